@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.16)
+project(rdmatrace VERSION 0.1.0 LANGUAGES C)
+
+option(RDMATRACE_WERROR "Treat compiler warnings as errors" OFF)
+option(RDMATRACE_TESTS "Build the unit tests" OFF)
+set(RDMATRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(RDMATRACE_SANITIZE)
+  add_compile_options(-fsanitize=${RDMATRACE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${RDMATRACE_SANITIZE})
+endif()
+set(STRICT_WARNINGS -Wall -Wextra -Wconversion $<$<BOOL:${RDMATRACE_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
+
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
+  src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c)
+add_library(core STATIC ${CORE_SOURCES})
+target_include_directories(core PUBLIC src)
+target_compile_options(core PRIVATE ${STRICT_WARNINGS})
+target_compile_definitions(core PUBLIC RDMATRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PUBLIC PkgConfig::COMPRESSION Threads::Threads)
+
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(rdmatrace ${CLI_SOURCES})
+target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})
+target_link_libraries(rdmatrace PRIVATE core)
+
+if(RDMATRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

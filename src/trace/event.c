@@ -1,0 +1,26 @@
+#include "trace/event.h"
+
+#include "trace/names.h"
+
+enum { DAMAGE_KEPT = 8 };
+
+void trace_damaged(struct trace *trace, const char *format, ...)
+{
+	struct buf text = { 0 };
+	va_list args;
+
+	if (trace->damage.count == DAMAGE_KEPT)
+		return;
+	va_start(args, format);
+	buf_addv(&text, format, args);
+	va_end(args);
+	*vector_push(&trace->damage) = buf_string(&text);
+}
+
+void trace_release(struct trace *trace)
+{
+	for (size_t i = 0; i < trace->damage.count; i++)
+		free(trace->damage.items[i]);
+	free(trace->damage.items);
+	names_free(trace->names);
+}

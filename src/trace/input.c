@@ -1,0 +1,125 @@
+#include "trace/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static ssize_t read_some(struct input *input, void *data, size_t size, struct error *error)
+{
+	ssize_t got;
+
+	do {
+		got = read(input->fd, data, size);
+	} while (got < 0 && errno == EINTR);
+	return got < 0 ? error_errno(error, "%s: cannot read", input->name) : got;
+}
+
+static int read_head(struct input *input, struct error *error)
+{
+	while (input->head_length < sizeof(input->head)) {
+		ssize_t got = read_some(input, input->head + input->head_length,
+					sizeof(input->head) - input->head_length, error);
+
+		if (got < 0)
+			return -1;
+		if (!got)
+			break;
+		input->head_length += (size_t)got;
+	}
+	return input->head_length ? 0 : error_set(error, "%s: it is empty", input->name);
+}
+
+int input_open(struct input *input, const char *path, struct error *error)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+
+	*input = (struct input){ .name = is_stdin ? "standard input" : path };
+	input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			     : open(path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0)
+		return error_errno(error, "%s: cannot open", input->name);
+	/* tracefs files look regular, and have size 0. */
+	if (!fstat(input->fd, &status) && S_ISREG(status.st_mode) && status.st_size > 0 &&
+	    lseek(input->fd, 0, SEEK_CUR) == 0) {
+		input->seekable = true;
+		input->size = (uint64_t)status.st_size;
+	}
+	if (read_head(input, error)) {
+		input_close(input);
+		return -1;
+	}
+	return 0;
+}
+
+ssize_t input_read(struct input *input, void *data, size_t size, struct error *error)
+{
+	ssize_t got;
+
+	if (input->position < input->head_length) {
+		got = (ssize_t)min_u64(size, input->head_length - input->position);
+		memcpy(data, input->head + input->position, (size_t)got);
+	} else {
+		got = read_some(input, data, size, error);
+	}
+	if (got > 0)
+		input->position += (uint64_t)got;
+	return got;
+}
+
+static int copy_rest(struct input *input, int to, const char *folder, struct error *error)
+{
+	char block[1 << 16];
+	ssize_t got;
+
+	while ((got = input_read(input, block, sizeof(block), error)) > 0) {
+		for (ssize_t done = 0, wrote; done < got; done += wrote) {
+			wrote = write(to, block + done, (size_t)(got - done));
+			if (wrote < 0)
+				return error_errno(error, "%s: cannot copy it to %s (set TMPDIR)",
+						   input->name, folder);
+		}
+	}
+	return (int)got;
+}
+
+int input_make_seekable(struct input *input, struct error *error)
+{
+	const char *folder = getenv("TMPDIR");
+	char path[PATH_MAX];
+
+	if (input->seekable)
+		return 0;
+	if (!folder || !*folder)
+		folder = "/tmp";
+	snprintf(path, sizeof(path), "%s/rdmatrace-XXXXXX", folder);
+
+	int copy = mkostemp(path, O_CLOEXEC);
+
+	if (copy < 0)
+		return error_errno(error, "%s: cannot make a file in %s (set TMPDIR)", input->name,
+				   folder);
+	unlink(path);
+	if (copy_rest(input, copy, folder, error)) {
+		close(copy);
+		return -1;
+	}
+	close(input->fd);
+	input->fd = copy;
+	input->seekable = true;
+	input->size = input->position;
+	input->position = 0;
+	lseek(copy, (off_t)input->head_length, SEEK_SET);
+	return 0;
+}
+
+void input_close(struct input *input)
+{
+	if (input->fd >= 0)
+		close(input->fd);
+	input->fd = -1;
+}

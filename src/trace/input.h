@@ -1,0 +1,27 @@
+/* An opened file or pipe, with the first bytes already read so that its format can be told. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct input {
+	const char *name;
+	int fd;
+	bool seekable; /* a regular file, read from its start */
+	uint64_t size; /* if seekable */
+	uint64_t position;
+	char head[16];
+	size_t head_length; /* less than all of `head` only if the input is that short */
+};
+
+/* "-" is standard input. Fails on a missing, unreadable or empty file. */
+int input_open(struct input *input, const char *path, struct error *error);
+
+/* Reads on from `position`, starting with the head. 0 at the end, -1 on failure. */
+ssize_t input_read(struct input *input, void *data, size_t size, struct error *error);
+
+/* Copies a pipe, of which nothing was read yet, to an unnamed temporary file. */
+int input_make_seekable(struct input *input, struct error *error);
+
+void input_close(struct input *input);

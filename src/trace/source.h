@@ -1,0 +1,45 @@
+/* A recording as one stream of events in time order, with its gaps. */
+#pragma once
+
+#include "base/error.h"
+#include "trace/event.h"
+#include "trace/input.h"
+
+enum source_status {
+	SOURCE_EVENT,
+	SOURCE_GAP,
+	SOURCE_AGAIN, /* a live source has nothing yet */
+	SOURCE_END,
+	SOURCE_FAILED,
+};
+
+/*
+ * Asked once for each type, no sooner than its first record is found, and only from next().
+ * Events of a type that is turned down are counted in the trace's totals, and no more.
+ */
+struct selector {
+	bool (*select)(void *context, struct event_type *type);
+	void *context;
+};
+
+/* Readers embed this. */
+struct source {
+	/* Fills in `event` or `gap`, as the status says. */
+	enum source_status (*next)(struct source *source, struct error *error);
+	/* Frees the source, its trace and its event types. */
+	void (*close)(struct source *source);
+
+	struct trace trace;
+	struct event event;
+	struct gap gap;
+	uint64_t bytes_done; /* progress; bytes_total is 0 if unknown */
+	uint64_t bytes_total;
+};
+
+/* Tells the format from the content. "-" is standard input. `path` must outlive the source. */
+struct source *source_open(const char *path, struct selector selector, struct error *error);
+
+/* The readers. Each takes the input over, and closes it on failure too. */
+bool dat_recognises(const struct input *input);
+struct source *dat_open(struct input *input, struct selector selector, struct error *error);
+struct source *text_open(struct input *input, struct selector selector, struct error *error);

@@ -1,0 +1,9 @@
+/* cmocka, with the headers that it expects to find included. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
