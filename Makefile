@@ -1,0 +1,70 @@
+# The front door to the CMake build. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+export DESTDIR JOBS PYTHON
+
+RELEASE := RDMATRACE_LTO=ON RDMATRACE_MAN_PAGE=ON
+DEPS := scripts/deps.sh install build
+
+# $(call run_tests,FOLDER)
+define run_tests
+cd $1 && ctest --output-on-failure --parallel $(or $(JOBS),$$(nproc))
+RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
+endef
+
+.PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
+	clean help
+.NOTPARALLEL:
+.SILENT:
+
+all: ## Build build/rdmatrace
+	scripts/deps.sh check build
+	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=OFF
+
+deps: ## Install what the build needs (Debian, Ubuntu)
+	$(DEPS)
+
+demo: deps all ## Report on a real recording, and on one with a fault
+	scripts/demo.sh build/rdmatrace
+
+test: ## Run the unit and end-to-end tests
+	$(DEPS) test
+	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	$(call run_tests,build)
+
+test-sanitize: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(DEPS) test
+	scripts/build.sh build-asan RDMATRACE_SANITIZE=address,undefined RDMATRACE_TESTS=ON
+	$(call run_tests,build-asan)
+
+test-package: package ## Test the packages, installing, the man page and the completion
+	$(DEPS) test
+	$(PYTHON) -m pytest -q tests/package
+
+lint: ## Run the compiler with -Werror, and every linter
+	$(DEPS) test lint
+	scripts/build.sh build-lint RDMATRACE_WERROR=ON RDMATRACE_TESTS=ON
+	scripts/lint.sh check build-lint
+
+format: ## Format the C and Python sources
+	$(DEPS) lint
+	scripts/lint.sh format
+
+install: all ## Install under PREFIX (/usr/local), staged in DESTDIR if that is set
+	scripts/install.sh install build "$(PREFIX)"
+
+uninstall: all ## Remove what install put there
+	scripts/install.sh uninstall build "$(PREFIX)"
+
+package: ## Make a .deb, an .rpm and a tarball in build/packages
+	$(DEPS) package
+	scripts/build.sh build $(RELEASE)
+	rm -rf build/packages
+	cd build && MAKEFLAGS=--no-print-directory cpack
+
+clean: ## Remove the build folders
+	rm -rf build build-asan build-lint
+
+help: ## List these targets
+	awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Usage: deps.sh check|install GROUP...
+# Finds what is missing of these groups in packaging/dependencies.txt. `install` installs it
+# where there is apt-get; otherwise this says how to get it, and fails.
+set -euo pipefail
+exec >&2
+
+list=$(dirname "$0")/../packaging/dependencies.txt
+debian=()
+fedora=()
+
+present() {
+	local name=${1#*:}
+	case $1 in
+	cmd:cc) command -v "${compiler[0]}" ;;
+	cmd:*) command -v "$name" ;;
+	header:*) echo "#include <$name>" | "${compiler[@]}" -E - ;;
+	pc:*) pkg-config --exists "$name" ;;
+	python:*) "${PYTHON:-/usr/bin/python3}" -c "import $name" ;;
+	file:*) test -e "$name" ;;
+	*) false ;;
+	esac >/dev/null 2>&1
+}
+
+find_missing() {
+	local group deb rpm probe
+	debian=() fedora=()
+	while read -r group deb rpm probe; do
+		if [[ -n $group && " $* " == *" $group "* ]] && ! present "$probe"; then
+			[[ " ${debian[*]} " == *" $deb "* ]] || debian+=("$deb")
+			[[ " ${fedora[*]} " == *" $rpm "* ]] || fedora+=("$rpm")
+		fi
+	done <"$list"
+}
+
+advise() {
+	echo "Some packages are missing. Install them as root, then try again:"
+	echo "  Debian, Ubuntu:  apt-get install ${debian[*]}"
+	echo "  Fedora, RHEL:    dnf install ${fedora[*]}"
+}
+
+apt_get() {
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" </dev/null
+}
+
+install_missing() {
+	local install=(install -y --no-install-recommends "${debian[@]}")
+	echo "Installing with ${as_root[*]:+sudo }apt-get: ${debian[*]}"
+	# A fresh machine has no package lists, and old lists name files that are gone.
+	if apt-get --simulate "${install[@]}" >/dev/null 2>&1 && apt_get "${install[@]}"; then
+		return
+	fi
+	echo "Updating the package lists first."
+	apt_get update || true # One dead source need not stop us.
+	apt_get "${install[@]}"
+}
+
+can_install() {
+	command -v apt-get && command -v "${as_root[0]:-env}"
+} >/dev/null
+
+if [[ $# -lt 2 || ! $1 =~ ^(check|install)$ ]]; then
+	echo "Usage: $0 check|install GROUP..."
+	exit 2
+fi
+action=$1
+shift
+for group; do
+	grep -q "^$group " "$list" || { echo "$list has no group '$group'" && exit 2; }
+done
+read -ra compiler <<<"${CC:-cc}"
+as_root=()
+[[ $(id -u) == 0 ]] || as_root=(sudo)
+
+find_missing "$@"
+if [[ ${#debian[@]} -gt 0 && $action == install ]] && can_install && install_missing; then
+	find_missing "$@"
+fi
+[[ ${#debian[@]} -gt 0 ]] || exit 0
+advise
+if [[ $action == check ]] && can_install; then
+	echo "Or run 'make deps', which installs them for you."
+fi
+exit 1

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Usage: lint.sh check BUILD_FOLDER | lint.sh format
+# `check` runs every linter, even after one has failed.
+set -euo pipefail
+
+# Files that match, committed or not, but none that git ignores.
+sources() {
+	local file
+	git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+		[[ ! -e $file ]] || echo "$file"
+	done
+}
+
+# shellcheck disable=SC2317 # Called through run.
+tidy() {
+	sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | sort -u |
+		xargs -d '\n' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "$1" 2>&1 |
+		sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
+}
+
+run() {
+	echo "lint: $1"
+	"$@" || failed+=("$1")
+}
+
+mapfile -t c < <(sources '*.c' '*.h')
+mapfile -t python < <(sources '*.py')
+mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run)
+if [[ ${#c[@]} == 0 ]]; then
+	echo "Found no sources: linting needs a git checkout." >&2
+	exit 1
+fi
+
+if [[ $1 == format ]]; then
+	clang-format -i "${c[@]}"
+	black --quiet "${python[@]}"
+	exit
+fi
+
+failed=()
+run clang-format --dry-run --Werror "${c[@]}"
+run shellcheck "${shell[@]}"
+run black --quiet --check --diff "${python[@]}"
+run flake8 "${python[@]}"
+run tidy "$2"
+if [[ ${#failed[@]} -gt 0 ]]; then
+	echo "lint failed: ${failed[*]}" >&2
+	exit 1
+fi
