@@ -46,7 +46,8 @@ static inline struct span span_of(const char *text)
 
 static inline bool span_is(struct span span, const char *text)
 {
-	return span.length == strlen(text) && (!span.length || !memcmp(span.text, text, span.length));
+	return span.length == strlen(text) &&
+	       (!span.length || !memcmp(span.text, text, span.length));
 }
 
 static inline bool is_digit(char c)
