@@ -111,6 +111,7 @@ const struct task_column *trace_task_column(struct trace *trace, int32_t pid)
 		column->length = (uint32_t)snprintf(
 			column->text, sizeof(column->text), "%*.*s-%-*d ", TASK_NAME_WIDTH,
 			(int)name.length, name.text, TASK_PID_WIDTH, pid);
+		column->is_plain = is_plain(name);
 	}
 	return column;
 }

@@ -151,8 +151,8 @@ static const struct builtin {
 	bool has_lines;
 } builtins[] = {
 	{ "print", "\"%psn: \", REC->ip", finish_marker, { "buf" }, false },
-	{ "bputs", "\"%psn: %s\", REC->ip, REC->str", NULL, { "str" }, false },
-	{ "bprint", "\"%psn: \", REC->ip", finish_printk, { "fmt", "buf" }, false },
+	{ "bputs", "\"%psn: %s\", REC->ip, REC->str", NULL, { "str" }, true },
+	{ "bprint", "\"%psn: \", REC->ip", finish_printk, { "fmt", "buf" }, true },
 	{ "function", "\"%psn\", REC->ip", finish_function, { "parent_ip" }, false },
 	{ "kernel_stack", "\"<stack trace>\"", finish_kernel_stack, { "caller" }, true },
 	{ "user_stack", "\"<user stack trace>\"", finish_user_stack, { "caller" }, true },

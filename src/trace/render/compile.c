@@ -1,6 +1,7 @@
 /* Pairs the conversions of a print format with its arguments. */
 #include "trace/render/program.h"
 #include "trace/render/render.h"
+#include "trace/task_column.h"
 
 /* The longest format in Linux 6.12 has some 8000 characters. */
 enum { MAX_FORMAT = 1 << 16, MAX_TOTAL_WEIGHT = 1 << 15 };
@@ -95,6 +96,26 @@ static void choose_action(struct step *step)
 	}
 }
 
+/* Only where the conversion would show the field's own bits, neither cut nor extended otherwise. */
+static void choose_direct(struct step *step, const struct trace *trace)
+{
+	if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || trace->swapped ||
+	    step->value->op != EXPR_FIELD)
+		return;
+
+	const struct field *field = step->value->field;
+	uint64_t end = (uint64_t)field->offset + field->size;
+	bool same_sign = field->is_signed == (step->action == PUT_SIGNED);
+
+	if (end < 8 || end > UINT32_MAX)
+		return;
+	if (field->size == step->conversion.size ||
+	    (field->size < step->conversion.size && same_sign)) {
+		step->direct_end = (uint32_t)end;
+		step->direct_shift = (uint8_t)(64 - field->size * 8);
+	}
+}
+
 static uint8_t flaws_of(const struct step *step)
 {
 	bool wants_data = conversion_reads_memory(&step->conversion);
@@ -150,6 +171,7 @@ static bool compile_conversion(struct compiler *compiler, struct conversion conv
 	mark_fields(compiler, from, in_hex ? USE_SHOWN | USE_HEX : USE_SHOWN);
 	compiler->program->has_lines |= step.value->op == EXPR_HEX_DUMP;
 	choose_action(&step);
+	choose_direct(&step, compiler->type->trace);
 	add_step(compiler, step);
 	return true;
 }
@@ -212,6 +234,15 @@ static void append_fields(struct compiler *compiler, bool all)
 	}
 }
 
+static void note_what_is_plain(struct print_program *program)
+{
+	program->text_is_plain =
+		is_plain(buf_span(&program->heading)) && is_plain(buf_span(&program->text));
+	program->only_numbers = !program->finish;
+	for (size_t i = 0; i < program->steps.count; i++)
+		program->only_numbers &= program->steps.items[i].action <= PUT_NOTHING;
+}
+
 struct print_program *program_compile(const struct event_type *type)
 {
 	struct print_program *program = xcalloc(1, sizeof(*program));
@@ -237,6 +268,7 @@ struct print_program *program_compile(const struct event_type *type)
 	append_fields(&compiler, !understood);
 	if (program->text.length > compiler.text_at)
 		add_step(&compiler, (struct step){ .action = PUT_NOTHING });
+	note_what_is_plain(program);
 	buf_fill(&program->text, '\0', TEXT_BLOCK);
 	memset(buf_reserve(&program->heading, TEXT_BLOCK), 0, TEXT_BLOCK);
 	buf_free(&format);

@@ -5,38 +5,47 @@
 
 enum { DIGITS_ROOM = 32 };
 
-extern const char digit_pairs[201];
+#define EACH_BYTE(value) (UINT64_MAX / 0xff * (value))
 
-/* Exactly `count` digits. */
-static inline char *put_digits(char *to, uint64_t value, unsigned count)
+/* Stores the lowest byte first. */
+static inline void put_word(char *to, uint64_t word)
 {
-	char *at = to + count;
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	word = __builtin_bswap64(word);
+#endif
+	memcpy(to, &word, 8);
+}
 
-	for (; at - to >= 2; value /= 100) {
-		at -= 2;
-		memcpy(at, digit_pairs + value % 100 * 2, 2);
-	}
-	if (at != to)
-		*to = (char)('0' + value % 10);
+/* A number below 10^8 as one digit a byte, the first in the lowest. Each step halves all parts. */
+static inline uint64_t spread_decimal(uint32_t value)
+{
+	uint64_t word = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = word * 10486 >> 20 & UINT64_C(0x0000007f0000007f); /* over 100 */
+
+	word = high | (word - high * 100) << 16;
+	high = word * 103 >> 10 & UINT64_C(0x000f000f000f000f); /* over 10 */
+	return high | (word - high * 10) << 8;
+}
+
+/* The last `count` digits, from 1 to 8, of a number below 10^8. */
+static inline char *put_digits(char *to, uint32_t value, unsigned count)
+{
+	put_word(to, (spread_decimal(value) + EACH_BYTE('0')) >> (64 - count * 8));
 	return to + count;
 }
 
-static inline unsigned count_digits(uint64_t value)
-{
-	unsigned count = 1;
-
-	for (; value >= 10000; value /= 10000)
-		count += 4;
-	return count + (value >= 10) + (value >= 100) + (value >= 1000);
-}
+char *put_long_decimal(char *to, uint64_t value);
 
 static inline char *put_decimal(char *to, uint64_t value)
 {
-	if (value < 10) {
-		*to = (char)('0' + value);
-		return to + 1;
-	}
-	return put_digits(to, value, count_digits(value));
+	if (unlikely(value >= 100000000))
+		return put_long_decimal(to, value);
+
+	uint64_t word = spread_decimal((uint32_t)value);
+	unsigned zeros = (unsigned)__builtin_ctzll(word | UINT64_C(1) << 56) / 8;
+
+	put_word(to, (word + EACH_BYTE('0')) >> zeros * 8);
+	return to + 8 - zeros;
 }
 
 static inline char *put_signed(char *to, uint64_t value)
@@ -50,17 +59,13 @@ static inline char *put_signed(char *to, uint64_t value)
 /* Spreads the nibbles over the bytes of a word, and turns all eight into digits at once. */
 static inline void put_8_hex(char *to, uint32_t value)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
 	uint64_t word = value;
 
 	word = (word | word << 16) & UINT64_C(0x0000ffff0000ffff);
 	word = (word | word << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	word = (word | word << 4) & ones * 0x0f;
-	word += ones * '0' + ((word + ones * 6) >> 4 & ones) * ('a' - '9' - 1);
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-	word = __builtin_bswap64(word);
-#endif
-	memcpy(to, &word, 8);
+	word = (word | word << 4) & EACH_BYTE(0x0f);
+	word += EACH_BYTE('0') + ((word + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
+	put_word(to, __builtin_bswap64(word));
 }
 
 /* At least `least` digits, which is 16 at most. */

@@ -56,10 +56,12 @@ static inline char *put_flags(char *to, uint64_t flags, uint64_t preempt_count)
 /* A space, then the number on the right of at most 15 columns. */
 static inline char *put_column(char *to, uint64_t value, unsigned width)
 {
-	unsigned count = count_digits(value);
+	unsigned padding = width;
 
+	for (uint64_t bound = 10; --padding && value >= bound;)
+		bound *= 10;
 	memset(to, ' ', 16);
-	return put_digits(to + 1 + (count < width ? width - count : 0), value, count);
+	return put_decimal(to + 1 + padding, value);
 }
 
 static inline char *put_time(char *to, uint64_t time, bool counts_ticks)
@@ -71,7 +73,7 @@ static inline char *put_time(char *to, uint64_t time, bool counts_ticks)
 
 	to = put_column(to, microseconds / 1000000, 5);
 	*to++ = '.';
-	return put_digits(to, microseconds % 1000000, 6);
+	return put_digits(to, (uint32_t)(microseconds % 1000000), 6);
 }
 
 static struct span line_part(const struct event *event, size_t at, size_t length)
@@ -188,6 +190,8 @@ void render_line(struct buf *out, const struct event *event)
 	program_run(out, program, event);
 	if (unlikely(program->has_lines))
 		escape_lines(out, start, payload_at);
-	else
+	else if (unlikely(!task->is_plain || !program->text_is_plain))
 		escape_terminal_tail(out, start);
+	else if (!program->only_numbers)
+		escape_terminal_tail(out, payload_at);
 }

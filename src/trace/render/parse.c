@@ -82,16 +82,30 @@ static const struct expr *parse_field(struct parser *parser)
 	return tree_field(parser, field);
 }
 
+/* Names of the core kernel that formats leave unresolved, and whose values have never changed. */
+static const struct enum_value everywhere[] = {
+	{ "NULL", 0 },
+	{ "false", 0 },
+	{ "true", 1 },
+	{ "DUMP_PREFIX_NONE", 0 },
+	{ "DUMP_PREFIX_ADDRESS", 1 },
+	{ "DUMP_PREFIX_OFFSET", 2 },
+	{ "HRTIMER_MODE_ABS", 0 },
+	{ "HRTIMER_MODE_REL", 1 },
+	{ "HRTIMER_MODE_ABS_PINNED", 2 },
+	{ "HRTIMER_MODE_REL_PINNED", 3 },
+	{ "HRTIMER_MODE_ABS_SOFT", 4 },
+	{ "HRTIMER_MODE_REL_SOFT", 5 },
+	{ "HRTIMER_MODE_ABS_PINNED_SOFT", 6 },
+	{ "HRTIMER_MODE_REL_PINNED_SOFT", 7 },
+	{ "HRTIMER_MODE_ABS_HARD", 8 },
+	{ "HRTIMER_MODE_REL_HARD", 9 },
+	{ "HRTIMER_MODE_ABS_PINNED_HARD", 10 },
+	{ "HRTIMER_MODE_REL_PINNED_HARD", 11 },
+};
+
 static const struct expr *parse_name(struct parser *parser, const struct token *name)
 {
-	static const struct enum_value everywhere[] = {
-		{ "NULL", 0 },
-		{ "false", 0 },
-		{ "true", 1 },
-		{ "DUMP_PREFIX_NONE", 0 },
-		{ "DUMP_PREFIX_ADDRESS", 1 },
-		{ "DUMP_PREFIX_OFFSET", 2 },
-	};
 	const struct trace *trace = parser->type->trace;
 	int64_t value;
 
@@ -169,12 +183,27 @@ static const struct expr *parse_bracketed(struct parser *parser)
 	return expr;
 }
 
+/* Before Linux 4.10 ktime_t was a union, and formats say ((ktime_t){ .tv64 = value }).tv64. */
+static const struct expr *parse_ktime(struct parser *parser)
+{
+	parse_expect(parser, ".");
+	parse_expect(parser, "tv64");
+	parse_expect(parser, "=");
+
+	const struct expr *value = parse_expression(parser);
+
+	parse_expect(parser, "}");
+	return value;
+}
+
 static const struct expr *parse_primary(struct parser *parser)
 {
 	const struct token *token = parser->at;
 
 	if (token_take(&parser->at, "("))
 		return parse_bracketed(parser);
+	if (token_take(&parser->at, "{"))
+		return parse_ktime(parser);
 	if (token->kind == TOKEN_END || token->kind == TOKEN_SIGN)
 		return give_up(parser);
 	parser->at++;
@@ -192,8 +221,9 @@ static const struct expr *parse_postfix(struct parser *parser)
 			expr = tree_index(parser, expr, parse_expression(parser));
 			parse_expect(parser, "]");
 		} else if (token_take(&parser->at, ".") || token_take(&parser->at, "->")) {
+			if (!token_is(parser->at, "tv64"))
+				expr = tree_unknown(parser, FLAW_OTHER);
 			parser->at += parser->at->kind == TOKEN_WORD;
-			expr = tree_unknown(parser, FLAW_OTHER);
 		} else {
 			break;
 		}

@@ -2,12 +2,10 @@
 
 #include "trace/render/expr.h"
 
-#define PAIRS(tens)                                                                           \
-#tens "0" #tens "1" #tens "2" #tens "3" #tens "4" #tens "5" #tens "6" #tens "7" #tens \
-	      "8" #tens "9"
-
-const char digit_pairs[201] =
-	PAIRS(0) PAIRS(1) PAIRS(2) PAIRS(3) PAIRS(4) PAIRS(5) PAIRS(6) PAIRS(7) PAIRS(8) PAIRS(9);
+char *put_long_decimal(char *to, uint64_t value)
+{
+	return put_digits(put_decimal(to, value / 100000000), (uint32_t)(value % 100000000), 8);
+}
 
 static const char *parse_amount(const char *text, int *amount)
 {

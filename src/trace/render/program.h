@@ -9,9 +9,9 @@ enum action {
 	PUT_UNSIGNED,
 	PUT_SIGNED,
 	PUT_HEX,
-	PUT_STRING,
 
 	PUT_NOTHING,
+	PUT_STRING,
 	PUT_CONVERSION,
 	PUT_FIELD, /* `field`, in the form that suits its type */
 };
@@ -23,6 +23,9 @@ struct step {
 	uint32_t text_at, text_length;
 	enum action action;
 	uint8_t least_digits;
+	/* A field that can be read as the top of the 8 bytes that end at `direct_end`, if not 0. */
+	uint32_t direct_end;
+	uint8_t direct_shift;
 	const struct expr *value;
 	struct conversion conversion;
 	const struct expr *width, *precision;
@@ -40,7 +43,8 @@ struct print_program {
 
 	struct buf heading; /* ": name: " */
 	bool counts_ticks;
-	bool has_lines; /* the payload is meant to have several */
+	bool text_is_plain, only_numbers; /* what need not be checked for control characters */
+	bool has_lines;			  /* the payload is meant to have several */
 	const struct field *flags, *preempt_count;
 
 	/* Runs after the steps, for what no format can say. */

@@ -22,15 +22,30 @@ static void convert(struct buf *out, const struct step *step, const struct event
 	}
 }
 
+static inline uint64_t step_number(const struct step *step, const struct event *event,
+				   bool is_signed)
+{
+	uint64_t word;
+
+	if (!step->direct_end || unlikely(step->direct_end > event->size))
+		return fit_number(expr_number(step->value, event), step->conversion.size,
+				  is_signed);
+	memcpy(&word, event->data + step->direct_end - 8, 8);
+	return is_signed ? (uint64_t)((int64_t)word >> step->direct_shift)
+			 : word >> step->direct_shift;
+}
+
 static inline char *put_number(char *to, const struct step *step, const struct event *event)
 {
-	uint64_t value = expr_number(step->value, event);
+	uint64_t value = step_number(step, event, step->action == PUT_SIGNED);
 
-	if (step->action == PUT_SIGNED)
-		return put_signed(to, fit_number(value, step->conversion.size, true));
-	value = fit_number(value, step->conversion.size, false);
-	return step->action == PUT_HEX ? put_hex(to, value, step->least_digits)
-				       : put_decimal(to, value);
+	if (step->action == PUT_HEX)
+		return put_hex(to, value, step->least_digits);
+	if (unlikely((int64_t)value < 0) && step->action == PUT_SIGNED) {
+		*to++ = '-';
+		value = -value;
+	}
+	return put_decimal(to, value);
 }
 
 void program_run(struct buf *out, const struct print_program *program, const struct event *event)
