@@ -1,0 +1,47 @@
+/* Merges the ring-buffer pages of many CPUs into one stream of events and gaps, in time order. */
+#pragma once
+
+#include "trace/dat/clock.h"
+#include "trace/dat/page.h"
+#include "trace/dat/types.h"
+
+struct page {
+	const uint8_t *data; /* good until the feed is asked again */
+	size_t present;	     /* less than a page only where the data is cut off */
+	uint64_t offset;     /* where it came from, for messages */
+};
+
+enum feed_status {
+	FEED_PAGE,
+	FEED_DAMAGED, /* pages are missing here, and the feed has said why; more may follow */
+	FEED_END,
+};
+
+/* Losses that the kernel's per-CPU counters tell of, and no page does. */
+struct counted_loss {
+	uint64_t overwritten; /* before the first page */
+	uint64_t refused;     /* because the buffer was full */
+	bool refused_at_end;  /* and not at any time after the first event */
+};
+
+/* The pages of one CPU in one buffer. Suppliers embed this. */
+struct feed {
+	enum feed_status (*next_page)(struct feed *feed, struct page *page);
+	uint32_t cpu;
+	uint32_t page_size;
+	struct counted_loss loss;
+};
+
+struct merge;
+
+/* Fills in the source's event, gap and totals. All arguments must outlive the merge. */
+struct merge *merge_new(struct source *source, struct type_table *types,
+			const struct page_layout *layout, const struct clock *clock);
+void merge_free(struct merge *merge);
+
+/* Both only before the first merge_next(). The second tells of a CPU (-1: any) lost throughout. */
+void merge_add_feed(struct merge *merge, struct feed *feed);
+void merge_add_missing(struct merge *merge, int32_t cpu, enum gap_cause cause, uint64_t count);
+
+/* SOURCE_EVENT, SOURCE_GAP or SOURCE_END. */
+enum source_status merge_next(struct merge *merge);

@@ -1,0 +1,98 @@
+#include "trace/dat/readahead.h"
+
+#include <signal.h>
+
+/* Called, and returns, with the lock held. */
+static void fill_first(struct readahead *readahead, struct workspace *workspace)
+{
+	struct order *order = readahead->first;
+
+	readahead->first = order->next;
+	pthread_mutex_unlock(&readahead->lock);
+	stream_read(&order->stream, workspace, &order->batch);
+	pthread_mutex_lock(&readahead->lock);
+	order->is_ready = true;
+	pthread_cond_signal(&readahead->ready);
+}
+
+static void *work(void *context)
+{
+	struct readahead *readahead = context;
+	struct workspace workspace = { 0 };
+
+	pthread_mutex_lock(&readahead->lock);
+	while (!readahead->is_stopping) {
+		if (readahead->first)
+			fill_first(readahead, &workspace);
+		else
+			pthread_cond_wait(&readahead->placed, &readahead->lock);
+	}
+	pthread_mutex_unlock(&readahead->lock);
+	workspace_free(&workspace);
+	return NULL;
+}
+
+void readahead_start(struct readahead *readahead)
+{
+	sigset_t all, before;
+
+	pthread_mutex_init(&readahead->lock, NULL);
+	pthread_cond_init(&readahead->placed, NULL);
+	pthread_cond_init(&readahead->ready, NULL);
+	/* Signals are the main thread's business. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	readahead->has_thread = !pthread_create(&readahead->thread, NULL, work, readahead);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void readahead_free(struct readahead *readahead)
+{
+	if (readahead->has_thread) {
+		pthread_mutex_lock(&readahead->lock);
+		readahead->is_stopping = true;
+		pthread_cond_signal(&readahead->placed);
+		pthread_mutex_unlock(&readahead->lock);
+		pthread_join(readahead->thread, NULL);
+	}
+	workspace_free(&readahead->workspace);
+}
+
+static void place(struct readahead *readahead, struct order *order)
+{
+	order->is_placed = true;
+	order->is_ready = false;
+	order->next = NULL;
+	if (readahead->first)
+		readahead->last->next = order;
+	else
+		readahead->first = order;
+	readahead->last = order;
+	pthread_cond_signal(&readahead->placed);
+}
+
+void readahead_take(struct readahead *readahead, struct order *order, struct batch *batch)
+{
+	if (!readahead->has_thread) {
+		stream_read(&order->stream, &readahead->workspace, batch);
+		return;
+	}
+	pthread_mutex_lock(&readahead->lock);
+	if (!order->is_placed)
+		place(readahead, order);
+	/* Decompression is the slower side, so help with it rather than wait. */
+	while (!order->is_ready) {
+		if (readahead->first)
+			fill_first(readahead, &readahead->workspace);
+		else
+			pthread_cond_wait(&readahead->ready, &readahead->lock);
+	}
+
+	struct batch spent = *batch;
+
+	*batch = order->batch;
+	order->batch = spent;
+	if (batch->end == BATCH_MORE || batch->end == BATCH_CORRUPT)
+		place(readahead, order);
+	pthread_mutex_unlock(&readahead->lock);
+}

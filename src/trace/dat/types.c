@@ -1,0 +1,65 @@
+#include "trace/dat/types.h"
+
+#include "trace/dat/limits.h"
+#include "trace/format.h"
+
+void types_init(struct type_table *table, struct trace *trace, struct selector selector)
+{
+	*table = (struct type_table){
+		.trace = trace,
+		.selector = selector,
+		.slots = xcalloc(DAT_MAX_FORMATS, sizeof(*table->slots)),
+	};
+}
+
+void types_free(struct type_table *table)
+{
+	for (size_t i = 0; i < table->ids.count; i++)
+		event_type_free(table->slots[table->ids.items[i]].type);
+	free(table->ids.items);
+	free(table->slots);
+	buf_free(&table->texts);
+}
+
+bool types_add(struct type_table *table, struct span system, struct span format)
+{
+	uint32_t id;
+
+	if (!format_peek_id(format, &id) || id >= DAT_MAX_FORMATS ||
+	    table->texts.length + system.length + format.length > DAT_MAX_SECTION_SIZE)
+		return false;
+
+	struct type_slot *slot = &table->slots[id];
+
+	if (slot->format_length)
+		return true;
+	*slot = (struct type_slot){
+		.state = TYPE_UNPARSED,
+		.text_at = (uint32_t)table->texts.length,
+		.system_length = (uint32_t)system.length,
+		.format_length = (uint32_t)format.length,
+	};
+	buf_add(&table->texts, system.text, system.length);
+	buf_add(&table->texts, format.text, format.length);
+	*vector_push(&table->ids) = (uint16_t)id;
+	return true;
+}
+
+void types_parse(struct type_table *table, struct type_slot *slot)
+{
+	struct span system = { table->texts.data + slot->text_at, slot->system_length };
+	struct span format = { system.text + system.length, slot->format_length };
+	const struct selector *selector = &table->selector;
+	struct error error;
+
+	slot->type = format_parse(table->trace, system, format, &error);
+	if (!slot->type) {
+		slot->state = TYPE_UNKNOWN;
+		trace_damaged(table->trace, "%s", error.text);
+		return;
+	}
+	slot->pid = event_type_field(slot->type, "common_pid");
+	slot->state = !selector->select || selector->select(selector->context, slot->type)
+			      ? TYPE_SELECTED
+			      : TYPE_SKIPPED;
+}

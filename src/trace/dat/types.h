@@ -1,0 +1,46 @@
+/* The event types of a binary recording by id, each parsed when its first record appears. */
+#pragma once
+
+#include "trace/source.h"
+
+enum type_state {
+	TYPE_UNKNOWN, /* no format, or one that cannot be parsed */
+	TYPE_UNPARSED,
+	TYPE_SKIPPED,
+	TYPE_SELECTED,
+};
+
+struct type_slot {
+	enum type_state state;
+	uint32_t text_at; /* in `texts`: the system, then the format */
+	uint32_t system_length;
+	uint32_t format_length;
+	struct event_type *type;
+	const struct field *pid; /* may be NULL */
+};
+
+struct type_table {
+	struct trace *trace;
+	struct selector selector;
+	struct type_slot *slots; /* one for each 16-bit id */
+	VECTOR(uint16_t) ids;	 /* those with a format */
+	struct buf texts;
+};
+
+void types_init(struct type_table *table, struct trace *trace, struct selector selector);
+void types_free(struct type_table *table);
+
+/* Copies a format. False if it has no id, or there is no room. The first of an id stands. */
+bool types_add(struct type_table *table, struct span system, struct span format);
+
+void types_parse(struct type_table *table, struct type_slot *slot);
+
+/* Never TYPE_UNPARSED. */
+static inline const struct type_slot *types_find(struct type_table *table, uint16_t id)
+{
+	struct type_slot *slot = &table->slots[id];
+
+	if (unlikely(slot->state == TYPE_UNPARSED))
+		types_parse(table, slot);
+	return slot;
+}
