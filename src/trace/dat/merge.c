@@ -186,7 +186,7 @@ static bool find_gap(struct lane *lane, uint64_t time)
 }
 
 /* PAGE_RECORD if the lane now stands at an event or a gap. */
-static inline enum page_step walk_page(struct merge *merge, struct lane *lane)
+static ALWAYS_INLINE enum page_step walk_page(struct merge *merge, struct lane *lane)
 {
 	bool swapped = merge->layout->swapped;
 	struct page_walk walk = lane->walk;
@@ -222,7 +222,7 @@ static inline enum page_step walk_page(struct merge *merge, struct lane *lane)
 }
 
 /* Moves on to the next event or gap, whose turn comes at `last_time`. False at the end. */
-static bool advance(struct merge *merge, struct lane *lane)
+static ALWAYS_INLINE bool advance(struct merge *merge, struct lane *lane)
 {
 	lane->at_gap = false;
 	while (likely(!lane->has_ended)) {
@@ -316,6 +316,9 @@ enum source_status merge_next(struct merge *merge)
 	event->data = lane->record.data;
 	event->size = lane->record.size;
 	event->cpu = lane->gap.cpu;
-	event->pid = lane->slot->pid ? (int32_t)field_number(lane->slot->pid, event) : -1;
+	event->pid = -1;
+	if (likely(lane->slot->pid_at <= event->size - 4))
+		event->pid = (int32_t)load_number(event->data + lane->slot->pid_at, 4,
+						  merge->layout->swapped);
 	return SOURCE_EVENT;
 }

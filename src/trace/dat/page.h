@@ -3,6 +3,9 @@
 
 #include "trace/format.h"
 
+/* For the path that every event takes. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* A page starts with a 64-bit time, then a word that holds its length and loss flags. */
 struct page_layout {
 	bool swapped;
@@ -57,7 +60,8 @@ static inline uint64_t page_absolute_time(uint64_t before, uint64_t stamp)
 }
 
 /* Finds the next record, and leaves its time in `walk->time`. */
-static inline enum page_step page_next(struct page_walk *walk, bool swapped, struct record *record)
+static ALWAYS_INLINE enum page_step page_next(struct page_walk *walk, bool swapped,
+					      struct record *record)
 {
 	bool big_endian = swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 

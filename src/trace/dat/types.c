@@ -58,7 +58,10 @@ void types_parse(struct type_table *table, struct type_slot *slot)
 		trace_damaged(table->trace, "%s", error.text);
 		return;
 	}
-	slot->pid = event_type_field(slot->type, "common_pid");
+
+	const struct field *pid = event_type_field(slot->type, "common_pid");
+
+	slot->pid_at = pid && pid->size == 4 ? pid->offset : UINT32_MAX;
 	slot->state = !selector->select || selector->select(selector->context, slot->type)
 			      ? TYPE_SELECTED
 			      : TYPE_SKIPPED;

@@ -16,7 +16,7 @@ struct type_slot {
 	uint32_t system_length;
 	uint32_t format_length;
 	struct event_type *type;
-	const struct field *pid; /* may be NULL */
+	uint32_t pid_at; /* UINT32_MAX if it has no 32-bit pid */
 };
 
 struct type_table {
