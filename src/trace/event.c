@@ -4,6 +4,18 @@
 
 enum { DAMAGE_KEPT = 8 };
 
+const char *gap_cause_name(enum gap_cause cause)
+{
+	static const char *const names[] = {
+		[GAP_OVERWRITTEN] = "overwritten", [GAP_DROPPED] = "dropped",
+		[GAP_DAMAGED] = "damaged",	   [GAP_EXCERPT] = "excerpt",
+		[GAP_SUSPECTED] = "suspected",	   [GAP_POSSIBLE] = "possible",
+		[GAP_END_MISSING] = "end-missing",
+	};
+
+	return names[cause];
+}
+
 void trace_damaged(struct trace *trace, const char *format, ...)
 {
 	struct buf text = { 0 };

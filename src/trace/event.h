@@ -29,6 +29,7 @@ struct trace {
 	unsigned cpu_count;
 	char clock[32];	  /* empty if the file does not say */
 	char kernel[128]; /* the release; likewise */
+	bool unaccounted; /* text with no entry count: it may stop inside a gap */
 
 	uint64_t events; /* all of them, selected or not */
 	uint64_t first_time;
@@ -87,6 +88,7 @@ struct line_parts {
 	uint16_t task_at, task_length;
 	uint16_t flags_at, flags_length;
 	uint16_t payload_at; /* it runs to the end of the line */
+	bool unterminated;   /* the input ends here with no newline, perhaps inside a number */
 };
 
 /* Good until its source is asked for the next. A copy of this and of `data` lasts. */
@@ -107,6 +109,7 @@ enum gap_cause {
 	GAP_EXCERPT,	 /* someone left lines out */
 	GAP_SUSPECTED,	 /* nothing says so, but events are missing */
 	GAP_POSSIBLE,	 /* the text ends, and a marker for this CPU might have followed */
+	GAP_END_MISSING, /* the text stops short of the count in its header */
 };
 
 /*
@@ -121,6 +124,9 @@ struct gap {
 	uint64_t end;	/* UINT64_MAX: for good */
 	uint64_t count; /* 0 if unknown */
 };
+
+/* One word, as JSON has it. */
+const char *gap_cause_name(enum gap_cause cause);
 
 /* Notes damage that reading got past. Only the first few are kept. */
 void trace_damaged(struct trace *trace, const char *format, ...) PRINTF_LIKE(2, 3);

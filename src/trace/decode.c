@@ -1,0 +1,204 @@
+#include "trace/decode.h"
+
+#include "trace/format.h"
+#include "trace/pairs.h"
+
+struct bound_field {
+	struct field field;
+	int slot;
+	bool is_text;
+};
+
+struct decoder {
+	const char *const *names;
+	VECTOR(struct layout) layouts;
+	char conversions[LAYOUT_MAX_FIELDS]; /* 0 for a field that no layout has */
+	uint32_t required;
+
+	VECTOR(struct bound_field) bound; /* of a binary type */
+	uint32_t bound_slots;
+	uint32_t least_size;
+};
+
+static void add_layout(struct decoder *decoder, const char *pattern)
+{
+	struct layout *layout = vector_push(&decoder->layouts);
+	uint32_t slots = 0;
+
+	layout_compile(layout, pattern, decoder->names);
+	for (size_t i = 0; i < layout->steps.count; i++) {
+		const struct layout_step *step = &layout->steps.items[i];
+
+		if (step->slot < 0)
+			continue;
+		slots |= UINT32_C(1) << step->slot;
+		decoder->conversions[step->slot] = step->conversion;
+	}
+	decoder->required &= slots;
+}
+
+static void bind_fields(struct decoder *decoder, const struct event_type *type)
+{
+	for (int slot = 0; decoder->names[slot]; slot++) {
+		const struct field *field = event_type_field(type, decoder->names[slot]);
+		bool is_text = decoder->conversions[slot] == 's';
+
+		if (!decoder->conversions[slot] || !field ||
+		    is_text != (field->kind == FIELD_STRING || field->kind == FIELD_ARRAY))
+			continue;
+		*vector_push(&decoder->bound) = (struct bound_field){ *field, slot, is_text };
+		decoder->bound_slots |= UINT32_C(1) << slot;
+		decoder->least_size =
+			(uint32_t)max_u64(decoder->least_size, field->offset + field->size);
+	}
+}
+
+struct decoder *decoder_new(const struct event_type *type, const char *const *names,
+			    const char *const *layouts)
+{
+	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
+
+	decoder->names = names;
+	decoder->required = UINT32_MAX;
+	while (*layouts)
+		add_layout(decoder, *layouts++);
+	if (!type->is_text)
+		bind_fields(decoder, type);
+	return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	for (size_t i = 0; i < decoder->layouts.count; i++)
+		layout_free(&decoder->layouts.items[i]);
+	free(decoder->layouts.items);
+	free(decoder->bound.items);
+	free(decoder);
+}
+
+static bool read_binary(const struct decoder *decoder, const struct event *event,
+			struct values *values)
+{
+	values->present = decoder->bound_slots;
+	for (size_t i = 0; i < decoder->bound.count; i++) {
+		const struct bound_field *bound = &decoder->bound.items[i];
+
+		if (bound->is_text)
+			values->of[bound->slot].text = field_string(&bound->field, event);
+		else
+			values->of[bound->slot].number = field_number(&bound->field, event);
+	}
+	return event->size >= decoder->least_size && !(decoder->required & ~values->present);
+}
+
+/* trace-cmd keeps the format's radix; the kernel writes 0x1f (31), or 'A'(65) for one byte. */
+static bool read_pair_number(struct span text, char conversion, uint64_t *number)
+{
+	struct scan scan = scan_of(text);
+	const char *bracket = memrchr(text.text, '(', text.length);
+
+	if (bracket && (text.text[0] == '\'' || text.text[0] == '(') && conversion != 'p') {
+		scan.at = bracket + 1;
+		conversion = 'd';
+	} else if (conversion != 'p' && scan_text(&scan, "0x")) {
+		conversion = 'x';
+	}
+	return layout_scan_number(&scan, conversion, number) &&
+	       (scan_done(&scan) || !is_word(*scan.at));
+}
+
+static bool read_pairs(const struct decoder *decoder, struct span payload, bool unterminated,
+		       struct values *values)
+{
+	struct scan scan = scan_of(payload);
+	struct span name, text;
+
+	values->present = 0;
+	while (pairs_next(&scan, &name, &text) && !(unterminated && scan_done(&scan))) {
+		int slot = 0;
+
+		while (decoder->names[slot] &&
+		       !(decoder->conversions[slot] && span_is(name, decoder->names[slot])))
+			slot++;
+		if (!decoder->names[slot])
+			continue;
+		if (decoder->conversions[slot] == 's')
+			values->of[slot].text = text;
+		else if (!read_pair_number(text, decoder->conversions[slot],
+					   &values->of[slot].number))
+			return false;
+		values->present |= UINT32_C(1) << slot;
+	}
+	return values->present && !(decoder->required & ~values->present);
+}
+
+static struct span payload_of(const struct event *event)
+{
+	return (struct span){ (const char *)event->data + event->parts.payload_at,
+			      event->size - event->parts.payload_at };
+}
+
+static bool match_layouts(const struct decoder *decoder, const struct event *event,
+			  struct values *values)
+{
+	for (size_t i = 0; i < decoder->layouts.count; i++)
+		if (layout_match(&decoder->layouts.items[i], payload_of(event),
+				 event->parts.unterminated, values))
+			return true;
+	return false;
+}
+
+bool decoder_read(const struct decoder *decoder, const struct event *event, struct record *record)
+{
+	record->event = event;
+	if (!event->type->is_text)
+		return read_binary(decoder, event, &record->values);
+	return match_layouts(decoder, event, &record->values) ||
+	       read_pairs(decoder, payload_of(event), event->parts.unterminated, &record->values);
+}
+
+static void value_json(struct json *json, const char *name, char conversion, union value value)
+{
+	if (conversion == 's')
+		json_span(json, name, value.text);
+	else if (conversion == 'p' || ((conversion | 0x20) == 'x' && value.number > UINT32_MAX))
+		json_hex(json, name, value.number);
+	else
+		json_int(json, name, (int64_t)value.number);
+}
+
+static void pairs_json(struct json *json, struct span payload)
+{
+	struct scan scan = scan_of(payload);
+	struct span name, text;
+	struct buf key = { 0 };
+
+	while (pairs_next(&scan, &name, &text)) {
+		struct scan digits = scan_of(text);
+		uint64_t number;
+
+		key.length = 0;
+		buf_add(&key, name.text, name.length);
+		/* Leading zeroes, or sixteen digits, suggest hex that happens to have no letter. */
+		if (text.length < 16 && !(text.length > 3 && text.text[0] == '0') &&
+		    layout_scan_number(&digits, 'd', &number) && scan_done(&digits))
+			json_int(json, buf_string(&key), (int64_t)number);
+		else
+			json_span(json, buf_string(&key), text);
+	}
+	buf_free(&key);
+}
+
+void decode_text_json(struct json *json, const struct decoder *decoder, const struct event *event)
+{
+	struct record record;
+
+	if (!decoder || !decoder_read(decoder, event, &record) || !record.values.present) {
+		pairs_json(json, payload_of(event));
+		return;
+	}
+	for (int slot = 0; decoder->names[slot]; slot++)
+		if (record_has(&record, slot))
+			value_json(json, decoder->names[slot], decoder->conversions[slot],
+				   record.values.of[slot]);
+}

@@ -1,0 +1,142 @@
+#include "trace/layout.h"
+
+#include <assert.h>
+
+static int slot_of(struct span name, const char *const *names)
+{
+	int slot = 0;
+
+	while (names[slot] && !span_is(name, names[slot]))
+		slot++;
+	assert(names[slot] && slot < LAYOUT_MAX_FIELDS);
+	return slot;
+}
+
+void layout_compile(struct layout *layout, const char *pattern, const char *const *names)
+{
+	*layout = (struct layout){ 0 };
+	for (;;) {
+		struct layout_step *step = vector_push(&layout->steps);
+		const char *open = strchrnul(pattern, '{');
+
+		*step = (struct layout_step){ { pattern, (size_t)(open - pattern) }, 0, -1 };
+		if (!*open)
+			return;
+
+		const char *close = strchrnul(open, '}');
+
+		step->conversion = 's';
+		if (close > open + 1) {
+			step->conversion = close[-1];
+			step->slot = slot_of((struct span){ open + 1, (size_t)(close - open - 3) },
+					     names);
+		}
+		pattern = close + 1;
+	}
+}
+
+void layout_free(struct layout *layout)
+{
+	free(layout->steps.items);
+}
+
+static bool scan_signed(struct scan *scan, uint64_t *value)
+{
+	bool negative = scan_char(scan, '-');
+
+	if (!scan_decimal(scan, value))
+		return false;
+	if (negative)
+		*value = -*value;
+	return true;
+}
+
+static bool scan_pointer(struct scan *scan, uint64_t *value)
+{
+	struct scan next = *scan;
+
+	if (scan_hex(scan, value))
+		return true;
+	scan_text(&next, "0x");
+	scan_blanks(&next);
+	if (!scan_char(&next, '(') || !scan_word(&next).length || !scan_char(&next, ')'))
+		return false;
+	*scan = next;
+	*value = 0;
+	return true;
+}
+
+bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
+{
+	struct scan ahead = *scan;
+
+	switch (conversion) {
+	case 'x':
+	case 'X':
+		return scan_hex(scan, value);
+	case 'p':
+		return scan_pointer(scan, value);
+	case 't':
+		if (!scan_hex(&ahead, value) || ahead.at - scan->at != 8)
+			return scan_signed(scan, value);
+		*scan = ahead;
+		return true;
+	default:
+		return scan_signed(scan, value);
+	}
+}
+
+static inline bool scan_literal(struct scan *scan, struct span literal)
+{
+	struct scan next = *scan;
+
+	for (size_t i = 0; i < literal.length; i++) {
+		if (scan_done(&next))
+			return false;
+		if (literal.text[i] == ' ' && is_blank(*next.at))
+			scan_blanks(&next);
+		else if (*next.at++ != literal.text[i])
+			return false;
+	}
+	*scan = next;
+	return true;
+}
+
+static struct span scan_until(struct scan *scan, struct span literal)
+{
+	const char *start = scan->at;
+
+	for (; !scan_done(scan); scan->at++) {
+		struct scan ahead = *scan;
+
+		if (literal.length ? scan_literal(&ahead, literal) : is_blank(*scan->at))
+			break;
+	}
+	return (struct span){ start, (size_t)(scan->at - start) };
+}
+
+bool layout_match(const struct layout *layout, struct span text, bool unterminated,
+		  struct values *values)
+{
+	struct scan scan = scan_of(text);
+
+	values->present = 0;
+	for (const struct layout_step *step = layout->steps.items;; step++) {
+		union value value;
+
+		if (!scan_literal(&scan, step->literal))
+			return false;
+		if (!step->conversion)
+			return scan_done(&scan) || !is_word(*scan.at) || step->literal.length;
+		if (step->conversion == 's')
+			value.text = scan_until(&scan, step[1].literal);
+		else if (!layout_scan_number(&scan, step->conversion, &value.number))
+			return false;
+		if (unterminated && step->conversion <= 'Z' && scan_done(&scan))
+			return false;
+		if (step->slot >= 0) {
+			values->of[step->slot] = value;
+			values->present |= UINT32_C(1) << step->slot;
+		}
+	}
+}

@@ -1,0 +1,33 @@
+/*
+ * The columns in front of an event, in any of their spellings:
+ *
+ *   task-13 (13) [000] d.h1. 18.158395: name: ...     the kernel; tgid and flags are optional
+ *   task-13 0d.h1. 446710us!: name: ...               its latency format
+ *   rdma: task-13 [000] 18.158395228: name: ...       trace-cmd, here with an instance
+ *   task 13 [000] 18.158395: system:name: ...         perf script
+ */
+#pragma once
+
+#include "trace/event.h"
+
+struct columns {
+	uint64_t time;
+	int32_t cpu;
+	struct span system; /* empty unless perf printed it */
+	struct span name;   /* empty for a line such as the function tracer's */
+	struct line_parts parts;
+	uint16_t task_end; /* the task column is only taken apart on demand */
+};
+
+/* Where the last line had its columns. Most lines have them in the same place. */
+struct column_cache {
+	uint16_t
+		cpu_at; /* of the "[", with three digits and "]" after it; 0 if there is no guess */
+	uint16_t colon_at;
+	uint16_t flags_at, flags_length;
+};
+
+bool columns_parse(struct column_cache *cache, struct span line, struct columns *columns);
+
+/* Fills in where the task's name is, and returns its pid or -1. */
+int32_t columns_task(struct span line, struct columns *columns);

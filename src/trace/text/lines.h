@@ -1,0 +1,21 @@
+/* An input as lines, without their endings. */
+#pragma once
+
+#include "base/buf.h"
+#include "trace/input.h"
+
+enum { LINES_MAX_LENGTH = 16 << 20 };
+
+struct lines {
+	struct input input;
+	struct buf block;
+	size_t next;	   /* where the next line starts in the block */
+	bool at_end;	   /* the block holds the rest of the input */
+	bool unterminated; /* the line just returned had no newline */
+	uint64_t number;   /* of that line, from 1 */
+};
+
+/* 1 and a line that is good until the next call, 0 at the end, or -1. */
+int lines_next(struct lines *lines, struct span *line, struct error *error);
+
+void lines_close(struct lines *lines);

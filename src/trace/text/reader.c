@@ -1,0 +1,186 @@
+/* Text traces: the kernel's trace and trace_pipe, trace-cmd report, perf script. */
+#include <inttypes.h>
+
+#include "base/map.h"
+#include "trace/format.h"
+#include "trace/source.h"
+#include "trace/text/columns.h"
+#include "trace/text/gaps.h"
+#include "trace/text/lines.h"
+
+enum { MAX_TYPES = 1 << 16 };
+
+struct text_type {
+	struct event_type *type;
+	bool selected;
+};
+
+struct text_source {
+	struct source source;
+	struct selector selector;
+	struct lines lines;
+	struct column_cache column_cache;
+	struct text_gaps gaps;
+	struct map types; /* by the hashes of name and system */
+	bool has_header;
+	bool event_waits; /* behind gaps that come before it */
+	bool ended;
+};
+
+static struct text_type *add_type(struct text_source *text, const struct columns *columns)
+{
+	struct text_type *entry = xmalloc(sizeof(*entry));
+	struct event_type *type = xcalloc(1, sizeof(*type));
+
+	type->trace = &text->source.trace;
+	type->is_text = true;
+	type->name = xstrndup(columns->name.text, columns->name.length);
+	if (columns->system.length)
+		type->system = xstrndup(columns->system.text, columns->system.length);
+	*entry = (struct text_type){ type, text->selector.select(text->selector.context, type) };
+	return entry;
+}
+
+static void free_type(void *entry)
+{
+	event_type_free(((struct text_type *)entry)->type);
+	free(entry);
+}
+
+static struct text_type *find_type(struct text_source *text, const struct columns *columns)
+{
+	uint64_t name = hash_bytes(columns->name.text, columns->name.length);
+	uint64_t system = columns->system.length
+				  ? hash_bytes(columns->system.text, columns->system.length)
+				  : 0;
+	struct text_type *entry = map_get(&text->types, name, system);
+
+	if (unlikely(!entry) && text->types.count < MAX_TYPES) {
+		entry = add_type(text, columns);
+		map_put(&text->types, name, system, entry);
+	}
+	return entry;
+}
+
+static void take_remark(struct text_source *text, const struct remark *remark)
+{
+	struct trace *trace = &text->source.trace;
+
+	if (remark->kind == REMARK_UNKNOWN && !trace->skipped_lines++)
+		trace->first_skipped_line = text->lines.number;
+	text->has_header |= remark->kind == REMARK_HEADER || remark->kind == REMARK_ENTRY_COUNT;
+	text_gaps_remark(&text->gaps, remark);
+}
+
+static int take_line(struct text_source *text, struct span line, struct error *error)
+{
+	struct columns columns;
+	bool has_columns = line.length && line.text[0] != '#' &&
+			   columns_parse(&text->column_cache, line, &columns);
+
+	if (unlikely(!has_columns || !columns.name.length)) {
+		struct remark remark = remark_parse(line);
+
+		if (!has_columns || remark.kind == REMARK_LOST) {
+			take_remark(text, &remark);
+			return 0;
+		}
+	}
+
+	const struct text_type *entry = find_type(text, &columns);
+
+	if (unlikely(!entry))
+		return error_set(error,
+				 "%s: line %" PRIu64 ": more than the limit of %d event names",
+				 text->source.trace.name, text->lines.number, MAX_TYPES);
+	text_gaps_event(&text->gaps, columns.time, columns.cpu);
+	if (!entry->selected)
+		return 0;
+
+	int32_t pid = columns_task(line, &columns);
+
+	columns.parts.unterminated = text->lines.unterminated;
+	text->source.event = (struct event){
+		.time = columns.time,
+		.type = entry->type,
+		.data = (const uint8_t *)line.text,
+		.size = (uint32_t)line.length,
+		.pid = pid,
+		.cpu = columns.cpu,
+		.parts = columns.parts,
+	};
+	text->event_waits = true;
+	return 0;
+}
+
+static int take_end(struct text_source *text, struct error *error)
+{
+	const struct trace *trace = &text->source.trace;
+
+	text->ended = true;
+	if (!trace->events && !text->has_header)
+		return error_set(error,
+				 "%s: no trace events in it: it is not a trace.dat, nor the text "
+				 "of ftrace, trace-cmd report or perf script",
+				 trace->name);
+	text_gaps_end(&text->gaps);
+	return 0;
+}
+
+static enum source_status text_next(struct source *source, struct error *error)
+{
+	struct text_source *text = container_of(source, struct text_source, source);
+
+	for (;;) {
+		struct span line;
+
+		if (unlikely(text_gaps_pending(&text->gaps))) {
+			source->gap = text_gaps_take(&text->gaps);
+			return SOURCE_GAP;
+		}
+		if (text->event_waits) {
+			text->event_waits = false;
+			source->bytes_done = text->lines.input.position;
+			return SOURCE_EVENT;
+		}
+		if (text->ended)
+			return SOURCE_END;
+
+		int got = lines_next(&text->lines, &line, error);
+
+		if (got < 0 || (got ? take_line(text, line, error) : take_end(text, error)))
+			return SOURCE_FAILED;
+	}
+}
+
+static void text_close(struct source *source)
+{
+	struct text_source *text = container_of(source, struct text_source, source);
+
+	lines_close(&text->lines);
+	text_gaps_free(&text->gaps);
+	map_free(&text->types, free_type);
+	trace_release(&source->trace);
+	free(text);
+}
+
+struct source *text_open(struct input *input, struct selector selector, struct error *error)
+{
+	if (memchr(input->head, '\0', input->head_length)) {
+		error_set(error, "%s: not a trace: it is binary, but no trace.dat", input->name);
+		input_close(input);
+		return NULL;
+	}
+
+	struct text_source *text = xcalloc(1, sizeof(*text));
+
+	text->source.next = text_next;
+	text->source.close = text_close;
+	text->source.trace =
+		(struct trace){ .name = input->name, .format = "text", .unaccounted = true };
+	text->source.bytes_total = input->size;
+	text->selector = selector;
+	text->lines.input = *input;
+	text->gaps.trace = &text->source.trace;
+	return &text->source;
+}
