@@ -9,7 +9,7 @@ const char *gap_cause_name(enum gap_cause cause)
 	static const char *const names[] = {
 		[GAP_OVERWRITTEN] = "overwritten", [GAP_DROPPED] = "dropped",
 		[GAP_DAMAGED] = "damaged",	   [GAP_EXCERPT] = "excerpt",
-		[GAP_SUSPECTED] = "suspected",	   [GAP_POSSIBLE] = "possible",
+		[GAP_UNREADABLE] = "unreadable",   [GAP_POSSIBLE] = "possible",
 		[GAP_END_MISSING] = "end-missing",
 	};
 

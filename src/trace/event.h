@@ -107,7 +107,7 @@ enum gap_cause {
 	GAP_DROPPED,	 /* the reader fell behind, or the buffer was full */
 	GAP_DAMAGED,	 /* the file is cut off or corrupt */
 	GAP_EXCERPT,	 /* someone left lines out */
-	GAP_SUSPECTED,	 /* nothing says so, but events are missing */
+	GAP_UNREADABLE,	 /* an event is there, but its fields are not understood */
 	GAP_POSSIBLE,	 /* the text ends, and a marker for this CPU might have followed */
 	GAP_END_MISSING, /* the text stops short of the count in its header */
 };

@@ -127,7 +127,8 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 		if (!scan_literal(&scan, step->literal))
 			return false;
 		if (!step->conversion)
-			return scan_done(&scan) || !is_word(*scan.at) || step->literal.length;
+			return scan_done(&scan) || !is_word(*scan.at) || step->literal.length ||
+			       step == layout->steps.items;
 		if (step->conversion == 's')
 			value.text = scan_until(&scan, step[1].literal);
 		else if (!layout_scan_number(&scan, step->conversion, &value.number))

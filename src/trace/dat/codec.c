@@ -14,7 +14,8 @@ bool codec_recognises(enum codec codec, const uint8_t *data)
 	       (data[0] << 8 | data[1]) % 31 == 0;
 }
 
-static enum decode_result decode_zstd(struct decoder *decoder, struct span in, ZSTD_outBuffer *out)
+static enum decode_result decode_zstd(struct decompressor *decoder, struct span in,
+				      ZSTD_outBuffer *out)
 {
 	ZSTD_inBuffer input = { in.text, in.length, 0 };
 
@@ -29,7 +30,8 @@ static enum decode_result decode_zstd(struct decoder *decoder, struct span in, Z
 	return wanted ? DECODE_CUT : DECODE_WHOLE;
 }
 
-static enum decode_result decode_zlib(struct decoder *decoder, struct span in, ZSTD_outBuffer *out)
+static enum decode_result decode_zlib(struct decompressor *decoder, struct span in,
+				      ZSTD_outBuffer *out)
 {
 	if (!decoder->zlib) {
 		decoder->zlib = xcalloc(1, sizeof(*decoder->zlib));
@@ -53,7 +55,7 @@ static enum decode_result decode_zlib(struct decoder *decoder, struct span in, Z
 	return status == Z_BUF_ERROR ? DECODE_CUT : DECODE_CORRUPT;
 }
 
-enum decode_result decode(struct decoder *decoder, enum codec codec, struct span in, void *out,
+enum decode_result decode(struct decompressor *decoder, enum codec codec, struct span in, void *out,
 			  size_t *size)
 {
 	ZSTD_outBuffer output = { out, *size, 0 };
@@ -67,7 +69,7 @@ enum decode_result decode(struct decoder *decoder, enum codec codec, struct span
 	return result == DECODE_WHOLE && output.pos != output.size ? DECODE_CORRUPT : result;
 }
 
-void decoder_free(struct decoder *decoder)
+void decompressor_free(struct decompressor *decoder)
 {
 	ZSTD_freeDCtx(decoder->zstd);
 	if (decoder->zlib)

@@ -11,7 +11,7 @@ enum { CODEC_MAGIC_SIZE = 4 };
 bool codec_recognises(enum codec codec, const uint8_t *data);
 
 /* What one thread keeps between calls. Zeroed is ready. */
-struct decoder {
+struct decompressor {
 	struct ZSTD_DCtx_s *zstd;
 	struct z_stream_s *zlib;
 };
@@ -23,6 +23,6 @@ enum decode_result {
 };
 
 /* `*size` is the size that the data should have, and becomes the number of bytes written. */
-enum decode_result decode(struct decoder *decoder, enum codec codec, struct span in, void *out,
+enum decode_result decode(struct decompressor *decoder, enum codec codec, struct span in, void *out,
 			  size_t *size);
-void decoder_free(struct decoder *decoder);
+void decompressor_free(struct decompressor *decoder);

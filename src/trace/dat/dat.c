@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "trace/dat/merge.h"
+#include "trace/dat/cpu_merge.h"
 #include "trace/dat/readahead.h"
 
 enum {
@@ -28,7 +28,7 @@ struct dat {
 	struct dat_index index;
 	struct readahead readahead;
 	struct file_feed *feeds; /* one for each extent, or NULL */
-	struct merge *merge;
+	struct cpu_merge *merge;
 };
 
 static struct page batch_page(const struct batch *batch, size_t number, size_t page_size)
@@ -171,7 +171,7 @@ static void add_lost_without_data(struct dat *dat, const struct map *stats_by_cp
 		uint64_t lost = stats->overrun + stats->dropped + stats->commit_overrun;
 
 		if (lost && is_saved[stats->buffer])
-			merge_add_missing(dat->merge, (int32_t)stats->cpu, GAP_DROPPED, lost);
+			cpu_merge_add_missing(dat->merge, (int32_t)stats->cpu, GAP_DROPPED, lost);
 	}
 	free(is_saved);
 }
@@ -203,7 +203,7 @@ static void add_feeds(struct dat *dat, size_t batch_limit)
 			stream_open(&index->file, extent, (size_t)min_u64(best, batch_limit));
 		if (stats)
 			feed->feed.loss = counted_loss(dat, extent, stats);
-		merge_add_feed(dat->merge, &feed->feed);
+		cpu_merge_add_feed(dat->merge, &feed->feed);
 	}
 	add_lost_without_data(dat, &stats_by_cpu);
 	map_free(&stats_by_cpu, NULL);
@@ -228,9 +228,9 @@ static void start_reading(struct dat *dat)
 	bool reads_ahead =
 		compressed >= WORTH_A_THREAD && batch_limit / 2 >= page_size * USUAL_CHUNK_PAGES;
 
-	dat->merge = merge_new(&dat->source, &dat->types, &index->layout, &index->clock);
+	dat->merge = cpu_merge_new(&dat->source, &dat->types, &index->layout, &index->clock);
 	for (size_t i = 0; i < index->missing_cpus.count; i++)
-		merge_add_missing(dat->merge, index->missing_cpus.items[i], GAP_DAMAGED, 0);
+		cpu_merge_add_missing(dat->merge, index->missing_cpus.items[i], GAP_DAMAGED, 0);
 	add_feeds(dat, reads_ahead ? batch_limit / 2 : batch_limit);
 	if (reads_ahead)
 		readahead_start(&dat->readahead);
@@ -239,7 +239,7 @@ static void start_reading(struct dat *dat)
 static enum source_status dat_next(struct source *source, struct error *error)
 {
 	(void)error;
-	return merge_next(container_of(source, struct dat, source)->merge);
+	return cpu_merge_next(container_of(source, struct dat, source)->merge);
 }
 
 static bool dat_load_table(struct trace *trace, enum trace_table table, struct buf *out)
@@ -257,7 +257,7 @@ static void dat_close(struct source *source)
 		batch_free(&dat->feeds[i].order.batch);
 	}
 	free(dat->feeds);
-	merge_free(dat->merge);
+	cpu_merge_free(dat->merge);
 	index_free(&dat->index);
 	types_free(&dat->types);
 	trace_release(&source->trace);

@@ -137,7 +137,7 @@ static struct cursor decompress_section(struct cursor *packed)
 	size_t size = (size_t)cursor_number(packed, 4);
 	struct span in = cursor_bytes(packed, min_u64(packed_size, cursor_left(packed)));
 	struct cursor cursor = cursor_in_memory(packed->file, span_of(""));
-	struct decoder decoder = { 0 };
+	struct decompressor decoder = { 0 };
 
 	if (packed->failed || size > DAT_MAX_SECTION_SIZE) {
 		fail(&cursor);
@@ -148,7 +148,7 @@ static struct cursor decompress_section(struct cursor *packed)
 
 	if (decode(&decoder, packed->file->codec, in, out, &size) == DECODE_CORRUPT)
 		fail(&cursor);
-	decoder_free(&decoder);
+	decompressor_free(&decoder);
 	cursor.window = (struct span){ out, size };
 	cursor.end = size;
 	return cursor;

@@ -176,7 +176,7 @@ void batch_free(struct batch *batch)
 
 void workspace_free(struct workspace *workspace)
 {
-	decoder_free(&workspace->decoder);
+	decompressor_free(&workspace->decoder);
 	buf_free(&workspace->packed);
 	buf_free(&workspace->unpacked);
 }

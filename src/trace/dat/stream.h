@@ -44,7 +44,7 @@ struct stream {
 
 /* What a thread needs in order to read. Zeroed is ready. */
 struct workspace {
-	struct decoder decoder;
+	struct decompressor decoder;
 	struct buf packed;
 	struct buf unpacked;
 };

@@ -159,6 +159,7 @@ static bool parse_as_before(const struct column_cache *cache, struct span line,
 	    read_time(line.text, &at, &columns->time) != TIME_SECONDS || line.text[at - 1] != ' ')
 		return false;
 	columns->cpu = (int32_t)number_between(cpu, 1, 4);
+	columns->time_is_count = false;
 	columns->task_end = cache->cpu_at;
 	columns->parts = (struct line_parts){ .flags_at = cache->flags_at,
 					      .flags_length = cache->flags_length };
@@ -176,6 +177,7 @@ static bool parse_at(struct span line, size_t colon, struct columns *columns)
 
 	if (form == TIME_NONE || (at && !is_blank(line.text[at - 1])))
 		return false;
+	columns->time_is_count = form == TIME_COUNT && is_digit(line.text[colon - 1]);
 	read_cpu_and_flags(line.text, at, columns);
 	return (read_name(line, colon, columns) && form == TIME_SECONDS) || columns->cpu >= 0;
 }

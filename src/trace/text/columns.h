@@ -12,6 +12,7 @@
 
 struct columns {
 	uint64_t time;
+	bool time_is_count; /* of a clock such as x86-tsc */
 	int32_t cpu;
 	struct span system; /* empty unless perf printed it */
 	struct span name;   /* empty for a line such as the function tracer's */

@@ -93,6 +93,8 @@ static int take_line(struct text_source *text, struct span line, struct error *e
 		return error_set(error,
 				 "%s: line %" PRIu64 ": more than the limit of %d event names",
 				 text->source.trace.name, text->lines.number, MAX_TYPES);
+	if (unlikely(columns.time_is_count))
+		memcpy(text->source.trace.clock, "counter", sizeof("counter"));
 	text_gaps_event(&text->gaps, columns.time, columns.cpu);
 	if (!entry->selected)
 		return 0;

@@ -32,16 +32,18 @@ struct feed {
 	struct counted_loss loss;
 };
 
-struct merge;
+struct cpu_merge;
 
 /* Fills in the source's event, gap and totals. All arguments must outlive the merge. */
-struct merge *merge_new(struct source *source, struct type_table *types,
-			const struct page_layout *layout, const struct clock *clock);
-void merge_free(struct merge *merge);
+struct cpu_merge *cpu_merge_new(struct source *source, struct type_table *types,
+				const struct page_layout *layout, const struct clock *clock);
+void cpu_merge_free(struct cpu_merge *merge);
 
-/* Both only before the first merge_next(). The second tells of a CPU (-1: any) lost throughout. */
-void merge_add_feed(struct merge *merge, struct feed *feed);
-void merge_add_missing(struct merge *merge, int32_t cpu, enum gap_cause cause, uint64_t count);
+/* Both only before the first cpu_merge_next(). The second tells of a CPU (-1: any) lost throughout.
+ */
+void cpu_merge_add_feed(struct cpu_merge *merge, struct feed *feed);
+void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause cause,
+			   uint64_t count);
 
 /* SOURCE_EVENT, SOURCE_GAP or SOURCE_END. */
-enum source_status merge_next(struct merge *merge);
+enum source_status cpu_merge_next(struct cpu_merge *merge);

@@ -2,7 +2,7 @@
  * Each feed has a lane, which always stands at its next selected event or gap. A gap takes its
  * turn in the heap at its start time, and so comes before every event that is later.
  */
-#include "trace/dat/merge.h"
+#include "trace/dat/cpu_merge.h"
 
 #include <inttypes.h>
 
@@ -31,7 +31,7 @@ struct turn {
 	struct lane *lane;
 };
 
-struct merge {
+struct cpu_merge {
 	struct source *source;
 	struct type_table *types;
 	const struct page_layout *layout;
@@ -44,18 +44,18 @@ struct merge {
 	uint16_t first_unknown_id;
 };
 
-struct merge *merge_new(struct source *source, struct type_table *types,
-			const struct page_layout *layout, const struct clock *clock)
+struct cpu_merge *cpu_merge_new(struct source *source, struct type_table *types,
+				const struct page_layout *layout, const struct clock *clock)
 {
-	struct merge *merge = xmalloc(sizeof(*merge));
+	struct cpu_merge *merge = xmalloc(sizeof(*merge));
 
-	*merge = (struct merge){
+	*merge = (struct cpu_merge){
 		.source = source, .types = types, .layout = layout, .clock = clock
 	};
 	return merge;
 }
 
-void merge_free(struct merge *merge)
+void cpu_merge_free(struct cpu_merge *merge)
 {
 	if (!merge)
 		return;
@@ -89,7 +89,7 @@ static void stand_at_gap(struct lane *lane, uint64_t end)
 	lane->at_gap = true;
 }
 
-void merge_add_feed(struct merge *merge, struct feed *feed)
+void cpu_merge_add_feed(struct cpu_merge *merge, struct feed *feed)
 {
 	struct lane *lane = vector_push(&merge->lanes);
 
@@ -100,7 +100,8 @@ void merge_add_feed(struct merge *merge, struct feed *feed)
 		lose(lane, GAP_OVERWRITTEN, feed->loss.overwritten);
 }
 
-void merge_add_missing(struct merge *merge, int32_t cpu, enum gap_cause cause, uint64_t count)
+void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause cause,
+			   uint64_t count)
 {
 	struct lane *lane = vector_push(&merge->lanes);
 
@@ -108,7 +109,7 @@ void merge_add_missing(struct merge *merge, int32_t cpu, enum gap_cause cause, u
 	lose(lane, cause, count);
 }
 
-static void give_up_page(struct merge *merge, struct lane *lane)
+static void give_up_page(struct cpu_merge *merge, struct lane *lane)
 {
 	trace_damaged(&merge->source->trace, "CPU %d has a %s page at byte %" PRIu64, lane->gap.cpu,
 		      lane->page_is_short ? "short" : "corrupt", lane->page_offset);
@@ -117,7 +118,7 @@ static void give_up_page(struct merge *merge, struct lane *lane)
 	lane->page_is_short = false;
 }
 
-static void turn_page(struct merge *merge, struct lane *lane)
+static void turn_page(struct cpu_merge *merge, struct lane *lane)
 {
 	struct feed *feed = lane->feed;
 	struct page_header header;
@@ -148,7 +149,7 @@ static void turn_page(struct merge *merge, struct lane *lane)
 }
 
 /* It might have been an event that matters, so it leaves a gap. */
-static void skip_unknown(struct merge *merge, struct lane *lane, uint16_t id)
+static void skip_unknown(struct cpu_merge *merge, struct lane *lane, uint16_t id)
 {
 	if (!merge->unknown_records++) {
 		merge->first_unknown_id = id;
@@ -186,7 +187,7 @@ static bool find_gap(struct lane *lane, uint64_t time)
 }
 
 /* PAGE_RECORD if the lane now stands at an event or a gap. */
-static ALWAYS_INLINE enum page_step walk_page(struct merge *merge, struct lane *lane)
+static ALWAYS_INLINE enum page_step walk_page(struct cpu_merge *merge, struct lane *lane)
 {
 	bool swapped = merge->layout->swapped;
 	struct page_walk walk = lane->walk;
@@ -222,7 +223,7 @@ static ALWAYS_INLINE enum page_step walk_page(struct merge *merge, struct lane *
 }
 
 /* Moves on to the next event or gap, whose turn comes at `last_time`. False at the end. */
-static ALWAYS_INLINE bool advance(struct merge *merge, struct lane *lane)
+static ALWAYS_INLINE bool advance(struct cpu_merge *merge, struct lane *lane)
 {
 	lane->at_gap = false;
 	while (likely(!lane->has_ended)) {
@@ -260,7 +261,7 @@ static inline void sift_down(struct turn *heap, size_t count, size_t at)
 	heap[at] = moving;
 }
 
-static void start(struct merge *merge)
+static void start(struct cpu_merge *merge)
 {
 	merge->has_started = true;
 	for (size_t i = 0; i < merge->lanes.count; i++) {
@@ -275,7 +276,7 @@ static void start(struct merge *merge)
 		sift_down(merge->heap.items, merge->heap.count, i);
 }
 
-static enum source_status finish(struct merge *merge)
+static enum source_status finish(struct cpu_merge *merge)
 {
 	if (merge->unknown_records)
 		trace_damaged(&merge->source->trace,
@@ -287,7 +288,7 @@ static enum source_status finish(struct merge *merge)
 	return SOURCE_END;
 }
 
-enum source_status merge_next(struct merge *merge)
+enum source_status cpu_merge_next(struct cpu_merge *merge)
 {
 	/* The lane that gave the last event moves only now, so that the event's bytes lasted. */
 	if (unlikely(!merge->has_started)) {
