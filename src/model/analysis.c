@@ -1,0 +1,146 @@
+#include "model/analysis.h"
+
+#include "base/units.h"
+
+const struct settings default_settings = {
+	.long_exposure = 5 * NS_PER_S,
+};
+
+struct analysis *analysis_new(const struct settings *settings, struct observer observer)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->settings = *settings;
+	analysis->observer = observer;
+	return analysis;
+}
+
+struct origin *analysis_add_origin(struct analysis *analysis, struct trace *trace)
+{
+	struct origin *origin = xcalloc(1, sizeof(*origin));
+
+	origin->analysis = analysis;
+	origin->trace = trace;
+	fastreg_init(&origin->fastreg);
+	*vector_push(&analysis->origins) = origin;
+	return origin;
+}
+
+void analysis_gap(struct analysis *analysis, const struct gap *gap)
+{
+	struct origin *origin = analysis->origins.items[gap->trace->index];
+
+	if (gap->cause == GAP_POSSIBLE) {
+		struct stretch silence = { gap->start, UINT64_MAX };
+
+		claims_withdraw_witness(&origin->claims, gap->cpu, gap->start);
+		/* Signs of loss while this CPU is silent: the text does stop inside a gap. */
+		if (gap->start < origin->trace->last_time &&
+		    loss_suspected_in(&origin->loss,
+				      (struct stretch){ gap->start + 1, UINT64_MAX })) {
+			silence.end = origin->trace->last_time;
+			claims_withdraw_since(&origin->claims, gap->start);
+			loss_suspect(&origin->loss, silence);
+		}
+		return;
+	}
+	loss_announce(&origin->loss, gap);
+	/* These lie wholly after the events so far. */
+	if (gap->cause != GAP_EXCERPT && gap->cause != GAP_UNREADABLE &&
+	    gap->cause != GAP_END_MISSING)
+		claims_withdraw_since(&origin->claims, gap->start);
+	if (analysis->observer.gap)
+		analysis->observer.gap(analysis->observer.context, gap);
+}
+
+static void note_input(const struct origin *origin, struct findings *findings)
+{
+	const struct trace *trace = origin->trace;
+	struct buf message = { 0 };
+
+	if (loss_any(&origin->loss) || trace->damage.count) {
+		if (trace->damage.count)
+			buf_addf(&message, "%s: %s. ", trace->name, trace->damage.items[0]);
+		loss_describe(&origin->loss, &message);
+		findings_add_note(findings, origin, RULE_EVENTS_LOST, &message, NULL);
+	}
+	if (!origin->rdma_events) {
+		message = (struct buf){ 0 };
+		buf_addf(&message,
+			 "%s has no RDMA events that rdmatrace can check, among its %s event%s.",
+			 trace->name, show_count(trace->events).text, plural(trace->events));
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+				  origin->analysis->recording_advice);
+	}
+}
+
+void analysis_settle(struct analysis *analysis)
+{
+	findings_free(&analysis->findings);
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		claims_settle(analysis->origins.items[i], &analysis->findings);
+		note_input(analysis->origins.items[i], &analysis->findings);
+	}
+	findings_arrange(&analysis->findings, analysis->settings.ignored_rules);
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		struct origin *origin = analysis->origins.items[i];
+
+		origin->now = origin->trace->last_time;
+		connection_finish(origin);
+		fastreg_finish(origin);
+	}
+	analysis_settle(analysis);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		struct origin *origin = analysis->origins.items[i];
+
+		fastreg_free(&origin->fastreg);
+		connection_free(&origin->connections);
+		claims_free(&origin->claims);
+		free(origin->loss.suspected.items);
+		free(origin);
+	}
+	free(analysis->origins.items);
+	findings_free(&analysis->findings);
+	map_free(&analysis->interned, free);
+	free(analysis);
+}
+
+const char *analysis_intern(struct analysis *analysis, struct span name)
+{
+	uint64_t hash = hash_bytes(name.text, name.length);
+	char *copy = map_get(&analysis->interned, hash, name.length);
+
+	if (unlikely(!copy)) {
+		copy = xstrndup(name.text, name.length);
+		map_put(&analysis->interned, hash, name.length, copy);
+	}
+	return copy;
+}
+
+struct input_totals analysis_input_totals(const struct analysis *analysis)
+{
+	struct input_totals totals = { 0 };
+
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+		const struct trace *trace = origin->trace;
+
+		if (trace->events && (!totals.events || trace->first_time < totals.time.start))
+			totals.time.start = trace->first_time;
+		totals.time.end = max_u64(totals.time.end, trace->last_time);
+		totals.events += trace->events;
+		totals.rdma_events += origin->rdma_events;
+		totals.skipped_lines += trace->skipped_lines;
+		totals.lost_events += origin->loss.events;
+		totals.lost |= loss_any(&origin->loss) || trace->damage.count;
+	}
+	return totals;
+}

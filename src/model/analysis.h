@@ -1,0 +1,89 @@
+/* The models of every recording that is being read, and their totals. */
+#pragma once
+
+#include "model/connection.h"
+#include "model/fastreg.h"
+#include "model/findings.h"
+#include "model/loss.h"
+#include "model/region.h"
+
+struct settings {
+	uint64_t ignored_rules; /* a bit for each enum rule */
+	uint64_t long_exposure;
+};
+
+extern const struct settings default_settings;
+
+/* How a view follows along. Either call may be NULL. */
+struct observer {
+	/* Once for each life, when it is over or the trace is. Good only during the call. */
+	void (*life)(void *context, const struct life *life);
+	void (*gap)(void *context, const struct gap *gap);
+	void *context;
+};
+
+/* One recording. Hosts share no keys, ids or clock, so each has models of its own. */
+struct origin {
+	struct analysis *analysis;
+	struct trace *trace;
+	uint64_t now;  /* the time of the event in hand */
+	uint32_t seen; /* of enum sight */
+	uint64_t rdma_events;
+	struct loss loss;
+	struct claims claims;
+
+	struct fastreg_model fastreg;
+	struct connection_model connections;
+};
+
+struct analysis {
+	struct settings settings;
+	struct observer observer;
+	const char *recording_advice;	 /* how to record what the drivers read */
+	VECTOR(struct origin *) origins; /* by the index of their trace */
+	struct map interned;
+	uint64_t claims_made;
+
+	struct region_totals regions;
+	struct findings findings; /* as of the last analysis_settle() */
+};
+
+struct analysis *analysis_new(const struct settings *settings, struct observer observer);
+struct origin *analysis_add_origin(struct analysis *analysis, struct trace *trace);
+void analysis_gap(struct analysis *analysis, const struct gap *gap);
+
+/* Works out the findings so far. */
+void analysis_settle(struct analysis *analysis);
+
+/* Ends every life, and settles. The traces must stay open for as long as findings are read. */
+void analysis_finish(struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
+
+/* One lasting copy of a name, so that equal names have equal addresses. */
+const char *analysis_intern(struct analysis *analysis, struct span name);
+
+static inline void origin_retire(struct origin *origin, const struct life *life)
+{
+	const struct observer *observer = &origin->analysis->observer;
+
+	if (observer->life)
+		observer->life(observer->context, life);
+}
+
+/* Events must be missing between `since` and now. */
+static inline void origin_suspect_loss(struct origin *origin, uint64_t since)
+{
+	loss_suspect(&origin->loss, (struct stretch){ since, origin->now });
+}
+
+/* The totals of all inputs. */
+struct input_totals {
+	uint64_t events;
+	uint64_t rdma_events;
+	uint64_t skipped_lines;
+	uint64_t lost_events;
+	bool lost;
+	struct stretch time;
+};
+
+struct input_totals analysis_input_totals(const struct analysis *analysis);

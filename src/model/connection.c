@@ -1,0 +1,171 @@
+#include "model/connection.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "model/analysis.h"
+
+/* A disconnect follows its cause, and draining follows a disconnect, well within this. */
+static const uint64_t SAME_INCIDENT = 5 * NS_PER_S;
+
+static bool is_recent(const struct origin *origin, uint64_t time)
+{
+	return time && elapsed(time, origin->now) < SAME_INCIDENT;
+}
+
+static bool note_trouble(struct origin *origin, struct trouble *trouble, const struct event *event,
+			 const char *meaning)
+{
+	if (is_recent(origin, trouble->time))
+		return false;
+	trouble->time = origin->now;
+	evidence_clear(&trouble->evidence);
+	evidence_add(&trouble->evidence, event, meaning);
+	return true;
+}
+
+void connection_failing(struct origin *origin, const struct event *event, const char *what,
+			const char *how)
+{
+	struct trouble *failure = &origin->connections.failure;
+
+	if (note_trouble(origin, failure, event, "the first failure"))
+		snprintf(failure->words, sizeof(failure->words), "%c%s, with %s", tolower(what[0]),
+			 what + 1, how);
+}
+
+void connection_flushed(struct origin *origin, const struct event *event)
+{
+	if (!is_recent(origin, origin->connections.last_disconnect))
+		note_trouble(origin, &origin->connections.flush, event, "the first flush");
+}
+
+/* `evidence` is what showed the loss; the trouble before it is put in front. */
+static void report_lost(struct origin *origin, const char *peer, const char *how,
+			const struct evidence *evidence)
+{
+	struct connection_model *model = &origin->connections;
+	bool failed = is_recent(origin, model->failure.time);
+	struct evidence all = { 0 };
+
+	if (failed)
+		evidence_append(&all, &model->failure.evidence);
+	if (is_recent(origin, model->flush.time))
+		evidence_append(&all, &model->flush.evidence);
+	evidence_append(&all, evidence);
+	claim(origin,
+	      &(struct claim){ .rule = RULE_CONNECTION_LOST,
+			       .cause = "lost",
+			       .fold = (uintptr_t)peer,
+			       .object = &(struct object){ .peer = peer },
+			       .evidence = &all },
+	      "The connection to %s was lost%s. %s%s.",
+	      peer ? peer : "a peer that the trace does not name", how,
+	      failed ? "The first failure that was not a flush was "
+		     : "The trace shows no failure before it, other than flushes",
+	      failed ? model->failure.words : "");
+	evidence_free(&all);
+	model->failure.time = model->flush.time = 0;
+	model->closing_peer = NULL;
+	map_put(&model->peers_down, (uintptr_t)peer, 0, model);
+}
+
+void connection_attempted(struct origin *origin, const struct connection_fact *fact)
+{
+	struct connection_model *model = &origin->connections;
+
+	if (fact->error >= 0) {
+		map_remove(&model->peers_down, (uintptr_t)fact->peer, 0);
+		map_remove(&model->attempts_failed, (uintptr_t)fact->peer, 0);
+		return;
+	}
+	map_put(&model->attempts_failed, (uintptr_t)fact->peer, 0, model);
+	if (!map_put(&model->peers_down, (uintptr_t)fact->peer, 0, model))
+		claim(origin,
+		      &(struct claim){ .rule = RULE_CONNECTION_LOST,
+				       .cause = "refused",
+				       .fold = (uintptr_t)fact->peer,
+				       .object = &(struct object){ .peer = fact->peer },
+				       .event = fact->event,
+				       .advice = "Check that the server listens for RDMA on that "
+						 "port, and that the link is up." },
+		      "No connection to %s could be made: %s.", fact->peer,
+		      show_errno(fact->error).text);
+}
+
+void connection_closed(struct origin *origin, const struct connection_fact *fact)
+{
+	struct connection_model *model = &origin->connections;
+	uint64_t *began = map_get(&model->teardowns, (uint32_t)fact->event->pid, 0);
+	char how[64] = "";
+
+	if (!began) {
+		began = xmalloc(sizeof(*began));
+		map_put(&model->teardowns, (uint32_t)fact->event->pid, 0, began);
+	}
+	*began = model->last_disconnect = origin->now;
+	origin->seen |= SEES_DISCONNECT;
+	model->closing_peer = NULL;
+	/* Each failed attempt to connect is cleaned up with a disconnect of its own. */
+	if (map_remove(&model->attempts_failed, (uintptr_t)fact->peer, 0))
+		return;
+	model->closing_peer = fact->peer;
+	evidence_clear(&model->closing);
+	evidence_add(&model->closing, fact->event, "disconnected");
+	if (fact->error < 0)
+		snprintf(how, sizeof(how), " with %s", show_errno(fact->error).text);
+	if (fact->error < 0 || is_recent(origin, model->failure.time) ||
+	    is_recent(origin, model->flush.time))
+		report_lost(origin, fact->peer, how, &model->closing);
+}
+
+void connection_cut_off(struct origin *origin, const struct region *use)
+{
+	struct connection_model *model = &origin->connections;
+	char how[96];
+
+	if (!model->closing_peer)
+		return;
+	snprintf(how, sizeof(how),
+		 ": it was closed with calls in flight, one of them with key 0x%x",
+		 use->life.object.key);
+	report_lost(origin, model->closing_peer, how, &model->closing);
+}
+
+bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since)
+{
+	if (likely(origin->connections.last_disconnect < since))
+		return false;
+
+	const uint64_t *began = map_get(&origin->connections.teardowns, (uint32_t)pid, 0);
+
+	return began && *began >= since;
+}
+
+void connection_finish(struct origin *origin)
+{
+	struct connection_model *model = &origin->connections;
+
+	/* Flushes alone may be the tail of an unmount that began before the trace. */
+	if (!model->flush.time || origin->seen & SEES_DISCONNECT ||
+	    !fastreg_any_exposed(&origin->fastreg))
+		return;
+
+	uint64_t end = origin->now;
+
+	origin->now = model->flush.time;
+	report_lost(origin, NULL, ": work was flushed with calls in flight",
+		    &(struct evidence){ 0 });
+	origin->now = end;
+}
+
+void connection_free(struct connection_model *model)
+{
+	map_free(&model->teardowns, free);
+	map_free(&model->peers_down, NULL);
+	map_free(&model->attempts_failed, NULL);
+	evidence_free(&model->failure.evidence);
+	evidence_free(&model->flush.evidence);
+	evidence_free(&model->closing);
+}

@@ -1,0 +1,39 @@
+/* Where one recording has gaps, announced or only suspected. Zeroed is none. */
+#pragma once
+
+#include "trace/event.h"
+
+struct stretch {
+	uint64_t start, end;
+};
+
+struct loss {
+	bool blinded;
+	uint64_t blind_until; /* the latest end of an announced gap */
+
+	uint64_t gaps;
+	uint64_t events; /* as far as the markers say */
+	unsigned causes; /* a bit for each enum gap_cause */
+	struct stretch extent;
+
+	/* Signs of loss that no marker explains, in order and apart. A later marker may. */
+	VECTOR(struct stretch) suspected;
+};
+
+/* Whether no announced gap reaches `since` or later. */
+static inline bool loss_none_since(const struct loss *loss, uint64_t since)
+{
+	return !loss->blinded || since > loss->blind_until;
+}
+
+void loss_announce(struct loss *loss, const struct gap *gap);
+void loss_suspect(struct loss *loss, struct stretch stretch);
+bool loss_suspected_in(const struct loss *loss, struct stretch stretch);
+
+static inline bool loss_any(const struct loss *loss)
+{
+	return loss->gaps || loss->suspected.count;
+}
+
+/* One sentence on the loss. */
+void loss_describe(const struct loss *loss, struct buf *out);

@@ -1,0 +1,75 @@
+#include "model/region.h"
+
+#include "model/analysis.h"
+
+const char *ending_name(enum ending ending)
+{
+	static const char *const names[ENDING_COUNT] = {
+		[ENDING_NONE] = "unknown",	[ENDING_REMOTE] = "remote",
+		[ENDING_LOCAL] = "local",	[ENDING_NEVER_REGISTERED] = "never-registered",
+		[ENDING_TEARDOWN] = "teardown", [ENDING_UNSEEN] = "unseen",
+	};
+
+	return names[ending];
+}
+
+static void count_bytes(struct region_totals *totals, uint64_t before, uint64_t now)
+{
+	totals->bytes += now - before;
+	totals->live_bytes += now - before;
+	totals->peak_bytes = max_u64(totals->peak_bytes, totals->live_bytes);
+}
+
+void region_count_start(struct origin *origin, const struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+
+	if (!region->life.start_seen) {
+		totals->begun_earlier++;
+		return;
+	}
+	totals->uses++;
+	count_bytes(totals, 0, region->life.object.len);
+}
+
+void region_correct_length(struct origin *origin, struct region *region, uint64_t length)
+{
+	if (region->life.start_seen)
+		count_bytes(&origin->analysis->regions, region->life.object.len, length);
+	region->life.object.len = length;
+}
+
+static void rank_by_length(struct region_totals *totals, const struct life *life, uint64_t duration)
+{
+	size_t at = totals->longest_count;
+
+	if (at == LONGEST_KEPT && duration <= totals->longest[--at].duration)
+		return;
+	totals->longest_count = at + 1;
+	for (; at && totals->longest[at - 1].duration < duration; at--)
+		totals->longest[at] = totals->longest[at - 1];
+	totals->longest[at] =
+		(struct long_life){ life->object, life->start_time, duration, life->outcome };
+}
+
+void region_retire(struct origin *origin, struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+	struct life *life = &region->life;
+	uint64_t exposure;
+
+	life->outcome = life->end == LIFE_OPEN ? "live" : ending_name(region->ending);
+	if (region->ending == ENDING_LOCAL && region->invalidating_at && region->invalid_at)
+		histogram_add(&totals->invalidation,
+			      elapsed(region->invalidating_at, region->invalid_at));
+	if (region_exposure(region, &exposure))
+		histogram_add(&totals->exposure, exposure);
+	totals->endings[region->ending]++;
+	if (life->start_seen) {
+		totals->live_bytes -= life->object.len;
+		totals->live_at_end += life->end == LIFE_OPEN;
+		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
+			rank_by_length(totals, life, elapsed(life->start_time, origin->now));
+	}
+	origin_retire(origin, life);
+}

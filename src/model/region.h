@@ -1,0 +1,80 @@
+/* One use of a memory region, whoever registered it, and the totals over all of them. */
+#pragma once
+
+#include "base/histogram.h"
+#include "model/life.h"
+
+struct origin;
+
+/* How the peer's access came to an end. */
+enum ending {
+	ENDING_NONE,
+	ENDING_REMOTE,
+	ENDING_LOCAL,
+	ENDING_NEVER_REGISTERED,
+	ENDING_TEARDOWN,
+	ENDING_UNSEEN, /* unmapped, and no event says how it was invalidated */
+	ENDING_COUNT,
+};
+
+const char *ending_name(enum ending ending);
+
+struct region {
+	struct life life;
+	enum ending ending;
+	/* Each is 0 until it is seen. */
+	uint64_t exposed_at;
+	uint64_t invalidating_at;
+	uint64_t invalid_at;
+};
+
+static inline const struct region *region_of(const struct life *life)
+{
+	return container_of(life, const struct region, life);
+}
+
+/* How long the peer could use the key, where both ends of that were seen. */
+static inline bool region_exposure(const struct region *region, uint64_t *ns)
+{
+	*ns = elapsed(region->exposed_at, region->invalid_at);
+	return region->exposed_at && region->invalid_at;
+}
+
+enum { LONGEST_KEPT = 5 };
+
+struct long_life {
+	struct object object;
+	uint64_t start_time;
+	uint64_t duration;
+	const char *outcome;
+};
+
+struct region_totals {
+	uint64_t uses; /* whose start is in the trace, as with the bytes */
+	uint64_t bytes;
+	uint64_t live_bytes;
+	uint64_t peak_bytes;
+	uint64_t live_at_end;
+	uint64_t begun_earlier;
+	uint64_t endings[ENDING_COUNT];
+	struct histogram exposure;
+	struct histogram invalidation; /* local: from posting to completion */
+	struct long_life longest[LONGEST_KEPT];
+	size_t longest_count;
+
+	struct {
+		uint64_t allocated;
+		uint64_t freed;
+		uint64_t refills;
+		uint64_t waits; /* for a free region */
+	} pool;
+};
+
+/* Call it once `life` has begun and has its length. */
+void region_count_start(struct origin *origin, const struct region *region);
+
+/* For a length that turns out to be other than the one that was counted. */
+void region_correct_length(struct origin *origin, struct region *region, uint64_t length);
+
+/* Counts the use, whose `life.end` is set, and hands it to the observer. */
+void region_retire(struct origin *origin, struct region *region);
