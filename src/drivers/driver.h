@@ -1,0 +1,64 @@
+/* A driver turns one family of events into the models' facts. */
+#pragma once
+
+#include "model/analysis.h"
+#include "trace/decode.h"
+
+struct driver_call {
+	struct origin *origin;
+	void *state; /* the driver's own for this recording, zeroed at first */
+	int variant; /* from the event's entry */
+	struct record record;
+};
+
+enum event_flag {
+	EVENT_NOT_RDMA = 1 << 0,  /* it comes from any host, and only matters beside the others */
+	EVENT_DANGEROUS = 1 << 1, /* read it, but never switch it on */
+};
+
+struct driver_event {
+	const char *name;
+	const char *const *layouts; /* see trace/layout.h; the newest first */
+	void (*handle)(const struct driver_call *call);
+	int variant;
+	unsigned flags;
+	const char *system; /* NULL for the driver's own */
+};
+
+struct driver {
+	const char *family;
+	const char *system;
+	const char *const *fields;	   /* the names that its layouts use */
+	const struct driver_event *events; /* ends with an empty entry */
+	const char *trace_cmd_events;	   /* options that record the family with trace-cmd */
+	size_t state_size;
+	/* Each may be NULL. */
+	void (*finish)(struct origin *origin, void *state);
+	void (*release)(void *state);
+	const struct enum_value *enums; /* that its print formats leave unresolved */
+};
+
+/* An entry, without the members at its end that are zero. */
+#define EVENT(...)                  \
+	{                           \
+		.name = __VA_ARGS__ \
+	}
+#define LAYOUTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static inline const char *driver_event_system(const struct driver *driver,
+					      const struct driver_event *event)
+{
+	return event->system ? event->system : driver->system;
+}
+
+extern const struct driver *const drivers[];
+extern const size_t driver_count;
+
+/* The entry for an event and the index of its driver, or NULL. `system` may be NULL. */
+const struct driver_event *driver_find_event(const char *system, const char *name, size_t *driver);
+
+/* For trace->find_enum. */
+bool driver_find_enum(struct span name, int64_t *value);
+
+/* A sentence and a trace-cmd command line. */
+void driver_recording_advice(struct buf *out);

@@ -1,0 +1,49 @@
+#include "drivers/driver.h"
+
+extern const struct driver rpcrdma_driver, svcrdma_driver, rdma_core_driver;
+
+const struct driver *const drivers[] = {
+	&rpcrdma_driver,
+	&svcrdma_driver,
+	&rdma_core_driver,
+};
+
+const size_t driver_count = ARRAY_SIZE(drivers);
+
+const struct driver_event *driver_find_event(const char *system, const char *name, size_t *driver)
+{
+	for (*driver = 0; *driver < driver_count; ++*driver) {
+		for (const struct driver_event *event = drivers[*driver]->events; event->name;
+		     event++) {
+			const char *own = driver_event_system(drivers[*driver], event);
+
+			if (!strcmp(event->name, name) && (!system || !strcmp(own, system)))
+				return event;
+		}
+	}
+	return NULL;
+}
+
+bool driver_find_enum(struct span name, int64_t *value)
+{
+	for (size_t i = 0; i < driver_count; i++) {
+		for (const struct enum_value *known = drivers[i]->enums; known && known->name;
+		     known++) {
+			if (span_is(name, known->name)) {
+				*value = known->value;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+void driver_recording_advice(struct buf *out)
+{
+	buf_adds(out, "Load the RDMA modules, run this as root while the problem happens, and stop "
+		      "it with Ctrl-C:\n"
+		      "trace-cmd record -i -C mono -b 16384");
+	for (size_t i = 0; i < driver_count; i++)
+		if (drivers[i]->trace_cmd_events)
+			buf_addf(out, " %s", drivers[i]->trace_cmd_events);
+}
