@@ -1,0 +1,80 @@
+#include "cli/pipeline.h"
+
+void pipeline_init(struct pipeline *pipeline, const struct settings *settings,
+		   struct observer observer)
+{
+	*pipeline = (struct pipeline){ .analysis = analysis_new(settings, observer) };
+	dispatch_init(&pipeline->dispatch, pipeline->analysis);
+}
+
+void pipeline_add(struct pipeline *pipeline, struct source *source)
+{
+	merge_add(&pipeline->merge, source);
+	dispatch_add_trace(&pipeline->dispatch, &source->trace);
+}
+
+enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
+{
+	for (;;) {
+		enum source_status status = merge_next(&pipeline->merge, error);
+
+		if (likely(status == SOURCE_EVENT))
+			dispatch_event(&pipeline->merge.current->event);
+		else if (status == SOURCE_GAP)
+			analysis_gap(pipeline->analysis, &pipeline->merge.current->gap);
+		else
+			return status;
+	}
+}
+
+int pipeline_read_files(struct pipeline *pipeline, struct operands files, struct error *error)
+{
+	if (inputs_open(&pipeline->merge, files, dispatch_selector(&pipeline->dispatch), error))
+		return -1;
+	for (size_t i = 0; i < pipeline->merge.sources.count; i++)
+		dispatch_add_trace(&pipeline->dispatch, &pipeline->merge.sources.items[i]->trace);
+	if (pipeline_pump(pipeline, error) == SOURCE_FAILED)
+		return -1;
+	dispatch_finish(&pipeline->dispatch);
+	inputs_tell_damage(&pipeline->merge);
+	return 0;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	dispatch_free(&pipeline->dispatch);
+	analysis_free(pipeline->analysis);
+	merge_close(&pipeline->merge);
+}
+
+const char *read_ignored_rule(const char *text, void *target)
+{
+	struct settings *settings = target;
+	char *names = xstrdup(text), *rest = names;
+	bool known = true;
+	enum rule rule;
+
+	for (const char *name; known && (name = strsep(&rest, ","));)
+		if ((known = rule_find(name, &rule)))
+			settings->ignored_rules |= UINT64_C(1) << rule;
+	free(names);
+	return known ? NULL : "a name from 'rdmatrace rules'";
+}
+
+const char *read_fail_level(const char *text, void *target)
+{
+	enum level *level = target;
+
+	*level = !strcmp(text, "error")	    ? LEVEL_ERROR
+		 : !strcmp(text, "warning") ? LEVEL_WARNING
+					    : 0;
+	return *level || !strcmp(text, "never") ? NULL : "error, warning or never";
+}
+
+int status_for_findings(const struct analysis *analysis, enum level fail_level)
+{
+	for (enum level level = LEVEL_ERROR; level <= fail_level; level++)
+		if (analysis->findings.at_level[level])
+			return EXIT_FINDINGS;
+	return EXIT_CLEAN;
+}

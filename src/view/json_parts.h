@@ -1,0 +1,16 @@
+/* Pieces that several JSON outputs share. */
+#pragma once
+
+#include "base/histogram.h"
+#include "base/json.h"
+#include "model/life.h"
+
+/* Adds whichever parts are known to the open object. */
+void json_object_parts(struct json *json, const struct object *object);
+
+/* An array of event lines. */
+void json_evidence(struct json *json, const char *key, const struct evidence *evidence);
+
+void json_microseconds(struct json *json, const char *key, uint64_t ns);
+void json_seconds(struct json *json, const char *key, uint64_t ns);
+void json_durations(struct json *json, const char *key, const struct histogram *histogram);

@@ -1,0 +1,147 @@
+#include "view/page.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "trace/render/render.h"
+
+enum { ROW_LABEL_WIDTH = 24 };
+
+enum style level_style(enum level level)
+{
+	return level == LEVEL_ERROR	? STYLE_ERROR
+	       : level == LEVEL_WARNING ? STYLE_WARNING
+					: STYLE_NOTE;
+}
+
+void page_text(struct output *out, enum style style, const char *format, ...)
+{
+	static const char *const codes[] = {
+		[STYLE_BOLD] = "1",	[STYLE_DIM] = "2",	  [STYLE_GOOD] = "1;32",
+		[STYLE_ERROR] = "1;31", [STYLE_WARNING] = "1;33", [STYLE_NOTE] = "1;36"
+	};
+	bool styled = out->colour && style != STYLE_PLAIN;
+	va_list args;
+
+	if (styled)
+		buf_addf(&out->buf, "\033[%sm", codes[style]);
+
+	size_t start = out->buf.length;
+
+	va_start(args, format);
+	buf_addv(&out->buf, format, args);
+	va_end(args);
+	escape_terminal_tail(&out->buf, start);
+	if (styled)
+		buf_adds(&out->buf, "\033[0m");
+}
+
+void page_newline(struct output *out)
+{
+	buf_addc(&out->buf, '\n');
+	output_trickle(out);
+}
+
+void page_heading(struct output *out, const char *title)
+{
+	page_newline(out);
+	page_text(out, STYLE_BOLD, "%s", title);
+	page_newline(out);
+}
+
+/* The cursor is at `margin`. */
+static void wrap(struct output *out, size_t margin, struct span text)
+{
+	size_t column = margin;
+
+	for (size_t at = 0, end; at < text.length; at = end + 1) {
+		for (end = at; end < text.length && text.text[end] != ' ';)
+			end++;
+		if (column > margin && column + 1 + end - at > out->width) {
+			page_newline(out);
+			buf_fill(&out->buf, ' ', column = margin);
+		} else if (column > margin) {
+			buf_addc(&out->buf, ' ');
+			column++;
+		}
+		escape_terminal(&out->buf, (struct span){ text.text + at, end - at });
+		column += end - at;
+	}
+	page_newline(out);
+}
+
+void page_prose(struct output *out, unsigned indent, const char *label, const char *text)
+{
+	size_t margin = indent + strlen(label);
+	const char *end = strchrnul(text, '\n');
+
+	buf_fill(&out->buf, ' ', indent);
+	if (*label)
+		page_text(out, STYLE_BOLD, "%s", label);
+	wrap(out, margin, (struct span){ text, (size_t)(end - text) });
+	while (*end) {
+		text = end + 1;
+		end = strchrnul(text, '\n');
+		buf_fill(&out->buf, ' ', margin + 2);
+		escape_terminal(&out->buf, (struct span){ text, (size_t)(end - text) });
+		page_newline(out);
+	}
+}
+
+void page_row(struct output *out, const char *label, const char *format, ...)
+{
+	struct buf value = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_addv(&value, format, args);
+	va_end(args);
+	page_text(out, STYLE_PLAIN, "  %-*s ", ROW_LABEL_WIDTH - 1, label);
+	wrap(out, 2 + ROW_LABEL_WIDTH, buf_span(&value));
+	buf_free(&value);
+}
+
+void page_evidence(struct output *out, unsigned indent, const struct evidence *evidence)
+{
+	struct exhibit exhibit;
+	struct buf line = { 0 };
+	unsigned shown = 0;
+
+	for (size_t at = 0; evidence_next(evidence, &at, &exhibit); shown++) {
+		if (evidence->omitted && shown == EVIDENCE_MAX / 2) {
+			page_text(out, STYLE_DIM, "%*s(%s more)", (int)indent, "",
+				  show_count(evidence->omitted).text);
+			page_newline(out);
+		}
+		line.length = 0;
+		render_line(&line, &exhibit.event);
+		page_text(out, STYLE_DIM, "%*s%s", (int)indent, "", buf_string(&line));
+		page_newline(out);
+	}
+	buf_free(&line);
+}
+
+void object_describe(struct buf *out, const struct object *object)
+{
+	size_t start = out->length;
+
+	if (object->has & HAS_KEY)
+		buf_addf(out, "key 0x%x, ", object->key);
+	if (object->has & HAS_MR)
+		buf_addf(out, "mr %" PRIu64 ", ", object->mr);
+	if (object->has & HAS_MR_POINTER)
+		buf_addf(out, "mr 0x%" PRIx64 ", ", object->mr);
+	if (object->has & HAS_QPN)
+		buf_addf(out, "QP 0x%x, ", object->qpn);
+	if (object->has & HAS_ADDR && !(object->has & HAS_KEY))
+		buf_addf(out, "address 0x%" PRIx64 ", ", object->addr);
+	if (object->has & HAS_LEN)
+		buf_addf(out, "%s, ", show_bytes(object->len).text);
+	if (object->device)
+		buf_addf(out, "on %s, ", object->device);
+	if (object->peer)
+		buf_addf(out, "peer %s, ", object->peer);
+	if (out->length > start)
+		out->length -= 2;
+}
