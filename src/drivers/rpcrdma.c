@@ -46,7 +46,7 @@ static const char *const fields[] = {
 #define CALL "task:{task_id:t}@{client_id:t}"
 #define BY_ID "mr.id={mr_id:d}"
 #define BY_POINTER "mr={mr:p}"
-#define WINDOW "{length:d}@{offset:x}:{handle:X}"
+#define WINDOW "{length:d}@{offset:x}:{handle:K}"
 #define PEER "peer=[{addr:s}]:{port:s} "
 #define RESULT "({status:d}/{vendor_err:x})"
 
@@ -82,6 +82,7 @@ struct client_state {
 	/* For each CPU, the task that is handling a reply there, or 0. */
 	int32_t reply_handler[TRACE_MAX_CPUS];
 	bool sees_receives;
+	bool chunks_name_regions; /* so each can begin a use, as up to 4.20 */
 };
 
 static uint64_t call_of(const struct record *record)
@@ -159,6 +160,10 @@ static void on_map(const struct driver_call *call)
 	fact.window_may_be_stale =
 		call->variant == MAP_BEFORE_5_0 ||
 		(record_has(&call->record, MR) && !call->origin->fastreg.maps_are_current);
+	/* With a placeholder for its pointer, a lagging map may hold nothing of its region. */
+	if (fact.name.by == MR_BY_KEY_ALONE && fact.window_may_be_stale &&
+	    (!fact.window.length || ((struct client_state *)call->state)->chunks_name_regions))
+		return;
 	fastreg_step(call->origin, STEP_MAP, &fact);
 }
 
@@ -167,6 +172,7 @@ static void on_chunk(const struct driver_call *call)
 	struct mr_fact fact = fact_of(call);
 
 	fact.window_may_be_stale = record_has(&call->record, MR);
+	((struct client_state *)call->state)->chunks_name_regions |= fact.window_may_be_stale;
 	fastreg_advertised(call->origin, &fact);
 }
 
@@ -382,6 +388,7 @@ const struct driver rpcrdma_driver = {
 	.trace_cmd_events =
 		"-e 'xprtrdma_mr*' -e 'xprtrdma_wc_*' -e 'xprtrdma_*chunk*' -e 'xprtrdma_*inv' -e "
 		"'xprtrdma_dma_*' -e 'xprtrdma_re*' -e 'xprtrdma_*err' -e 'xprtrdma_*connect' -e "
-		"xprtrdma_marshal_failed -e xprtrdma_createmrs -e xprtrdma_post_recvs",
+		"xprtrdma_marshal_failed -e xprtrdma_createmrs -e xprtrdma_post_recvs -e "
+		"xprtrdma_frwr_dereg -e xprtrdma_nomrs",
 	.state_size = sizeof(struct client_state),
 };

@@ -120,10 +120,10 @@ static void on_completion(const struct driver_call *call)
 }
 
 static const char *const segment_layouts[] = {
-	COMPLETION " segno={segno:d} {length:d}@{offset:x}:{handle:X}",
-	COMPLETION " segno={segno:d} position={} {length:d}@{offset:x}:{handle:X}",
-	"{length:d}@{offset:x}:{handle:X}",
-	"position={} {length:d}@{offset:x}:{handle:X}",
+	COMPLETION " segno={segno:d} {length:d}@{offset:x}:{handle:K}",
+	COMPLETION " segno={segno:d} position={} {length:d}@{offset:x}:{handle:K}",
+	"{length:d}@{offset:x}:{handle:K}",
+	"position={} {length:d}@{offset:x}:{handle:K}",
 	NULL,
 };
 static const char *const post_layouts[] = { COMPLETION, NULL };

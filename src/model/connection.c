@@ -41,6 +41,14 @@ void connection_flushed(struct origin *origin, const struct event *event)
 		note_trouble(origin, &origin->connections.flush, event, "the first flush");
 }
 
+bool connection_is_down(const struct origin *origin)
+{
+	const struct connection_model *model = &origin->connections;
+
+	return is_recent(origin, model->failure.time) || is_recent(origin, model->flush.time) ||
+	       is_recent(origin, model->last_disconnect);
+}
+
 /* `evidence` is what showed the loss; the trouble before it is put in front. */
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)

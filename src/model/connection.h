@@ -44,5 +44,8 @@ void connection_cut_off(struct origin *origin, const struct region *use);
 /* Whether the task has begun a teardown since then. */
 bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
 
+/* Whether a failure, a flush or a disconnect has just been seen. */
+bool connection_is_down(const struct origin *origin);
+
 void connection_finish(struct origin *origin);
 void connection_free(struct connection_model *model);

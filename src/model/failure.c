@@ -35,12 +35,10 @@ void call_failed(struct origin *origin, const struct failure_fact *fact)
 	struct shown error = show_errno(fact->error);
 
 	if (fact->call == FAILED_POST_SEND || fact->call == FAILED_POST_INVALIDATION) {
-		bool already_down =
-			origin->connections.flush.time || origin->connections.failure.time;
-
-		connection_failing(origin, fact->event, what, error.text);
-		if (already_down && (fact->error == -ENOTCONN || fact->error == -EINVAL))
+		if (connection_is_down(origin) &&
+		    (fact->error == -ENOTCONN || fact->error == -EINVAL))
 			return;
+		connection_failing(origin, fact->event, what, error.text);
 	}
 	claim(origin,
 	      &(struct claim){ .rule = calls[fact->call].rule,

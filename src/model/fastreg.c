@@ -36,6 +36,9 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 {
 	struct region *use = &mr->use;
 
+	mr->before.window = mr->window_certain ? mr->window : (struct mr_window){ 0 };
+	mr->before.last_time = use->life.last_time;
+	mr->before.unmapped = !mr_in_use(mr);
 	if (mr_in_use(mr))
 		close_use(origin, mr, mr->state == MR_BROKEN ? LIFE_END_UNTRACED : LIFE_END_LOST);
 	life_begin(&use->life, fact->event, start_seen);
@@ -46,7 +49,7 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 							       : 0;
 	use->life.object.len = fact->window.length;
 	use->ending = ENDING_NONE;
-	use->exposed_at = use->invalidating_at = use->invalid_at = 0;
+	use->exposed_at = use->invalidating_at = use->invalid_at = mr->broken_at = 0;
 	take_window(origin, mr, fact);
 	mr->permanent = fact->permanent;
 	mr->posted = mr->answered = mr->given_up = mr->last_in_chain = false;
@@ -120,7 +123,15 @@ static void advance(struct origin *origin, struct mr *mr, enum mr_step step,
 		start_local_invalidation(origin, mr);
 	} else if (step == STEP_INVALIDATED || step == STEP_REMOTE_INVALIDATE) {
 		end_access(origin, mr, step == STEP_INVALIDATED ? ENDING_LOCAL : ENDING_REMOTE);
+	} else if (step == STEP_BREAK && !mr->broken_at) {
+		mr->broken_at = origin->now;
 	}
+}
+
+static bool is_window_before(const struct mr *mr, struct mr_window window)
+{
+	return window.length && window.length == mr->before.window.length &&
+	       window.key == mr->before.window.key && window.offset == mr->before.window.offset;
 }
 
 /* Whether the fact is about the use that the region is in, or was in last. */
@@ -144,6 +155,11 @@ static bool is_same_use(struct origin *origin, struct mr *mr, enum mr_step step,
 	}
 	if (mr->state == MR_BROKEN && step == STEP_UNMAP)
 		return true;
+	if (!same_key && step != STEP_POST && mr->before.unmapped &&
+	    is_window_before(mr, fact->window)) {
+		mr_judge_wrong_key(origin, mr, fact);
+		return true;
+	}
 	/* A call that is built again has the same range, and the next key. */
 	if (!same_range || step == STEP_POST ||
 	    (!mr->posted && origin->seen & SEES_POST && step != STEP_UNMAP))
@@ -174,6 +190,9 @@ static struct mr_transition transition(struct origin *origin, struct mr *mr, enu
 
 	if (step == STEP_MAP || mr->state == MR_UNKNOWN)
 		return move;
+	/* A use that seemed overrun goes on: two devices share both the id and the key's index. */
+	if (unlikely(!mr->before.unmapped) && is_window_before(mr, fact->window))
+		origin_suspect_loss(origin, mr->before.last_time);
 	if (move.verdict == MR_MISSED || !is_same_use(origin, mr, step, fact)) {
 		/* With no map in the whole trace, every use is met half way. */
 		if (origin->seen & SEES_MAP && mr->window_certain &&
@@ -280,8 +299,10 @@ const struct mr *fastreg_named_step(struct origin *origin, enum mr_step step, st
 		best = fit > best ? fit : best;
 	}
 	if (ties > 1) {
+		enum mr_state fitting = found->state;
+
 		for (struct mr *mr = first; mr; mr = mr->twin)
-			if (step == STEP_BREAK || mr->state == found->state)
+			if (step == STEP_BREAK || mr->state == fitting)
 				step_without_window(
 					origin, mr,
 					mr->state == MR_INVALIDATING ? step : STEP_BREAK, event,
@@ -366,7 +387,10 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 
 	if (!loss_none_since(&origin->loss, last_time))
 		return LIFE_END_LOST;
-	/* Kernels that do not trace posting may drop a mapped region at a disconnect. */
+	/* Kernels that do not trace posting may discard a region with no unmap. */
+	if (!(origin->seen & SEES_POST) && mr->state == MR_BROKEN)
+		return LIFE_END_UNTRACED;
+	/* They may also drop a mapped region at a disconnect. */
 	if (!(origin->seen & SEES_POST) &&
 	    origin->connections.last_disconnect >= mr->use.life.start_time)
 		return LIFE_END_LOST;

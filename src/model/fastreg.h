@@ -45,7 +45,14 @@ struct mr {
 	bool given_up; /* its call was, by a signal or a timeout */
 	bool last_in_chain;
 	int32_t last_cpu;
-	uint64_t client; /* of the last use's call */
+	uint64_t client;    /* of the last use's call */
+	uint64_t broken_at; /* when it failed or was discarded, which shuts the peer out; or 0 */
+
+	struct {
+		struct mr_window window; /* zeroed if unknown */
+		uint64_t last_time;
+		bool unmapped;
+	} before; /* the use before `use` */
 
 	struct call *call;
 	struct link in_call;

@@ -103,8 +103,7 @@ static void judge_unmap_before_completion(struct origin *origin, const struct mr
 	struct claim early =
 		claim_on(mr, RULE_UNMAP_WHILE_REGISTERED, "not completed", fact->event, &absence);
 
-	/* Kernels that name regions by pointer need not signal each invalidation, nor log it first.
-	 */
+	/* Kernels that name regions by pointer may log a completion late, or never. */
 	if (mr->name.by != MR_BY_ID)
 		return;
 	if (!mr->posted)
@@ -176,21 +175,25 @@ void mr_judge_wrong_key(struct origin *origin, const struct mr *mr, const struct
 void mr_judge_exposure(struct origin *origin, const struct mr *mr)
 {
 	const struct region *use = &mr->use;
-	uint64_t exposure =
-		elapsed(use->exposed_at, use->invalid_at ? use->invalid_at : origin->now);
+	uint64_t end = use->invalid_at;
+
+	if (mr->broken_at && (!end || mr->broken_at < end))
+		end = mr->broken_at;
+
+	uint64_t exposure = elapsed(use->exposed_at, end ? end : origin->now);
 
 	if (likely(exposure < origin->analysis->settings.long_exposure) || !use->exposed_at ||
 	    mr->permanent)
 		return;
 
 	const struct absence absence = { .since = use->exposed_at,
-					 .needs.all = use->invalid_at ? 0 : SEES_UNMAP };
-	const struct claim exposed = claim_on(mr, RULE_LONG_EXPOSURE,
-					      use->invalid_at ? "ended" : "open", NULL, &absence);
+					 .needs.all = end ? 0 : SEES_UNMAP };
+	const struct claim exposed =
+		claim_on(mr, RULE_LONG_EXPOSURE, end ? "ended" : "open", NULL, &absence);
 
 	claim(origin, &exposed, "The region with key 0x%x (%s) was open to the peer for %s%s. %s",
 	      mr->window.key, show_bytes(mr->window.length).text, show_duration(exposure).text,
-	      use->invalid_at ? "" : ", and still is when the trace ends",
+	      end ? "" : ", and still is when the trace ends",
 	      mr->answered ? "Its reply is in the evidence."
 			   : "The trace has no reply to its call.");
 }

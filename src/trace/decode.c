@@ -102,6 +102,8 @@ static bool read_pair_number(struct span text, char conversion, uint64_t *number
 		conversion = 'd';
 	} else if (conversion != 'p' && scan_text(&scan, "0x")) {
 		conversion = 'x';
+	} else if (text.length > 16 && conversion != 'p') {
+		conversion = 'd'; /* too long for hex: trace-cmd did not find the format's radix */
 	}
 	return layout_scan_number(&scan, conversion, number) &&
 	       (scan_done(&scan) || !is_word(*scan.at));

@@ -73,6 +73,7 @@ bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
 	switch (conversion) {
 	case 'x':
 	case 'X':
+	case 'K':
 		return scan_hex(scan, value);
 	case 'p':
 		return scan_pointer(scan, value);
@@ -102,17 +103,31 @@ static inline bool scan_literal(struct scan *scan, struct span literal)
 	return true;
 }
 
-static struct span scan_until(struct scan *scan, struct span literal)
+/* The number counts too, or the bracket of "(____ptrval____)" would pass for that of "(0/0x0)". */
+static bool starts_step(struct scan scan, const struct layout_step *step)
+{
+	uint64_t number;
+
+	if (!step->literal.length)
+		return is_blank(*scan.at);
+	return scan_literal(&scan, step->literal) &&
+	       (!step->conversion || step->conversion == 's' ||
+		layout_scan_number(&scan, step->conversion, &number));
+}
+
+static struct span scan_until(struct scan *scan, const struct layout_step *next)
 {
 	const char *start = scan->at;
 
-	for (; !scan_done(scan); scan->at++) {
-		struct scan ahead = *scan;
-
-		if (literal.length ? scan_literal(&ahead, literal) : is_blank(*scan->at))
-			break;
-	}
+	while (!scan_done(scan) && !starts_step(*scan, next))
+		scan->at++;
 	return (struct span){ start, (size_t)(scan->at - start) };
+}
+
+/* Of a number that ends the input. */
+static bool may_be_cut(char conversion, ptrdiff_t width)
+{
+	return conversion == 'K' ? width != sizeof("0x12345678") - 1 : conversion <= 'Z';
 }
 
 bool layout_match(const struct layout *layout, struct span text, bool unterminated,
@@ -129,11 +144,15 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 		if (!step->conversion)
 			return scan_done(&scan) || !is_word(*scan.at) || step->literal.length ||
 			       step == layout->steps.items;
+
+		const char *start = scan.at;
+
 		if (step->conversion == 's')
-			value.text = scan_until(&scan, step[1].literal);
+			value.text = scan_until(&scan, step + 1);
 		else if (!layout_scan_number(&scan, step->conversion, &value.number))
 			return false;
-		if (unterminated && step->conversion <= 'Z' && scan_done(&scan))
+		if (unterminated && scan_done(&scan) &&
+		    may_be_cut(step->conversion, scan.at - start))
 			return false;
 		if (step->slot >= 0) {
 			values->of[step->slot] = value;
