@@ -135,7 +135,7 @@ def test_report_reads_back_the_gaps_that_print_marks():
     assert "CPU:0 [LOST 5 EVENTS]\n" in text and rules(report(text)) == ["events-lost"]
     assert "built\nCPU:0 [LOST 5 EVENTS]\n" in run("print", "-", stdin=t.dat()).stdout
     lines = list(warm().lines())
-    excerpt = run("print", "-", stdin="".join(lines[:3] + ["(cut)\n"] + lines[9:])).stdout
+    excerpt = run("print", "-", stdin="".join(lines[:3] + ["(cut)\n"] + lines[4:])).stdout
     assert "\n...\n" in excerpt and rules(report(excerpt)) == ["events-lost"]
 
 
