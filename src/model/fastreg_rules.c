@@ -26,7 +26,7 @@ static struct claim claim_on(const struct mr *mr, enum rule rule, const char *ca
 static bool lacks_several_steps(const struct origin *origin, const struct mr *mr)
 {
 	if (mr->state == MR_INVALIDATING)
-		return origin->seen & mr_completion_sight(mr);
+		return origin->seen & SEES_ANY_DONE;
 	return origin->seen & (SEES_REMOTE_INVALIDATION | SEES_LOCAL_INVALIDATION);
 }
 

@@ -122,7 +122,7 @@ def test_loss_gives_no_false_alarm_and_no_miss_away_from_it(seed):
         assert {(f.rule, f.key) for f in clear} <= found
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(25), 158])
 def test_headerless_text_may_be_cut_anywhere(seed):
     work = Workload(seed, faulty=False)
     work.lose()
