@@ -32,6 +32,8 @@ static inline void list_remove(struct link *link)
 }
 
 /* The body may remove, and free, the link that it is at. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here. */
 #define list_for_each(at, head)                                                    \
 	for (struct link *at = (head)->next, *after_ = (at)->next; (at) != (head); \
 	     (at) = after_, after_ = (at)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -33,8 +33,15 @@ struct output output_stderr(void)
 	return output_to(STDERR_FILENO, "standard error");
 }
 
+struct output output_in_memory(const struct output *style)
+{
+	return (struct output){ .fd = -1, .colour = style->colour, .width = style->width };
+}
+
 void output_flush(struct output *output)
 {
+	if (output->fd < 0)
+		return;
 	for (size_t done = 0; done < output->buf.length && !output->failure;) {
 		ssize_t wrote =
 			write(output->fd, output->buf.data + done, output->buf.length - done);

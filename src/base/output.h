@@ -18,6 +18,9 @@ struct output {
 struct output output_stdout(void);
 struct output output_stderr(void);
 
+/* One that only collects in its buffer, with the colour and width of `style`. */
+struct output output_in_memory(const struct output *style);
+
 void output_flush(struct output *output);
 
 /* For long results: call it after each line. */

@@ -36,6 +36,11 @@ const char *read_number(const char *text, void *target)
 	return number->given ? NULL : "a number, in decimal or with 0x in hex";
 }
 
+const char *read_count(const char *text, void *target)
+{
+	return parse_number(text, target) && *(uint64_t *)target ? NULL : "a number from 1 up";
+}
+
 const char *read_duration(const char *text, void *target)
 {
 	return parse_duration(text, target) ? NULL : "a time such as 18.25 (seconds) or 100ms";

@@ -50,6 +50,7 @@ flag_reader read_switch;   /* bool */
 flag_reader read_text;	   /* const char * */
 flag_reader read_word;	   /* struct words, one more each time */
 flag_reader read_number;   /* struct maybe_number */
+flag_reader read_count;	   /* uint64_t, at least 1 */
 flag_reader read_duration; /* uint64_t, nanoseconds */
 flag_reader read_size;	   /* uint64_t, bytes */
 

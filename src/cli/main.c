@@ -1,21 +1,20 @@
 #include "cli/command.h"
 #include "view/page.h"
 
-extern const struct command report_command, print_command, rules_command;
+extern const struct command report_command, explain_command, list_command, print_command,
+	rules_command;
 
 static const struct command *const commands[] = {
-	&report_command,
-	&print_command,
-	&rules_command,
+	&report_command, &explain_command, &list_command, &print_command, &rules_command,
 };
 
 static int show_help(struct output out, int status)
 {
 	buf_adds(&out.buf, "Usage: rdmatrace COMMAND [OPTION...] [FILE...]\n\n");
-	page_prose(
-		&out, 0, "",
-		"Rebuilds the life of RDMA memory regions from a trace, and names each fault with "
-		"the events that prove it. 'rdmatrace COMMAND --help' has a command's options.");
+	page_prose(&out, 0, "",
+		   "Rebuilds the life of RDMA memory regions, pins and RNR waits from a trace, and "
+		   "names each fault with "
+		   "the events that prove it. 'rdmatrace COMMAND --help' has a command's options.");
 	buf_adds(&out.buf, "\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buf_addf(&out.buf, "  %-9s  %s\n", commands[i]->name, commands[i]->summary);

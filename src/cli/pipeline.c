@@ -61,6 +61,15 @@ const char *read_ignored_rule(const char *text, void *target)
 	return known ? NULL : "a name from 'rdmatrace rules'";
 }
 
+const char *read_page_size(const char *text, void *target)
+{
+	const uint64_t *size = target;
+
+	return !read_size(text, target) && is_page_size(*size) && *size <= 1 << 20
+		       ? NULL
+		       : "a page size, such as 4096 or 64K";
+}
+
 const char *read_fail_level(const char *text, void *target)
 {
 	enum level *level = target;

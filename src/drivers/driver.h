@@ -51,6 +51,11 @@ static inline const char *driver_event_system(const struct driver *driver,
 	return event->system ? event->system : driver->system;
 }
 
+static inline const char *driver_intern(const struct driver_call *call, int field)
+{
+	return analysis_intern(call->origin->analysis, record_text(&call->record, field));
+}
+
 extern const struct driver *const drivers[];
 extern const size_t driver_count;
 

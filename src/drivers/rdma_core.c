@@ -15,17 +15,20 @@ static void on_alloc(const struct driver_call *call)
 	int32_t error = record_int(&call->record, RC);
 
 	call->origin->seen |= SEES_ALLOCATION;
-	if (error < 0)
+	if (error < 0) {
 		call_failed(call->origin, &(struct failure_fact){ .event = call->record.event,
 								  .call = FAILED_ALLOCATION,
 								  .error = error });
-	else
-		call->origin->analysis->regions.pool.allocated++;
+		return;
+	}
+	call->origin->analysis->regions.pool.allocated++;
+	registry_identify(call->origin, record_u32(&call->record, MR_ID), call->record.event);
 }
 
 static void on_dereg(const struct driver_call *call)
 {
 	call->origin->analysis->regions.pool.freed++;
+	registry_destroyed(call->origin, record_u32(&call->record, ID), call->record.event);
 	fastreg_destroyed(call->origin, (struct mr_name){ MR_BY_ID, record_u32(&call->record, ID) },
 			  call->record.event);
 }

@@ -4,6 +4,11 @@
 
 const struct settings default_settings = {
 	.long_exposure = 5 * NS_PER_S,
+	.rnr_stall = 100 * NS_PER_MS,
+	.timer_late = 10 * NS_PER_MS,
+	.timer_lost = 100 * NS_PER_MS,
+	.pin_leak = 10 * NS_PER_S,
+	.pin_thrash = 8,
 };
 
 struct analysis *analysis_new(const struct settings *settings, struct observer observer)
@@ -22,6 +27,10 @@ struct origin *analysis_add_origin(struct analysis *analysis, struct trace *trac
 	origin->analysis = analysis;
 	origin->trace = trace;
 	fastreg_init(&origin->fastreg);
+	registry_init(&origin->registry);
+	buffer_init(&origin->buffers);
+	rnr_init(&origin->rnr);
+	pin_init(&origin->pins);
 	*vector_push(&analysis->origins) = origin;
 	return origin;
 }
@@ -92,7 +101,12 @@ void analysis_finish(struct analysis *analysis)
 		origin->now = origin->trace->last_time;
 		connection_finish(origin);
 		fastreg_finish(origin);
+		registry_finish(origin);
+		buffer_finish(origin);
+		rnr_finish(origin);
+		pin_finish(origin);
 	}
+	rnr_rank(&analysis->rnr);
 	analysis_settle(analysis);
 }
 
@@ -103,11 +117,16 @@ void analysis_free(struct analysis *analysis)
 
 		fastreg_free(&origin->fastreg);
 		connection_free(&origin->connections);
+		registry_free(&origin->registry);
+		buffer_free(&origin->buffers);
+		rnr_free(&origin->rnr);
+		pin_free(&origin->pins);
 		claims_free(&origin->claims);
 		free(origin->loss.suspected.items);
 		free(origin);
 	}
 	free(analysis->origins.items);
+	free(analysis->rnr.qps.items);
 	findings_free(&analysis->findings);
 	map_free(&analysis->interned, free);
 	free(analysis);

@@ -1,15 +1,25 @@
 /* The models of every recording that is being read, and their totals. */
 #pragma once
 
+#include "model/buffer.h"
 #include "model/connection.h"
 #include "model/fastreg.h"
 #include "model/findings.h"
 #include "model/loss.h"
+#include "model/pin.h"
 #include "model/region.h"
+#include "model/registry.h"
+#include "model/rnr.h"
 
 struct settings {
 	uint64_t ignored_rules; /* a bit for each enum rule */
 	uint64_t long_exposure;
+	uint64_t rnr_stall;
+	uint64_t timer_late;
+	uint64_t timer_lost; /* the grace period after a deadline */
+	uint64_t pin_leak;
+	uint64_t pin_thrash; /* evictions of one range */
+	uint64_t page_size;  /* for text, which does not state it; 0 if unknown */
 };
 
 extern const struct settings default_settings;
@@ -34,6 +44,10 @@ struct origin {
 
 	struct fastreg_model fastreg;
 	struct connection_model connections;
+	struct registry registry;
+	struct buffer_model buffers;
+	struct rnr_model rnr;
+	struct pin_model pins;
 };
 
 struct analysis {
@@ -45,6 +59,8 @@ struct analysis {
 	uint64_t claims_made;
 
 	struct region_totals regions;
+	struct rnr_totals rnr;
+	struct pin_totals pins;
 	struct findings findings; /* as of the last analysis_settle() */
 };
 
@@ -68,6 +84,20 @@ static inline void origin_retire(struct origin *origin, const struct life *life)
 
 	if (observer->life)
 		observer->life(observer->context, life);
+}
+
+/* The traced kernel's page size as the user or the file gives it, or 0. */
+static inline uint64_t origin_stated_page_size(const struct origin *origin)
+{
+	return origin->analysis->settings.page_size ? origin->analysis->settings.page_size
+						    : origin->trace->page_size;
+}
+
+/* The same, or as earlier events gave it away. */
+static inline uint64_t origin_page_size(const struct origin *origin)
+{
+	return origin_stated_page_size(origin) ? origin_stated_page_size(origin)
+					       : origin->registry.inferred_page_size;
 }
 
 /* Events must be missing between `since` and now. */

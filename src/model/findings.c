@@ -25,6 +25,7 @@ struct occurrence {
 struct charge {
 	enum rule rule;
 	enum level level;
+	bool is_overflow; /* it takes the folds that are past the bound */
 	VECTOR(struct occurrence) occurrences;
 };
 
@@ -43,6 +44,7 @@ static struct charge *find_charge(struct claims *claims, const struct claim *cla
 		charge = xcalloc(1, sizeof(*charge));
 		charge->rule = claim->rule;
 		charge->level = level;
+		charge->is_overflow = fold != claim->fold;
 		map_put(&claims->by_cause, cause, fold, charge);
 		*vector_push(&claims->charges) = charge;
 	}
@@ -130,6 +132,12 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 
 	struct charge *charge = find_charge(&origin->claims, claim);
 
+	if (claim->amends) {
+		if (charge->is_overflow || !charge->occurrences.count)
+			return;
+		new.time = charge->occurrences.items[--charge->occurrences.count].time;
+		detail_free(charge->occurrences.items[charge->occurrences.count].detail);
+	}
 	if (wants_detail(charge, &new)) {
 		struct buf message = { 0 };
 		va_list args;

@@ -27,6 +27,7 @@ struct claim {
 	enum level level;  /* 0 for the rule's own */
 	const char *cause; /* static; claims of one rule, cause and `fold` make one finding */
 	uint64_t fold;
+	bool amends;	    /* it only brings the last claim of its finding up to date */
 	const char *advice; /* NULL for the rule's own */
 	const struct object *object;
 	const struct evidence *evidence;

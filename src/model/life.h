@@ -49,6 +49,12 @@ struct life {
 	struct evidence evidence;
 };
 
+/* Joins events of one call chain. Every CPU has an idle task with pid 0. */
+static inline uint64_t task_of(const struct event *event)
+{
+	return (uint32_t)event->pid | (event->pid ? 0 : (uint64_t)(uint32_t)event->cpu << 32);
+}
+
 /* Keeps the memory of the life before. */
 static inline void life_begin(struct life *life, const struct event *event, bool start_seen)
 {

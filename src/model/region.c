@@ -5,9 +5,13 @@
 const char *ending_name(enum ending ending)
 {
 	static const char *const names[ENDING_COUNT] = {
-		[ENDING_NONE] = "unknown",	[ENDING_REMOTE] = "remote",
-		[ENDING_LOCAL] = "local",	[ENDING_NEVER_REGISTERED] = "never-registered",
-		[ENDING_TEARDOWN] = "teardown", [ENDING_UNSEEN] = "unseen",
+		[ENDING_NONE] = "unknown",
+		[ENDING_REMOTE] = "remote",
+		[ENDING_LOCAL] = "local",
+		[ENDING_NEVER_REGISTERED] = "never-registered",
+		[ENDING_TEARDOWN] = "teardown",
+		[ENDING_UNSEEN] = "unseen",
+		[ENDING_DEREGISTERED] = "deregistered",
 	};
 
 	return names[ending];
@@ -20,7 +24,14 @@ static void count_bytes(struct region_totals *totals, uint64_t before, uint64_t 
 	totals->peak_bytes = max_u64(totals->peak_bytes, totals->live_bytes);
 }
 
-void region_count_start(struct origin *origin, const struct region *region)
+const char *region_type_name(enum region_type type)
+{
+	static const char *const names[] = { "fast-reg", "user", "dma", "fmr", "other" };
+
+	return names[type];
+}
+
+void region_count_start(struct origin *origin, struct region *region)
 {
 	struct region_totals *totals = &origin->analysis->regions;
 
@@ -29,7 +40,25 @@ void region_count_start(struct origin *origin, const struct region *region)
 		return;
 	}
 	totals->uses++;
+	if (region->endless) {
+		totals->bytes += region->life.object.len;
+		return;
+	}
+	if (unlikely(origin->registry.count))
+		registry_absorb(origin, region);
 	count_bytes(totals, 0, region->life.object.len);
+}
+
+void region_uncount(struct origin *origin, const struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+
+	if (region->life.start_seen) {
+		totals->uses--;
+		totals->bytes -= region->life.object.len;
+	} else {
+		totals->begun_earlier--;
+	}
 }
 
 void region_correct_length(struct origin *origin, struct region *region, uint64_t length)
@@ -59,17 +88,23 @@ void region_retire(struct origin *origin, struct region *region)
 	uint64_t exposure;
 
 	life->outcome = life->end == LIFE_OPEN ? "live" : ending_name(region->ending);
+	if (region->endless && life->end == LIFE_END_UNTRACED) {
+		life->outcome = "untraced";
+		totals->endless += life->start_seen;
+	}
 	if (region->ending == ENDING_LOCAL && region->invalidating_at && region->invalid_at)
 		histogram_add(&totals->invalidation,
 			      elapsed(region->invalidating_at, region->invalid_at));
 	if (region_exposure(region, &exposure))
 		histogram_add(&totals->exposure, exposure);
 	totals->endings[region->ending]++;
-	if (life->start_seen) {
+	if (life->start_seen && !region->endless) {
 		totals->live_bytes -= life->object.len;
 		totals->live_at_end += life->end == LIFE_OPEN;
 		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
 			rank_by_length(totals, life, elapsed(life->start_time, origin->now));
 	}
 	origin_retire(origin, life);
+	geometry_free(region->geometry);
+	region->geometry = NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/histogram.h"
+#include "model/geometry.h"
 #include "model/life.h"
 
 struct origin;
@@ -14,13 +15,25 @@ enum ending {
 	ENDING_NEVER_REGISTERED,
 	ENDING_TEARDOWN,
 	ENDING_UNSEEN, /* unmapped, and no event says how it was invalidated */
+	ENDING_DEREGISTERED,
 	ENDING_COUNT,
 };
 
 const char *ending_name(enum ending ending);
 
+enum region_type { REGION_FAST_REG, REGION_USER, REGION_DMA, REGION_FMR, REGION_OTHER };
+
+const char *region_type_name(enum region_type type);
+
 struct region {
 	struct life life;
+	enum region_type type;
+	bool endless;	  /* as a rule nothing marks its end, so it is left out of the live bytes */
+	bool key_may_lag; /* the low byte may be that of the use before */
+	bool has_pd;
+	uint32_t pd;
+	uint64_t user_address; /* where the owner sees it; 0 if unknown. The object has the iova */
+	struct geometry *geometry; /* may be NULL */
 	enum ending ending;
 	/* Each is 0 until it is seen. */
 	uint64_t exposed_at;
@@ -56,6 +69,8 @@ struct region_totals {
 	uint64_t peak_bytes;
 	uint64_t live_at_end;
 	uint64_t begun_earlier;
+	uint64_t endless;
+	uint64_t buffers; /* requests, for regions and for queues */
 	uint64_t endings[ENDING_COUNT];
 	struct histogram exposure;
 	struct histogram invalidation; /* local: from posting to completion */
@@ -71,7 +86,10 @@ struct region_totals {
 };
 
 /* Call it once `life` has begun and has its length. */
-void region_count_start(struct origin *origin, const struct region *region);
+void region_count_start(struct origin *origin, struct region *region);
+
+/* For an endless use that turns out to be another family's. */
+void region_uncount(struct origin *origin, const struct region *region);
 
 /* For a length that turns out to be other than the one that was counted. */
 void region_correct_length(struct origin *origin, struct region *region, uint64_t length);

@@ -12,6 +12,10 @@ const char *needs_lacking(struct needs needs, uint32_t seen)
 		  "completion of such a local invalidation" },
 		{ SEES_UNMAP, "DMA unmap" },
 		{ SEES_DISCONNECT, "disconnect" },
+		{ SEES_TIMER_CANCEL, "cancel of any timer" },
+		{ SEES_TIMER_EXPIRY | SEES_RNR_TIMEOUT, "expiry of any timer" },
+		{ SEES_PIN_INSERT, "insert of a pin" },
+		{ SEES_PIN_RELEASE, "release of a pin" },
 	};
 	uint32_t lacking = (needs.all & ~seen) | (needs.any & seen ? 0 : needs.any);
 

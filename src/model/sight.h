@@ -20,6 +20,15 @@ enum sight {
 	SEES_DISCONNECT = 1 << 9,
 	SEES_ALLOCATION = 1 << 10,
 	SEES_MAP = 1 << 11,
+
+	SEES_RNR_RESUME = 1 << 16,
+	SEES_RNR_TIMEOUT = 1 << 17,
+	SEES_TIMER_EXPIRY = 1 << 18,
+	SEES_TIMER_CANCEL = 1 << 19,
+	SEES_QP_COMPLETION = 1 << 20,
+
+	SEES_PIN_INSERT = 1 << 21,
+	SEES_PIN_RELEASE = 1 << 22,
 };
 
 struct needs {

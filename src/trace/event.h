@@ -6,6 +6,9 @@
 
 enum { TRACE_MAX_CPUS = 8192 };
 
+/* The name of a trace that was piped in. */
+#define STANDARD_INPUT "standard input"
+
 /* Tables that are large and seldom needed, as the text that the kernel gave. */
 enum trace_table {
 	TABLE_TASKS,   /* saved_cmdlines */

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/event.h"
+
 static ssize_t read_some(struct input *input, void *data, size_t size, struct error *error)
 {
 	ssize_t got;
@@ -38,7 +40,7 @@ int input_open(struct input *input, const char *path, struct error *error)
 	bool is_stdin = !strcmp(path, "-");
 	struct stat status;
 
-	*input = (struct input){ .name = is_stdin ? "standard input" : path };
+	*input = (struct input){ .name = is_stdin ? STANDARD_INPUT : path };
 	input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 			     : open(path, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0)

@@ -77,6 +77,9 @@ bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
 		return scan_hex(scan, value);
 	case 'p':
 		return scan_pointer(scan, value);
+	case 'y':
+		*value = scan_text(scan, "yes");
+		return *value || scan_text(scan, "no") || scan_signed(scan, value);
 	case 't':
 		if (!scan_hex(&ahead, value) || ahead.at - scan->at != 8)
 			return scan_signed(scan, value);

@@ -5,6 +5,7 @@
  *   {name:x}  hex, with or without 0x
  *   {name:p}  a pointer: hex, or 0 for a placeholder such as (____ptrval____)
  *   {name:t}  hex if it has eight digits, else decimal
+ *   {name:y}  yes or no, as 1 or 0
  *   {name:s}  text, up to the literal that follows or the next blank
  *   {}        the same, not kept
  *

@@ -1,4 +1,5 @@
 /* Programs are written against these keys: add freely, but never rename or retype one. */
+#include "view/explain.h"
 #include "view/json_parts.h"
 #include "view/report.h"
 
@@ -45,6 +46,8 @@ static void write_regions(struct json *json, const struct region_totals *totals)
 	json_uint(json, "peak_bytes", totals->peak_bytes);
 	json_uint(json, "live_at_end", totals->live_at_end);
 	json_uint(json, "begun_earlier", totals->begun_earlier);
+	json_uint(json, "end_untraced", totals->endless);
+	json_uint(json, "buffers", totals->buffers);
 	json_object(json, "ended");
 	for (enum ending ending = ENDING_REMOTE; ending < ENDING_COUNT; ending++)
 		json_uint(json, ending_name(ending), totals->endings[ending]);
@@ -70,6 +73,59 @@ static void write_regions(struct json *json, const struct region_totals *totals)
 	json_object_end(json);
 }
 
+static void write_pins(struct json *json, const struct pin_totals *totals)
+{
+	const struct series *series = &totals->bytes_over_time;
+	double rate;
+
+	json_object(json, "pins");
+	json_uint(json, "inserts", totals->inserts);
+	json_uint(json, "lookups", totals->lookups);
+	json_uint(json, "invalidations", totals->invalidations);
+	json_uint(json, "evictions", totals->evictions);
+	json_uint(json, "releases", totals->releases);
+	json_uint(json, "peak_bytes", totals->peak_bytes);
+	json_uint(json, "bytes_at_end", totals->bytes);
+	json_uint(json, "live_at_end", totals->live_at_end);
+	if (pin_hit_rate(totals, &rate))
+		json_double(json, "estimated_hit_rate", rate);
+	json_durations(json, "release_delay", &totals->release_delay);
+	json_object(json, "bytes_over_time");
+	json_seconds(json, "start", series->start);
+	json_microseconds(json, "step_us", series->step);
+	json_array(json, "peaks");
+	for (size_t i = 0; i < series->count; i++)
+		json_uint(json, NULL, series->peaks[i]);
+	json_array_end(json);
+	json_object_end(json);
+	json_object_end(json);
+}
+
+static void write_rnr(struct json *json, const struct rnr_totals *totals)
+{
+	json_object(json, "rnr");
+	json_uint(json, "waits", totals->waits);
+	json_microseconds(json, "waited_us", totals->waited);
+	json_durations(json, "timer_lateness", &totals->lateness);
+	json_array(json, "qps");
+	for (size_t i = 0; i < totals->qps.count; i++) {
+		const struct qp_summary *qp = &totals->qps.items[i];
+
+		json_object(json, NULL);
+		json_object_parts(json, &qp->object);
+		json_uint(json, "waits", qp->waits);
+		json_microseconds(json, "waited_us", qp->waited);
+		json_microseconds(json, "delay_us", qp->delay);
+		if (qp->has_lateness)
+			json_microseconds(json, "max_late_us", qp->worst_lateness);
+		json_string(json, "outcome", qp_outcome_name(qp->outcome));
+		json_object_end(json);
+	}
+	json_array_end(json);
+	json_uint(json, "qps_left_out", totals->qps_left_out);
+	json_object_end(json);
+}
+
 static void write_finding(struct json *json, const struct finding *finding)
 {
 	json_object(json, NULL);
@@ -90,6 +146,13 @@ static void write_finding(struct json *json, const struct finding *finding)
 	}
 	json_array_end(json);
 	json_evidence(json, "evidence", &finding->evidence);
+
+	struct buf command = { 0 };
+
+	finding_command(&command, finding);
+	if (command.length)
+		json_span(json, "explain", buf_span(&command));
+	buf_free(&command);
 	json_object_end(json);
 }
 
@@ -99,6 +162,8 @@ void report_json(struct json *json, const char *key, const struct analysis *anal
 	json_uint(json, "schema", 1);
 	write_input(json, analysis);
 	write_regions(json, &analysis->regions);
+	write_pins(json, &analysis->pins);
+	write_rnr(json, &analysis->rnr);
 	json_array(json, "findings");
 	for (size_t i = 0; i < analysis->findings.list.count; i++)
 		write_finding(json, &analysis->findings.list.items[i]);

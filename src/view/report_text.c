@@ -1,5 +1,6 @@
 /* The verdict and the findings, for a person. */
 #include "base/units.h"
+#include "view/explain.h"
 #include "view/page.h"
 #include "view/report.h"
 
@@ -85,12 +86,27 @@ void report_finding(struct output *out, const struct analysis *analysis,
 	page_prose(out, 2, "Next: ", finding->advice);
 }
 
+static void show_command(struct output *out, const struct finding *finding)
+{
+	struct buf command = { 0 };
+
+	finding_command(&command, finding);
+	if (command.length) {
+		page_text(out, STYLE_BOLD, "  More: ");
+		page_text(out, STYLE_PLAIN, "%s", buf_string(&command));
+		page_newline(out);
+	}
+	buf_free(&command);
+}
+
 void report_text(struct output *out, const struct analysis *analysis)
 {
 	report_verdict(out, analysis);
 	for (size_t i = 0; i < analysis->origins.count; i++)
 		describe_input(out, analysis->origins.items[i]->trace);
-	for (size_t i = 0; i < analysis->findings.list.count; i++)
+	for (size_t i = 0; i < analysis->findings.list.count; i++) {
 		report_finding(out, analysis, &analysis->findings.list.items[i]);
+		show_command(out, &analysis->findings.list.items[i]);
+	}
 	report_summary(out, analysis);
 }

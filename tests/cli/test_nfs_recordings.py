@@ -109,7 +109,7 @@ def test_both_loss_markers_are_counted():
 @pytest.mark.parametrize("name", CLEAN)
 def test_events_that_were_not_recorded_give_no_error(name):
     lines = lines_of(name + ".txt")
-    names = {re.search(r"\d: (\w+):", line)[1] for line in lines if not line.startswith("#")}
+    names = {re.search(r"\d: (\w+):", line)[1] for line in lines if line[0] not in "#\n"}
     groups = ["localinv|wc_li", "wc_li", "mr_reminv|localinv|wc_li", "disconnect|mr_dereg"]
     for left_out in [n + ":" for n in names if not n.startswith("svc")] + groups:
         kept = "".join(line for line in lines if not re.search(left_out, line))

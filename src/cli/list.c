@@ -1,0 +1,114 @@
+#include "base/units.h"
+#include "cli/pipeline.h"
+#include "view/listing.h"
+
+static int choose_kind(const struct command *command, struct listing *listing,
+		       struct operands *operands, const char *sort)
+{
+	if (!operands->count)
+		return fail_usage(command, "say what to list: regions, buffers, pins or waits");
+	while (listing->kind < ARRAY_SIZE(column_sets) &&
+	       strcmp(column_sets[listing->kind].name, operands->items[0]) != 0)
+		listing->kind++;
+	if (listing->kind == ARRAY_SIZE(column_sets))
+		return fail_usage(command, "cannot list '%s': give regions, buffers, pins or waits",
+				  operands->items[0]);
+	operands->items++;
+	operands->count--;
+	if (listing_sort_by(listing, sort))
+		return KEEP_GOING;
+
+	const struct column_set *set = &column_sets[listing->kind];
+	struct buf names = { 0 };
+
+	for (size_t i = 0; i < set->count; i++)
+		buf_addf(&names, "%s%s", i ? ", " : "", set->columns[i].name);
+	tell("cannot sort %s by '%s'; the columns are %s", set->name, sort, buf_string(&names));
+	buf_free(&names);
+	return EXIT_UNUSABLE;
+}
+
+static int show(struct listing *listing, enum listing_format format)
+{
+	struct output out = output_stdout();
+
+	listing_write(listing, &out, format);
+	output_flush(&out);
+	if (listing->partial_left_out)
+		tell("left out %s whose start is not in the trace; --partial lists them",
+		     show_count(listing->partial_left_out).text);
+	if (listing->unknown_left_out)
+		tell("left out %s whose end the trace cannot show",
+		     show_count(listing->unknown_left_out).text);
+	if (analysis_input_totals(listing->analysis).lost)
+		tell("events were lost, so rows may be missing");
+	return finish_output(&out, EXIT_CLEAN);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct settings settings = default_settings;
+	struct listing listing = { .window.end = UINT64_MAX };
+	struct maybe_number pid = { 0 }, limit = { 0 };
+	bool as_csv = false, as_json = false;
+	const char *sort = "start";
+	const struct flag flags[] = {
+		{ 0, "live", NULL, "only those still live when the trace ends", read_switch,
+		  &listing.live_only },
+		{ 0, "partial", NULL, "also those whose start is not in the trace", read_switch,
+		  &listing.with_partial },
+		{ 0, "pid", "PID", "only those that this task began", read_number, &pid },
+		{ 0, "device", "NAME", "only those on this device", read_text, &listing.device },
+		{ 0, "from", "TIME", "only those live at or after this timestamp", read_duration,
+		  &listing.window.start },
+		{ 0, "to", "TIME", "only those live at or before it", read_duration,
+		  &listing.window.end },
+		{ 0, "sort", "COLUMN", "sort by this column (start); -COLUMN descends", read_text,
+		  &sort },
+		{ 'r', "reverse", NULL, "reverse the order", read_switch, &listing.descending },
+		{ 'n', "limit", "N", "only the first N rows", read_number, &limit },
+		{ 0, "csv", NULL, "write CSV, with every column", read_switch, &as_csv },
+		{ 0, "json", NULL, "write one JSON object a line", read_switch, &as_json },
+		PAGE_SIZE_FLAG(&settings),
+		{ 0 },
+	};
+	struct pipeline pipeline;
+	struct operands operands;
+	struct error error;
+	int status = parse_arguments(command, flags, argc, argv, &operands);
+
+	if (status == KEEP_GOING && as_csv && as_json)
+		status = fail_usage(command, "give --csv or --json, not both");
+	if (status == KEEP_GOING)
+		status = choose_kind(command, &listing, &operands, sort);
+	if (status != KEEP_GOING)
+		return status;
+	listing.has_pid = pid.given;
+	listing.pid = pid.value;
+	listing.limit = limit.given ? limit.value : UINT64_MAX;
+	pipeline_init(&pipeline, &settings,
+		      (struct observer){ .life = listing_take, .context = &listing });
+	listing.analysis = pipeline.analysis;
+	if (pipeline_read_files(&pipeline, operands, &error))
+		status = fail(&error);
+	else
+		status = show(&listing, as_csv	  ? LISTING_CSV
+					: as_json ? LISTING_JSON
+						  : LISTING_TABLE);
+	listing_free(&listing);
+	pipeline_free(&pipeline);
+	return status;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.operands = "regions|buffers|pins|waits [FILE...]",
+	.summary = "one row for each region, buffer, pin or RNR wait",
+	.description = "Lists each use of a region, each buffer that a driver was asked for, each cached pin, or each wait after an RNR NAK. The table leaves out columns that are empty or seldom needed; CSV and JSON have them all.",
+	.examples = {
+		{ "list regions --sort -exposure -n 10", "the ten that were open to the peer longest" },
+		{ "list pins --live", "what is still pinned when the trace ends" },
+		{ "list waits --csv", "for a spreadsheet" },
+	},
+	.run = run,
+};
