@@ -44,6 +44,7 @@ void buffer_requested(struct origin *origin, const struct event *event, const ch
 	buffer = xcalloc(1, sizeof(*buffer));
 	life_begin(&buffer->life, event, true);
 	life_note(&buffer->life, event, "a buffer is asked for");
+	buffer->life.kind = LIFE_BUFFER;
 	buffer->life.family = family;
 	buffer->life.object.has |= HAS_LEN;
 	for (size_t i = 0; i < BUFFER_MAX_PARTS; i++)

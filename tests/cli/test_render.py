@@ -30,18 +30,11 @@ def printed(path):
     return event_lines(done.stdout)
 
 
-def without_opcode_names(line):
-    """The files lack the values of these enums: naming them is a driver's business."""
-    return re.sub(r"( opcode \w+),\w+", r"\1", line)
-
-
 @pytest.mark.parametrize("recording, text", RECORDINGS)
 def test_a_recording_prints_as_the_kernel_printed_it(recording, text):
     expected = event_lines(shared(text).read_text())
     assert expected
-    assert list(map(without_opcode_names, printed(shared(recording)))) == list(
-        map(without_opcode_names, expected)
-    )
+    assert printed(shared(recording)) == expected
 
 
 @pytest.mark.parametrize("form", ["plain", "noirq", "fields"])
