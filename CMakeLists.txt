@@ -31,7 +31,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
-  src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c)
+  src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c
+  src/capture/doctor.c src/capture/host_facts.c)
 add_library(core STATIC ${CORE_SOURCES})
 target_include_directories(core PUBLIC src)
 target_compile_options(core PRIVATE ${STRICT_WARNINGS})

@@ -2,10 +2,11 @@
 #include "view/page.h"
 
 extern const struct command report_command, explain_command, list_command, print_command,
-	rules_command;
+	rules_command, doctor_command;
 
 static const struct command *const commands[] = {
-	&report_command, &explain_command, &list_command, &print_command, &rules_command,
+	&report_command, &explain_command, &list_command,
+	&print_command,	 &rules_command,   &doctor_command,
 };
 
 static int show_help(struct output out, int status)

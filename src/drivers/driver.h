@@ -23,10 +23,13 @@ struct driver_event {
 	int variant;
 	unsigned flags;
 	const char *system; /* NULL for the driver's own */
+	uint32_t sight;	    /* what a recording is known to show if this is on */
 };
 
 struct driver {
-	const char *family;
+	const char *family; /* NULL if its events are not the kernel's */
+	const char *title;  /* with `module`, for the first driver of a family */
+	const char *module;
 	const char *system;
 	const char *const *fields;	   /* the names that its layouts use */
 	const struct driver_event *events; /* ends with an empty entry */

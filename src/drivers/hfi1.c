@@ -42,10 +42,11 @@ static const char *const node_layouts[] = {
 
 static const struct driver_event events[] = {
 	EVENT("hfi1_mmu_rb_search", node_layouts, on_node, PIN_SEARCH),
-	EVENT("hfi1_mmu_rb_insert", node_layouts, on_node, PIN_INSERT),
+	EVENT("hfi1_mmu_rb_insert", node_layouts, on_node, PIN_INSERT, .sight = SEES_PIN_INSERT),
 	EVENT("hfi1_mmu_mem_invalidate", node_layouts, on_node, PIN_INVALIDATE),
 	EVENT("hfi1_mmu_rb_evict", node_layouts, on_node, PIN_EVICT),
-	EVENT("hfi1_mmu_release_node", node_layouts, on_node, PIN_RELEASE),
+	EVENT("hfi1_mmu_release_node", node_layouts, on_node, PIN_RELEASE,
+	      .sight = SEES_PIN_RELEASE),
 	EVENT("hfi1_mmu_rb_remove", node_layouts, on_node, PIN_REMOVE),
 	EVENT("hfi1_sdma_user_free_queues", LAYOUTS(""), on_close, .system = "hfi1_tx"),
 	{ 0 },
@@ -53,6 +54,8 @@ static const struct driver_event events[] = {
 
 const struct driver hfi1_driver = {
 	.family = "hfi1",
+	.title = "the hfi1 pin cache",
+	.module = "hfi1",
 	.system = "hfi1_mmu",
 	.fields = fields,
 	.events = events,

@@ -107,6 +107,8 @@ static const struct driver_event events[] = {
 
 const struct driver hns_driver = {
 	.family = "hns",
+	.title = "hns regions",
+	.module = "hns_roce_hw_v2",
 	.system = "hns_roce",
 	.fields = fields,
 	.events = events,

@@ -44,6 +44,8 @@ static const struct driver_event events[] = {
 
 const struct driver rdma_core_driver = {
 	.family = "core",
+	.title = "kernel regions on any NIC",
+	.module = "ib_core",
 	.system = "rdma_core",
 	.fields = fields,
 	.events = events,

@@ -114,6 +114,8 @@ static const struct driver_event events[] = {
 
 const struct driver rdmavt_mr_driver = {
 	.family = "rdmavt",
+	.title = "rdmavt regions",
+	.module = "rdmavt",
 	.system = "rvt_mr",
 	.fields = fields,
 	.events = events,

@@ -89,15 +89,17 @@ static const char *const expiry_layouts[] = { "hrtimer={hrtimer:p} {}now={now:D}
 /* clang-format off */
 static const struct driver_event events[] = {
 	EVENT("rvt_rnrnak_add",       wait_layouts, on_qp, QP_NAK),
-	EVENT("rvt_rnrnak_stop",      wait_layouts, on_qp, QP_RESUME),
-	EVENT("rvt_rnrnak_timeout",   wait_layouts, on_qp, QP_TIMEOUT),
+	EVENT("rvt_rnrnak_stop",      wait_layouts, on_qp, QP_RESUME, .sight = SEES_RNR_RESUME),
+	EVENT("rvt_rnrnak_timeout",   wait_layouts, on_qp, QP_TIMEOUT, .sight = SEES_RNR_TIMEOUT),
 	EVENT("rvt_qpinsert",         table_layouts, on_qp, QP_NEW_LIFE),
 	EVENT("rvt_qpremove",         table_layouts, on_qp, QP_REMOVED),
-	EVENT("rvt_cq_enter",         completion_layouts, on_completion, ENTERED, .system = "rvt_cq"),
+	EVENT("rvt_cq_enter",         completion_layouts, on_completion, ENTERED, .system = "rvt_cq",
+	      .sight = SEES_QP_COMPLETION),
 	EVENT("rvt_cq_poll",          completion_layouts, on_completion, POLLED, .system = "rvt_cq"),
 	EVENT("hrtimer_start",        start_layouts, on_timer, TIMER_START, EVENT_NOT_RDMA, "timer"),
 	EVENT("hrtimer_expire_entry", expiry_layouts, on_timer, TIMER_EXPIRE, EVENT_NOT_RDMA, "timer"),
-	EVENT("hrtimer_cancel",       LAYOUTS("hrtimer={hrtimer:p}"), on_timer, TIMER_CANCEL, EVENT_NOT_RDMA, "timer"),
+	EVENT("hrtimer_cancel",       LAYOUTS("hrtimer={hrtimer:p}"), on_timer, TIMER_CANCEL, EVENT_NOT_RDMA, "timer",
+	      .sight = SEES_TIMER_CANCEL),
 	{ 0 },
 };
 
@@ -121,6 +123,8 @@ static const struct enum_value opcodes[] = {
 
 const struct driver rdmavt_rnr_driver = {
 	.family = "rnr",
+	.title = "rdmavt RNR timers",
+	.module = "rdmavt",
 	.system = "rvt_qp",
 	.fields = fields,
 	.events = events,

@@ -331,14 +331,16 @@ static const char *const anything[] = { "", NULL };
 static const struct driver_event events[] = {
 	EVENT("xprtrdma_mr_map",         region_layouts, on_map, MAP_OF_ANY_AGE),
 	EVENT("xprtrdma_dma_map",        region_layouts, on_map, MAP_BEFORE_5_0),
-	EVENT("xprtrdma_mr_fastreg",     region_layouts, on_step, STEP_POST),
-	EVENT("xprtrdma_mr_localinv",    region_layouts, on_step, STEP_LOCAL_INVALIDATE),
+	EVENT("xprtrdma_mr_fastreg",     region_layouts, on_step, STEP_POST, .sight = SEES_POST),
+	EVENT("xprtrdma_mr_localinv",    region_layouts, on_step, STEP_LOCAL_INVALIDATE,
+	      .sight = SEES_LOCAL_INVALIDATION),
 	EVENT("xprtrdma_localinv",       region_layouts, on_step, STEP_LOCAL_INVALIDATE),
-	EVENT("xprtrdma_mr_reminv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE),
+	EVENT("xprtrdma_mr_reminv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE,
+	      .sight = SEES_REMOTE_INVALIDATION),
 	EVENT("xprtrdma_mr_remoteinv",   region_layouts, on_step, STEP_REMOTE_INVALIDATE),
 	EVENT("xprtrdma_remoteinv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE),
-	EVENT("xprtrdma_mr_unmap",       region_layouts, on_step, STEP_UNMAP),
-	EVENT("xprtrdma_dma_unmap",      region_layouts, on_step, STEP_UNMAP),
+	EVENT("xprtrdma_mr_unmap",       region_layouts, on_step, STEP_UNMAP, .sight = SEES_UNMAP),
+	EVENT("xprtrdma_dma_unmap",      region_layouts, on_step, STEP_UNMAP, .sight = SEES_UNMAP),
 	EVENT("xprtrdma_mr_recycle",     region_layouts, on_discard),
 	EVENT("xprtrdma_recover_mr",     region_layouts, on_discard),
 
@@ -350,9 +352,12 @@ static const struct driver_event events[] = {
 	EVENT("xprtrdma_reply_chunk",    chunk_layouts, on_chunk),
 
 	EVENT("xprtrdma_wc_fastreg",     region_completion_layouts, on_region_completion, WORK_REGISTRATION),
-	EVENT("xprtrdma_wc_li",          region_completion_layouts, on_region_completion, WORK_INVALIDATION),
-	EVENT("xprtrdma_wc_li_wake",     region_completion_layouts, on_region_completion, WORK_INVALIDATION),
-	EVENT("xprtrdma_wc_li_done",     region_completion_layouts, on_region_completion, WORK_INVALIDATION),
+	EVENT("xprtrdma_wc_li",          region_completion_layouts, on_region_completion, WORK_INVALIDATION,
+	      .sight = SEES_LINK_DONE),
+	EVENT("xprtrdma_wc_li_wake",     region_completion_layouts, on_region_completion, WORK_INVALIDATION,
+	      .sight = SEES_UNANSWERED_DONE),
+	EVENT("xprtrdma_wc_li_done",     region_completion_layouts, on_region_completion, WORK_INVALIDATION,
+	      .sight = SEES_LAST_DONE),
 	EVENT("xprtrdma_wc_send",        any_completion_layouts, on_completion, WORK_SEND),
 	EVENT("xprtrdma_wc_receive",     any_completion_layouts, on_completion, WORK_RECEIVE),
 
@@ -374,13 +379,15 @@ static const struct driver_event events[] = {
 	EVENT("xprtrdma_nomrs",          anything, on_pool_empty),
 	EVENT("xprtrdma_createmrs",      LAYOUTS("{}created {count:d} MR"), on_pool_refill),
 	EVENT("xprtrdma_connect",        connection_layouts, on_connect),
-	EVENT("xprtrdma_disconnect",     connection_layouts, on_disconnect),
+	EVENT("xprtrdma_disconnect",     connection_layouts, on_disconnect, .sight = SEES_DISCONNECT),
 	{ 0 },
 };
 /* clang-format on */
 
 const struct driver rpcrdma_driver = {
 	.family = "nfs",
+	.title = "NFS/RDMA regions",
+	.module = "rpcrdma",
 	.system = "rpcrdma",
 	.fields = fields,
 	.events = events,

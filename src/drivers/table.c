@@ -1,11 +1,11 @@
 #include "drivers/driver.h"
 
 extern const struct driver rpcrdma_driver, svcrdma_driver, rdma_core_driver, rdmavt_mr_driver,
-	rdmavt_rnr_driver, hfi1_driver, hns_driver;
+	rdmavt_rnr_driver, hfi1_driver, hns_driver, recording_driver;
 
 const struct driver *const drivers[] = {
 	&rpcrdma_driver,    &svcrdma_driver, &rdma_core_driver, &rdmavt_mr_driver,
-	&rdmavt_rnr_driver, &hfi1_driver,    &hns_driver,
+	&rdmavt_rnr_driver, &hfi1_driver,    &hns_driver,	&recording_driver,
 };
 
 const size_t driver_count = ARRAY_SIZE(drivers);

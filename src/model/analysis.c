@@ -73,8 +73,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		loss_describe(&origin->loss, &message);
 		findings_add_note(findings, origin, RULE_EVENTS_LOST, &message, NULL);
 	}
-	if (!origin->rdma_events) {
-		message = (struct buf){ 0 };
+	message = (struct buf){ 0 };
+	if (!origin->rdma_events && origin->watches_rdma) {
+		buf_addf(&message, "%s has no RDMA events: they were on, and none fired.",
+			 trace->name);
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+				  "Record while the workload runs. 'rdmatrace doctor' says what "
+				  "this host can trace.");
+	} else if (!origin->rdma_events) {
 		buf_addf(&message,
 			 "%s has no RDMA events that rdmatrace can check, among its %s event%s.",
 			 trace->name, show_count(trace->events).text, plural(trace->events));

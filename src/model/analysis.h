@@ -32,6 +32,12 @@ struct observer {
 	void *context;
 };
 
+struct host {
+	const char *name; /* NULL if the recording does not say, and then the rest is unknown too */
+	const char *boot_id;
+	int64_t realtime_offset; /* from the trace's clock */
+};
+
 /* One recording. Hosts share no keys, ids or clock, so each has models of its own. */
 struct origin {
 	struct analysis *analysis;
@@ -39,6 +45,8 @@ struct origin {
 	uint64_t now;  /* the time of the event in hand */
 	uint32_t seen; /* of enum sight */
 	uint64_t rdma_events;
+	bool watches_rdma; /* it says that RDMA events were on */
+	struct host host;
 	struct loss loss;
 	struct claims claims;
 

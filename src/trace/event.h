@@ -32,6 +32,7 @@ struct trace {
 	unsigned cpu_count;
 	char clock[32];	  /* empty if the file does not say */
 	char kernel[128]; /* the release; likewise */
+	const char *host; /* NULL unless an event in it has said */
 	bool unaccounted; /* text with no entry count: it may stop inside a gap */
 
 	uint64_t events; /* all of them, selected or not */

@@ -19,7 +19,8 @@ void layout_compile(struct layout *layout, const char *pattern, const char *cons
 		struct layout_step *step = vector_push(&layout->steps);
 		const char *open = strchrnul(pattern, '{');
 
-		*step = (struct layout_step){ { pattern, (size_t)(open - pattern) }, 0, -1 };
+		*step = (struct layout_step){ .literal = { pattern, (size_t)(open - pattern) },
+					      .slot = -1 };
 		if (!*open)
 			return;
 
@@ -27,7 +28,9 @@ void layout_compile(struct layout *layout, const char *pattern, const char *cons
 
 		step->conversion = 's';
 		if (close > open + 1) {
-			step->conversion = close[-1];
+			step->takes_rest = close[-1] == 'r';
+			if (!step->takes_rest)
+				step->conversion = close[-1];
 			step->slot = slot_of((struct span){ open + 1, (size_t)(close - open - 3) },
 					     names);
 		}
@@ -150,10 +153,14 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 
 		const char *start = scan.at;
 
-		if (step->conversion == 's')
+		if (unlikely(step->takes_rest)) {
+			value.text = scan_rest(&scan);
+			scan.at = scan.end;
+		} else if (step->conversion == 's') {
 			value.text = scan_until(&scan, step + 1);
-		else if (!layout_scan_number(&scan, step->conversion, &value.number))
+		} else if (!layout_scan_number(&scan, step->conversion, &value.number)) {
 			return false;
+		}
 		if (unterminated && scan_done(&scan) &&
 		    may_be_cut(step->conversion, scan.at - start))
 			return false;

@@ -7,6 +7,7 @@
  *   {name:t}  hex if it has eight digits, else decimal
  *   {name:y}  yes or no, as 1 or 0
  *   {name:s}  text, up to the literal that follows or the next blank
+ *   {name:r}  the rest of the line
  *   {}        the same, not kept
  *
  * A capital D or X refuses a number that may have been cut off by the end of the input.
@@ -32,6 +33,7 @@ struct values {
 struct layout_step {
 	struct span literal; /* comes before the field */
 	char conversion;     /* 0 in the last step, which has no field */
+	bool takes_rest;     /* of the line; its conversion is then 's' */
 	int slot;	     /* -1 if the field is not kept */
 };
 

@@ -24,6 +24,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_string(json, "device", object->device);
 	if (object->peer)
 		json_string(json, "peer", object->peer);
+	if (object->trace && object->trace->host)
+		json_string(json, "host", object->trace->host);
 	if (object->trace)
 		json_string(json, "file", object->trace->name);
 }

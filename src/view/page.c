@@ -50,8 +50,7 @@ void page_heading(struct output *out, const char *title)
 	page_newline(out);
 }
 
-/* The cursor is at `margin`. */
-static void wrap(struct output *out, size_t margin, struct span text)
+void page_wrap(struct output *out, size_t margin, struct span text)
 {
 	size_t column = margin;
 
@@ -79,7 +78,7 @@ void page_prose(struct output *out, unsigned indent, const char *label, const ch
 	buf_fill(&out->buf, ' ', indent);
 	if (*label)
 		page_text(out, STYLE_BOLD, "%s", label);
-	wrap(out, margin, (struct span){ text, (size_t)(end - text) });
+	page_wrap(out, margin, (struct span){ text, (size_t)(end - text) });
 	while (*end) {
 		text = end + 1;
 		end = strchrnul(text, '\n');
@@ -98,7 +97,7 @@ void page_row(struct output *out, const char *label, const char *format, ...)
 	buf_addv(&value, format, args);
 	va_end(args);
 	page_text(out, STYLE_PLAIN, "  %-*s ", ROW_LABEL_WIDTH - 1, label);
-	wrap(out, 2 + ROW_LABEL_WIDTH, buf_span(&value));
+	page_wrap(out, 2 + ROW_LABEL_WIDTH, buf_span(&value));
 	buf_free(&value);
 }
 

@@ -23,6 +23,9 @@ void page_newline(struct output *out);
 /* A blank line, and the title. */
 void page_heading(struct output *out, const char *title);
 
+/* Wraps `text` at `margin`, where the cursor already is, and ends the line. */
+void page_wrap(struct output *out, size_t margin, struct span text);
+
 /* Wraps `text` beside `label`, at `indent`. Lines after its first are commands, and stay whole. */
 void page_prose(struct output *out, unsigned indent, const char *label, const char *text);
 

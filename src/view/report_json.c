@@ -10,6 +10,8 @@ static void write_file(struct json *json, const struct origin *origin)
 	json_object(json, NULL);
 	json_string(json, "file", trace->name);
 	json_string(json, "format", trace->format);
+	if (trace->host)
+		json_string(json, "host", trace->host);
 	if (*trace->kernel)
 		json_string(json, "kernel", trace->kernel);
 	json_uint(json, "events", trace->events);

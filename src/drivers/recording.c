@@ -1,0 +1,65 @@
+/* What rdmatrace's own recordings say about themselves. */
+#include "drivers/driver.h"
+
+enum { HOST, BOOT_ID, REALTIME_OFFSET, EVENT_NAME, WHAT, WHY };
+
+static const char *const fields[] = {
+	[HOST] = "host",
+	[BOOT_ID] = "boot_id",
+	[REALTIME_OFFSET] = "realtime_offset",
+	[EVENT_NAME] = "event",
+	[WHAT] = "what",
+	[WHY] = "why",
+	NULL,
+};
+
+static void on_host(const struct driver_call *call)
+{
+	call->origin->host =
+		(struct host){ driver_intern(call, HOST), driver_intern(call, BOOT_ID),
+			       (int64_t)record_number(&call->record, REALTIME_OFFSET) };
+	call->origin->trace->host = call->origin->host.name;
+}
+
+/* An event that is known to be on proves something by its absence, even if it never fires. */
+static void on_enabled(const struct driver_call *call)
+{
+	struct span text = record_text(&call->record, EVENT_NAME);
+	char *name = xstrndup(text.text, text.length), *system = strsep(&name, ":");
+	size_t driver;
+	const struct driver_event *entry = name ? driver_find_event(system, name, &driver) : NULL;
+
+	if (entry) {
+		call->origin->seen |= entry->sight;
+		call->origin->watches_rdma |= !(entry->flags & EVENT_NOT_RDMA);
+	}
+	free(system);
+}
+
+static void on_unavailable(const struct driver_call *call)
+{
+	const char *what = driver_intern(call, WHAT);
+
+	claim(call->origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = what,
+			       .advice = "'rdmatrace doctor' on that host says what can be traced, "
+					 "and how to mend the rest." },
+	      "The recording could not trace %s: %s.", what, driver_intern(call, WHY));
+}
+
+static const struct driver_event events[] = {
+	EVENT("rdmatrace_host",
+	      LAYOUTS("host={host:s} boot_id={boot_id:s} realtime_offset={realtime_offset:D}"),
+	      on_host, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_enabled", LAYOUTS("event={event:s}"), on_enabled, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_unavailable", LAYOUTS("what={what:s} why={why:r}"), on_unavailable,
+	      .flags = EVENT_NOT_RDMA),
+	{ 0 },
+};
+
+const struct driver recording_driver = {
+	.system = "rdmatrace",
+	.fields = fields,
+	.events = events,
+};

@@ -1,0 +1,55 @@
+#include "view/checks.h"
+
+#include "base/json.h"
+#include "view/page.h"
+
+enum { TEXT_COLUMN = 26 };
+
+static const char *const state_names[] = { "ok", "info", "warning", "missing" };
+
+void checks_text(struct output *out, const struct checklist *list)
+{
+	static const enum style styles[] = { STYLE_GOOD, STYLE_DIM, STYLE_WARNING, STYLE_ERROR };
+	const char *section = NULL;
+
+	for (size_t i = 0; i < list->checks.count; i++) {
+		const struct check *check = &list->checks.items[i];
+
+		if (check->section != section) {
+			buf_adds(&out->buf, section ? "\n" : "");
+			page_text(out, STYLE_BOLD, "%s", section = check->section);
+			page_newline(out);
+		}
+		page_text(out, styles[check->state], "  %-9s", state_names[check->state]);
+		page_text(out, STYLE_PLAIN, "%-14s ", check->subject);
+		page_wrap(out, TEXT_COLUMN, span_of(check->text));
+		if (check->cure) {
+			page_text(out, STYLE_BOLD, "%*sCure: ", TEXT_COLUMN, "");
+			page_text(out, STYLE_PLAIN, "%s", check->cure);
+			page_newline(out);
+		}
+	}
+}
+
+void checks_json(struct output *out, const struct checklist *list)
+{
+	struct json json = { .out = &out->buf, .pretty = true };
+
+	json_object(&json, NULL);
+	json_array(&json, "checks");
+	for (size_t i = 0; i < list->checks.count; i++) {
+		const struct check *check = &list->checks.items[i];
+
+		json_object(&json, NULL);
+		json_string(&json, "section", check->section);
+		json_string(&json, "subject", check->subject);
+		json_string(&json, "state", state_names[check->state]);
+		json_string(&json, "text", check->text);
+		if (check->cure)
+			json_string(&json, "cure", check->cure);
+		json_object_end(&json);
+	}
+	json_array_end(&json);
+	json_object_end(&json);
+	page_newline(out);
+}
