@@ -14,7 +14,7 @@ RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
 .PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
-	clean help
+	test-kernel demo-kernel fixtures bench-record clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -41,6 +41,10 @@ test-sanitize: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
 test-package: package ## Test the packages, installing, the man page and the completion
 	$(DEPS) test
 	$(PYTHON) -m pytest -q tests/package
+
+test-kernel: deps all ## Test against real drivers in QEMU; SCENARIOS='nfs_*' KERNELS=6.12 narrow it
+	$(DEPS) test lab
+	$(PYTHON) -m pytest -q tests/lab
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint

@@ -25,7 +25,7 @@ run() {
 
 mapfile -t c < <(sources '*.c' '*.h')
 mapfile -t python < <(sources '*.py')
-mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run)
+mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run tests/lab/guest)
 if [[ ${#c[@]} == 0 ]]; then
 	echo "Found no sources: linting needs a git checkout." >&2
 	exit 1

@@ -1,0 +1,78 @@
+"""Runs the files in scenarios/, all in one boot of each kernel.
+
+NAME.sh is a script for the guest, and passes if it exits with 0. NAME.py holds such a script as
+SCRIPT, and tests that judge on the host what it left: they take the fixture `run`, a Run.
+Scripts run as root under `set -euo pipefail`, in an empty folder, with helpers.sh loaded.
+
+SCENARIOS (globs) and KERNELS narrow the run. Results stay in build/lab/KERNEL/NAME.
+"""
+
+import fnmatch
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+LAB = Path(__file__).resolve().parent
+sys.path[:0] = [str(LAB), str(LAB.parent / "cli")]
+pytest.register_assert_rewrite("tool", "lab")
+
+from lab import KERNELS, RESULTS, Run  # noqa: E402
+
+
+def scenarios():
+    globs = os.environ.get("SCENARIOS", "").split() or ["*"]
+    return [
+        path
+        for path in sorted((LAB / "scenarios").iterdir())
+        if path.suffix in (".sh", ".py") and any(fnmatch.fnmatch(path.stem, g) for g in globs)
+    ]
+
+
+def script(path):
+    return path.read_text() if path.suffix == ".sh" else runpy.run_path(str(path))["SCRIPT"]
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.suffix == ".py" and file_path in scenarios():
+        return pytest.Module.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_generate_tests(metafunc):
+    if "kernel" in metafunc.fixturenames:
+        metafunc.parametrize("kernel", KERNELS)
+    if "scenario" in metafunc.fixturenames:
+        metafunc.parametrize("scenario", [path.stem for path in scenarios()])
+
+
+def start_guest(kernel):
+    results = RESULTS / kernel
+    shutil.rmtree(results, ignore_errors=True)
+    for path in scenarios():
+        (results / path.stem).mkdir(parents=True)
+        (results / path.stem / "script").write_text(script(path))
+    options = ["--kernel", kernel, "--timeout", "1200", "--results", results]
+    names = [path.stem for path in scenarios()]
+    return subprocess.Popen([LAB / "guest", *options, "--", LAB / "run-scenarios.sh", *names])
+
+
+@pytest.fixture(scope="session")
+def guests(pytestconfig):
+    """Boots the kernels side by side, and gives the exit status of each guest."""
+    if not scenarios():
+        pytest.exit(f"No scenario matches '{os.environ['SCENARIOS']}'.", 2)
+    with pytestconfig.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+        started = {kernel: start_guest(kernel) for kernel in KERNELS}
+        return {kernel: guest.wait() for kernel, guest in started.items()}
+
+
+@pytest.fixture
+def run(request, guests, kernel):
+    result = Run(kernel, request.path.stem)
+    result.check()
+    return result
