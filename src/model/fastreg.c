@@ -420,8 +420,7 @@ void fastreg_finish(struct origin *origin)
 		      "The trace does not show when registrations are posted. Exposure is counted "
 		      "from the map, and an unmap with no invalidation can be suspected but not "
 		      "proven.");
-	if (origin->seen & (SEES_UNMAP | SEES_LOCAL_INVALIDATION | SEES_REMOTE_INVALIDATION) &&
-	    !(origin->seen & SEES_MAP))
+	if (model->count && !(origin->seen & SEES_MAP))
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 				       .cause = "no maps",
