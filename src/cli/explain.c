@@ -44,6 +44,14 @@ static struct object read_question(const struct question *question, int reading)
 	};
 }
 
+/* Ten decimal digits may be a key, and yet too long for one when read as hex. */
+static bool fit_32_bits(struct name_number *number)
+{
+	if (number->as[HEX] > UINT32_MAX)
+		number->as[HEX] = number->as[DECIMAL];
+	return number->as[DECIMAL] <= UINT32_MAX;
+}
+
 static void take_life(void *context, const struct life *life)
 {
 	struct explanation *readings = context;
@@ -98,8 +106,8 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!read_question(&question, DECIMAL).has)
 		return fail_usage(command,
 				  "say what to explain, with --key, --mr, --addr, --qp or --xid");
-	if ((question.key.as[DECIMAL] | question.qpn.as[DECIMAL] | question.xid.as[DECIMAL]) >
-	    UINT32_MAX)
+	if (!fit_32_bits(&question.key) || !fit_32_bits(&question.qpn) ||
+	    !fit_32_bits(&question.xid))
 		return fail_usage(command, "a key, QP number or XID has at most 32 bits");
 	for (int reading = 0; reading < READINGS; reading++)
 		readings[reading] =

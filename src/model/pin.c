@@ -10,6 +10,9 @@
 /* Where releases are not traced, only the latest pins are kept. */
 enum { MAX_ENDLESS = 1 << 16, MAX_ALIKE = 1024 };
 
+/* A driver announces a close first, and then waits for the sends that still hold pins. */
+static const uint64_t DRAIN_TIME = 100 * NS_PER_MS;
+
 struct pin_task {
 	bool search_is_due; /* that of the insert just before */
 	uint64_t inserted_addr;
@@ -151,7 +154,8 @@ static void note(struct origin *origin, struct pin *pin, enum pin_step step,
 	pin_judge_event(origin, pin, step, fact);
 }
 
-static unsigned fit(const struct pin *pin, enum pin_step step, const struct pin_fact *fact)
+static unsigned fit(const struct origin *origin, const struct pin *pin, enum pin_step step,
+		    const struct pin_fact *fact)
 {
 	unsigned score = fitness[step][pin->state];
 	bool own = pin->owner == owner_of(fact->event, fact->cache);
@@ -161,6 +165,9 @@ static unsigned fit(const struct pin *pin, enum pin_step step, const struct pin_
 	/* Where a worker releases what was invalidated, a release by the owner is a close. */
 	if (step == PIN_RELEASE && own && pin->state == PIN_CACHED && fact->habits->worker_releases)
 		return 12;
+	/* Its release may be in the gap, and it must not take that of a later pin. */
+	if (pin->state != PIN_CACHED && !loss_none_since(&origin->loss, pin->life.last_time))
+		return 7;
 	/* A pin that was idle when it was invalidated is released at once. */
 	return score + 2U * own + (pin->state == PIN_INVALIDATED && pin->refcount == 1);
 }
@@ -171,14 +178,17 @@ static struct pin *choose(struct origin *origin, enum pin_step step, const struc
 			  struct pin **rival)
 {
 	struct pin *best = NULL;
+	unsigned best_score = 0;
 
 	*rival = NULL;
 	for (struct pin *pin = first_alike(&origin->pins, fact); pin; pin = pin->next_alike) {
-		if (fit(pin, step, fact) > (best ? fit(best, step, fact) : 0)) {
+		unsigned score = fit(origin, pin, step, fact);
+
+		if (score > best_score) {
 			best = pin;
+			best_score = score;
 			*rival = NULL;
-		} else if (best && fit(pin, step, fact) == fit(best, step, fact) &&
-			   pin->owner != best->owner) {
+		} else if (best && score == best_score && pin->owner != best->owner) {
 			*rival = pin;
 		}
 	}
@@ -191,21 +201,25 @@ static void insert(struct origin *origin, const struct pin_fact *fact)
 {
 	uint64_t owner = owner_of(fact->event, fact->cache);
 	bool refused = false;
+	uint32_t twins = 0;
 
 	/* A cache holds a range once: the old pin has gone unseen, or the new one is refused. */
 	for (struct pin *old = first_alike(&origin->pins, fact), *next; old; old = next) {
+		bool held = old->owner == owner && old->state == PIN_CACHED;
+		bool gone = fact->has_refcount
+				    ? held && !loss_none_since(&origin->loss, old->life.last_time)
+				    : held || old->state != PIN_CACHED;
+
 		next = old->next_alike;
-		if (!fact->has_refcount && (old->owner == owner || old->state != PIN_CACHED))
+		twins += held ? old->twins + 1 : 0;
+		refused |= held && !gone;
+		if (gone)
 			retire_unseen(origin, old);
-		else if (old->owner == owner && old->state == PIN_CACHED &&
-			 !loss_none_since(&origin->loss, old->life.last_time))
-			retire_unseen(origin, old);
-		else if (old->owner == owner && old->state == PIN_CACHED)
-			refused = true;
 	}
 
 	struct pin *pin = add(origin, fact, true);
 
+	pin->twins = twins;
 	note(origin, pin, PIN_INSERT, fact,
 	     refused ? "pinned, but its cache already holds the range"
 		     : "pinned, and put in the cache");
@@ -228,13 +242,18 @@ static bool is_stale_entry(struct origin *origin, const struct pin_fact *fact)
 			return false;
 		stale = pin->last_pid == fact->event->pid ? pin : stale;
 	}
-	if (stale) {
-		uint64_t since = stale->life.last_time;
+	if (!stale)
+		return false;
 
-		note(origin, stale, PIN_INVALIDATE, fact, "invalidated again");
-		pin_report_stale(origin, stale, since);
-	}
-	return stale;
+	uint64_t since = stale->life.start_time, invalidated_at = stale->life.last_time;
+
+	note(origin, stale, PIN_INVALIDATE, fact, "invalidated again");
+	/* A task with two caches sees the range invalidated once in each. */
+	if (stale->twins)
+		stale->twins--;
+	else if (stale->life.start_seen && loss_none_since(&origin->loss, since))
+		pin_report_stale(origin, stale, invalidated_at);
+	return true;
 }
 
 static void invalidate(struct origin *origin, const struct pin_fact *fact)
@@ -255,7 +274,8 @@ static void invalidate(struct origin *origin, const struct pin_fact *fact)
 		count_bytes(origin, pin, false);
 }
 
-static void note_closing(struct origin *origin, uint64_t owner, const struct event *event)
+static void note_closing(struct origin *origin, uint64_t owner, const struct event *event,
+			 uint64_t grace)
 {
 	struct closing *closing = map_get(&origin->pins.closings, owner, 0);
 
@@ -264,13 +284,14 @@ static void note_closing(struct origin *origin, uint64_t owner, const struct eve
 		map_put(&origin->pins.closings, owner, 0, closing);
 	}
 	closing->time = origin->now;
+	closing->drained_by = origin->now + grace;
 	evidence_clear(&closing->evidence);
 	evidence_add(&closing->evidence, event, "the cache closes");
 }
 
 void pin_cache_closed(struct origin *origin, const struct event *event, uint64_t cache)
 {
-	note_closing(origin, owner_of(event, cache), event);
+	note_closing(origin, owner_of(event, cache), event, cache ? 0 : DRAIN_TIME);
 }
 
 static void release(struct origin *origin, enum pin_step step, const struct pin_fact *fact)
@@ -286,9 +307,9 @@ static void release(struct origin *origin, enum pin_step step, const struct pin_
 	     closes && pin->life.start_seen ? "released as its cache closes"
 					    : "released: its pages are unpinned");
 	if (closes && !rival)
-		note_closing(origin, pin->owner, fact->event);
+		note_closing(origin, pin->owner, fact->event, 0);
 	if (closes)
-		pin_cache_closed(origin, fact->event, fact->cache);
+		note_closing(origin, owner_of(fact->event, fact->cache), fact->event, 0);
 	if (pin->state == PIN_INVALIDATED)
 		histogram_add(&origin->analysis->pins.release_delay,
 			      elapsed(pin->invalidated_at, origin->now));

@@ -117,7 +117,8 @@ static const struct closing *closing_after(const struct origin *origin, uint64_t
 {
 	const struct closing *closing = map_get(&origin->pins.closings, owner, 0);
 
-	return closing && closing->time >= time ? closing : NULL;
+	return closing && closing->time >= time && closing->drained_by <= origin->now ? closing
+										      : NULL;
 }
 
 bool pin_judge_leak(struct origin *origin, const struct pin *pin)

@@ -5,6 +5,7 @@
 
 struct closing {
 	uint64_t time;
+	uint64_t drained_by; /* until then, releases may still come */
 	struct evidence evidence;
 };
 

@@ -141,7 +141,7 @@ static void close_otherwise(struct origin *origin, struct qp *qp, bool at_end)
 	} else if (qp->state == WAIT_CANCELLED) {
 		set_outcome(qp, QP_CANCELLED);
 		close_wait(origin, qp, qp->cancelled_at, LIFE_ENDED, "cancelled");
-	} else if (rnr_judge_silence(origin, qp)) {
+	} else if (rnr_judge_silence(origin, qp, at_end)) {
 		set_outcome(qp, at_end ? QP_WAITING : QP_UNKNOWN);
 		close_wait(origin, qp, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED, "lost");
 	} else if (origin->now >= due + (at_end ? origin->analysis->settings.timer_lost : 0)) {
@@ -230,9 +230,20 @@ static bool is_too_early(const struct origin *origin, const struct qp *qp)
 	       elapsed(qp->wait.life.start_time, origin->now) + 2 * NS_PER_US < qp->wait.delay / 2;
 }
 
+/* A failed QP sends nothing, so one that does has been reset, or its number reused, unseen. */
+static struct qp *obtain_sending_qp(struct origin *origin, const struct qp_fact *fact)
+{
+	struct qp *qp = find_qp(&origin->rnr, fact);
+
+	if (qp && qp->failed)
+		end_qp(origin, qp, false);
+	return obtain_qp(origin, fact);
+}
+
 void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact *fact)
 {
-	struct qp *qp = step == QP_NAK ? obtain_qp(origin, fact) : find_qp(&origin->rnr, fact);
+	struct qp *qp =
+		step == QP_NAK ? obtain_sending_qp(origin, fact) : find_qp(&origin->rnr, fact);
 
 	origin->seen |= step == QP_RESUME    ? SEES_RNR_RESUME
 			: step == QP_TIMEOUT ? SEES_RNR_TIMEOUT
@@ -258,6 +269,15 @@ void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact 
 	}
 }
 
+static void note_timer_cpu(struct rnr_model *model, const struct event *event)
+{
+	if (event->cpu < 0)
+		return;
+	while (model->last_timer_event.count <= (size_t)event->cpu)
+		*vector_push(&model->last_timer_event) = 0;
+	model->last_timer_event.items[event->cpu] = event->time;
+}
+
 void rnr_timer_step(struct origin *origin, enum timer_step step, const struct timer_fact *fact)
 {
 	static const char *const meanings[] = { "its timer is armed", "its timer fires",
@@ -266,6 +286,7 @@ void rnr_timer_step(struct origin *origin, enum timer_step step, const struct ti
 	struct qp *qp = NULL;
 
 	origin->seen |= sights[step];
+	note_timer_cpu(&origin->rnr, fact->event);
 	/* A timer with no address is known by following its QP's event on the same CPU. */
 	if (fact->timer)
 		qp = map_get(&origin->rnr.by_timer, fact->timer, 0);
@@ -291,7 +312,9 @@ void rnr_timer_step(struct origin *origin, enum timer_step step, const struct ti
 void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t status)
 {
 	bool failure = status != WC_SUCCESS && status != WC_FLUSH;
-	struct qp *qp = failure ? obtain_qp(origin, fact) : find_qp(&origin->rnr, fact);
+	struct qp *qp = status == WC_RNR_RETRY_EXCEEDED ? obtain_sending_qp(origin, fact)
+			: failure			? obtain_qp(origin, fact)
+							: find_qp(&origin->rnr, fact);
 
 	origin->seen |= SEES_QP_COMPLETION;
 	if (!qp || qp->failed || (status == WC_SUCCESS && qp->summary.outcome == QP_RECOVERED))
@@ -340,4 +363,5 @@ void rnr_free(struct rnr_model *model)
 	map_free(&model->by_number, NULL);
 	map_free(&model->by_timer, NULL);
 	map_free(&model->by_cpu, NULL);
+	free(model->last_timer_event.items);
 }

@@ -58,7 +58,8 @@ struct rnr_model {
 	struct link all;
 	struct map by_number;
 	struct map by_timer;
-	struct map by_cpu; /* for timers whose address the trace hides */
+	struct map by_cpu;		   /* for timers whose address the trace hides */
+	VECTOR(uint64_t) last_timer_event; /* by CPU */
 	uint64_t serial;
 	uint64_t unproven_outcomes;
 	uint64_t untimed_waits;

@@ -55,7 +55,16 @@ void rnr_judge_lateness(struct origin *origin, const struct qp *qp)
 		      wait->lateness_is_exact ? "" : "about ", show_duration(wait->lateness).text);
 }
 
-bool rnr_judge_silence(struct origin *origin, const struct qp *qp)
+/* Text with no header may stop inside a gap, before the marker that would say so. */
+static bool may_end_in_gap(const struct origin *origin, int32_t cpu, uint64_t due)
+{
+	const struct rnr_model *model = &origin->rnr;
+
+	return origin->trace->unaccounted && (size_t)cpu < model->last_timer_event.count &&
+	       model->last_timer_event.items[cpu] <= due;
+}
+
+bool rnr_judge_silence(struct origin *origin, const struct qp *qp, bool at_end)
 {
 	const struct wait *wait = &qp->wait;
 	uint64_t due = wait->life.last_time + wait->delay, overdue = elapsed(due, origin->now);
@@ -73,6 +82,18 @@ bool rnr_judge_silence(struct origin *origin, const struct qp *qp)
 	/* With no address to go by, a cancel cannot be ruled out. */
 	if (qp->state != WAIT_ARMED || !qp->timer) {
 		origin->rnr.untimed_waits += loss_none_since(&origin->loss, wait->life.start_time);
+		return false;
+	}
+	if (at_end && may_end_in_gap(origin, qp->timer_cpu, due)) {
+		claim(origin,
+		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+				       .cause = "silent cpu",
+				       .object = &qp->summary.object,
+				       .evidence = &wait->life.evidence,
+				       .advice = "Give the trace.dat, or text with its header." },
+		      "The RNR timer of QP 0x%x is overdue, but its CPU shows no later timer "
+		      "event, and the text may stop inside a gap.",
+		      qp->summary.object.qpn);
 		return false;
 	}
 	claim(origin, &lost,

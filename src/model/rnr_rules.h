@@ -34,7 +34,7 @@ void rnr_judge_delay(struct origin *origin, const struct qp *qp);
 void rnr_judge_lateness(struct origin *origin, const struct qp *qp);
 
 /* For a wait that ends, or is still open at the end, with no expiry and no cancel. */
-bool rnr_judge_silence(struct origin *origin, const struct qp *qp);
+bool rnr_judge_silence(struct origin *origin, const struct qp *qp, bool at_end);
 
 void rnr_judge_stall(struct origin *origin, struct qp *qp);
 void rnr_report_exhausted(struct origin *origin, const struct qp *qp);

@@ -112,6 +112,16 @@ static void format_cell(struct buf *out, const struct column *column, const stru
 		buf_add_decimal(out, cell->number);
 }
 
+/* Takes each character for one column of the terminal. */
+static size_t shown_width(const struct buf *text)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < text->length; i++)
+		width += ((uint8_t)text->data[i] & 0xc0) != 0x80;
+	return width;
+}
+
 /* 0 for a column that the table leaves out, as it does those with no value in any row. */
 static size_t column_width(const struct listing *listing, size_t rows, size_t index,
 			   struct buf *scratch)
@@ -127,7 +137,7 @@ static size_t column_width(const struct listing *listing, size_t rows, size_t in
 		scratch->length = 0;
 		format_cell(scratch, column, &listing->rows.items[row][index], LISTING_TABLE);
 		if (listing->rows.items[row][index].known)
-			width = max_u64(width, scratch->length);
+			width = max_u64(width, shown_width(scratch));
 	}
 	return width || !rows ? max_u64(width, title_length(column)) : 0;
 }
@@ -149,7 +159,7 @@ static void write_table_line(struct output *out, const struct column_set *set, c
 		if (cells)
 			format_cell(scratch, column, &cells[i], LISTING_TABLE);
 
-		size_t padding = widths[i] - scratch->length;
+		size_t padding = widths[i] - shown_width(scratch);
 		bool left = column->type == CELL_TEXT;
 
 		buf_fill(&out->buf, ' ', owed + (left ? 0 : padding));
@@ -162,7 +172,7 @@ static void write_table_line(struct output *out, const struct column_set *set, c
 static void write_table(const struct listing *listing, struct output *out, size_t rows)
 {
 	const struct column_set *set = &column_sets[listing->kind];
-	size_t widths[MAX_COLUMNS];
+	size_t widths[MAX_COLUMNS] = { 0 };
 	struct buf scratch = { 0 };
 
 	for (size_t i = 0; i < set->count; i++)

@@ -28,8 +28,8 @@ struct listing {
 /* Takes a column's name, with or without _us, and with "-" in front for descending. */
 bool listing_sort_by(struct listing *listing, const char *name);
 
-/* For observer.life. */
-void listing_take(void *listing, const struct life *life);
+/* For observer.life, with the listing as its context. */
+void listing_take(void *context, const struct life *life);
 
 void listing_write(struct listing *listing, struct output *out, enum listing_format format);
 void listing_free(struct listing *listing);
