@@ -13,6 +13,7 @@ struct lane {
 	bool page_is_short;
 	bool has_events;
 	bool has_ended;
+	bool is_waiting;    /* for a live feed; it holds the others back */
 	uint64_t last_time; /* of its last event, selected or not */
 
 	bool is_losing; /* `gap` is open, and ends at the next event */
@@ -109,6 +110,12 @@ void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause 
 	lose(lane, cause, count);
 }
 
+void cpu_merge_add_cut(struct cpu_merge *merge, uint64_t time)
+{
+	cpu_merge_add_missing(merge, -1, GAP_DAMAGED, 0);
+	merge->lanes.items[merge->lanes.count - 1].last_time = time;
+}
+
 static void give_up_page(struct cpu_merge *merge, struct lane *lane)
 {
 	trace_damaged(&merge->source->trace, "CPU %d has a %s page at byte %" PRIu64, lane->gap.cpu,
@@ -125,7 +132,14 @@ static void turn_page(struct cpu_merge *merge, struct lane *lane)
 	struct page page;
 
 	lane->walk = (struct page_walk){ 0 };
+	lane->is_waiting = false;
 	switch (feed->next_page(feed, &page)) {
+	case FEED_AGAIN:
+		lane->is_waiting = true;
+		/* Nothing was lost until then, so a gap that comes later starts no sooner. */
+		if (!lane->is_losing)
+			lane->last_time = max_u64(lane->last_time, feed->complete_until);
+		return;
 	case FEED_END:
 		lane->has_ended = true;
 		return;
@@ -234,6 +248,8 @@ static ALWAYS_INLINE bool advance(struct cpu_merge *merge, struct lane *lane)
 		if (step == PAGE_CORRUPT || lane->page_is_short)
 			give_up_page(merge, lane);
 		turn_page(merge, lane);
+		if (lane->is_waiting)
+			return true;
 	}
 	if (lane->refused)
 		stand_at_refused(lane);
@@ -288,20 +304,40 @@ static enum source_status finish(struct cpu_merge *merge)
 	return SOURCE_END;
 }
 
+static ALWAYS_INLINE void advance_first(struct cpu_merge *merge)
+{
+	struct turn *top = merge->heap.items;
+
+	if (likely(advance(merge, top->lane)))
+		top->time = top->lane->last_time;
+	else
+		*top = top[--merge->heap.count];
+	sift_down(top, merge->heap.count, 0);
+}
+
+/* False if the earliest lane has to wait on. */
+static bool resume_waiting(struct cpu_merge *merge)
+{
+	while (merge->heap.count && merge->heap.items[0].lane->is_waiting) {
+		struct turn before = merge->heap.items[0];
+
+		advance_first(merge);
+		if (before.lane->is_waiting && before.lane->last_time == before.time)
+			return false;
+	}
+	return true;
+}
+
 enum source_status cpu_merge_next(struct cpu_merge *merge)
 {
 	/* The lane that gave the last event moves only now, so that the event's bytes lasted. */
-	if (unlikely(!merge->has_started)) {
+	if (unlikely(!merge->has_started))
 		start(merge);
-	} else if (likely(merge->heap.count)) {
-		struct turn *top = merge->heap.items;
-
-		if (likely(advance(merge, top->lane)))
-			top->time = top->lane->last_time;
-		else
-			*top = top[--merge->heap.count];
-		sift_down(top, merge->heap.count, 0);
-	}
+	else if (likely(merge->heap.count))
+		advance_first(merge);
+	if (unlikely(merge->heap.count && merge->heap.items[0].lane->is_waiting) &&
+	    !resume_waiting(merge))
+		return SOURCE_AGAIN;
 	if (unlikely(!merge->heap.count))
 		return finish(merge);
 

@@ -14,6 +14,7 @@ struct page {
 enum feed_status {
 	FEED_PAGE,
 	FEED_DAMAGED, /* pages are missing here, and the feed has said why; more may follow */
+	FEED_AGAIN,   /* a live feed has no page yet */
 	FEED_END,
 };
 
@@ -30,6 +31,7 @@ struct feed {
 	uint32_t cpu;
 	uint32_t page_size;
 	struct counted_loss loss;
+	uint64_t complete_until; /* with FEED_AGAIN: no earlier event is still to come */
 };
 
 struct cpu_merge;
@@ -45,5 +47,8 @@ void cpu_merge_add_feed(struct cpu_merge *merge, struct feed *feed);
 void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause cause,
 			   uint64_t count);
 
-/* SOURCE_EVENT, SOURCE_GAP or SOURCE_END. */
+/* Likewise. Any CPU may lack events from `time` on. */
+void cpu_merge_add_cut(struct cpu_merge *merge, uint64_t time);
+
+/* Never SOURCE_FAILED. SOURCE_AGAIN while a live feed may yet bring an earlier event. */
 enum source_status cpu_merge_next(struct cpu_merge *merge);

@@ -198,7 +198,9 @@ static void add_feeds(struct dat *dat, size_t batch_limit)
 			best = (size_t)max_u64(best,
 					       (uint64_t)extent->page_size * USUAL_CHUNK_PAGES);
 		feed->dat = dat;
-		feed->feed = (struct feed){ next_page, extent->cpu, extent->page_size, { 0 } };
+		feed->feed = (struct feed){ .next_page = next_page,
+					    .cpu = extent->cpu,
+					    .page_size = extent->page_size };
 		feed->order.stream =
 			stream_open(&index->file, extent, (size_t)min_u64(best, batch_limit));
 		if (stats)
@@ -231,6 +233,8 @@ static void start_reading(struct dat *dat)
 	dat->merge = cpu_merge_new(&dat->source, &dat->types, &index->layout, &index->clock);
 	for (size_t i = 0; i < index->missing_cpus.count; i++)
 		cpu_merge_add_missing(dat->merge, index->missing_cpus.items[i], GAP_DAMAGED, 0);
+	if (index->spool.is_spool)
+		cpu_merge_add_cut(dat->merge, index->spool.complete_until);
 	add_feeds(dat, reads_ahead ? batch_limit / 2 : batch_limit);
 	if (reads_ahead)
 		readahead_start(&dat->readahead);

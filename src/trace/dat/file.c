@@ -6,7 +6,7 @@
 #include "trace/dat/limits.h"
 #include "trace/format.h"
 
-enum { WINDOW_SIZE = 32 << 10, SECTION_HEADER_SIZE = 16, SECTION_MAX_ID = 255 };
+enum { WINDOW_SIZE = 32 << 10, SECTION_MAX_ID = 255 };
 
 size_t file_read(const struct dat_file *file, uint64_t offset, void *data, size_t size)
 {

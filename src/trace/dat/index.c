@@ -121,32 +121,37 @@ bool index_read_formats(struct dat_index *index, struct cursor *cursor)
 	return is_intact && !cursor->failed;
 }
 
-bool index_load_table(struct dat_index *index, enum trace_table table, struct buf *out)
+const struct table_section table_sections[] = {
+	[TABLE_TASKS] = { SECTION_TASKS, 8, "the task names" },
+	[TABLE_SYMBOLS] = { SECTION_SYMBOLS, 4, "the kernel's symbols" },
+	[TABLE_STRINGS] = { SECTION_PRINTK, 4, "the kernel's strings" },
+};
+
+static bool load_part(struct dat_index *index, enum trace_table table, uint64_t offset,
+		      struct buf *out)
 {
-	static const struct {
-		enum section_id id;
-		size_t size_size;
-		const char *name;
-	} tables[] = {
-		[TABLE_TASKS] = { SECTION_TASKS, 8, "the task names" },
-		[TABLE_SYMBOLS] = { SECTION_SYMBOLS, 4, "the kernel's symbols" },
-		[TABLE_STRINGS] = { SECTION_PRINTK, 4, "the kernel's strings" },
-	};
-	uint64_t offset = index->sections[tables[table].id];
-
-	if (!offset)
-		return false;
-
-	struct cursor cursor = index->version == 6
-				       ? cursor_in_file(&index->file, offset, UINT64_MAX)
-				       : section_open(&index->file, offset, tables[table].id);
-	struct span text = cursor_bytes(&cursor, cursor_number(&cursor, tables[table].size_size));
+	struct cursor cursor =
+		index->version == 6 ? cursor_in_file(&index->file, offset, UINT64_MAX)
+				    : section_open(&index->file, offset, table_sections[table].id);
+	struct span text =
+		cursor_bytes(&cursor, cursor_number(&cursor, table_sections[table].size_size));
 
 	buf_add(out, text.text, text.length);
 	if (cursor.failed)
-		index_damaged(index, tables[table].name, offset);
+		index_damaged(index, table_sections[table].name, offset);
 	cursor_free(&cursor);
 	return !cursor.failed;
+}
+
+bool index_load_table(struct dat_index *index, enum trace_table table, struct buf *out)
+{
+	const struct offsets *parts = &index->spool.tables[table];
+	uint64_t offset = index->sections[table_sections[table].id];
+	bool has_any = offset && load_part(index, table, offset, out);
+
+	for (size_t i = 0; i < parts->count && out->length < DAT_MAX_SECTION_SIZE; i++)
+		has_any |= load_part(index, table, parts->items[i], out);
+	return has_any;
 }
 
 static int read_start(struct dat_index *index, struct cursor *cursor, struct error *error)
@@ -206,7 +211,8 @@ static void separate_extents(struct dat_index *index)
 	qsort(extents, index->extents.count, sizeof(*extents), by_start);
 	for (size_t i = 0; i < index->extents.count; i++) {
 		page_set += extents[i].page_size;
-		if (i + 1 == index->extents.count || extents[i].end <= extents[i + 1].start)
+		if (i + 1 == index->extents.count || extents[i].chunks ||
+		    extents[i].end <= extents[i + 1].start)
 			continue;
 		trace_damaged(index->trace, "the data of CPUs %u and %u overlap at byte %" PRIu64,
 			      extents[i].cpu, extents[i + 1].cpu, extents[i + 1].start);
@@ -257,5 +263,6 @@ void index_free(struct dat_index *index)
 	free(index->extents.items);
 	free(index->stats.items);
 	free(index->missing_cpus.items);
+	spool_free(&index->spool);
 	clock_free_samples(&index->clock);
 }

@@ -14,6 +14,9 @@ struct extent {
 	bool is_compressed;
 	uint64_t start; /* of its first page or chunk */
 	uint64_t end;	/* past the end of the file, if that is cut off */
+	/* In a spool, other things lie between the chunks. These are their offsets. */
+	const uint64_t *chunks;
+	size_t chunk_count;
 };
 
 /* The kernel's counters for one CPU of one buffer. */
@@ -33,6 +36,27 @@ struct buffer {
 	uint64_t offset; /* of its section, or in version 6 its table of CPUs; 0 if not known */
 };
 
+struct offsets {
+	uint64_t *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* The log of a recording that was not finished; see writer.h. */
+struct spool {
+	bool is_spool;
+	uint64_t complete_until;
+	VECTOR(struct offsets) cpus;		  /* of their chunks */
+	struct offsets tables[TABLE_STRINGS + 1]; /* of their parts */
+};
+
+/* How each enum trace_table is stored. */
+extern const struct table_section {
+	enum section_id id;
+	size_t size_size;
+	const char *name;
+} table_sections[TABLE_STRINGS + 1];
+
 struct dat_index {
 	struct trace *trace;
 	struct type_table *types;
@@ -47,6 +71,8 @@ struct dat_index {
 	VECTOR(struct extent) extents;
 	VECTOR(struct cpu_stats) stats;
 	VECTOR(int32_t) missing_cpus; /* damage took all their data; -1: we cannot tell which */
+
+	struct spool spool;
 
 	uint32_t stats_buffer; /* the one that the next CPUSTAT option is about */
 	uint64_t options_size;
@@ -82,6 +108,10 @@ void options_set_clock(struct dat_index *index, struct span text);
 /* v6.c and v7.c. The cursor stands after the page size. */
 void v6_read(struct dat_index *index, struct cursor *cursor);
 int v7_read(struct dat_index *index, struct cursor *cursor, struct error *error);
+
+/* spool.c. Reads the log that starts at `offset`. */
+void spool_read(struct dat_index *index, uint64_t offset);
+void spool_free(struct spool *spool);
 
 /* recover.c. Finds the CPUs in a section that no option describes. False if it has none. */
 bool recover_buffer(struct dat_index *index, uint64_t offset, const struct section *section);

@@ -2,19 +2,6 @@
 #include "trace/dat/index.h"
 #include "trace/dat/limits.h"
 
-enum option_id {
-	OPTION_DONE = 0,
-	OPTION_DATE = 1,
-	OPTION_CPUSTAT = 2,
-	OPTION_BUFFER = 3,
-	OPTION_TRACECLOCK = 4,
-	OPTION_UNAME = 5,
-	OPTION_OFFSET = 7,
-	OPTION_CPUCOUNT = 8,
-	OPTION_TIME_SHIFT = 12,
-	OPTION_TSC2NSEC = 14,
-};
-
 enum { TIME_SHIFT_INTERPOLATES = 1, CHUNK_COUNT_SIZE = 4 };
 
 /* Keeps only what is safe to show. */

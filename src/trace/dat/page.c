@@ -1,8 +1,5 @@
 #include "trace/dat/page.h"
 
-#define FLAG_LOSS (UINT32_C(1) << 31)
-#define FLAG_LOSS_COUNTED (UINT32_C(1) << 30)
-
 enum { TIME_SIZE = 8, MAX_HEADER_SIZE = 64 };
 
 bool page_layout_parse(struct page_layout *layout, struct span header_page)
@@ -42,14 +39,14 @@ bool page_open(const struct page_layout *layout, const uint8_t *data, size_t pre
 
 	uint64_t time = load_number(data, TIME_SIZE, layout->swapped);
 	uint32_t word = (uint32_t)load_number(data + TIME_SIZE, layout->long_size, layout->swapped);
-	size_t end = layout->data_offset + (word & ~(FLAG_LOSS | FLAG_LOSS_COUNTED));
+	size_t end = layout->data_offset + (word & ~(PAGE_FLAG_LOSS | PAGE_FLAG_LOSS_COUNTED));
 
 	/* Nothing but zeros is a hole in a file, not a page that a kernel gave. */
 	if (end > page_size || (!time && !word))
 		return false;
 	header->is_short = end > present;
-	header->follows_loss = word & FLAG_LOSS;
-	if (header->follows_loss && (word & FLAG_LOSS_COUNTED) &&
+	header->follows_loss = word & PAGE_FLAG_LOSS;
+	if (header->follows_loss && (word & PAGE_FLAG_LOSS_COUNTED) &&
 	    end + layout->long_size <= present)
 		header->lost = load_number(data + end, layout->long_size, layout->swapped);
 	*walk = (struct page_walk){ data + layout->data_offset, data + min_u64(end, present),

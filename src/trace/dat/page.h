@@ -14,6 +14,9 @@ struct page_layout {
 	unsigned size; /* 0 if header_page does not say */
 };
 
+#define PAGE_FLAG_LOSS (UINT32_C(1) << 31)
+#define PAGE_FLAG_LOSS_COUNTED (UINT32_C(1) << 30) /* the count follows the data */
+
 /* Reads tracefs's events/header_page. Leaves `layout` alone if that makes no sense. */
 bool page_layout_parse(struct page_layout *layout, struct span header_page);
 

@@ -84,8 +84,9 @@ static void skip_bad_chunk(struct stream *stream, struct batch *batch)
 	struct extent *extent = &stream->extent;
 
 	end_batch(batch, BATCH_CORRUPT, extent->start++);
-	if (++stream->bad_chunks == DAT_MAX_BAD_CHUNKS ||
-	    !chunk_find(stream->file, extent->page_size, &extent->start, extent->end))
+	if (!extent->chunks &&
+	    (++stream->bad_chunks == DAT_MAX_BAD_CHUNKS ||
+	     !chunk_find(stream->file, extent->page_size, &extent->start, extent->end)))
 		extent->start = extent->end;
 	stream->chunk_done = 0;
 }
@@ -127,6 +128,13 @@ static void read_chunk(struct stream *stream, const struct chunk *chunk,
 		end_batch(batch, BATCH_CUT, chunk->start + in.length);
 }
 
+static void skip_to_listed_chunk(struct extent *extent)
+{
+	for (; extent->chunk_count && *extent->chunks < extent->start; extent->chunk_count--)
+		extent->chunks++;
+	extent->start = extent->chunk_count ? *extent->chunks : extent->end;
+}
+
 static void read_chunks(struct stream *stream, struct workspace *workspace, struct batch *batch)
 {
 	const struct extent *extent = &stream->extent;
@@ -134,6 +142,8 @@ static void read_chunks(struct stream *stream, struct workspace *workspace, stru
 	struct chunk chunk;
 
 	while (batch->end == BATCH_MORE && batch->pages.length % extent->page_size == 0) {
+		if (extent->chunks)
+			skip_to_listed_chunk(&stream->extent);
 		if (elapsed(extent->start, extent->end) <= EXTENT_SLACK)
 			batch->end = BATCH_LAST;
 		else if (elapsed(extent->start, file->size) < CHUNK_PEEK_SIZE)

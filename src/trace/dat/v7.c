@@ -72,6 +72,10 @@ static bool walk_sections(struct walk *walk, uint64_t offset)
 	for (unsigned count = 0; count < DAT_MAX_SECTIONS; count++) {
 		if (!section_peek(file, offset, &section))
 			return file->size - offset < 16 && wants_strings && !has_strings;
+		if (section.id == SECTION_SPOOL) {
+			spool_read(walk->index, section.start);
+			return false;
+		}
 		visit(walk, offset, &section);
 		wants_strings |= section.has_name;
 		has_strings |= section.id == SECTION_STRINGS;
