@@ -31,13 +31,21 @@ find_package(Threads REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
-  src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c
-  src/capture/doctor.c src/capture/host_facts.c)
+  src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c src/capture/*.c)
 add_library(core STATIC ${CORE_SOURCES})
 target_include_directories(core PUBLIC src)
 target_compile_options(core PRIVATE ${STRICT_WARNINGS})
 target_compile_definitions(core PUBLIC RDMATRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::COMPRESSION Threads::Threads)
+
+# Only recording needs it.
+pkg_check_modules(TRACEFS IMPORTED_TARGET libtracefs>=1.3)
+if(TRACEFS_FOUND)
+  target_compile_definitions(core PRIVATE HAVE_LIBTRACEFS)
+  target_link_libraries(core PRIVATE PkgConfig::TRACEFS)
+else()
+  message(WARNING "Without libtracefs, rdmatrace reads traces but cannot record them")
+endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(rdmatrace ${CLI_SOURCES})

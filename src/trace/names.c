@@ -178,13 +178,38 @@ static void search_run(const struct symbol_entry *run, size_t count, uint64_t ad
 		*below = run[count_up_to(run, at, run[at - 1].address - 1)];
 }
 
-bool trace_find_symbol(struct trace *trace, uint64_t address, struct symbol *symbol)
+static struct names *with_symbols(struct trace *trace)
 {
 	struct names *names = names_of(trace);
-	bool fresh = !names->loaded[TABLE_SYMBOLS];
 
-	if (fresh)
-		load(trace, TABLE_SYMBOLS, &names->symbol_text, add_symbol);
+	if (names->loaded[TABLE_SYMBOLS])
+		return names;
+	load(trace, TABLE_SYMBOLS, &names->symbol_text, add_symbol);
+	if (names->symbols.count)
+		qsort(names->symbols.items + names->first_run,
+		      names->symbols.count - names->first_run, sizeof(*names->symbols.items),
+		      compare_symbols);
+	return names;
+}
+
+uint64_t trace_symbol_address(struct trace *trace, const char *name)
+{
+	const struct names *names = with_symbols(trace);
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < names->symbols.count; i++) {
+		const char *line = names->symbols.items[i].name;
+
+		if (!strncmp(line, name, length) && strcspn(line, "\t ") == length)
+			return names->symbols.items[i].address;
+	}
+	return 0;
+}
+
+bool trace_find_symbol(struct trace *trace, uint64_t address, struct symbol *symbol)
+{
+	struct names *names = with_symbols(trace);
+
 	if (!names->symbols.count)
 		return false;
 
@@ -193,8 +218,6 @@ bool trace_find_symbol(struct trace *trace, uint64_t address, struct symbol *sym
 	struct symbol_entry below = { 0 };
 	uint64_t next = UINT64_MAX;
 
-	if (fresh)
-		qsort(rest, rest_count, sizeof(*rest), compare_symbols);
 	search_run(names->symbols.items, names->first_run, address, &below, &next);
 	search_run(rest, rest_count, address, &below, &next);
 	if (!below.name || address - below.address >= SYMBOL_REACH)

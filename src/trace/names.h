@@ -18,6 +18,9 @@ void trace_set_task_name(struct trace *trace, int32_t pid, struct span name);
 
 bool trace_find_symbol(struct trace *trace, uint64_t address, struct symbol *symbol);
 
+/* 0 if there is no such symbol. */
+uint64_t trace_symbol_address(struct trace *trace, const char *name);
+
 /* The constant string at a kernel address, or NULL. */
 const char *trace_find_string(struct trace *trace, uint64_t address);
 

@@ -22,7 +22,7 @@ struct lane {
 
 	bool at_gap;
 	struct gap gap;
-	struct record record;
+	struct page_record record;
 	const struct type_slot *slot;
 };
 
@@ -208,7 +208,7 @@ static ALWAYS_INLINE enum page_step walk_page(struct cpu_merge *merge, struct la
 
 	for (;;) {
 		struct page_walk before = walk;
-		struct record record;
+		struct page_record record;
 		enum page_step step = page_next(&walk, swapped, &record);
 
 		if (unlikely(step != PAGE_RECORD))

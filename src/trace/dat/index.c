@@ -6,14 +6,14 @@
 
 enum { MAGIC_SIZE = 10, FORMAT_SIZE_SIZE = 8 };
 
-bool is_page_size(uint64_t size)
+bool is_buffer_page_size(uint64_t size)
 {
 	return size >= DAT_MIN_PAGE_SIZE && size <= DAT_MAX_PAGE_SIZE && !(size & (size - 1));
 }
 
 uint32_t index_default_page_size(const struct dat_index *index)
 {
-	uint32_t described = is_page_size(index->layout.size) ? index->layout.size : 0;
+	uint32_t described = is_buffer_page_size(index->layout.size) ? index->layout.size : 0;
 
 	return (uint32_t)max_u64(described, index->trace->page_size);
 }
@@ -27,7 +27,7 @@ uint32_t index_buffer(struct dat_index *index, struct span name)
 		index->refusal = "buffers";
 	else
 		*vector_push(&index->buffers) =
-			(struct buffer){ xstrndup(name.text, name.length), 0 };
+			(struct dat_buffer){ xstrndup(name.text, name.length), 0 };
 	return (uint32_t)index->buffers.count - 1;
 }
 
@@ -179,7 +179,7 @@ static int read_start(struct dat_index *index, struct cursor *cursor, struct err
 				 "%s: the file is cut off at byte %" PRIu64 ", in its header",
 				 trace->name, index->file.size);
 	if (big_endian > 1 || (trace->long_size != 4 && trace->long_size != 8) ||
-	    !is_page_size(trace->page_size))
+	    !is_buffer_page_size(trace->page_size))
 		return error_set(error,
 				 "%s: byte %" PRIu64 ": the header is corrupt "
 				 "(byte order %" PRIu64 ", long size %u, page size %u)",

@@ -31,7 +31,7 @@ struct cpu_stats {
 };
 
 /* A tracing instance. The top one comes first, and its name is "". */
-struct buffer {
+struct dat_buffer {
 	char *name;
 	uint64_t offset; /* of its section, or in version 6 its table of CPUs; 0 if not known */
 };
@@ -67,7 +67,7 @@ struct dat_index {
 
 	/* By section id. In version 6 they point at the contents. 0 if there is none. */
 	uint64_t sections[SECTION_LATENCY + 1];
-	VECTOR(struct buffer) buffers;
+	VECTOR(struct dat_buffer) buffers;
 	VECTOR(struct extent) extents;
 	VECTOR(struct cpu_stats) stats;
 	VECTOR(int32_t) missing_cpus; /* damage took all their data; -1: we cannot tell which */
@@ -86,7 +86,7 @@ void index_free(struct dat_index *index);
 bool index_load_table(struct dat_index *index, enum trace_table table, struct buf *out);
 
 /* The rest is for the files that fill an index in. */
-bool is_page_size(uint64_t size);
+bool is_buffer_page_size(uint64_t size);
 /* The size of a buffer's pages where no option gives it. */
 uint32_t index_default_page_size(const struct dat_index *index);
 /* Finds or adds a buffer, and gives its number. */
@@ -102,6 +102,8 @@ bool index_read_formats(struct dat_index *index, struct cursor *cursor);
 
 /* options.c. Reads a list of options. `*next` is where version 7 has more of them, or 0. */
 bool options_read(struct dat_index *index, struct cursor *cursor, uint64_t *next);
+/* The counters in the text of a CPU's stats file. */
+struct cpu_stats cpu_stats_parse(const char *text);
 /* From a name, or from the list in tracefs's trace_clock. */
 void options_set_clock(struct dat_index *index, struct span text);
 

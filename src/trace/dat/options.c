@@ -44,6 +44,18 @@ static uint64_t counter(const char *text, const char *label)
 	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
+struct cpu_stats cpu_stats_parse(const char *text)
+{
+	return (struct cpu_stats){
+		.unread = counter(text, "\nentries:"),
+		/* Old kernels do not count what was read. */
+		.read = strstr(text, "\nread events:") ? counter(text, "\nread events:") : 1,
+		.overrun = counter(text, "\noverrun:"),
+		.commit_overrun = counter(text, "\ncommit overrun:"),
+		.dropped = counter(text, "\ndropped events:"),
+	};
+}
+
 /* Either one CPU's stats file, or a heading that names the buffer of those that follow. */
 static void read_stats(struct dat_index *index, const char *text)
 {
@@ -56,19 +68,13 @@ static void read_stats(struct dat_index *index, const char *text)
 	}
 
 	uint64_t cpu = counter(text, "CPU: ");
+	struct cpu_stats stats = cpu_stats_parse(text);
 
 	if (!strstr(text, "CPU: ") || cpu >= TRACE_MAX_CPUS)
 		return;
-	*vector_push(&index->stats) = (struct cpu_stats){
-		.buffer = index->stats_buffer,
-		.cpu = (uint32_t)cpu,
-		.unread = counter(text, "\nentries:"),
-		/* Old kernels do not count what was read. */
-		.read = strstr(text, "\nread events:") ? counter(text, "\nread events:") : 1,
-		.overrun = counter(text, "\noverrun:"),
-		.commit_overrun = counter(text, "\ncommit overrun:"),
-		.dropped = counter(text, "\ndropped events:"),
-	};
+	stats.buffer = index->stats_buffer;
+	stats.cpu = (uint32_t)cpu;
+	*vector_push(&index->stats) = stats;
 }
 
 static void read_text_option(struct dat_index *index, uint64_t id, struct span body)
@@ -121,7 +127,7 @@ static void read_buffer(struct dat_index *index, struct cursor *body)
 		extent.is_compressed = index->file.codec != CODEC_NONE;
 		if (section_peek(&index->file, offset, &section) && section.id == SECTION_BUFFER)
 			extent.is_compressed &= section.is_compressed;
-		body->failed |= !is_page_size(extent.page_size);
+		body->failed |= !is_buffer_page_size(extent.page_size);
 		read_buffer_cpus(index, body, extent);
 		if (!extents_before && !body->failed)
 			options_set_clock(index, clock);

@@ -36,7 +36,7 @@ struct page_header {
 bool page_open(const struct page_layout *layout, const uint8_t *data, size_t present,
 	       size_t page_size, struct page_walk *walk, struct page_header *header);
 
-struct record {
+struct page_record {
 	const uint8_t *data;
 	uint32_t size; /* at least 4 */
 };
@@ -64,7 +64,7 @@ static inline uint64_t page_absolute_time(uint64_t before, uint64_t stamp)
 
 /* Finds the next record, and leaves its time in `walk->time`. */
 static ALWAYS_INLINE enum page_step page_next(struct page_walk *walk, bool swapped,
-					      struct record *record)
+					      struct page_record *record)
 {
 	bool big_endian = swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 
@@ -76,7 +76,7 @@ static ALWAYS_INLINE enum page_step page_next(struct page_walk *walk, bool swapp
 		if (likely(kind != ENTRY_LONG_DATA && kind < ENTRY_PADDING)) {
 			if (unlikely(kind * 4 > left - 4))
 				return PAGE_CORRUPT;
-			*record = (struct record){ walk->at + 4, kind * 4 };
+			*record = (struct page_record){ walk->at + 4, kind * 4 };
 			walk->at += 4 + kind * 4;
 			walk->time += delta;
 			return PAGE_RECORD;
@@ -103,7 +103,7 @@ static ALWAYS_INLINE enum page_step page_next(struct page_walk *walk, bool swapp
 
 		if (length > left - 4 || length < (kind == ENTRY_PADDING ? 4 : 8))
 			return PAGE_CORRUPT;
-		*record = (struct record){ walk->at + 8, (uint32_t)length - 4 };
+		*record = (struct page_record){ walk->at + 8, (uint32_t)length - 4 };
 		walk->at += 4 + length;
 		/* Time counts on from a discarded record too. */
 		walk->time += delta;

@@ -116,7 +116,7 @@ void page_builder_copy(struct page_builder *builder, const uint8_t *page, size_t
 {
 	struct page_header header;
 	struct page_walk walk;
-	struct record record;
+	struct page_record record;
 
 	page_open(&builder->layout, page, present, builder->layout.size, &walk, &header);
 	while (page_next(&walk, false, &record) == PAGE_RECORD)

@@ -59,7 +59,7 @@ static void find_plain(struct search *search, uint64_t at)
 		size_t present = file_read(&index->file, at, page, page_size);
 		struct page_header header;
 		struct page_walk walk;
-		struct record record;
+		struct page_record record;
 		bool is_page =
 			page_open(&index->layout, page, present, page_size, &walk, &header) &&
 			walk.at != walk.end;

@@ -1,0 +1,121 @@
+#include "capture/facts.h"
+
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "capture/host_facts.h"
+
+/* The kernel hands out ids from the bottom. Every field takes a slot, used whole or not. */
+enum {
+	FIRST_ID = 0xff00,
+	PID_AT = 4,
+	COMMON_SIZE = 8,
+	SLOT_SIZE = 8,
+	MAX_FIELDS = 12,
+	MAX_TEXT = 1024
+};
+
+static const struct fact_type {
+	const char *name;
+	struct fact_field {
+		const char *name;
+		const char *conversion; /* "%s", or one for a long long */
+	} fields[MAX_FIELDS];
+} types[FACT_KIND_COUNT] = {
+	[FACT_HOST] = { "rdmatrace_host",
+			{ { "host", "%s" }, { "boot_id", "%s" }, { "realtime_offset", "%lld" } } },
+	[FACT_ENABLED] = { "rdmatrace_enabled", { { "event", "%s" } } },
+	[FACT_UNAVAILABLE] = { "rdmatrace_unavailable", { { "what", "%s" }, { "why", "%s" } } },
+};
+
+static size_t count_fields(const struct fact_type *type)
+{
+	size_t count = 0;
+
+	while (count < MAX_FIELDS && type->fields[count].name)
+		count++;
+	return count;
+}
+
+static bool is_text(const struct fact_field *field)
+{
+	return !strcmp(field->conversion, "%s");
+}
+
+void fact_format(enum fact_kind kind, struct buf *out)
+{
+	const struct fact_field *fields = types[kind].fields;
+	size_t count = count_fields(&types[kind]);
+
+	buf_addf(out,
+		 "name: %s\nID: %u\nformat:\n"
+		 "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+		 "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
+		 "\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
+		 "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
+		 types[kind].name, FIRST_ID + kind);
+	for (size_t i = 0; i < count; i++)
+		buf_addf(out, "\tfield:%s %s;\toffset:%zu;\tsize:%d;\tsigned:1;\n",
+			 is_text(&fields[i]) ? "__data_loc char[]" : "long long", fields[i].name,
+			 COMMON_SIZE + i * SLOT_SIZE, is_text(&fields[i]) ? 4 : 8);
+	buf_adds(out, "\nprint fmt: \"");
+	for (size_t i = 0; i < count; i++)
+		buf_addf(out, "%s%s=%s", i ? " " : "", fields[i].name, fields[i].conversion);
+	buf_addc(out, '"');
+	for (size_t i = 0; i < count; i++)
+		buf_addf(out, is_text(&fields[i]) ? ", __get_str(%s)" : ", REC->%s",
+			 fields[i].name);
+	buf_addc(out, '\n');
+}
+
+void fact_pack(enum fact_kind kind, const union fact_value *values, struct buf *record)
+{
+	size_t count = count_fields(&types[kind]);
+	uint16_t id = (uint16_t)(FIRST_ID + kind);
+	int32_t pid = getpid();
+
+	buf_fill(record, '\0', COMMON_SIZE + count * SLOT_SIZE);
+	memcpy(record->data, &id, sizeof(id));
+	memcpy(record->data + PID_AT, &pid, sizeof(pid));
+	for (size_t i = 0, at = COMMON_SIZE; i < count; i++, at += SLOT_SIZE) {
+		if (!is_text(&types[kind].fields[i])) {
+			memcpy(record->data + at, &values[i].number, sizeof(values[i].number));
+			continue;
+		}
+
+		size_t length = strnlen(values[i].text, MAX_TEXT);
+		uint32_t place = (uint32_t)((length + 1) << 16 | record->length);
+
+		memcpy(record->data + at, &place, sizeof(place));
+		buf_add(record, values[i].text, length);
+		buf_addc(record, '\0');
+	}
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t monotonic_now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+void fact_pack_host(struct buf *record)
+{
+	struct host_text boot =
+		host_read((struct host_files){ "" }, "/proc/sys/kernel/random/boot_id");
+	uint64_t offset = read_clock(CLOCK_REALTIME) - monotonic_now();
+	struct utsname host = { 0 };
+
+	uname(&host);
+	fact_pack(FACT_HOST,
+		  (union fact_value[]){
+			  { host.nodename }, { boot.text }, { .number = (int64_t)offset } },
+		  record);
+}

@@ -1,0 +1,31 @@
+/*
+ * What a recording says about itself. trace.dat has no private options, so each fact is an event
+ * of the system "rdmatrace", with an ordinary format. A new one is a line here and in facts.c.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+#define FACT_SYSTEM "rdmatrace"
+
+enum fact_kind {
+	FACT_HOST,	  /* host, boot_id, realtime_offset */
+	FACT_ENABLED,	  /* event */
+	FACT_UNAVAILABLE, /* what, why */
+	FACT_KIND_COUNT,
+};
+
+/* One for each field, in order. */
+union fact_value {
+	const char *text;
+	int64_t number;
+};
+
+void fact_format(enum fact_kind kind, struct buf *out);
+
+/* Each fills an empty buffer with a record. */
+void fact_pack(enum fact_kind kind, const union fact_value *values, struct buf *record);
+void fact_pack_host(struct buf *record);
+
+/* In nanoseconds, on the trace clock "mono". */
+uint64_t monotonic_now(void);

@@ -1,0 +1,69 @@
+/* What the commands that watch the running kernel share: options, events, signals and the beat. */
+#pragma once
+
+#include <signal.h>
+
+#include "capture/capture.h"
+#include "cli/command.h"
+
+struct live_options {
+	uint64_t drivers; /* a bit for each that --only names; 0 for all */
+	struct words events;
+	uint64_t buffer_size;
+	uint64_t duration; /* 0 for no limit */
+};
+
+struct live {
+	const struct live_options *options;
+	struct capture *capture;
+	uint64_t
+		absent_drivers; /* a bit for each that was wanted, and whose module is not loaded */
+	uint64_t started_at;
+	uint64_t next_second;
+	uint64_t pause;
+	sigset_t signals;
+	sigset_t old_mask;
+};
+
+/* What one turn of the loop brought. */
+struct live_turn {
+	int signal;	       /* SIGUSR1, SIGCHLD, one that asks us to stop, or 0 */
+	bool is_from_terminal; /* then a child has had it too */
+	bool must_stop;	       /* by that signal, or because the time is up */
+	bool is_new_second;
+};
+
+/* Holds signals back, and enables the events. Call live_free() whether it fails or not. */
+int live_open(struct live *live, const struct live_options *options, struct error *error);
+
+/* Once the listeners are added. */
+int live_start(struct live *live, struct error *error);
+
+/* Waits a moment, and drains the kernel's buffers. */
+int live_turn(struct live *live, struct live_turn *turn, struct error *error);
+
+int live_stop(struct live *live, struct error *error);
+
+/* Lets signals through again. */
+void live_release_signals(struct live *live);
+void live_free(struct live *live);
+
+/* live_events.c */
+int live_enable_events(struct live *live, struct error *error);
+void live_note_late_modules(struct live *live);
+flag_reader read_families;    /* uint64_t */
+flag_reader read_event;	      /* struct words */
+flag_reader read_buffer_size; /* uint64_t */
+flag_reader read_time_limit;  /* uint64_t */
+
+/* clang-format off */
+#define LIVE_FLAGS(options) \
+	{ 0, "only", "FAMILIES", "trace only these, of nfs,rdmavt,rnr,hfi1,hns", \
+	  read_families, &(options)->drivers }, \
+	{ 'e', "event", "GLOB", "add an event, a system or SYSTEM:EVENT; may be repeated", \
+	  read_event, &(options)->events }, \
+	{ 0, "duration", "TIME", "stop after this long", \
+	  read_time_limit, &(options)->duration }, \
+	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU (up to 8M)", \
+	  read_buffer_size, &(options)->buffer_size }
+/* clang-format on */

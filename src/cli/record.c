@@ -1,0 +1,345 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "capture/child.h"
+#include "capture/live_source.h"
+#include "capture/recorder.h"
+#include "cli/live.h"
+#include "cli/pipeline.h"
+#include "view/report.h"
+
+#define PROGRESS_INTERVAL (250 * NS_PER_MS)
+
+/* The findings that end a recording. */
+struct trigger {
+	enum level level; /* or graver; 0 for none */
+	uint64_t rules;
+};
+
+struct fail_choice {
+	bool given;
+	enum level level;
+};
+
+struct record_options {
+	const char *path;
+	uint64_t ring_size;
+	struct trigger stop_on;
+	struct fail_choice fail_on;
+	struct live_options live;
+	struct settings settings;
+	struct operands command;
+};
+
+struct recording {
+	const struct record_options *options;
+	struct live live;
+	struct recorder *recorder;
+	struct pipeline pipeline;
+	bool is_analysed_live; /* or else the verdict comes from the file, which is cheaper */
+	uint64_t claims_seen;
+	struct child child;
+	bool owns_status; /* there is no command, or it was we who ended it */
+	int end_signal;	  /* for the command */
+	bool shows_progress;
+	uint64_t progress_at; /* 0 if no such line is on the screen */
+};
+
+static const char *read_trigger(const char *text, void *target)
+{
+	struct trigger *trigger = target;
+	struct settings named = { 0 };
+	enum level level;
+
+	if (!read_fail_level(text, &level) && level) {
+		trigger->level = level > trigger->level ? level : trigger->level;
+		return NULL;
+	}
+	if (read_ignored_rule(text, &named))
+		return "error, warning or a name from 'rdmatrace rules'";
+	trigger->rules |= named.ignored_rules;
+	return NULL;
+}
+
+static const char *read_fail_choice(const char *text, void *target)
+{
+	struct fail_choice *choice = target;
+
+	choice->given = true;
+	return read_fail_level(text, &choice->level);
+}
+
+static const char *read_path(const char *text, void *target)
+{
+	return *text && strcmp(text, "-") != 0 ? read_text(text, target) : "the name of a file";
+}
+
+static bool has_trigger(const struct record_options *options)
+{
+	return options->stop_on.level || options->stop_on.rules;
+}
+
+static void show_progress(struct recording *recording)
+{
+	const struct capture *capture = recording->live.capture;
+	uint64_t now = monotonic_now();
+
+	if (!recording->shows_progress || now < recording->progress_at + PROGRESS_INTERVAL)
+		return;
+	recording->progress_at = now;
+	/* The cursor goes back, so that what the command prints replaces this line. */
+	fprintf(stderr, "\033[K%" PRIu64 " s, %s events, %s, %s lost\r",
+		(now - recording->live.started_at) / NS_PER_S, show_count(capture->events).text,
+		show_bytes(recorder_size(recording->recorder)).text,
+		show_count(capture->lost).text);
+}
+
+static void hide_progress(struct recording *recording)
+{
+	if (recording->progress_at)
+		fputs("\r\033[K", stderr);
+	recording->progress_at = 0;
+}
+
+static int save(struct recording *recording, struct error *error)
+{
+	uint64_t events = recorder_events(recording->recorder);
+	uint64_t lost = recording->live.capture->lost;
+
+	if (recorder_save(recording->recorder, error))
+		return -1;
+	tell("wrote %s: %s event%s, %s, %s lost%s", recording->options->path,
+	     show_count(events).text, plural(events),
+	     show_bytes(recorder_saved_size(recording->recorder)).text, show_count(lost).text,
+	     lost ? "; a larger --buffer or fewer events would lose less" : "");
+	return 0;
+}
+
+/* The ring still holds its events if this fails, so the recording goes on. */
+static void save_snapshot(struct recording *recording)
+{
+	struct error error;
+
+	hide_progress(recording);
+	capture_refresh(recording->live.capture);
+	capture_count_refused(recording->live.capture);
+	if (save(recording, &error))
+		fail(&error);
+}
+
+/* A finding can come to stand with no new claim, so each second has a look as well. */
+static bool is_triggered(struct recording *recording, bool is_new_second)
+{
+	const struct trigger *trigger = &recording->options->stop_on;
+	struct analysis *analysis = recording->pipeline.analysis;
+
+	if (analysis->claims_made == recording->claims_seen && !is_new_second)
+		return false;
+	recording->claims_seen = analysis->claims_made;
+	analysis_settle(analysis);
+	for (size_t i = 0; i < analysis->findings.list.count; i++) {
+		const struct finding *finding = &analysis->findings.list.items[i];
+
+		if (finding->level <= trigger->level || trigger->rules >> finding->rule & 1) {
+			hide_progress(recording);
+			tell("stopping: found %s", rule_texts[finding->rule].name);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int follow(struct recording *recording, struct error *error)
+{
+	const struct record_options *options = recording->options;
+	struct live_turn turn;
+
+	while (!live_turn(&recording->live, &turn, error)) {
+		if (options->command.count && child_has_ended(&recording->child))
+			return 0;
+		if (turn.must_stop && turn.signal) {
+			recording->end_signal = turn.is_from_terminal ? 0 : turn.signal;
+			return 0;
+		}
+		if (recording->is_analysed_live)
+			pipeline_pump(&recording->pipeline, error);
+		if (turn.must_stop ||
+		    (has_trigger(options) && is_triggered(recording, turn.is_new_second))) {
+			recording->owns_status = true;
+			return 0;
+		}
+		if (turn.signal == SIGUSR1 && options->ring_size)
+			save_snapshot(recording);
+		if ((turn.is_new_second || turn.signal == SIGUSR1) &&
+		    recorder_flush(recording->recorder, error))
+			return -1;
+		show_progress(recording);
+	}
+	return -1;
+}
+
+static void announce(const struct recording *recording)
+{
+	const struct record_options *options = recording->options;
+	size_t count = recording->live.capture->formats.count - FACT_KIND_COUNT;
+	const char *hint = options->command.count ? "" : "; Ctrl-C stops";
+
+	if (options->ring_size)
+		tell("recording %zu kind%s of event in a ring of %s; 'kill -USR1 %d' writes %s%s",
+		     count, plural(count), show_bytes(options->ring_size).text, getpid(),
+		     options->path, hint);
+	else
+		tell("recording %zu kind%s of event to %s%s", count, plural(count), options->path,
+		     hint);
+}
+
+static int start(struct recording *recording, struct error *error)
+{
+	const struct record_options *options = recording->options;
+	struct pipeline *pipeline = &recording->pipeline;
+	struct live *live = &recording->live;
+
+	if (live_open(live, &options->live, error))
+		return -1;
+	recording->recorder =
+		recorder_open(live->capture, options->path, options->ring_size, error);
+	if (!recording->recorder)
+		return -1;
+	recording->is_analysed_live =
+		has_trigger(options) || recorder_is_stream(recording->recorder);
+	if (recording->is_analysed_live)
+		pipeline_add(pipeline, live_source_open(live->capture, options->path,
+							dispatch_selector(&pipeline->dispatch)));
+	if (live_start(live, error) ||
+	    (options->command.count &&
+	     child_start(&recording->child, options->command.items, &live->old_mask, error)) ||
+	    recorder_publish(recording->recorder, error))
+		return -1;
+	announce(recording);
+	return 0;
+}
+
+/* Whatever went wrong, the kernel is left alone and what was read is saved. */
+static int record(struct recording *recording, struct error *error)
+{
+	struct error later;
+	int status = follow(recording, error);
+
+	hide_progress(recording);
+	status |= live_stop(&recording->live, status ? &later : error);
+	status |= save(recording, status ? &later : error);
+	return status;
+}
+
+static bool is_standard_output(const char *path)
+{
+	struct stat file, out;
+
+	return !stat(path, &file) && !fstat(STDOUT_FILENO, &out) && S_ISFIFO(out.st_mode) &&
+	       file.st_dev == out.st_dev && file.st_ino == out.st_ino;
+}
+
+static int exit_status(const struct recording *recording)
+{
+	const struct fail_choice *fail_on = &recording->options->fail_on;
+
+	if (!recording->owns_status && (recording->child.status || !fail_on->given))
+		return recording->child.status;
+	return status_for_findings(recording->pipeline.analysis, fail_on->level);
+}
+
+static int give_verdict(struct recording *recording)
+{
+	struct pipeline *pipeline = &recording->pipeline;
+	char *path = (char *)recording->options->path;
+	struct error error;
+
+	if (recording->is_analysed_live) {
+		pipeline_pump(pipeline, &error);
+		dispatch_finish(&pipeline->dispatch);
+	} else if (pipeline_read_files(pipeline, (struct operands){ &path, 1 }, &error)) {
+		return fail(&error);
+	}
+
+	const struct analysis *analysis = pipeline->analysis;
+	struct output out = is_standard_output(path) ? output_stderr() : output_stdout();
+
+	report_verdict(&out, analysis);
+	for (size_t i = 0; i < analysis->findings.list.count; i++)
+		report_finding(&out, analysis, &analysis->findings.list.items[i]);
+	return finish_output(&out, exit_status(recording));
+}
+
+static int run_recording(const struct record_options *options)
+{
+	const char *terminal = getenv("TERM");
+	struct recording recording = {
+		.options = options,
+		.owns_status = !options->command.count,
+		.end_signal = SIGTERM,
+		.shows_progress = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
+	};
+	struct error error;
+	int status = KEEP_GOING;
+
+	pipeline_init(&recording.pipeline, &options->settings, (struct observer){ 0 });
+	if (start(&recording, &error)) {
+		fail(&error);
+		status = recording.child.status ? recording.child.status : EXIT_UNUSABLE;
+	} else if (record(&recording, &error)) {
+		status = fail(&error);
+	}
+	child_end(&recording.child, recording.end_signal);
+	if (status == KEEP_GOING) {
+		live_release_signals(&recording.live);
+		status = give_verdict(&recording);
+	}
+	pipeline_free(&recording.pipeline);
+	recorder_free(recording.recorder);
+	live_free(&recording.live);
+	return status;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct record_options options = { .path = "trace.dat",
+					  .fail_on.level = LEVEL_ERROR,
+					  .settings = default_settings };
+	const struct flag flags[] = {
+		{ 'o', "output", "FILE", "where to write (trace.dat)", read_path, &options.path },
+		LIVE_FLAGS(&options.live),
+		{ 0, "ring", "SIZE", "keep only the latest events; SIGUSR1 writes them",
+		  read_buffer_size, &options.ring_size },
+		{ 0, "stop-on", "error|warning|RULE", "stop at such a finding; may be repeated",
+		  read_trigger, &options.stop_on },
+		{ 0, "fail-on", "error|warning|never", "which findings give exit status 1",
+		  read_fail_choice, &options.fail_on },
+		SETTINGS_FLAGS(&options.settings),
+		{ 0 },
+	};
+	int status = parse_arguments(command, flags, argc, argv, &options.command);
+
+	if (status == KEEP_GOING && options.stop_on.rules & options.settings.ignored_rules)
+		status = fail_usage(command, "--stop-on waits for a rule that --ignore leaves out");
+	if (status == KEEP_GOING)
+		status = run_recording(&options);
+	free(options.live.events.items);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "[-- COMMAND...]",
+	.summary = "record the kernel's RDMA events (needs root)",
+	.description = "Switches on the events that the rules need, in a tracefs instance of its own, and saves them until COMMAND ends, the time is up or you press Ctrl-C. Then it gives the verdict. It records the whole host, not only COMMAND. With a COMMAND, the exit status is that command's, or 1 where it succeeded and --fail-on is given and met.",
+	.examples = {
+		{ "record", "record to trace.dat until Ctrl-C" },
+		{ "record --only nfs -o copy.dat -- cp big /mnt/nfs", "record while a command runs" },
+		{ "record --ring 64M --stop-on error", "wait for a rare fault, and keep what led to it" },
+	},
+	.runs_program = true,
+	.run = run,
+};
