@@ -92,3 +92,16 @@ hfi1_up() {
 hns_standin_up() {
 	lab_module lab_hns_standin
 }
+
+# The client's own counters. Run.transport() reads them.
+nfs_counters() {
+	grep -m 1 'xprt:.rdma' /proc/self/mountstats
+}
+
+# record_nfs [OPTION...] -- FUNCTION: records a function of the scenario, with the counters around.
+record_nfs() {
+	export NFS EXPORT
+	# shellcheck disable=SC2163 # The function that it names.
+	export -f "${!#}" nfs_counters nfs_server_start nfs_server_stop wait_for
+	rdmatrace record "${@:1:$#-1}" bash -euc "nfs_counters >before; ${!#}; nfs_counters >after"
+}
