@@ -14,18 +14,18 @@
 static bool run_own_step(const char *step, FILE *truth)
 {
 	void *address;
-	size_t length;
+	ssize_t length;
 	unsigned milliseconds;
 
-	if (sscanf(step, "mmap %p %zu", &address, &length) == 2) {
-		if (mmap(address, length, PROT_READ | PROT_WRITE,
+	if (sscanf(step, "mmap %p %zi", &address, &length) == 2) {
+		if (mmap(address, (size_t)length, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1,
 			 0) != address)
 			err(1, "%s", step);
-	} else if (sscanf(step, "munmap %p %zu", &address, &length) == 2) {
-		if (munmap(address, length))
+	} else if (sscanf(step, "munmap %p %zi", &address, &length) == 2) {
+		if (munmap(address, (size_t)length))
 			err(1, "%s", step);
-		fprintf(truth, "{\"kind\": \"munmap\", \"addr\": \"%p\", \"len\": %zu}\n", address,
+		fprintf(truth, "{\"kind\": \"munmap\", \"addr\": \"%p\", \"len\": %zd}\n", address,
 			length);
 	} else if (sscanf(step, "sleep %u", &milliseconds) == 1) {
 		usleep(milliseconds * 1000);

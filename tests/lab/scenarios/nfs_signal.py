@@ -7,17 +7,10 @@ nfs_up
 mkdir "$EXPORT/signal"
 touch "$EXPORT"/signal/{1..400}
 work() {
-    cd "$NFS/signal"
-    ls -d . >/dev/null
-    cd "$OLDPWD"
     # With its exports forgotten and mountd stopped, the server waits before it answers.
     mountd=$(busybox pidof rpc.mountd)
-    kill -STOP "$mountd"
-    echo 1 >/proc/net/rpc/nfsd.fh/flush
-    ls "$NFS/signal" >/dev/null &
-    wait_for grep -q readdir "/proc/$!/stack" || true
-    kill -KILL $!
-    wait $! || true
+    killed_listing "$NFS/signal" sh -c "kill -STOP $mountd; echo 1 >/proc/net/rpc/nfsd.fh/flush" ||
+        kill -l $? >signal
     kill -CONT "$mountd"
     ls "$NFS/signal" | wc -l >listed
 }
@@ -28,7 +21,8 @@ nfs_down
 
 def test_an_abandoned_call_is_no_error(run):
     result, moved = run.report(), run.transport()
-    assert run.text("listed") == "400\n" and run.count("xprtrdma_wc_li_wake") >= 1
+    assert (run.text("signal"), run.text("listed")) == ("ALRM\n", "400\n")
+    assert run.count("xprtrdma_wc_li_wake") >= 1
     assert not rules(result, "error")
     assert 0 <= result["regions"]["uses"] - moved["segments"] <= moved["connects"]
     assert result["regions"]["live_at_end"] <= moved["connects"]
