@@ -49,14 +49,43 @@ bool connection_is_down(const struct origin *origin)
 	       is_recent(origin, model->last_disconnect);
 }
 
+/* A region whose call was given up just now, unless it has been used again. */
+static const struct region *lately_given_up(const struct origin *origin)
+{
+	enum { MAX_SEARCHED = 1024 };
+	const struct link *all = &origin->fastreg.all;
+	struct link *link = all->previous;
+
+	for (int i = 0; link != all && i < MAX_SEARCHED; i++, link = link->previous) {
+		const struct mr *mr = container_of(link, struct mr, in_model);
+
+		if (mr->given_up && mr->use.invalid_at && mr->use.ending == ENDING_LOCAL &&
+		    is_recent(origin, mr->use.invalid_at) &&
+		    !(is_recent(origin, origin->connections.flush.time) &&
+		      origin->connections.flush.time < mr->use.invalid_at))
+			return &mr->use;
+	}
+	return NULL;
+}
+
 /* `evidence` is what showed the loss; the trouble before it is put in front. */
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)
 {
 	struct connection_model *model = &origin->connections;
 	bool failed = is_recent(origin, model->failure.time);
+	const struct region *given_up = failed ? NULL : lately_given_up(origin);
 	struct evidence all = { 0 };
+	char suspect[192] = "";
 
+	if (given_up) {
+		evidence_append(&all, &given_up->life.evidence);
+		snprintf(suspect, sizeof(suspect),
+			 " A call was given up %s earlier, and key 0x%x withdrawn: a server that "
+			 "then uses the key breaks the connection.",
+			 show_duration(elapsed(given_up->invalid_at, origin->now)).text,
+			 given_up->life.object.key);
+	}
 	if (failed)
 		evidence_append(&all, &model->failure.evidence);
 	if (is_recent(origin, model->flush.time))
@@ -68,11 +97,11 @@ static void report_lost(struct origin *origin, const char *peer, const char *how
 			       .fold = (uintptr_t)peer,
 			       .object = &(struct object){ .peer = peer },
 			       .evidence = &all },
-	      "The connection to %s was lost%s. %s%s.",
+	      "The connection to %s was lost%s. %s%s.%s",
 	      peer ? peer : "a peer that the trace does not name", how,
 	      failed ? "The first failure that was not a flush was "
 		     : "The trace shows no failure before it, other than flushes",
-	      failed ? model->failure.words : "");
+	      failed ? model->failure.words : "", suspect);
 	evidence_free(&all);
 	model->failure.time = model->flush.time = 0;
 	model->closing_peer = NULL;

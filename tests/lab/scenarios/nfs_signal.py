@@ -1,6 +1,6 @@
 """A listing is killed while the server holds its call, so the client takes the keys back."""
 
-from tool import rules
+from tool import only, rules
 
 SCRIPT = """
 nfs_up
@@ -26,3 +26,5 @@ def test_an_abandoned_call_is_no_error(run):
     assert not rules(result, "error")
     assert 0 <= result["regions"]["uses"] - moved["segments"] <= moved["connects"]
     assert result["regions"]["live_at_end"] <= moved["connects"]
+    if moved["connects"]:  # The late reply met a dead key.
+        assert "A call was given up" in only(result, "connection-lost")["message"]
