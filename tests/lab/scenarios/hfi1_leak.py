@@ -6,7 +6,10 @@ SCRIPT = """
 hfi1_up
 rdmatrace record --only hfi1 -- drive lab_hfi1 <<END
 open
-mmap 0x7e0000000000 0x400000
+# Apart, because splitting a mapping invalidates all of the 2 MiB around the cut.
+mmap 0x7e0000000000 16384
+mmap 0x7e0000100000 65536
+mmap 0x7e0000200000 4096
 get 0x7e0000000000 16384
 put 0
 get 0x7e0000100000 65536
