@@ -1,0 +1,2 @@
+/* Trace headers that come from the kernel often include this. */
+#include <rdmatrace/tracepoint.h>

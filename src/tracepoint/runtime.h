@@ -1,0 +1,65 @@
+/*
+ * What the runtime offers the verbs tracer, beyond tracepoints. All of it keeps errno.
+ *
+ * Include this before any trace header. Each file then knows the records as structures: for
+ * TRACE_EVENT(verbs_request, ...) in system verbs, RDMATRACE_ENTRY(verbs, verbs_request).
+ */
+#pragma once
+
+#define RDMATRACE_SHARE_ENTRIES
+#include <rdmatrace/tracepoint.h>
+#include <time.h>
+
+#define RDMATRACE_ENTRY(system, class) struct RDMATRACE_JOIN(entry, system, class)
+#define RDMATRACE_ID(system, event) RDMATRACE_JOIN(enabled, system, event)
+
+/*
+ * Joins the trace, if there is one, and turns this module's events on. A constructor does that;
+ * call it only from what may run earlier. Returns whether the program runs under `rdmatrace run`.
+ */
+RDMATRACE_LOCAL bool rdmatrace_start(void);
+
+/* Whether `run` was given --all. */
+RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
+
+/* Says that the process is ending by itself. A destructor does that; _exit() runs none. */
+RDMATRACE_LOCAL void rdmatrace_exiting(void);
+
+static inline uint64_t rdmatrace_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+RDMATRACE_LOCAL const uint64_t *rdmatrace_coarse_time;
+
+/* Usually a millisecond or two behind the clock, and never ahead. 0 outside `run`. */
+static inline uint64_t rdmatrace_coarse_clock(void)
+{
+	return __atomic_load_n(rdmatrace_coarse_time, __ATOMIC_RELAXED);
+}
+
+/*
+ * The caller's stack, less every frame of this module, as an id that is equal across processes;
+ * 0 if there is none. Call it before the tracepoint, not in TP_fast_assign. The first call in a
+ * process makes libc load its unwinder, which allocates; later ones do not.
+ */
+RDMATRACE_LOCAL uint64_t rdmatrace_stack(void);
+
+/*
+ * An array of `count` zeroed records of an event, in shared memory; NULL if there is no trace or no
+ * room. `run` writes the live ones into the trace on SIGUSR1, and when the process is killed.
+ * A parked event holds text in __array(char, ...), not __string. A page costs memory once it is
+ * touched, and each array is a mapping. After fork, the child's copy is zeroed and never written.
+ */
+RDMATRACE_LOCAL void *rdmatrace_park(uint32_t id, size_t record_size, size_t count);
+RDMATRACE_LOCAL void rdmatrace_unpark(void *records);
+
+/* Fill a record before it goes live. Its task is the process, unless rdmatrace_common.pid is set.
+ */
+static inline void rdmatrace_set_live(void *record, bool is_live)
+{
+	__atomic_store_n(&((struct rdmatrace_common *)record)->flags, is_live, __ATOMIC_RELEASE);
+}

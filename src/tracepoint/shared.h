@@ -1,0 +1,126 @@
+/*
+ * The memory that `rdmatrace run` shares with the programs under it: one sparse, nameless file. It
+ * starts with a struct shared_session; each ring and parked array is a block further on.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* "PID:FD:INODE": run's process, the descriptor that it holds and hands down, and the file's inode.
+ */
+#define SESSION_VARIABLE "RDMATRACE_SESSION"
+
+enum {
+	SHARED_VERSION = 1, /* programs keep the runtime that they were linked with */
+	MAX_BLOCKS = 1 << 16,
+	MAX_EVENT_TYPES = 1 << 13,
+	FIRST_EVENT_ID = 100,
+	DESCRIPTIONS_SIZE = 4 << 20,
+	BLOCK_ALIGNMENT = 1 << 16, /* the largest page size */
+	ITEM_ALIGNMENT = 16,
+	PARKED_OFFSET = 64, /* of the first record in its block */
+	MAX_STACK_DEPTH = 32,
+	TASK_NAME_SIZE = 16,
+};
+
+enum block_state {
+	BLOCK_FREE,
+	BLOCK_CLAIMED,
+	BLOCK_MEMBER,
+	BLOCK_RING,
+	BLOCK_PARKED,
+	BLOCK_RELEASED, /* by the program; only `run` frees */
+};
+
+/*
+ * A member is one copy of the runtime in one process. It locks the byte of the file that has its
+ * block's index. Only a mapping keeps that lock, so the kernel drops it at exit or exec.
+ */
+struct shared_member {
+	uint64_t image; /* differs after exec */
+	uint64_t since;
+	uint64_t pid_namespace;
+	int32_t pid;
+	_Atomic uint32_t is_exiting;
+};
+
+struct shared_area {
+	uint64_t offset, size;
+	uint32_t member;
+	uint32_t id, record_size, count; /* of parked records */
+};
+
+struct shared_block {
+	_Atomic uint32_t state;
+	union {
+		struct shared_member member;
+		struct shared_area area;
+	};
+};
+
+/*
+ * An event's description is a run of strings, each with its NUL: system, name, format, arguments,
+ * the lines for its fields; then for each constant its kind (a digit) and text, a value (in hex)
+ * and a name for each symbol, and an empty string; then an empty string.
+ */
+struct shared_type {
+	_Atomic uint64_t hash;
+	_Atomic uint64_t place; /* in `descriptions`: the offset, and above it the length */
+};
+
+struct shared_session {
+	/* These two stay where they are in every version. */
+	uint32_t version;
+	_Atomic uint32_t strangers; /* runtimes of another version */
+
+	uint32_t wants_all;
+	uint64_t file_size, ring_size;
+	_Alignas(64) uint64_t coarse_time;
+	_Alignas(64) _Atomic uint64_t next_offset;
+	_Atomic uint64_t lost;	   /* by threads that have no ring */
+	_Atomic uint32_t refusals; /* of event types and parked arrays, for want of room */
+	_Atomic uint32_t changes;  /* to `blocks` */
+	_Atomic uint32_t block_limit;
+	_Atomic uint32_t descriptions_used;
+	struct shared_type types[MAX_EVENT_TYPES];
+	struct shared_block blocks[MAX_BLOCKS];
+	char descriptions[DESCRIPTIONS_SIZE];
+};
+
+enum item_kind {
+	ITEM_EVENT,
+	ITEM_PADDING, /* to the end of the ring */
+	ITEM_TASK,    /* a struct shared_task */
+	ITEM_STACK,   /* its id, then for each frame an offset of 8 bytes and a path with its NUL */
+};
+
+struct shared_item {
+	uint32_t size; /* of what follows, less the padding to ITEM_ALIGNMENT */
+	uint32_t kind;
+	uint64_t time;
+};
+
+struct shared_task {
+	int32_t tid;
+	char name[TASK_NAME_SIZE];
+};
+
+/* One thread writes and `run` reads. Positions only grow, and the size is a power of two. */
+struct shared_ring {
+	_Alignas(64) _Atomic uint64_t head;
+	_Atomic uint64_t lost;
+	_Alignas(64) _Atomic uint64_t tail;
+	_Alignas(64) char writer[64]; /* for the writer's own use */
+	char data[];
+};
+
+static inline uint64_t round_up(uint64_t size, uint64_t alignment)
+{
+	return (size + alignment - 1) & ~(alignment - 1);
+}
+
+static inline uint64_t item_span(uint64_t size)
+{
+	return sizeof(struct shared_item) + round_up(size, ITEM_ALIGNMENT);
+}
