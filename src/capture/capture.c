@@ -86,6 +86,12 @@ static int size_buffers(struct capture *capture, uint64_t size, struct error *er
 
 	capture->buffer_size =
 		size ? size : max_u64(min_u64(share, MAX_BUFFER_SIZE), MIN_BUFFER_SIZE);
+	/*
+	 * Linux 6.1 has one flag for "the buffers are allocated". Sizing ours first would set it,
+	 * and leave the top buffer at a few kilobytes for good. This has the kernel allocate that
+	 * one.
+	 */
+	instance_write(capture->instance, "0", "events/enable");
 	snprintf(kilobytes, sizeof(kilobytes), "%" PRIu64, max_u64(capture->buffer_size >> 10, 1));
 	if (!instance_write(capture->instance, kilobytes, "buffer_size_kb"))
 		return 0;
