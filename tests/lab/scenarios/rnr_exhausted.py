@@ -3,7 +3,7 @@
 SCRIPT = """
 rdmavt_up
 rdmatrace record --only rnr -- drive lab_rdmavt <<END
-connect 0 3 24
+connect 0 3 18
 send 0
 await-completion 0
 destroy 0
