@@ -46,6 +46,20 @@ test-kernel: deps all ## Test against real drivers in QEMU; SCENARIOS='nfs_*' KE
 	$(DEPS) test lab
 	$(PYTHON) -m pytest -q tests/lab
 
+demo-kernel: deps all ## Record live from real drivers in QEMU, and report; needs no RDMA hardware
+	$(DEPS) lab
+	scripts/demo-kernel.sh
+
+fixtures: deps all ## Record tests/fixtures anew in the lab
+	$(DEPS) test lab
+	KERNELS=6.12 SCENARIOS="$$($(PYTHON) tests/lab/make_fixtures.py --scenarios)" \
+		$(PYTHON) -m pytest -q tests/lab
+	$(PYTHON) tests/lab/make_fixtures.py
+
+bench-record: deps all ## Compare record with trace-cmd record under NFS load, in QEMU
+	$(DEPS) test lab
+	$(PYTHON) bench/record.py
+
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint
 	scripts/build.sh build-lint RDMATRACE_WERROR=ON RDMATRACE_TESTS=ON
