@@ -52,6 +52,8 @@ int status_for_findings(const struct analysis *analysis, enum level fail_level);
 	  read_duration, &(settings)->pin_leak }, \
 	{ 0, "pin-thrash", "N", "how many evictions of one range are too many (8)", \
 	  read_count, &(settings)->pin_thrash }, \
+	{ 0, "clock-skew", "TIME", "how far two hosts' clocks may differ (500ms)", \
+	  read_duration, &(settings)->clock_skew }, \
 	PAGE_SIZE_FLAG(settings)
 
 #define FAIL_ON_FLAG(level, help) \

@@ -1,7 +1,23 @@
 /* What rdmatrace's own recordings say about themselves. */
 #include "drivers/driver.h"
 
-enum { HOST, BOOT_ID, REALTIME_OFFSET, EVENT_NAME, WHAT, WHY };
+enum {
+	HOST,
+	BOOT_ID,
+	REALTIME_OFFSET,
+	EVENT_NAME,
+	WHAT,
+	WHY,
+	PROC,
+	HOW,
+	STACK,
+	DEPTH,
+	LINE,
+	OFFSET,
+	FUNCTION,
+	MODULE,
+	FILE_NAME
+};
 
 static const char *const fields[] = {
 	[HOST] = "host",
@@ -10,6 +26,15 @@ static const char *const fields[] = {
 	[EVENT_NAME] = "event",
 	[WHAT] = "what",
 	[WHY] = "why",
+	[PROC] = "proc",
+	[HOW] = "how",
+	[STACK] = "stack",
+	[DEPTH] = "depth",
+	[LINE] = "line",
+	[OFFSET] = "offset",
+	[FUNCTION] = "function",
+	[MODULE] = "module",
+	[FILE_NAME] = "file",
 	NULL,
 };
 
@@ -48,7 +73,33 @@ static void on_unavailable(const struct driver_call *call)
 	      "The recording could not trace %s: %s.", what, driver_intern(call, WHY));
 }
 
+static void on_exit_of_process(const struct driver_call *call)
+{
+	uint32_t how = record_u32(&call->record, HOW);
+
+	owned_process_ended(call->origin, call->record.event, record_int(&call->record, PROC),
+			    how <= PROCESS_REPLACED ? (enum process_end)how : PROCESS_KILLED);
+}
+
+static void on_frame(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	call_stack_add(
+		call_stack_obtain(&call->origin->analysis->stacks, record_number(record, STACK)),
+		record_u32(record, DEPTH),
+		&(struct frame){ driver_intern(call, FUNCTION), driver_intern(call, FILE_NAME),
+				 driver_intern(call, MODULE), record_u32(record, LINE),
+				 record_number(record, OFFSET) });
+}
+
 static const struct driver_event events[] = {
+	EVENT("rdmatrace_exit", LAYOUTS("proc={proc:d} how={how:d}"), on_exit_of_process,
+	      .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_frame",
+	      LAYOUTS("stack={stack:x} depth={depth:d} line={line:d} offset={offset:x} "
+		      "function={function:s} module={module:s} file={file:r}"),
+	      on_frame, .flags = EVENT_NOT_RDMA),
 	EVENT("rdmatrace_host",
 	      LAYOUTS("host={host:s} boot_id={boot_id:s} realtime_offset={realtime_offset:D}"),
 	      on_host, .flags = EVENT_NOT_RDMA),

@@ -9,6 +9,7 @@ const struct settings default_settings = {
 	.timer_lost = 100 * NS_PER_MS,
 	.pin_leak = 10 * NS_PER_S,
 	.pin_thrash = 8,
+	.clock_skew = 500 * NS_PER_MS,
 };
 
 struct analysis *analysis_new(const struct settings *settings, struct observer observer)
@@ -31,6 +32,9 @@ struct origin *analysis_add_origin(struct analysis *analysis, struct trace *trac
 	buffer_init(&origin->buffers);
 	rnr_init(&origin->rnr);
 	pin_init(&origin->pins);
+	owned_init(&origin->owned);
+	refusal_init(&origin->refusals);
+	endpoint_init(&origin->endpoints);
 	*vector_push(&analysis->origins) = origin;
 	return origin;
 }
@@ -40,17 +44,7 @@ void analysis_gap(struct analysis *analysis, const struct gap *gap)
 	struct origin *origin = analysis->origins.items[gap->trace->index];
 
 	if (gap->cause == GAP_POSSIBLE) {
-		struct stretch silence = { gap->start, UINT64_MAX };
-
-		claims_withdraw_witness(&origin->claims, gap->cpu, gap->start);
-		/* Signs of loss while this CPU is silent: the text does stop inside a gap. */
-		if (gap->start < origin->trace->last_time &&
-		    loss_suspected_in(&origin->loss,
-				      (struct stretch){ gap->start + 1, UINT64_MAX })) {
-			silence.end = origin->trace->last_time;
-			claims_withdraw_since(&origin->claims, gap->start);
-			loss_suspect(&origin->loss, silence);
-		}
+		*vector_push(&origin->silences) = *gap;
 		return;
 	}
 	loss_announce(&origin->loss, gap);
@@ -99,21 +93,66 @@ void analysis_settle(struct analysis *analysis)
 	findings_arrange(&analysis->findings, analysis->settings.ignored_rules);
 }
 
+static void weigh_silence(struct origin *origin, const struct gap *silence)
+{
+	uint64_t end = origin->trace->last_time;
+
+	claims_withdraw_witness(&origin->claims, silence->cpu, silence->start);
+	/* Signs of loss while this CPU is silent: the text does stop inside a gap. */
+	if (silence->start < end &&
+	    loss_suspected_in(&origin->loss, (struct stretch){ silence->start + 1, end })) {
+		claims_withdraw_since(&origin->claims, silence->start);
+		loss_suspect(&origin->loss, (struct stretch){ silence->start, end });
+	}
+}
+
+static void finish_origin(struct origin *origin)
+{
+	connection_finish(origin);
+	fastreg_finish(origin);
+	registry_finish(origin);
+	buffer_finish(origin);
+	rnr_finish(origin);
+	pin_finish(origin);
+	refusal_judge(origin, true);
+	owned_finish(origin);
+	for (size_t i = 0; i < origin->silences.count; i++)
+		weigh_silence(origin, &origin->silences.items[i]);
+}
+
 void analysis_finish(struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		struct origin *origin = analysis->origins.items[i];
+	static void (*const stages[])(
+		struct origin *) = { request_judge_causes, request_judge_effects,
+				     request_judge_device_errors, finish_origin };
 
-		origin->now = origin->trace->last_time;
-		connection_finish(origin);
-		fastreg_finish(origin);
-		registry_finish(origin);
-		buffer_finish(origin);
-		rnr_finish(origin);
-		pin_finish(origin);
+	for (size_t stage = 0; stage < ARRAY_SIZE(stages); stage++) {
+		for (size_t i = 0; i < analysis->origins.count; i++) {
+			struct origin *origin = analysis->origins.items[i];
+
+			origin->now = origin->trace->last_time;
+			stages[stage](origin);
+		}
 	}
 	rnr_rank(&analysis->rnr);
 	analysis_settle(analysis);
+}
+
+uint64_t origins_skew(const struct origin *a, const struct origin *b)
+{
+	if (a == b || (a->host.boot_id && a->host.boot_id == b->host.boot_id))
+		return 0;
+	/* With no offset to real time, no order can be told at all. */
+	return a->host.name && b->host.name ? max_u64(a->analysis->settings.clock_skew, 1)
+					    : UINT64_MAX / 4;
+}
+
+uint64_t origin_time_for(const struct origin *origin, const struct origin *from, uint64_t time)
+{
+	if (!origins_skew(origin, from))
+		return time;
+	time += (uint64_t)from->host.realtime_offset - (uint64_t)origin->host.realtime_offset;
+	return (int64_t)time < 0 ? 0 : time;
 }
 
 void analysis_free(struct analysis *analysis)
@@ -127,6 +166,11 @@ void analysis_free(struct analysis *analysis)
 		buffer_free(&origin->buffers);
 		rnr_free(&origin->rnr);
 		pin_free(&origin->pins);
+		request_free(&origin->requests);
+		owned_free(&origin->owned);
+		refusal_free(&origin->refusals);
+		endpoint_free(&origin->endpoints);
+		free(origin->silences.items);
 		claims_free(&origin->claims);
 		free(origin->loss.suspected.items);
 		free(origin);
@@ -135,6 +179,7 @@ void analysis_free(struct analysis *analysis)
 	free(analysis->rnr.qps.items);
 	findings_free(&analysis->findings);
 	map_free(&analysis->interned, free);
+	call_stacks_free(&analysis->stacks);
 	free(analysis);
 }
 

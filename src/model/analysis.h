@@ -7,8 +7,10 @@
 #include "model/findings.h"
 #include "model/loss.h"
 #include "model/pin.h"
+#include "model/refusal.h"
 #include "model/region.h"
 #include "model/registry.h"
+#include "model/request.h"
 #include "model/rnr.h"
 
 struct settings {
@@ -19,6 +21,7 @@ struct settings {
 	uint64_t timer_lost; /* the grace period after a deadline */
 	uint64_t pin_leak;
 	uint64_t pin_thrash; /* evictions of one range */
+	uint64_t clock_skew; /* between two hosts' real-time clocks, at most */
 	uint64_t page_size;  /* for text, which does not state it; 0 if unknown */
 };
 
@@ -48,6 +51,7 @@ struct origin {
 	bool watches_rdma; /* it says that RDMA events were on */
 	struct host host;
 	struct loss loss;
+	VECTOR(struct gap) silences; /* of each CPU, at the end of text with no header */
 	struct claims claims;
 
 	struct fastreg_model fastreg;
@@ -56,6 +60,10 @@ struct origin {
 	struct buffer_model buffers;
 	struct rnr_model rnr;
 	struct pin_model pins;
+	struct owned_model owned;
+	struct refusal_model refusals;
+	struct endpoint_model endpoints;
+	struct request_model requests;
 };
 
 struct analysis {
@@ -64,6 +72,7 @@ struct analysis {
 	const char *recording_advice;	 /* how to record what the drivers read */
 	VECTOR(struct origin *) origins; /* by the index of their trace */
 	struct map interned;
+	struct map stacks;
 	uint64_t claims_made;
 
 	struct region_totals regions;
@@ -107,6 +116,12 @@ static inline uint64_t origin_page_size(const struct origin *origin)
 	return origin_stated_page_size(origin) ? origin_stated_page_size(origin)
 					       : origin->registry.inferred_page_size;
 }
+
+/* How far the order of two recordings' events can be trusted: 0 if they share a clock. */
+uint64_t origins_skew(const struct origin *a, const struct origin *b);
+
+/* A time on the clock of `from`, as that of `origin` would have it. */
+uint64_t origin_time_for(const struct origin *origin, const struct origin *from, uint64_t time);
 
 /* Events must be missing between `since` and now. */
 static inline void origin_suspect_loss(struct origin *origin, uint64_t since)

@@ -41,6 +41,10 @@ static void describe_region(const struct origin *origin, const struct completion
 {
 	const struct region *region = fact->region;
 
+	if (fact->more) {
+		buf_adds(out, fact->more);
+		return;
+	}
 	if (!region) {
 		if (fact->object.has & HAS_KEY)
 			buf_addf(out, " It used key 0x%x, whose region is not in the trace.",
@@ -70,7 +74,9 @@ void completion_failed(struct origin *origin, const struct completion_fact *fact
 		.cause = fact->work,
 		.fold = fact->status,
 		.object = fact->region ? &fact->region->life.object : &fact->object,
-		.evidence = fact->region ? &fact->region->life.evidence : NULL,
+		.evidence = fact->region ? &fact->region->life.evidence : fact->evidence,
+		.time = fact->time,
+		.advice = fact->advice,
 		.event = fact->region && fact->region_has_event ? NULL : fact->event,
 	};
 	struct buf region = { 0 };

@@ -11,6 +11,7 @@ enum failed_call {
 	FAILED_POST_SEND,
 	FAILED_POST_INVALIDATION,
 	FAILED_DESTRUCTION,
+	FAILED_DEREGISTRATION,
 };
 
 struct failure_fact {

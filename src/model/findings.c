@@ -122,7 +122,9 @@ static void detail_free(struct detail *detail)
 
 void claim(struct origin *origin, const struct claim *claim, const char *format, ...)
 {
-	struct occurrence new = { .time = origin->now, .count = 1, .provisional = claim->absence };
+	struct occurrence new = { .time = claim->time ? claim->time : origin->now,
+				  .count = max_u64(claim->count, 1),
+				  .provisional = claim->absence };
 
 	if (claim->absence) {
 		if (!loss_none_since(&origin->loss, claim->absence->since))

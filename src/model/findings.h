@@ -27,6 +27,8 @@ struct claim {
 	enum level level;  /* 0 for the rule's own */
 	const char *cause; /* static; claims of one rule, cause and `fold` make one finding */
 	uint64_t fold;
+	uint64_t count;	    /* of occurrences, if more than one */
+	uint64_t time;	    /* if it is not now; then it can have no absence */
 	bool amends;	    /* it only brings the last claim of its finding up to date */
 	const char *advice; /* NULL for the rule's own */
 	const struct object *object;

@@ -1,6 +1,7 @@
 /* What regions, pins and waits have in common, and what findings point at. */
 #pragma once
 
+#include "model/call_stack.h"
 #include "model/evidence.h"
 
 enum object_part {
@@ -26,6 +27,8 @@ struct object {
 	const char *device; /* these may be NULL; see analysis_intern() */
 	const char *peer;
 	const struct trace *trace;
+	const struct call_stack *made_at;
+	const struct call_stack *ended_at; /* where it was deregistered or unmapped */
 };
 
 enum life_kind { LIFE_REGION, LIFE_BUFFER, LIFE_PIN, LIFE_WAIT };

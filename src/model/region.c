@@ -12,6 +12,7 @@ const char *ending_name(enum ending ending)
 		[ENDING_TEARDOWN] = "teardown",
 		[ENDING_UNSEEN] = "unseen",
 		[ENDING_DEREGISTERED] = "deregistered",
+		[ENDING_EXIT] = "leaked",
 	};
 
 	return names[ending];
@@ -31,6 +32,19 @@ const char *region_type_name(enum region_type type)
 	return names[type];
 }
 
+const char *memory_kind_name(enum memory_kind kind)
+{
+	static const char *const names[] = { "host", "device", "dma-buf", "on-demand" };
+
+	return names[kind];
+}
+
+/* On-demand paging pins nothing, and such a region may span the whole address space. */
+static uint64_t held_bytes(const struct region *region)
+{
+	return region->memory == MEMORY_ON_DEMAND ? 0 : region->life.object.len;
+}
+
 void region_count_start(struct origin *origin, struct region *region)
 {
 	struct region_totals *totals = &origin->analysis->regions;
@@ -46,7 +60,9 @@ void region_count_start(struct origin *origin, struct region *region)
 	}
 	if (unlikely(origin->registry.count))
 		registry_absorb(origin, region);
-	count_bytes(totals, 0, region->life.object.len);
+	count_bytes(totals, 0, held_bytes(region));
+	if (region->registration_took)
+		histogram_add(&totals->registration, region->registration_took);
 }
 
 void region_uncount(struct origin *origin, const struct region *region)
@@ -87,7 +103,9 @@ void region_retire(struct origin *origin, struct region *region)
 	struct life *life = &region->life;
 	uint64_t exposure;
 
-	life->outcome = life->end == LIFE_OPEN ? "live" : ending_name(region->ending);
+	life->outcome = life->end == LIFE_OPEN && region->ending != ENDING_EXIT
+				? "live"
+				: ending_name(region->ending);
 	if (region->endless && life->end == LIFE_END_UNTRACED) {
 		life->outcome = "untraced";
 		totals->endless += life->start_seen;
@@ -99,7 +117,7 @@ void region_retire(struct origin *origin, struct region *region)
 		histogram_add(&totals->exposure, exposure);
 	totals->endings[region->ending]++;
 	if (life->start_seen && !region->endless) {
-		totals->live_bytes -= life->object.len;
+		totals->live_bytes -= held_bytes(region);
 		totals->live_at_end += life->end == LIFE_OPEN;
 		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
 			rank_by_length(totals, life, elapsed(life->start_time, origin->now));

@@ -16,6 +16,7 @@ enum ending {
 	ENDING_TEARDOWN,
 	ENDING_UNSEEN, /* unmapped, and no event says how it was invalidated */
 	ENDING_DEREGISTERED,
+	ENDING_EXIT, /* its process ended without deregistering it */
 	ENDING_COUNT,
 };
 
@@ -24,6 +25,10 @@ const char *ending_name(enum ending ending);
 enum region_type { REGION_FAST_REG, REGION_USER, REGION_DMA, REGION_FMR, REGION_OTHER };
 
 const char *region_type_name(enum region_type type);
+
+enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
+
+const char *memory_kind_name(enum memory_kind kind);
 
 struct region {
 	struct life life;
@@ -34,6 +39,11 @@ struct region {
 	uint32_t pd;
 	uint64_t user_address; /* where the owner sees it; 0 if unknown. The object has the iova */
 	struct geometry *geometry; /* may be NULL */
+	bool has_access;	   /* and with it the lkey and the kind of memory */
+	uint32_t access;
+	uint32_t lkey;
+	enum memory_kind memory;
+	uint64_t registration_took; /* 0 if unknown */
 	enum ending ending;
 	/* Each is 0 until it is seen. */
 	uint64_t exposed_at;
@@ -74,6 +84,7 @@ struct region_totals {
 	uint64_t endings[ENDING_COUNT];
 	struct histogram exposure;
 	struct histogram invalidation; /* local: from posting to completion */
+	struct histogram registration; /* how long the call took */
 	struct long_life longest[LONGEST_KEPT];
 	size_t longest_count;
 

@@ -349,6 +349,41 @@ void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t 
 	}
 }
 
+void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred)
+{
+	struct qp *qp = obtain_qp(origin, &(struct qp_fact){ .device = inferred->object.device,
+							     .qpn = inferred->object.qpn });
+	struct qp_summary *summary = &qp->summary;
+	struct life *life = &qp->wait.life;
+	uint64_t end = origin->now;
+
+	summary->from_counters_alone = inferred->from_counters_alone &&
+				       (summary->from_counters_alone || !summary->inferred);
+	summary->inferred = true;
+	summary->retries = inferred->retries;
+	summary->object = inferred->object;
+	summary->object.trace = origin->trace;
+	summary->delay = summary->longest_delay = inferred->delay;
+	summary->waits++;
+	origin->analysis->rnr.waits++;
+	evidence_append(&qp->evidence, inferred->evidence);
+	evidence_clear(&life->evidence);
+	qp->wait = (struct wait){ .life = { .kind = LIFE_WAIT,
+					    .family = inferred->family,
+					    .start_seen = true,
+					    .start_time = inferred->start,
+					    .object = summary->object,
+					    .evidence = life->evidence },
+				  .delay = inferred->delay };
+	evidence_append(&life->evidence, inferred->evidence);
+	set_outcome(qp, inferred->exhausted ? QP_EXHAUSTED : QP_RECOVERED);
+	origin->now = inferred->start + inferred->waited;
+	close_wait(origin, qp, origin->now, LIFE_ENDED, "inferred");
+	if (inferred->exhausted)
+		rnr_report_exhausted(origin, qp);
+	origin->now = end;
+}
+
 void rnr_finish(struct origin *origin)
 {
 	list_for_each(link, &origin->rnr.all)

@@ -44,6 +44,9 @@ struct qp_summary {
 	bool has_lateness;
 	uint64_t worst_lateness;
 	enum qp_outcome outcome;
+	bool inferred; /* then each send that waited counts as one wait */
+	bool from_counters_alone;
+	int retries; /* if inferred; -1 if unknown */
 };
 
 struct rnr_totals {
@@ -97,6 +100,20 @@ void rnr_timer_step(struct origin *origin, enum timer_step step, const struct ti
 
 /* A completion on the send queue, or a failed one on either. */
 void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t status);
+
+/* A send whose waits are not traced, as a program's tracer infers them. */
+struct inferred_wait {
+	const char *family;
+	struct object object; /* the QP */
+	const struct evidence *evidence;
+	uint64_t start, waited;
+	uint64_t delay; /* 0 if the peer's is unknown */
+	int retries;	/* the QP's rnr_retry; -1 likewise */
+	bool exhausted;
+	bool from_counters_alone;
+};
+
+void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred);
 
 void rnr_init(struct rnr_model *model);
 void rnr_finish(struct origin *origin);

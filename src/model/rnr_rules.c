@@ -108,6 +108,14 @@ static void describe_delay(struct buf *out, const struct qp_summary *summary)
 {
 	int code = rnr_code_of_delay(summary->longest_delay);
 
+	if (summary->from_counters_alone)
+		buf_adds(out,
+			 " That is inferred from the port's RNR counters, which other QPs share.");
+	if (!summary->longest_delay) {
+		buf_adds(out, " The delay is the peer's min_rnr_timer, and the peer is not in the "
+			      "trace; 0 there means 655 ms.");
+		return;
+	}
 	buf_addf(out, " The peer asked for %s%s each time",
 		 summary->delay < summary->longest_delay ? "up to " : "",
 		 show_duration(summary->longest_delay).text);
@@ -123,6 +131,8 @@ void rnr_judge_stall(struct origin *origin, struct qp *qp)
 	const struct qp_summary *summary = &qp->summary;
 	struct buf delay = { 0 };
 
+	if (summary->inferred && summary->outcome == QP_EXHAUSTED)
+		return;
 	if (!summary->waits || summary->waited < origin->analysis->settings.rnr_stall)
 		return;
 	describe_delay(&delay, summary);
@@ -145,7 +155,11 @@ void rnr_report_exhausted(struct origin *origin, const struct qp *qp)
 	const struct qp_summary *summary = &qp->summary;
 	struct buf waits = { 0 };
 
-	if (summary->waits) {
+	if (summary->inferred) {
+		if (summary->retries >= 0)
+			buf_addf(&waits, " Its rnr_retry is %d.", summary->retries);
+		describe_delay(&waits, summary);
+	} else if (summary->waits) {
 		buf_addf(&waits, " It had waited %s time%s, %s in all.",
 			 show_count(summary->waits).text, plural(summary->waits),
 			 show_duration(summary->waited).text);

@@ -16,13 +16,37 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_STALE_KEY] = {
 		"stale-key", LEVEL_ERROR,
 		"A key was used or invalidated that is not its region's current one, or whose region is gone",
-		"An invalidation or unmap carries another key than the region's last map, a key is invalidated twice, or a region is mapped again without a new key. A key that was never seen proves nothing.",
+		"A request failed, and its key's region had been deregistered; between two hosts, by more than --clock-skew. In the kernel: an invalidation or unmap carries another key than the region's last map, a key is invalidated twice, or a region is mapped again without a new key. A key that was never seen proves nothing.",
 		"The real key may still be valid, or an old one valid again. Look for code that keeps a copy of the key across uses.",
+	},
+	[RULE_OUT_OF_RANGE] = {
+		"out-of-range", LEVEL_ERROR,
+		"A request left its region",
+		"A request failed, and its range is not inside that of the region with its key. For a remote key, the peer must be traced too.",
+		"Check the length, and that the address is relative to the iova that the region was registered with.",
+	},
+	[RULE_ACCESS_DENIED] = {
+		"access-denied", LEVEL_ERROR,
+		"A request needed a permission that its region or the peer's QP lacks",
+		"A request failed, and the flag that its opcode needs is missing from the region's access flags, or from the peer's qp_access_flags.",
+		"Add that flag when the region is registered. Remote write and atomic access need IBV_ACCESS_LOCAL_WRITE as well.",
+	},
+	[RULE_WRONG_PD] = {
+		"wrong-pd", LEVEL_ERROR,
+		"A request crossed protection domains",
+		"A request failed, and the region with its key is in another protection domain than the QP that reached for it.",
+		"Register the memory in the domain of each QP that uses it. A cache of registrations must keep domains apart.",
+	},
+	[RULE_USE_AFTER_UNMAP] = {
+		"use-after-unmap", LEVEL_ERROR,
+		"A key was used after its memory had been unmapped",
+		"A request touches pages that were unmapped, replaced or given back since the region was registered, whatever its completion says. On-demand paging, a free that unmaps nothing, pages that are still mapped and a region that is dropped before its next use all stay silent.",
+		"Deregister before freeing, or make the registration cache notice munmap, mremap, madvise and free. If a library caches registrations, try it with that cache off.",
 	},
 	[RULE_REGISTRATION_FAILED] = {
 		"registration-failed", LEVEL_ERROR,
 		"Memory could not be registered",
-		"Allocating a region, DMA-mapping its pages or loading its page list returned an error.",
+		"Registering memory, allocating a region, DMA-mapping its pages or loading its page list returned an error. For a program it gives the cause, and is only a note if the program was probing for a feature or tried again with success within five seconds.",
 		"See dmesg for the driver's or the IOMMU's reason, and compare `rdma resource` with max_mr in `ibv_devinfo -v`.",
 	},
 	[RULE_COMPLETION_ERROR] = {
@@ -36,6 +60,12 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 		"The driver refused to post a request, or to destroy a region",
 		"The call returned an error. A post that is refused because the connection is already down is an after-effect, and is left to connection-lost.",
 		"See dmesg for the driver's reason. ENOMEM from a post means that the send queue is full.",
+	},
+	[RULE_DEVICE_ERROR] = {
+		"device-error", LEVEL_ERROR,
+		"The device reported an error apart from any completion",
+		"A program received a fatal asynchronous event, and no failed request in the trace explains it.",
+		"If it was a peer's request, run the peer under 'rdmatrace run' too and give both files to 'rdmatrace report'. Otherwise see dmesg.",
 	},
 	[RULE_BAD_GEOMETRY] = {
 		"bad-geometry", LEVEL_ERROR,
@@ -61,6 +91,12 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 		"The timer was seen to start, and a grace period after its deadline (--timer-lost, 100 ms) there was no expiry, cancel or restart. It needs the hrtimer events, with their addresses.",
 		"The QP sends nothing more until it is reset. Look for a CPU that was stuck or unplugged at this time, and send this evidence to the driver's maintainers.",
 	},
+	[RULE_REGION_LEAK] = {
+		"region-leak", LEVEL_WARNING,
+		"A process ended without deregistering a region",
+		"Regions that are still registered when their process exits, grouped by the call stack that registered them. For a process that was killed it is a note.",
+		"The kernel reclaims them at exit, so a fixed few are harmless. A count that grows with the work will reach the memlock limit or max_mr.",
+	},
 	[RULE_PIN_LEAK] = {
 		"pin-leak", LEVEL_WARNING,
 		"A pin was invalidated or evicted, and never released",
@@ -82,7 +118,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_RNR_STALL] = {
 		"rnr-stall", LEVEL_WARNING,
 		"A queue pair lost time because its peer had no receive posted",
-		"The waits of one QP add up to --rnr-stall (100 ms) or more.",
+		"The waits of one QP add up to --rnr-stall (100 ms) or more. Under 'rdmatrace run' they are inferred, from when the peer posted receives and from the port's RNR counters.",
 		"Post receives on the peer earlier, or more of them. A smaller min_rnr_timer on the peer shortens each wait: 12 is 0.64 ms and 1 is the shortest, while 0 is the longest.",
 	},
 	[RULE_RNR_BAD_DELAY] = {
@@ -108,6 +144,12 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 		"A connection went down that this host did not close in good order",
 		"A disconnect has an error status, follows failed or flushed completions, or takes regions down that were in use; or a connection cannot be made. An unmount or an idle timeout stays silent.",
 		"Calls in flight are sent again after reconnecting, which stalls I/O. Check whether the server restarted, and the link's error counters.",
+	},
+	[RULE_REQUEST_OUTSTANDING] = {
+		"request-outstanding", LEVEL_NOTE,
+		"A request had not completed when the program was dumped or killed",
+		"'rdmatrace run' writes the outstanding requests on SIGUSR1 and when the program is killed. This is the oldest on each send queue. One that was not signalled may have completed.",
+		"If the job hangs, look at what the peer of that QP is doing. 'rdmatrace print' shows every outstanding request.",
 	},
 	[RULE_EVENTS_LOST] = {
 		"events-lost", LEVEL_NOTE,

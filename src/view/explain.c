@@ -19,7 +19,9 @@ static bool fits(const struct object *question, const struct object *object,
 	unsigned asked = question->has;
 	uint32_t key_mask = region && region->key_may_lag ? ~0xffU : ~0U;
 
-	if (asked & HAS_KEY &&
+	bool is_lkey = region && region->has_access && region->lkey == question->key;
+
+	if (asked & HAS_KEY && !is_lkey &&
 	    (!(object->has & HAS_KEY) || (object->key ^ question->key) & key_mask))
 		return false;
 	if (asked & HAS_MR &&

@@ -2,6 +2,31 @@
 
 #include "trace/render/render.h"
 
+static void json_stack(struct json *json, const char *key, const struct call_stack *stack)
+{
+	if (!stack || !stack->frames.count)
+		return;
+	json_array(json, key);
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		const struct frame *frame = &stack->frames.items[i];
+
+		json_object(json, NULL);
+		json_string(json, "function", frame->function);
+		json_string(json, "file", frame->file);
+		json_uint(json, "line", frame->line);
+		json_string(json, "module", frame->module);
+		json_hex(json, "offset", frame->offset);
+		json_object_end(json);
+	}
+	json_array_end(json);
+}
+
+void json_stacks(struct json *json, const struct object *object)
+{
+	json_stack(json, "registered_in", object->made_at);
+	json_stack(json, "released_in", object->ended_at);
+}
+
 void json_object_parts(struct json *json, const struct object *object)
 {
 	if (object->has & HAS_KEY)

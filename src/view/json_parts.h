@@ -8,6 +8,9 @@
 /* Adds whichever parts are known to the open object. */
 void json_object_parts(struct json *json, const struct object *object);
 
+/* Likewise its call stacks. */
+void json_stacks(struct json *json, const struct object *object);
+
 /* An array of event lines. */
 void json_evidence(struct json *json, const char *key, const struct evidence *evidence);
 

@@ -21,7 +21,8 @@ static const struct column region_columns[] = {
 	{ "page_size", CELL_NUMBER, false }, { "hops", CELL_NUMBER, false },
 	{ "asked_size", CELL_NUMBER, true }, { "asked_page_size", CELL_NUMBER, true },
 	{ "asked_hops", CELL_NUMBER, false }, { "duration_us", CELL_DURATION, false },
-	{ "exposure_us", CELL_DURATION, false },
+	{ "exposure_us", CELL_DURATION, false }, { "lkey", CELL_HEX, true },
+	{ "access", CELL_HEX, false }, { "memory", CELL_TEXT, false },
 	LAST_COLUMNS,
 };
 
@@ -102,6 +103,9 @@ static struct cell *region_cells(const struct region *region, struct cell *cell)
 	*cell++ = number_if(geometry->has_request, geometry->asked_hops);
 	*cell++ = duration_of(&region->life);
 	*cell++ = number_if(exposed, exposure);
+	*cell++ = number_if(region->has_access, region->lkey);
+	*cell++ = number_if(region->has_access, region->access);
+	*cell++ = text_cell(region->has_access ? memory_kind_name(region->memory) : NULL);
 	return cell;
 }
 
@@ -136,7 +140,7 @@ static struct cell *pin_cells(const struct pin *pin, struct cell *cell)
 static struct cell *wait_cells(const struct wait *wait, struct cell *cell)
 {
 	*cell++ = number_if(true, wait->life.object.qpn);
-	*cell++ = number_if(true, wait->delay);
+	*cell++ = number_if(wait->delay, wait->delay);
 	*cell++ = number_if(true, wait->waited);
 	*cell++ = number_if(wait->has_lateness, wait->lateness);
 	return cell;

@@ -19,7 +19,7 @@ struct cell {
 	const char *text; /* static or interned */
 };
 
-enum { MAX_COLUMNS = 32 };
+enum { MAX_COLUMNS = 40 };
 
 struct column_set {
 	const char *name; /* of the kind, in the plural */

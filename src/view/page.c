@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "trace/render/render.h"
 
-enum { ROW_LABEL_WIDTH = 24 };
+enum { ROW_LABEL_WIDTH = 24, FRAMES_SHOWN = 8 };
 
 enum style level_style(enum level level)
 {
@@ -119,6 +119,28 @@ void page_evidence(struct output *out, unsigned indent, const struct evidence *e
 		page_newline(out);
 	}
 	buf_free(&line);
+}
+
+static void page_stack(struct output *out, const char *label, const struct call_stack *stack)
+{
+	struct buf place = { 0 };
+
+	for (size_t i = 0; stack && i < stack->frames.count && i < FRAMES_SHOWN; i++) {
+		place.length = 0;
+		frame_describe(&place, &stack->frames.items[i]);
+		page_text(out, STYLE_BOLD, "  %-15s", i ? "" : label);
+		page_text(out, STYLE_PLAIN, "%s", buf_string(&place));
+		page_newline(out);
+		if (!strcmp(stack->frames.items[i].function, "main"))
+			break;
+	}
+	buf_free(&place);
+}
+
+void page_stacks(struct output *out, const struct object *object)
+{
+	page_stack(out, "Registered in:", object->made_at);
+	page_stack(out, "Released in:", object->ended_at);
 }
 
 void object_describe(struct buf *out, const struct object *object)

@@ -15,6 +15,8 @@ static void write_file(struct json *json, const struct origin *origin)
 	if (*trace->kernel)
 		json_string(json, "kernel", trace->kernel);
 	json_uint(json, "events", trace->events);
+	json_seconds(json, "start", trace->first_time);
+	json_seconds(json, "end", trace->last_time);
 	json_array(json, "damage");
 	for (size_t i = 0; i < trace->damage.count; i++)
 		json_string(json, NULL, trace->damage.items[i]);
@@ -31,12 +33,6 @@ static void write_input(struct json *json, const struct analysis *analysis)
 	json_bool(json, "lost", totals.lost);
 	json_uint(json, "skipped_lines", totals.skipped_lines);
 	json_uint(json, "lost_events", totals.lost_events);
-	json_seconds(json, "start", totals.time.start);
-	json_seconds(json, "end", totals.time.end);
-	json_array(json, "files");
-	for (size_t i = 0; i < analysis->origins.count; i++)
-		write_file(json, analysis->origins.items[i]);
-	json_array_end(json);
 	json_object_end(json);
 }
 
@@ -54,30 +50,17 @@ static void write_regions(struct json *json, const struct region_totals *totals)
 	for (enum ending ending = ENDING_REMOTE; ending < ENDING_COUNT; ending++)
 		json_uint(json, ending_name(ending), totals->endings[ending]);
 	json_object_end(json);
-	json_durations(json, "exposure", &totals->exposure);
-	json_durations(json, "invalidation_latency", &totals->invalidation);
 	json_object(json, "pool");
 	json_uint(json, "allocated", totals->pool.allocated);
 	json_uint(json, "freed", totals->pool.freed);
 	json_uint(json, "refills", totals->pool.refills);
 	json_uint(json, "ran_empty", totals->pool.waits);
 	json_object_end(json);
-	json_array(json, "longest");
-	for (size_t i = 0; i < totals->longest_count; i++) {
-		json_object(json, NULL);
-		json_object_parts(json, &totals->longest[i].object);
-		json_seconds(json, "start", totals->longest[i].start_time);
-		json_microseconds(json, "duration_us", totals->longest[i].duration);
-		json_string(json, "outcome", totals->longest[i].outcome);
-		json_object_end(json);
-	}
-	json_array_end(json);
 	json_object_end(json);
 }
 
 static void write_pins(struct json *json, const struct pin_totals *totals)
 {
-	const struct series *series = &totals->bytes_over_time;
 	double rate;
 
 	json_object(json, "pins");
@@ -91,15 +74,6 @@ static void write_pins(struct json *json, const struct pin_totals *totals)
 	json_uint(json, "live_at_end", totals->live_at_end);
 	if (pin_hit_rate(totals, &rate))
 		json_double(json, "estimated_hit_rate", rate);
-	json_durations(json, "release_delay", &totals->release_delay);
-	json_object(json, "bytes_over_time");
-	json_seconds(json, "start", series->start);
-	json_microseconds(json, "step_us", series->step);
-	json_array(json, "peaks");
-	for (size_t i = 0; i < series->count; i++)
-		json_uint(json, NULL, series->peaks[i]);
-	json_array_end(json);
-	json_object_end(json);
 	json_object_end(json);
 }
 
@@ -108,7 +82,6 @@ static void write_rnr(struct json *json, const struct rnr_totals *totals)
 	json_object(json, "rnr");
 	json_uint(json, "waits", totals->waits);
 	json_microseconds(json, "waited_us", totals->waited);
-	json_durations(json, "timer_lateness", &totals->lateness);
 	json_array(json, "qps");
 	for (size_t i = 0; i < totals->qps.count; i++) {
 		const struct qp_summary *qp = &totals->qps.items[i];
@@ -128,6 +101,42 @@ static void write_rnr(struct json *json, const struct rnr_totals *totals)
 	json_object_end(json);
 }
 
+static void write_longest(struct json *json, const struct region_totals *totals)
+{
+	json_array(json, "longest_regions");
+	for (size_t i = 0; i < totals->longest_count; i++) {
+		json_object(json, NULL);
+		json_object_parts(json, &totals->longest[i].object);
+		json_seconds(json, "start", totals->longest[i].start_time);
+		json_microseconds(json, "duration_us", totals->longest[i].duration);
+		json_string(json, "outcome", totals->longest[i].outcome);
+		json_object_end(json);
+	}
+	json_array_end(json);
+}
+
+static void write_timing(struct json *json, const struct analysis *analysis)
+{
+	const struct series *series = &analysis->pins.bytes_over_time;
+
+	json_object(json, "timing");
+	json_durations(json, "exposure", &analysis->regions.exposure);
+	json_durations(json, "invalidation_latency", &analysis->regions.invalidation);
+	json_durations(json, "registration", &analysis->regions.registration);
+	json_durations(json, "pin_release_delay", &analysis->pins.release_delay);
+	json_durations(json, "timer_lateness", &analysis->rnr.lateness);
+	write_longest(json, &analysis->regions);
+	json_object(json, "pinned_bytes");
+	json_seconds(json, "start", series->start);
+	json_microseconds(json, "step_us", series->step);
+	json_array(json, "peaks");
+	for (size_t i = 0; i < series->count; i++)
+		json_uint(json, NULL, series->peaks[i]);
+	json_array_end(json);
+	json_object_end(json);
+	json_object_end(json);
+}
+
 static void write_finding(struct json *json, const struct finding *finding)
 {
 	json_object(json, NULL);
@@ -140,6 +149,7 @@ static void write_finding(struct json *json, const struct finding *finding)
 	json_object(json, "object");
 	json_object_parts(json, &finding->objects[0]);
 	json_object_end(json);
+	json_stacks(json, &finding->objects[0]);
 	json_array(json, "also");
 	for (size_t i = 1; i < finding->object_count; i++) {
 		json_object(json, NULL);
@@ -169,6 +179,11 @@ void report_json(struct json *json, const char *key, const struct analysis *anal
 	json_array(json, "findings");
 	for (size_t i = 0; i < analysis->findings.list.count; i++)
 		write_finding(json, &analysis->findings.list.items[i]);
+	json_array_end(json);
+	write_timing(json, analysis);
+	json_array(json, "files");
+	for (size_t i = 0; i < analysis->origins.count; i++)
+		write_file(json, analysis->origins.items[i]);
 	json_array_end(json);
 	json_object_end(json);
 }

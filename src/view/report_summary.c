@@ -42,6 +42,7 @@ static void show_endings(struct output *out, const struct region_totals *totals)
 		[ENDING_NEVER_REGISTERED] = "never registered",
 		[ENDING_TEARDOWN] = "at teardown",
 		[ENDING_DEREGISTERED] = "deregistered",
+		[ENDING_EXIT] = "left to the end of their process",
 		[ENDING_UNSEEN] = "with no invalidation in the trace",
 	};
 	struct buf text = { 0 };
@@ -101,6 +102,7 @@ static void show_regions(struct output *out, const struct region_totals *totals,
 			 show_count(totals->buffers).text);
 	show_histogram(out, "Exposure time", &totals->exposure);
 	show_histogram(out, "Invalidation latency", &totals->invalidation);
+	show_percentiles(out, "Time to register", &totals->registration);
 	if (has_pool)
 		page_row(out, "Pool growth",
 			 "%s allocated, %s freed; %s refill%s; ran empty %s time%s",

@@ -82,6 +82,7 @@ void report_finding(struct output *out, const struct analysis *analysis,
 	page_newline(out);
 	page_prose(out, 2, "", finding->message);
 	page_evidence(out, 4, &finding->evidence);
+	page_stacks(out, &finding->objects[0]);
 	name_other_objects(out, finding);
 	page_prose(out, 2, "Next: ", finding->advice);
 }

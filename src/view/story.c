@@ -45,6 +45,12 @@ static void tell_region(struct output *out, const struct region *region)
 		page_row(out, "Owner's address", "0x%" PRIx64, region->user_address);
 	if (object->has & HAS_XID)
 		page_row(out, "Call", "XID 0x%x", object->xid);
+	if (region->has_access)
+		page_row(out, "Memory", "%s, with lkey 0x%x and access flags 0x%x",
+			 memory_kind_name(region->memory), region->lkey, region->access);
+	if (region->registration_took)
+		page_row(out, "Registering took", "%s",
+			 show_duration(region->registration_took).text);
 	if (region->has_pd)
 		page_row(out, "Protection domain", "%u", region->pd);
 	if (region->key_may_lag && object->has & HAS_KEY)
@@ -122,6 +128,7 @@ void story_tell(struct output *out, const struct life *life)
 		tell_region(out, region);
 	else if (life->kind == LIFE_WAIT)
 		tell_wait(out, wait_of(life));
+	page_stacks(out, &life->object);
 	if (!life->start_seen)
 		page_prose(out, 2, "", "Its start is not in the trace.");
 	if (region && region->geometry)

@@ -56,10 +56,11 @@ def test_totals():
     t.pins("pin busy", addr=USER + 4096, length=8192)  # overlaps
     t.wait(0.002)
     t.pins("work", addr=USER + 4096, length=8192)
-    pins = judged(t, "")["pins"]
+    result = judged(t, "")
+    pins, timing = result["pins"], result["timing"]
     assert (pins["lookups"], pins["inserts"], pins["estimated_hit_rate"]) == (5, 2, 0.6)
-    assert pins["peak_bytes"] == max(pins["bytes_over_time"]["peaks"]) == 65536 + 8192
-    assert pins["release_delay"]["max_us"] == 2010
+    assert pins["peak_bytes"] == max(timing["pinned_bytes"]["peaks"]) == 65536 + 8192
+    assert timing["pin_release_delay"]["max_us"] == 2010
 
 
 @pytest.mark.parametrize(

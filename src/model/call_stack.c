@@ -1,0 +1,58 @@
+#include "model/call_stack.h"
+
+#include <inttypes.h>
+
+enum { MAX_FRAMES = 64 };
+
+struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id)
+{
+	struct call_stack *stack = map_get(stacks, id, 0);
+
+	if (!stack && id) {
+		stack = xcalloc(1, sizeof(*stack));
+		stack->id = id;
+		map_put(stacks, id, 0, stack);
+	}
+	return stack;
+}
+
+void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame)
+{
+	if (!stack || depth < stack->depth_seen || depth >= MAX_FRAMES)
+		return;
+	stack->depth_seen = depth + 1;
+	/* The library's inline wrappers are not where the program made the call. */
+	if (stack->frames.count || !strstr(frame->file, "infiniband/verbs.h"))
+		*vector_push(&stack->frames) = *frame;
+}
+
+void frame_describe(struct buf *out, const struct frame *frame)
+{
+	if (*frame->function)
+		buf_addf(out, "%s (", frame->function);
+	if (*frame->file)
+		buf_addf(out, "%s:%u", basename(frame->file), frame->line);
+	else
+		buf_addf(out, "%s+0x%" PRIx64, basename(frame->module), frame->offset);
+	if (*frame->function)
+		buf_addc(out, ')');
+}
+
+void call_stack_add_place(struct buf *out, const struct call_stack *stack)
+{
+	if (!stack || !stack->frames.count)
+		return;
+	buf_adds(out, " in ");
+	frame_describe(out, &stack->frames.items[0]);
+}
+
+static void free_stack(void *stack)
+{
+	free(((struct call_stack *)stack)->frames.items);
+	free(stack);
+}
+
+void call_stacks_free(struct map *stacks)
+{
+	map_free(stacks, free_stack);
+}

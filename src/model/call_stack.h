@@ -1,0 +1,35 @@
+/* Where in a program something was done. */
+#pragma once
+
+#include "base/alloc.h"
+#include "base/buf.h"
+#include "base/map.h"
+
+/* Its strings are interned, and empty where unknown. */
+struct frame {
+	const char *function;
+	const char *file;
+	const char *module;
+	uint32_t line;
+	uint64_t offset;
+};
+
+struct call_stack {
+	uint64_t id;
+	uint32_t depth_seen;
+	VECTOR(struct frame) frames; /* the innermost first */
+};
+
+/* NULL for id 0. Its frames may come later. */
+struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id);
+
+/* Every file of a job repeats a stack, so a depth that was seen before is ignored. */
+void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame);
+
+/* Such as "main (demo.c:12)". */
+void frame_describe(struct buf *out, const struct frame *frame);
+
+/* " in " and the innermost frame; nothing if there is none. */
+void call_stack_add_place(struct buf *out, const struct call_stack *stack);
+
+void call_stacks_free(struct map *stacks);

@@ -1,0 +1,76 @@
+/* A program's queue pairs: how each is set up, and which, in any input, is its peer. */
+#pragma once
+
+#include "base/multimap.h"
+#include "model/life.h"
+
+struct origin;
+
+struct qp_address {
+	uint32_t qpn;
+	uint32_t lid;
+	const char *gid; /* interned; NULL if there is none */
+	uint32_t psn;	 /* of the packets that this end sends */
+};
+
+struct qp_setup {
+	const char *device;
+	int32_t process;
+	uint64_t domain;
+	uint64_t shared_queue; /* 0 if it has a receive queue of its own */
+	bool reliable;
+	bool ready; /* to receive */
+	uint32_t access;
+	uint32_t port;
+	struct qp_address own, peer;
+	uint32_t timeout_code, retries, rnr_retries, rnr_timer_code;
+};
+
+/* One connection of one QP. */
+struct endpoint {
+	struct origin *origin;
+	struct qp_setup setup;
+	struct evidence evidence; /* its latest change */
+	uint64_t ready_at;	  /* 0 until it is connected */
+	uint64_t destroyed_at;
+	uint64_t stalled_until;
+	uint64_t receives_dumped_at; /* when it was last shown to hold one */
+	uint64_t sends_dumped_at;
+	bool kept;   /* a request that awaits its verdict is about it */
+	bool failed; /* and a finding says why */
+	struct link in_pair;
+	struct link in_model;
+};
+
+/* A time in which a receive queue was empty. */
+struct drought {
+	uint64_t start, end;
+	struct evidence evidence;
+};
+
+struct endpoint_model {
+	struct link live;
+	struct link dead;
+	size_t dead_count;
+	struct link kept;
+	struct map by_number;
+	struct map by_pair;
+	struct map droughts; /* the latest of each queue */
+};
+
+void endpoint_changed(struct origin *origin, const struct event *event,
+		      const struct qp_setup *setup);
+void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
+struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device,
+			       uint32_t qpn);
+
+/* NULL unless exactly one fits. */
+struct endpoint *endpoint_peer(const struct endpoint *endpoint);
+
+/* A receive has been posted to an empty queue: a QP's, or else a shared one. */
+void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
+		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since);
+const struct drought *endpoint_last_drought(const struct endpoint *endpoint);
+
+void endpoint_init(struct endpoint_model *model);
+void endpoint_free(struct endpoint_model *model);

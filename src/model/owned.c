@@ -1,0 +1,344 @@
+#include "model/owned.h"
+
+#include "base/units.h"
+#include "model/analysis.h"
+
+enum { MAX_DEAD = 1 << 15, MAX_HOLES = 1024, KEPT_FOR_KEY = 8 };
+
+struct process {
+	struct link live;
+	VECTOR(struct hole) holes; /* a ring, once it is full */
+	size_t oldest_hole;
+};
+
+const char *access_name(enum access access)
+{
+	static const char *const names[] = { "IBV_ACCESS_LOCAL_WRITE", "IBV_ACCESS_REMOTE_WRITE",
+					     "IBV_ACCESS_REMOTE_READ", "IBV_ACCESS_REMOTE_ATOMIC" };
+
+	return names[__builtin_ctz(access)];
+}
+
+void owned_init(struct owned_model *model)
+{
+	list_init(&model->dead);
+	list_init(&model->kept);
+}
+
+static uint64_t key_name(enum key_use use, uint32_t key)
+{
+	return (uint64_t)use << 32 | key;
+}
+
+static struct owned *owned_with_key(struct link *link, enum key_use use)
+{
+	return container_of(link - use, struct owned, with_key);
+}
+
+static struct link *key_history(const struct owned_model *model, const char *device,
+				enum key_use use, uint32_t key)
+{
+	return multimap_get(&model->by_key, key_name(use, key), (uintptr_t)device);
+}
+
+struct owned *owned_find(const struct owned_model *model, const char *device, enum key_use use,
+			 uint32_t key, uint64_t time)
+{
+	struct link *head = key_history(model, device, use, key),
+		    *link = head ? head->previous : NULL;
+
+	while (link && link->previous != head &&
+	       owned_with_key(link, use)->use.life.start_time > time)
+		link = link->previous;
+	return link ? owned_with_key(link, use) : NULL;
+}
+
+bool owned_key_was_reused(const struct owned_model *model, const struct owned *region,
+			  enum key_use use)
+{
+	const struct link *head =
+		key_history(model, region->use.life.object.device, use, region->keys[use]);
+
+	return head->next != head->previous;
+}
+
+void owned_keep(struct owned_model *model, const char *device, enum key_use use, uint32_t key)
+{
+	struct link *head = key_history(model, device, use, key);
+	unsigned count = 0;
+
+	for (struct link *link = head ? head->previous : NULL;
+	     link != head && count++ < KEPT_FOR_KEY; link = link->previous)
+		owned_with_key(link, use)->kept = true;
+}
+
+static void forget(struct owned_model *model, struct owned *region)
+{
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		multimap_remove(&model->by_key, key_name(use, region->keys[use]),
+				(uintptr_t)region->use.life.object.device, &region->with_key[use]);
+	list_remove(&region->in_list);
+	geometry_free(region->use.geometry);
+	evidence_free(&region->use.life.evidence);
+	free(region);
+}
+
+static void retire(struct origin *origin, struct owned *region, enum life_end end,
+		   enum ending ending)
+{
+	struct owned_model *model = &origin->owned;
+
+	region->use.life.end = end;
+	region->use.ending = ending;
+	if (ending) {
+		region->ended_at = origin->now;
+		region->use.invalid_at = origin->now;
+	}
+	region_retire(origin, &region->use);
+	map_remove(&model->by_handle, region->handle, (uint32_t)region->process);
+	list_remove(&region->in_list);
+	list_append(&model->dead, &region->in_list);
+	if (++model->dead_count <= MAX_DEAD)
+		return;
+
+	struct owned *oldest = container_of(model->dead.next, struct owned, in_list);
+
+	model->dead_count--;
+	if (oldest->kept) {
+		list_remove(&oldest->in_list);
+		list_append(&model->kept, &oldest->in_list);
+	} else {
+		forget(model, oldest);
+	}
+}
+
+static struct process *obtain_process(struct owned_model *model, int32_t id)
+{
+	struct process *process = map_get(&model->processes, (uint32_t)id, 0);
+
+	if (!process) {
+		process = xcalloc(1, sizeof(*process));
+		list_init(&process->live);
+		map_put(&model->processes, (uint32_t)id, 0, process);
+	}
+	return process;
+}
+
+void owned_registered(struct origin *origin, const struct owned_fact *fact)
+{
+	struct owned_model *model = &origin->owned;
+	struct owned *region = map_get(&model->by_handle, fact->handle, (uint32_t)fact->process);
+
+	if (region)
+		retire(origin, region, LIFE_END_LOST, ENDING_NONE);
+	region = xcalloc(1, sizeof(*region));
+	*region = (struct owned){
+		.use = { .type = REGION_USER,
+			 .user_address = fact->address,
+			 .memory = fact->memory,
+			 .has_access = true,
+			 .access = fact->access,
+			 .lkey = fact->lkey,
+			 .registration_took = fact->duration },
+		.handle = fact->handle,
+		.domain = fact->domain,
+		.keys = { fact->lkey, fact->rkey },
+		.process = fact->process,
+	};
+
+	struct life *life = &region->use.life;
+
+	life_begin(life, fact->event, true);
+	life->family = fact->family;
+	life->object = (struct object){ .has = HAS_KEY | HAS_ADDR | HAS_LEN | HAS_PID,
+					.key = fact->rkey ? fact->rkey : fact->lkey,
+					.addr = fact->iova,
+					.len = fact->length,
+					.pid = fact->process,
+					.device = fact->device,
+					.trace = origin->trace,
+					.made_at = fact->stack };
+	life_note(life, fact->event, "registered");
+	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
+		region->use.exposed_at = origin->now;
+	region_count_start(origin, &region->use);
+	map_put(&model->by_handle, fact->handle, (uint32_t)fact->process, region);
+	list_append(&obtain_process(model, fact->process)->live, &region->in_list);
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		multimap_add(&model->by_key, key_name(use, region->keys[use]),
+			     (uintptr_t)fact->device, &region->with_key[use]);
+	refusal_retried(origin, fact->process, fact->address);
+}
+
+void owned_deregistered(struct origin *origin, const struct owned_fact *fact)
+{
+	struct owned *region =
+		map_get(&origin->owned.by_handle, fact->handle, (uint32_t)fact->process);
+
+	if (!region)
+		return;
+	region->use.life.object.ended_at = fact->stack;
+	life_note(&region->use.life, fact->event, "deregistered");
+	retire(origin, region, LIFE_ENDED, ENDING_DEREGISTERED);
+}
+
+void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
+		    const struct hole *hole)
+{
+	struct process *process = obtain_process(&origin->owned, id);
+	struct hole *slot;
+
+	if (process->holes.count < MAX_HOLES) {
+		slot = vector_push(&process->holes);
+	} else {
+		slot = &process->holes.items[process->oldest_hole];
+		process->oldest_hole = (process->oldest_hole + 1) % MAX_HOLES;
+		evidence_free(&slot->evidence);
+	}
+	*slot = (struct hole){ origin->now, hole->address, hole->length,
+			       hole->how,   hole->stack,   { { 0 }, 0, 0 } };
+	evidence_add(&slot->evidence, event, "its memory is unmapped");
+}
+
+const struct hole *owned_find_hole(const struct owned_model *model, const struct owned *region,
+				   uint64_t address, uint64_t length, uint64_t before)
+{
+	const struct process *process = map_get(&model->processes, (uint32_t)region->process, 0);
+	const struct hole *first = NULL;
+
+	for (size_t age = process ? process->holes.count : 0; age--;) {
+		const struct hole *hole =
+			&process->holes.items[(process->oldest_hole + age) % MAX_HOLES];
+
+		if (hole->time < region->use.life.start_time)
+			break;
+		if (hole->time <= before &&
+		    (address - hole->address < hole->length || hole->address - address < length))
+			first = hole;
+	}
+	return first;
+}
+
+struct leak {
+	const struct owned *first;
+	uint64_t count, bytes;
+};
+
+static void report_leak(struct origin *origin, const struct leak *leak, const struct event *event,
+			enum process_end how)
+{
+	const struct life *life = &leak->first->use.life;
+	const struct call_stack *stack = life->object.made_at;
+	struct buf place = { 0 };
+
+	call_stack_add_place(&place, stack);
+	claim(origin,
+	      &(struct claim){ .rule = RULE_REGION_LEAK,
+			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
+			       .cause = "exit",
+			       .fold = stack ? stack->id : (uint32_t)leak->first->process,
+			       .count = leak->count,
+			       .object = &life->object,
+			       .evidence = &life->evidence,
+			       .event = event,
+			       .absence = &(struct absence){ .since = life->start_time } },
+	      "Process %d %s with %s region%s of %s in all that it had registered%s, and never "
+	      "deregistered. The first has key 0x%x.",
+	      leak->first->process, how == PROCESS_KILLED ? "was killed" : "exited",
+	      show_count(leak->count).text, plural(leak->count), show_bytes(leak->bytes).text,
+	      buf_string(&place), life->object.key);
+	buf_free(&place);
+}
+
+/* One claim for each call stack. */
+static void report_leaks(struct origin *origin, const struct process *process,
+			 const struct event *event, enum process_end how)
+{
+	struct map by_stack = { 0 };
+	struct leak *leak;
+
+	list_for_each(link, &process->live) {
+		const struct owned *region = container_of(link, struct owned, in_list);
+		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
+
+		if (!loss_none_since(&origin->loss, region->use.life.start_time))
+			continue;
+		leak = map_get(&by_stack, stack, 0);
+		if (!leak) {
+			leak = xcalloc(1, sizeof(*leak));
+			leak->first = region;
+			map_put(&by_stack, stack, 0, leak);
+		}
+		leak->count++;
+		leak->bytes += region->use.life.object.len;
+	}
+	map_for_each(leak, &by_stack)
+		report_leak(origin, leak, event, how);
+	map_free(&by_stack, free);
+}
+
+static void free_process(void *context)
+{
+	struct process *process = context;
+
+	for (size_t i = 0; i < process->holes.count; i++)
+		evidence_free(&process->holes.items[i].evidence);
+	free(process->holes.items);
+	free(process);
+}
+
+static enum life_end end_of_open(const struct origin *origin, const struct owned *region)
+{
+	return loss_none_since(&origin->loss, region->use.life.start_time) ? LIFE_OPEN
+									   : LIFE_END_LOST;
+}
+
+void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,
+			 enum process_end how)
+{
+	struct process *process = map_remove(&origin->owned.processes, (uint32_t)id, 0);
+
+	if (!process)
+		return;
+	if (how != PROCESS_REPLACED)
+		report_leaks(origin, process, event, how);
+	list_for_each(link, &process->live) {
+		struct owned *region = container_of(link, struct owned, in_list);
+
+		life_note(&region->use.life, event, "its process ends");
+		retire(origin, region, end_of_open(origin, region), ENDING_EXIT);
+	}
+	free_process(process);
+}
+
+void owned_finish(struct origin *origin)
+{
+	struct process *process;
+
+	map_for_each(process, &origin->owned.processes) {
+		list_for_each(link, &process->live) {
+			struct owned *region = container_of(link, struct owned, in_list);
+
+			retire(origin, region, end_of_open(origin, region), ENDING_NONE);
+		}
+	}
+}
+
+static void forget_all(struct owned_model *model, struct link *head)
+{
+	list_for_each(link, head)
+		forget(model, container_of(link, struct owned, in_list));
+}
+
+void owned_free(struct owned_model *model)
+{
+	struct process *process;
+
+	map_for_each(process, &model->processes)
+		forget_all(model, &process->live);
+	forget_all(model, &model->dead);
+	forget_all(model, &model->kept);
+	map_free(&model->processes, free_process);
+	map_free(&model->by_handle, NULL);
+	map_free(&model->by_key, free);
+}

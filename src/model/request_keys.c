@@ -1,0 +1,253 @@
+#include "model/request_keys.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "model/analysis.h"
+#include "model/completion.h"
+
+/* One side of a request: its own buffer, or the peer's. */
+struct side {
+	struct origin *origin; /* of the request */
+	const struct request *request;
+	enum key_use use;
+	uint32_t key;
+	uint64_t address, length;
+	uint32_t access;
+	const struct endpoint
+		*endpoint; /* that owns the memory; may be NULL if it is the request's own */
+	struct origin *owner;
+	struct owned *region;
+	uint64_t posted, completed; /* on the owner's clock */
+};
+
+struct object request_object(const struct request *request)
+{
+	return (struct object){ .has = HAS_QPN | HAS_PID,
+				.qpn = request->fact.qpn,
+				.pid = request->fact.process,
+				.device = request->fact.device };
+}
+
+static enum key_verdict find_side(struct origin *origin, const struct request *request,
+				  enum key_use use, struct side *side)
+{
+	const struct request_fact *fact = &request->fact;
+
+	if (use == KEY_LOCAL)
+		*side = (struct side){ .key = fact->lkey,
+				       .address = fact->address,
+				       .length = fact->has_buffer ? fact->length : 0,
+				       .access = fact->operation->local_access,
+				       .endpoint = request->endpoint };
+	else
+		*side = (struct side){
+			.key = fact->rkey,
+			.address = fact->remote_address,
+			.length = fact->operation->remote_access ? fact->total_length : 0,
+			.access = fact->operation->remote_access,
+			.endpoint = request->endpoint ? endpoint_peer(request->endpoint) : NULL
+		};
+	if (!fact->posted || !side->length)
+		return KEY_NOT_USED;
+	if (use == KEY_REMOTE && !side->endpoint)
+		return KEY_OUT_OF_SIGHT;
+	side->origin = origin;
+	side->request = request;
+	side->use = use;
+	side->owner = use == KEY_LOCAL ? origin : side->endpoint->origin;
+	side->posted = origin_time_for(side->owner, origin, fact->posted);
+	side->completed = origin_time_for(side->owner, origin, request->time);
+	side->region = owned_find(&side->owner->owned,
+				  use == KEY_LOCAL ? fact->device : side->endpoint->setup.device,
+				  use, side->key, side->posted);
+	return side->region ? KEY_FINE : KEY_UNKNOWN;
+}
+
+/* `hole` may be NULL. The text goes on from "An RDMA Write on QP 0x11 failed with ...: ". */
+PRINTF_LIKE(5, 6)
+static enum key_verdict report(const struct side *side, enum rule rule, const char *advice,
+			       const struct hole *hole, const char *format, ...)
+{
+	const struct request *request = side->request;
+	const struct life *life = &side->region->use.life;
+	struct object object = life->object;
+	struct evidence evidence = { 0 };
+	struct buf text = { 0 };
+	va_list args;
+
+	buf_addf(&text, "%s on QP 0x%x ", request->fact.operation->name, request->fact.qpn);
+	if (rule != RULE_USE_AFTER_UNMAP)
+		buf_addf(&text, "failed with %s (status %u): it ",
+			 wc_status_name(request->fact.status), request->fact.status);
+	buf_addf(&text, "used %s 0x%x", side->use == KEY_LOCAL ? "lkey" : "rkey", side->key);
+	va_start(args, format);
+	buf_addv(&text, format, args);
+	va_end(args);
+	buf_addf(&text, ". The region, of %s, was registered", show_bytes(object.len).text);
+	if (side->owner != side->origin || side->region->process != request->fact.process)
+		buf_addf(&text, " by process %d%s%s", side->region->process,
+			 side->owner->host.name ? " on " : "",
+			 side->owner->host.name ? side->owner->host.name : "");
+	call_stack_add_place(&text, object.made_at);
+	object.has |= HAS_QPN;
+	object.qpn = request->fact.qpn;
+	object.key = side->key;
+	object.ended_at = hole ? hole->stack : rule == RULE_STALE_KEY ? object.ended_at : NULL;
+	evidence_append(&evidence, &life->evidence);
+	if (hole)
+		evidence_append(&evidence, &hole->evidence);
+	evidence_append(&evidence, &request->evidence);
+	claim(side->origin,
+	      &(struct claim){ .rule = rule,
+			       .cause = side->use == KEY_LOCAL ? "lkey" : "rkey",
+			       .fold = object.made_at ? object.made_at->id : 0,
+			       .time = request->time,
+			       .advice = advice,
+			       .object = &object,
+			       .evidence = &evidence },
+	      "%s.", buf_string(&text));
+	evidence_free(&evidence);
+	buf_free(&text);
+	return KEY_FAULTY;
+}
+
+static enum key_verdict report_stale(const struct side *side, uint64_t since, const char *when)
+{
+	const struct region *use = &side->region->use;
+	struct buf place = { 0 };
+
+	call_stack_add_place(&place, use->life.object.ended_at);
+	report(side, RULE_STALE_KEY,
+	       "Keep the region registered until every request that names it has completed, and "
+	       "tell the peer before a key goes.",
+	       NULL, ", but %s %s %s %s%s", side->use == KEY_LOCAL ? "the program" : "the peer",
+	       use->ending == ENDING_EXIT ? "had ended" : "deregistered this key",
+	       show_duration(elapsed(side->region->ended_at, since)).text, when,
+	       buf_string(&place));
+	buf_free(&place);
+	return KEY_FAULTY;
+}
+
+static enum key_verdict check_range(const struct side *side)
+{
+	const struct object *object = &side->region->use.life.object;
+	uint64_t distance = side->address - object->addr;
+	bool before = side->address < object->addr;
+
+	if (!before && distance <= object->len && side->length <= object->len - distance)
+		return KEY_FINE;
+
+	uint64_t miss =
+		before ? object->addr - side->address : distance + side->length - object->len;
+
+	return report(side, RULE_OUT_OF_RANGE, NULL, NULL,
+		      " for %" PRIu64 " bytes at 0x%" PRIx64 ", which %s %" PRIu64
+		      " byte%s %s of its region, 0x%" PRIx64 " to 0x%" PRIx64,
+		      side->length, side->address, before ? "starts" : "ends", miss, plural(miss),
+		      before ? "before the start" : "past the end", object->addr,
+		      object->addr + object->len);
+}
+
+/* The faults that need no clock. */
+static enum key_verdict check_shape(const struct side *side)
+{
+	const struct owned *region = side->region;
+	const struct qp_setup *setup = side->endpoint ? &side->endpoint->setup : NULL;
+	/* A shared receive queue has a domain of its own. */
+	bool qp_decides = setup &&
+			  !(setup->shared_queue && side->request->fact.operation->is_receive) &&
+			  setup->domain;
+
+	if (qp_decides && (region->process != setup->process || region->domain != setup->domain))
+		return report(side, RULE_WRONG_PD, NULL, NULL,
+			      ", whose region is in protection domain 0x%" PRIx64
+			      " of process %d, while QP 0x%x is in 0x%" PRIx64 " of process %d",
+			      region->domain, region->process, setup->own.qpn, setup->domain,
+			      setup->process);
+	if (check_range(side) == KEY_FAULTY)
+		return KEY_FAULTY;
+	if (side->access & ~region->use.access)
+		return report(side, RULE_ACCESS_DENIED, NULL, NULL,
+			      ", whose region lacks %s (its flags are 0x%x)",
+			      access_name(side->access), region->use.access);
+	if (side->use == KEY_REMOTE && setup && side->access & ~setup->access)
+		return report(
+			side, RULE_ACCESS_DENIED,
+			"Set that flag in qp_access_flags when the peer moves its QP to INIT.",
+			NULL,
+			", whose region allows it, but the peer's QP 0x%x lacks %s in its "
+			"qp_access_flags",
+			setup->own.qpn, access_name(side->access));
+	return KEY_FINE;
+}
+
+enum key_verdict request_check_key(struct origin *origin, const struct request *request,
+				   enum key_use use, const struct owned **region)
+{
+	struct side side;
+	enum key_verdict verdict = find_side(origin, request, use, &side);
+
+	*region = side.region;
+	if (verdict != KEY_FINE)
+		return verdict;
+
+	uint64_t skew = origins_skew(origin, side.owner), born = side.region->use.life.start_time,
+		 ended = side.region->ended_at;
+	bool reused = owned_key_was_reused(&side.owner->owned, side.region, use);
+
+	/* In a gap, the key may have gone to another region. */
+	if (!loss_none_since(&side.owner->loss, born) &&
+	    side.owner->loss.extent.start <= side.completed + skew)
+		return KEY_OUT_OF_SIGHT;
+	if (!skew && born > side.completed)
+		return KEY_UNKNOWN;
+	if (skew && reused &&
+	    (born + skew > side.posted ||
+	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
+		return KEY_TOO_CLOSE;
+	if (ended && ended + skew < side.posted)
+		return report_stale(&side, side.posted, "earlier");
+	if (check_shape(&side) == KEY_FAULTY)
+		return KEY_FAULTY;
+	if (ended && !skew && ended < side.completed)
+		return report_stale(&side, side.completed,
+				    "before the failure was seen, with the request in flight");
+	return ended && ended < side.completed + skew ? KEY_TOO_CLOSE : KEY_FINE;
+}
+
+bool request_check_unmapped(struct origin *origin, const struct request *request, enum key_use use)
+{
+	struct side side;
+
+	if (find_side(origin, request, use, &side) != KEY_FINE || origins_skew(origin, side.owner))
+		return false;
+
+	struct owned *region = side.region;
+	const struct life *life = &region->use.life;
+
+	if (region->ended_at || region->use.memory != MEMORY_HOST ||
+	    !loss_none_since(&side.owner->loss, life->start_time))
+		return false;
+
+	const struct hole *hole =
+		owned_find_hole(&side.owner->owned, region,
+				region->use.user_address + (side.address - life->object.addr),
+				side.length, side.posted);
+	struct buf place = { 0 };
+
+	if (!hole || region->reported_unmapped)
+		return hole;
+	region->reported_unmapped = true;
+	call_stack_add_place(&place, hole->stack);
+	report(&side, RULE_USE_AFTER_UNMAP, NULL, hole,
+	       " for memory at 0x%" PRIx64
+	       " that %s had unmapped %s earlier%s. The NIC still uses the old pages, so the "
+	       "request can succeed with the wrong data",
+	       side.address, hole->how, show_duration(elapsed(hole->time, side.posted)).text,
+	       buf_string(&place));
+	evidence_append(&region->use.life.evidence, &hole->evidence);
+	evidence_append(&region->use.life.evidence, &request->evidence);
+	buf_free(&place);
+	return true;
+}
