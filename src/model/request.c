@@ -303,6 +303,17 @@ static void keep_for_verdict(struct origin *origin, const struct request *reques
 	*vector_push(&origin->requests.waiting) = *request;
 }
 
+/* Soft-RoCE flushes the very send whose local key it refused. */
+static void check_first_flush(struct origin *origin, const struct request *request)
+{
+	const struct owned *region;
+
+	if (!request->fact.operation->is_receive &&
+	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY &&
+	    request->endpoint)
+		request->endpoint->failed = true;
+}
+
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
 {
 	static const char *const meanings[] = { "a request fails", "a request completes late",
@@ -317,6 +328,8 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	if (fact->reason == REQUEST_FAILED) {
 		needs_verdict = fact->status != WC_FLUSH && fact->status != WC_SUCCESS;
+		if (fact->status == WC_FLUSH)
+			check_first_flush(origin, &request);
 	} else if (fact->reason == REQUEST_UNMAPPED) {
 		report_unmapped(origin, &request);
 	} else if (fact->reason == REQUEST_OUTSTANDING) {

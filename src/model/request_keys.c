@@ -210,7 +210,8 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 		return report_stale(&side, side.posted, "earlier");
 	if (check_shape(&side) == KEY_FAULTY)
 		return KEY_FAULTY;
-	if (ended && !skew && ended < side.completed)
+	/* To deregister and then flush is ordinary teardown. */
+	if (ended && !skew && ended < side.completed && request->fact.status != WC_FLUSH)
 		return report_stale(&side, side.completed,
 				    "before the failure was seen, with the request in flight");
 	return ended && ended < side.completed + skew ? KEY_TOO_CLOSE : KEY_FINE;

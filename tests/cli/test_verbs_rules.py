@@ -192,3 +192,10 @@ def test_a_hung_send(peer_has_receive):
         trace.request(reason=OUTSTANDING, qpn=0x12, opcode=RECEIVE, status=0)
     message = only(report(str(trace)), "request-outstanding")["message"]
     assert ("no receive posted" in message) != peer_has_receive
+
+
+def test_a_flush_may_hide_a_stale_local_key():
+    trace = VerbsTrace().pair().add("reg_mr")
+    posted = trace.now + 100
+    found(trace.add("dereg_mr").request(status=5), "stale-key", "lkey 0x101")
+    silent(VerbsTrace().pair().add("reg_mr").add("dereg_mr").request(status=5, posted=posted))
