@@ -87,6 +87,7 @@ void analysis_settle(struct analysis *analysis)
 {
 	findings_free(&analysis->findings);
 	for (size_t i = 0; i < analysis->origins.count; i++) {
+		refusal_judge(analysis->origins.items[i], false);
 		claims_settle(analysis->origins.items[i], &analysis->findings);
 		note_input(analysis->origins.items[i], &analysis->findings);
 	}
@@ -167,6 +168,7 @@ void analysis_free(struct analysis *analysis)
 		rnr_free(&origin->rnr);
 		pin_free(&origin->pins);
 		request_free(&origin->requests);
+		holders_free(&origin->holders);
 		owned_free(&origin->owned);
 		refusal_free(&origin->refusals);
 		endpoint_free(&origin->endpoints);

@@ -5,6 +5,7 @@
 #include "model/connection.h"
 #include "model/fastreg.h"
 #include "model/findings.h"
+#include "model/holder.h"
 #include "model/loss.h"
 #include "model/pin.h"
 #include "model/refusal.h"
@@ -64,6 +65,7 @@ struct origin {
 	struct refusal_model refusals;
 	struct endpoint_model endpoints;
 	struct request_model requests;
+	struct holders holders;
 };
 
 struct analysis {

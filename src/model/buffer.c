@@ -144,6 +144,7 @@ void buffer_region_built(struct origin *origin, const struct built_region_fact *
 	struct region *use = &region->use;
 
 	use->type = fact->type;
+	use->life.is_kernels = fact->type != REGION_USER;
 	use->has_pd = true;
 	use->pd = fact->pd;
 	use->key_may_lag = fact->type == REGION_FAST_REG;

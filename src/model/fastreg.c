@@ -43,6 +43,7 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 		close_use(origin, mr, mr->state == MR_BROKEN ? LIFE_END_UNTRACED : LIFE_END_LOST);
 	life_begin(&use->life, fact->event, start_seen);
 	use->life.family = fact->family;
+	use->life.is_kernels = true;
 	use->life.object.mr = mr->name.id;
 	use->life.object.has |= mr->name.by == MR_BY_ID	       ? HAS_MR
 				: mr->name.by == MR_BY_POINTER ? HAS_MR_POINTER

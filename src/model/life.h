@@ -44,6 +44,7 @@ struct life {
 	enum life_kind kind;
 	enum life_end end;
 	bool start_seen; /* otherwise `start_time` is when it was first met */
+	bool is_kernels; /* its pid is only the task that happened to run */
 	uint64_t start_time;
 	uint64_t last_time;
 	const char *family;  /* the driver's word for it, such as "nfs" */

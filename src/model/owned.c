@@ -300,6 +300,7 @@ void owned_process_ended(struct origin *origin, const struct event *event, int32
 
 	if (!process)
 		return;
+	process_facts_of(origin, id)->has_ended = how != PROCESS_REPLACED;
 	if (how != PROCESS_REPLACED)
 		report_leaks(origin, process, event, how);
 	list_for_each(link, &process->live) {

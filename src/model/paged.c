@@ -41,6 +41,7 @@ static struct registration *begin(struct origin *origin, const struct page_fact 
 	struct region *use = &region->use;
 
 	use->type = fact->type;
+	use->life.is_kernels = fact->type != REGION_USER;
 	use->geometry->page_size = fact->page_size;
 	use->geometry->pages_per_segment = pages_per_segment(origin, fact);
 	use->geometry->has_addresses = fact->address_is_real;

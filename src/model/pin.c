@@ -64,6 +64,12 @@ static void count_bytes(struct origin *origin, struct pin *pin, bool pinned)
 
 	if (pin->counted == pinned)
 		return;
+
+	struct holder *holder = holder_of(origin, &pin->life);
+
+	holder->registrations += pinned;
+	holder->live_regions += pinned ? 1 : UINT64_MAX;
+	holder->live_bytes += pinned ? pin->life.object.len : -pin->life.object.len;
 	pin->counted = pinned;
 	totals->bytes += pinned ? pin->life.object.len : -pin->life.object.len;
 	totals->peak_bytes = max_u64(totals->peak_bytes, totals->bytes);

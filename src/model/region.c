@@ -56,6 +56,7 @@ void region_count_start(struct origin *origin, struct region *region)
 	totals->uses++;
 	if (region->endless) {
 		totals->bytes += region->life.object.len;
+		holder_of(origin, &region->life)->registrations++;
 		return;
 	}
 	if (unlikely(origin->registry.count))
@@ -63,6 +64,10 @@ void region_count_start(struct origin *origin, struct region *region)
 	count_bytes(totals, 0, held_bytes(region));
 	if (region->registration_took)
 		histogram_add(&totals->registration, region->registration_took);
+	region->holder = holder_of(origin, &region->life);
+	region->holder->registrations++;
+	region->holder->live_regions++;
+	region->holder->live_bytes += held_bytes(region);
 }
 
 void region_uncount(struct origin *origin, const struct region *region)
@@ -72,6 +77,10 @@ void region_uncount(struct origin *origin, const struct region *region)
 	if (region->life.start_seen) {
 		totals->uses--;
 		totals->bytes -= region->life.object.len;
+
+		struct holder *holder = holder_of(origin, &region->life);
+
+		holder->registrations -= holder->registrations > 0;
 	} else {
 		totals->begun_earlier--;
 	}
@@ -79,8 +88,10 @@ void region_uncount(struct origin *origin, const struct region *region)
 
 void region_correct_length(struct origin *origin, struct region *region, uint64_t length)
 {
-	if (region->life.start_seen)
+	if (region->holder) {
 		count_bytes(&origin->analysis->regions, region->life.object.len, length);
+		region->holder->live_bytes += length - region->life.object.len;
+	}
 	region->life.object.len = length;
 }
 
@@ -95,6 +106,22 @@ static void rank_by_length(struct region_totals *totals, const struct life *life
 		totals->longest[at] = totals->longest[at - 1];
 	totals->longest[at] =
 		(struct long_life){ life->object, life->start_time, duration, life->outcome };
+}
+
+static void leave_holder(const struct origin *origin, struct region *region)
+{
+	struct holder *holder = region->holder;
+	uint64_t exposure;
+
+	region->holder = NULL;
+	holder->last_time = origin->now;
+	holder->live_regions--;
+	holder->live_bytes -= held_bytes(region);
+	if (!region_exposure(region, &exposure))
+		return;
+	holder->exposures++;
+	holder->exposure_sum += exposure;
+	holder->longest_exposure = max_u64(holder->longest_exposure, exposure);
 }
 
 void region_retire(struct origin *origin, struct region *region)
@@ -122,6 +149,8 @@ void region_retire(struct origin *origin, struct region *region)
 		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
 			rank_by_length(totals, life, elapsed(life->start_time, origin->now));
 	}
+	if (region->holder)
+		leave_holder(origin, region);
 	origin_retire(origin, life);
 	geometry_free(region->geometry);
 	region->geometry = NULL;

@@ -38,6 +38,7 @@ struct region {
 	bool has_pd;
 	uint32_t pd;
 	uint64_t user_address; /* where the owner sees it; 0 if unknown. The object has the iova */
+	struct holder *holder; /* while it counts as live there */
 	struct geometry *geometry; /* may be NULL */
 	bool has_access;	   /* and with it the lkey and the kind of memory */
 	uint32_t access;

@@ -95,6 +95,11 @@ static void close_wait(struct origin *origin, struct qp *qp, uint64_t end_time, 
 		summary->worst_lateness = max_u64(summary->worst_lateness, wait->lateness);
 		histogram_add(&totals->lateness, wait->lateness);
 	}
+
+	struct holder *holder = holder_of(origin, &wait->life);
+
+	holder->rnr_waits++;
+	holder->rnr_waited += wait->waited;
 	origin_retire(origin, &wait->life);
 	release_timer(&origin->rnr, qp);
 	qp->state = WAIT_NONE;
@@ -164,6 +169,7 @@ static void begin_wait(struct origin *origin, struct qp *qp, const struct qp_fac
 					 .evidence = wait->life.evidence },
 			       .delay = fact->delay };
 	life_begin(&wait->life, fact->event, true);
+	wait->life.is_kernels = true;
 	wait->life.object.has |= HAS_QPN;
 	wait->life.object.qpn = fact->qpn;
 	wait->life.object.device = fact->device;
