@@ -1,12 +1,12 @@
 #include "cli/command.h"
 #include "view/page.h"
 
-extern const struct command record_command, report_command, explain_command, list_command,
-	print_command, rules_command, doctor_command;
+extern const struct command record_command, run_command, report_command, explain_command,
+	list_command, print_command, rules_command, doctor_command;
 
 static const struct command *const commands[] = {
-	&report_command, &explain_command, &list_command,   &print_command,
-	&rules_command,	 &record_command,  &doctor_command,
+	&report_command, &explain_command, &list_command, &print_command,
+	&rules_command,	 &record_command,  &run_command,  &doctor_command,
 };
 
 static int show_help(struct output out, int status)

@@ -1,0 +1,267 @@
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "capture/child.h"
+#include "capture/collector.h"
+#include "capture/preload.h"
+#include "cli/pipeline.h"
+#include "view/report.h"
+
+#define TURN_INTERVAL (2 * NS_PER_MS)
+#define MAX_BUFFER_SIZE (UINT64_C(1) << 30)
+
+struct run_options {
+	struct buf path;
+	bool wants_all, is_quiet;
+	uint64_t buffer_size;
+	enum level fail_level;
+	struct settings settings;
+	struct operands command;
+};
+
+struct session {
+	const struct run_options *options;
+	struct journal journal;
+	struct collector *collector;
+	struct child child;
+	sigset_t signals, old_mask;
+};
+
+static const char *read_pattern(const char *text, void *target)
+{
+	const char *expected = *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
+	struct utsname host = { 0 };
+	struct buf *path = target;
+
+	uname(&host);
+	for (path->length = 0; !expected && *text; text++) {
+		if (*text != '%' || *++text == '%')
+			buf_addc(path, *text);
+		else if (*text == 'h')
+			buf_adds(path, host.nodename);
+		else if (*text == 'p')
+			buf_addf(path, "%d", getpid());
+		else
+			return "a name in which each % is part of %h, %p or %%";
+	}
+	buf_string(path);
+	return expected;
+}
+
+static const char *read_thread_buffer(const char *text, void *target)
+{
+	const uint64_t *size = target;
+
+	return !read_size(text, target) && *size >= 4096 && *size <= MAX_BUFFER_SIZE
+		       ? NULL
+		       : "a size from 4K to 1G, such as 64M";
+}
+
+static void hold_signals(struct session *session)
+{
+	static const int held[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+				    SIGALRM, SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ };
+
+	sigemptyset(&session->signals);
+	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
+		sigaddset(&session->signals, held[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &session->signals, &session->old_mask);
+}
+
+static int start(struct session *session, struct error *error)
+{
+	const struct run_options *options = session->options;
+
+	hold_signals(session);
+	if (journal_open(&session->journal, options->path.data, error))
+		return -1;
+	session->collector =
+		collector_open(&session->journal, options->buffer_size, options->wants_all, error);
+	if (!session->collector)
+		return -1;
+
+	const char *obstacle = preload_tracer(options->command.items[0]);
+
+	if (obstacle)
+		journal_add_unavailable(&session->journal, "verbs calls", obstacle);
+	if (journal_flush(&session->journal, 0, error) ||
+	    child_start(&session->child, options->command.items, &session->old_mask, error))
+		return -1;
+	/* A program is not ended for our sake. The writer keeps a failure for the end. */
+	dat_writer_publish(session->journal.writer, error);
+	return 0;
+}
+
+/* It is not waited for yet, so that the collector can still learn how it ended. */
+static bool has_ended(const struct child *child)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+static enum dump dump_for(int signal)
+{
+	if (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM)
+		return DUMP_BEFORE_KILL;
+	return signal == SIGUSR1 ? DUMP_NOW : DUMP_NONE;
+}
+
+/* What the kernel sends is about us, or comes from the terminal and reaches the program too. */
+static bool is_for_program(const siginfo_t *info)
+{
+	if (info->si_signo == SIGUSR1 || info->si_signo == SIGCHLD)
+		return false;
+	if (info->si_code == SI_KERNEL)
+		return info->si_signo == SIGALRM ||
+		       (info->si_signo == SIGHUP && getsid(0) == getpid());
+	return info->si_pid != getpid();
+}
+
+static void follow(struct session *session)
+{
+	struct error kept_by_writer;
+
+	for (uint64_t flushed_at = monotonic_now();;) {
+		bool is_busy = collector_is_busy(session->collector);
+		struct timespec pause = { .tv_nsec = is_busy ? 0 : (long)TURN_INTERVAL };
+		siginfo_t info;
+		int signal = sigtimedwait(&session->signals, &info, &pause);
+
+		if (signal == SIGCHLD && has_ended(&session->child))
+			return;
+
+		enum dump dump = dump_for(signal);
+		uint64_t now = collector_turn(session->collector, dump);
+
+		if (signal > 0 && is_for_program(&info))
+			kill(session->child.pid, signal);
+		if (!dump && now - flushed_at < NS_PER_S)
+			continue;
+		if (dump || !is_busy)
+			journal_resolve_stacks(&session->journal);
+		journal_flush(&session->journal, now, &kept_by_writer);
+		flushed_at = now;
+	}
+}
+
+static int give_report(struct session *session)
+{
+	const struct run_options *options = session->options;
+	const struct journal *journal = &session->journal;
+	int status = session->child.status;
+	bool may_fail = !status && options->fail_level;
+	char *path = options->path.data;
+	struct pipeline pipeline;
+	struct error error;
+
+	if (!options->is_quiet || journal->lost)
+		tell("wrote %s: %s event%s, %s, %s lost%s", path, show_count(journal->events).text,
+		     plural(journal->events), show_bytes(dat_writer_size(journal->writer)).text,
+		     show_count(journal->lost).text,
+		     journal->lost ? "; a larger --buffer would lose less" : "");
+	if ((options->is_quiet && !may_fail) || dat_writer_is_stream(journal->writer))
+		return status;
+	pipeline_init(&pipeline, &options->settings, (struct observer){ 0 });
+	if (pipeline_read_files(&pipeline, (struct operands){ &path, 1 }, &error)) {
+		fail(&error);
+		status = may_fail ? EXIT_UNUSABLE : status;
+	} else {
+		struct output out = output_stderr();
+
+		if (!options->is_quiet)
+			report_text(&out, pipeline.analysis);
+		output_close(&out, &error);
+		if (may_fail)
+			status = status_for_findings(pipeline.analysis, options->fail_level);
+	}
+	pipeline_free(&pipeline);
+	return status;
+}
+
+/* Once the file is safe, a long report can be interrupted. A closed stderr still cannot end us. */
+static void release_signals(struct session *session)
+{
+	while (sigtimedwait(&session->signals, NULL, &(struct timespec){ 0 }) > 0)
+		;
+	sigaddset(&session->old_mask, SIGPIPE);
+	sigaddset(&session->old_mask, SIGUSR1);
+	sigprocmask(SIG_SETMASK, &session->old_mask, NULL);
+}
+
+static int run_session(const struct run_options *options)
+{
+	struct session session = { .options = options };
+	struct error error;
+	int failure = start(&session, &error);
+
+	if (!failure) {
+		follow(&session);
+		collector_finish(session.collector);
+		child_has_ended(&session.child);
+		failure = journal_finish(&session.journal, &error);
+	}
+	collector_free(session.collector);
+	release_signals(&session);
+
+	int status = failure ? fail(&error) : give_report(&session);
+
+	journal_free(&session.journal);
+	return session.child.status ? session.child.status : status;
+}
+
+/* The report is made from the file, so a verdict needs one that can be read back. */
+static bool is_stream(const char *path)
+{
+	struct stat file;
+
+	return !stat(path, &file) && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct run_options options = { .buffer_size = 8 << 20, .settings = default_settings };
+	const struct flag flags[] = {
+		{ 'o', "output", "FILE", "where to write (trace.dat); %h is the host, %p the pid",
+		  read_pattern, &options.path },
+		{ 0, "all", NULL, "keep every work request, not only those in trouble", read_switch,
+		  &options.wants_all },
+		{ 'q', "quiet", NULL, "write no report", read_switch, &options.is_quiet },
+		{ 0, "buffer", "SIZE", "the room for each thread's events (8M)", read_thread_buffer,
+		  &options.buffer_size },
+		FAIL_ON_FLAG(&options.fail_level, "which findings give exit status 1 (never)"),
+		SETTINGS_FLAGS(&options.settings),
+		{ 0 },
+	};
+
+	read_pattern("trace.dat", &options.path);
+
+	int status = parse_arguments(command, flags, argc, argv, &options.command);
+
+	if (status == KEEP_GOING && !options.command.count)
+		status = fail_usage(command, "name the program to run");
+	if (status == KEEP_GOING && options.fail_level && is_stream(options.path.data))
+		status = fail_usage(command, "--fail-on needs -o to name a regular file");
+	if (status == KEEP_GOING)
+		status = run_session(&options);
+	buf_free(&options.path);
+	return status;
+}
+
+const struct command run_command = {
+	.name = "run",
+	.operands = "-- COMMAND...",
+	.summary = "record one program's verbs calls and tracepoints (no root)",
+	.description = "Runs COMMAND, unchanged, with a libibverbs tracer preloaded, and records it and the processes that it starts. When it ends, the report goes to standard error. For a job that hangs, SIGUSR1 to rdmatrace writes the outstanding requests; other signals are passed on. The exit status is the command's, or 1 where it succeeded and --fail-on is given and met.",
+	.examples = {
+		{ "run -- ./server --port 7471", "check a verbs program" },
+		{ "run --quiet -o job.%h.%p.dat -- ./solver", "under mpirun: one file for each rank" },
+		{ "run --fail-on error -- ./tests", "fail a test run on a fault that the program missed" },
+	},
+	.runs_program = true,
+	.run = run,
+};
