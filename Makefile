@@ -14,7 +14,7 @@ RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
 .PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
-	test-kernel demo-kernel fixtures bench-record clean help
+	test-kernel demo-kernel fixtures bench-record bench-tracepoint clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -59,6 +59,10 @@ fixtures: deps all ## Record tests/fixtures anew in the lab
 bench-record: deps all ## Compare record with trace-cmd record under NFS load, in QEMU
 	$(DEPS) test lab
 	$(PYTHON) bench/record.py
+
+bench-tracepoint: deps all ## Compare a tracepoint's cost with LTTng-UST's
+	$(DEPS) lttng
+	$(PYTHON) bench/tracepoint.py
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint

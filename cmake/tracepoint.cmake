@@ -25,6 +25,10 @@ install(TARGETS tracepoint)
 install(DIRECTORY include/rdmatrace TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/installed/rdmatrace-tracepoint.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+# Other packages own these folders.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST /usr /usr/bin /usr/include /usr/lib /usr/share
+  /usr/share/doc /usr/${CMAKE_INSTALL_LIBDIR} /usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # What `run` needs.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

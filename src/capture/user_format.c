@@ -5,6 +5,8 @@
 #include <rdmatrace/detail/abi.h>
 #include <stdlib.h>
 
+#include "capture/user_print.h"
+
 #define MARKER "RDMATRACE_VALUE"
 
 /* Past the end, it gives empty strings. */
@@ -28,24 +30,10 @@ static bool equal_but_for_spaces(const char *text, struct span other)
 	return !text[strspn(text, " ")];
 }
 
-static void add_quoted(struct buf *out, struct span text)
-{
-	buf_addc(out, '"');
-	for (size_t i = 0; i < text.length; i++) {
-		char c = text.text[i];
-
-		if (c == '\n' || c == '\t')
-			buf_adds(out, c == '\n' ? "\\n" : "\\t");
-		else
-			buf_addf(out, c == '"' || c == '\\' ? "\\%c" : "%c", c);
-	}
-	buf_addc(out, '"');
-}
-
 static void add_symbol(struct buf *out, uint64_t value, const char *name)
 {
 	buf_addf(out, "{ 0x%" PRIx64 ", ", value);
-	add_quoted(out, span_of(name));
+	c_quote(out, span_of(name));
 	buf_adds(out, " }");
 }
 
@@ -86,68 +74,23 @@ static bool add_constant(struct buf *out, struct span constants, struct span tex
 	return false;
 }
 
-/* A word, a quoted run or one character. */
-static struct span token_at(const char *text)
-{
-	size_t length = 1;
-
-	if (*text == '"' || *text == '\'') {
-		while (text[length] && text[length] != *text)
-			length += text[length] == '\\' && text[length + 1] ? 2 : 1;
-		length += text[length] != '\0';
-	}
-	while (is_word(*text) && is_word(text[length]))
-		length++;
-	return (struct span){ text, length };
-}
-
-static struct span inside_parentheses(const char *open)
-{
-	const char *at = open + 1;
-
-	for (int depth = 1; *at && (depth += (*at == '(') - (*at == ')'));)
-		at += token_at(at).length;
-	return (struct span){ open + 1, (size_t)(at - open - 1) };
-}
-
 static void add_arguments(struct buf *out, const char *arguments, struct span constants)
 {
 	bool is_member = false;
 
 	while (*arguments) {
-		struct span token = token_at(arguments);
+		struct span token = c_token(arguments);
 		bool is_marked = span_is(token, MARKER) && arguments[token.length] == '(';
 
 		arguments += token.length;
 		if (is_marked) {
-			token = inside_parentheses(arguments);
+			token = c_balanced(arguments + 1, "");
 			arguments = token.text + token.length + (token.text[token.length] != '\0');
 		}
 		if (is_member || !add_constant(out, constants, token, is_marked))
 			buf_add(out, token.text, token.length);
 		is_member = out->length > 2 && !memcmp(out->data + out->length - 2, "->", 2);
 	}
-	while (strchr(", ", out->data[out->length - 1]))
-		out->length--;
-}
-
-/* Readers differ on a last newline and on a plain %p. This is how the kernel shows a pointer. */
-static void add_print_format(struct buf *out, const char *format)
-{
-	struct buf plain = { 0 };
-
-	for (const char *at = format; *at; at++) {
-		if (at[0] == '%' && at[1] == '%') {
-			buf_add(&plain, at++, 2);
-		} else if (at[0] == '%' && at[1] == 'p' && (!is_word(at[2]) || at[2] == '_')) {
-			buf_addf(&plain, "%%0%zulx", 2 * sizeof(void *));
-			at++;
-		} else if (at[0] != '\n' || at[1]) {
-			buf_addc(&plain, *at);
-		}
-	}
-	add_quoted(out, buf_span(&plain));
-	buf_free(&plain);
 }
 
 void user_format_head(const char *name, unsigned id, struct buf *out)
@@ -166,14 +109,15 @@ const char *user_format(struct span description, unsigned id, struct buf *out)
 	const char *system = take(&description), *name = take(&description);
 	const char *format = take(&description), *arguments = take(&description);
 	const char *fields = take(&description);
+	struct buf resolved = { 0 };
 
 	if (!*system || !*name || !description.length)
 		return NULL;
 	user_format_head(name, id, out);
 	buf_addf(out, "%s\nprint fmt: ", fields);
-	add_print_format(out, format);
-	buf_adds(out, ", ");
-	add_arguments(out, arguments, description);
+	add_arguments(&resolved, arguments, description);
+	user_print(out, format, buf_string(&resolved), fields);
+	buf_free(&resolved);
 	buf_addc(out, '\n');
 	return system;
 }

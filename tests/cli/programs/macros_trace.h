@@ -20,7 +20,7 @@ TRACE_DEFINE_ENUM(GREEN);
 TRACE_DEFINE_ENUM(WORDS);
 
 #define show_colour(colour) \
-	__print_symbolic(colour, { UNSET, "unset" }, { RED, "red (, \"" }, { GREEN, "green" }, \
+	__print_symbolic(colour, { UNSET, "unset" }, { RED, "red (," }, { GREEN, "green" }, \
 			 { GREEN + 1, "blue" })
 
 TRACE_EVENT(numbers,
