@@ -53,6 +53,7 @@ target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(rdmatrace PRIVATE core)
 
 include(cmake/tracepoint.cmake)
+include(cmake/verbs.cmake)
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 

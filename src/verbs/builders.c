@@ -1,0 +1,204 @@
+/* The ibv_wr_* interface. `posting` is held from start to completion, as a provider's lock is. */
+#include "verbs/events.h"
+#include "verbs/notes.h"
+#include "verbs/post.h"
+#include "verbs/suspects.h"
+
+static void traced_wr_start(struct ibv_qp_ex *verbs)
+{
+	struct qp *qp = qp_of(verbs);
+
+	lock_take(&qp->sends.posting);
+	qp->building = NULL;
+	qp->provider.wr_start(verbs);
+}
+
+static int traced_wr_complete(struct ibv_qp_ex *verbs)
+{
+	struct qp *qp = qp_of(verbs);
+	struct queue *queue = &qp->sends;
+	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_clock();
+
+	if (likely(queue->requests)) {
+		for (uint64_t i = before; i < queue->written; i++)
+			queue_at(queue, i)->posted = time;
+		check_and_publish(queue, qp);
+	} else {
+		note(NOTE_INHERITED);
+	}
+	int error = qp->provider.wr_complete(verbs);
+	if (unlikely(error))
+		queue_take_back(queue, queue->written - before);
+	lock_drop(&queue->posting);
+	return error;
+}
+
+static void traced_wr_abort(struct ibv_qp_ex *verbs)
+{
+	struct qp *qp = qp_of(verbs);
+
+	qp->provider.wr_abort(verbs);
+	qp->sends.written = load_relaxed(&qp->sends.tail);
+	lock_drop(&qp->sends.posting);
+}
+
+/* Returns the provider's functions. */
+static inline const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opcode, uint32_t rkey,
+					    uint64_t remote_addr)
+{
+	struct qp *qp = qp_of(verbs);
+	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);
+
+	if (likely(qp->sends.requests))
+		qp->building =
+			queue_append(&qp->sends, (struct request){ .wr_id = verbs->wr_id,
+								   .opcode = opcode,
+								   .rkey = rkey,
+								   .remote_addr = remote_addr,
+								   .signalled = signalled });
+	return &qp->provider;
+}
+
+static void traced_wr_atomic_cmp_swp(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
+				     uint64_t compare, uint64_t swap)
+{
+	begin(verbs, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, addr)
+		->wr_atomic_cmp_swp(verbs, rkey, addr, compare, swap);
+}
+
+static void traced_wr_atomic_fetch_add(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
+				       uint64_t add)
+{
+	begin(verbs, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, addr)
+		->wr_atomic_fetch_add(verbs, rkey, addr, add);
+}
+
+static void traced_wr_bind_mw(struct ibv_qp_ex *verbs, struct ibv_mw *window, uint32_t rkey,
+			      const struct ibv_mw_bind_info *info)
+{
+	begin(verbs, IBV_WR_BIND_MW, 0, 0)->wr_bind_mw(verbs, window, rkey, info);
+}
+
+static void traced_wr_local_inv(struct ibv_qp_ex *verbs, uint32_t rkey)
+{
+	begin(verbs, IBV_WR_LOCAL_INV, 0, 0)->wr_local_inv(verbs, rkey);
+}
+
+static void traced_wr_rdma_read(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+{
+	begin(verbs, IBV_WR_RDMA_READ, rkey, addr)->wr_rdma_read(verbs, rkey, addr);
+}
+
+static void traced_wr_rdma_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+{
+	begin(verbs, IBV_WR_RDMA_WRITE, rkey, addr)->wr_rdma_write(verbs, rkey, addr);
+}
+
+static void traced_wr_rdma_write_imm(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
+				     __be32 data)
+{
+	begin(verbs, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, addr)
+		->wr_rdma_write_imm(verbs, rkey, addr, data);
+}
+
+static void traced_wr_send(struct ibv_qp_ex *verbs)
+{
+	begin(verbs, IBV_WR_SEND, 0, 0)->wr_send(verbs);
+}
+
+static void traced_wr_send_imm(struct ibv_qp_ex *verbs, __be32 data)
+{
+	begin(verbs, IBV_WR_SEND_WITH_IMM, 0, 0)->wr_send_imm(verbs, data);
+}
+
+static void traced_wr_send_inv(struct ibv_qp_ex *verbs, uint32_t rkey)
+{
+	begin(verbs, IBV_WR_SEND_WITH_INV, 0, 0)->wr_send_inv(verbs, rkey);
+}
+
+static void traced_wr_send_tso(struct ibv_qp_ex *verbs, void *header, uint16_t size, uint16_t mss)
+{
+	begin(verbs, IBV_WR_TSO, 0, 0)->wr_send_tso(verbs, header, size, mss);
+}
+
+#ifdef HAVE_WR_ATOMIC_WRITE
+static void traced_wr_atomic_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
+				   const void *value)
+{
+	begin(verbs, OPCODE_ATOMIC_WRITE, rkey, addr)->wr_atomic_write(verbs, rkey, addr, value);
+	if (qp_of(verbs)->building)
+		qp_of(verbs)->building->total = sizeof(uint64_t);
+	qp_of(verbs)->building = NULL;
+}
+#endif
+
+/* A request has its data set once. Any more belongs to a direct verb, which we did not see begin.
+ */
+static inline const struct ibv_qp_ex *set_data(struct ibv_qp_ex *verbs, const struct ibv_sge *list,
+					       size_t count, uint64_t inline_bytes)
+{
+	struct qp *qp = qp_of(verbs);
+
+	if (likely(qp->building)) {
+		qp->building->total = inline_bytes;
+		queue_set_sges(&qp->sends, qp->building, list, count);
+	}
+	qp->building = NULL;
+	return &qp->provider;
+}
+
+static void traced_wr_set_sge(struct ibv_qp_ex *verbs, uint32_t lkey, uint64_t addr,
+			      uint32_t length)
+{
+	const struct ibv_sge sge = { .addr = addr, .length = length, .lkey = lkey };
+
+	set_data(verbs, &sge, 1, 0)->wr_set_sge(verbs, lkey, addr, length);
+}
+
+static void traced_wr_set_sge_list(struct ibv_qp_ex *verbs, size_t count,
+				   const struct ibv_sge *list)
+{
+	set_data(verbs, list, count, 0)->wr_set_sge_list(verbs, count, list);
+}
+
+static void traced_wr_set_inline_data(struct ibv_qp_ex *verbs, void *addr, size_t length)
+{
+	set_data(verbs, NULL, 0, length)->wr_set_inline_data(verbs, addr, length);
+}
+
+static void traced_wr_set_inline_data_list(struct ibv_qp_ex *verbs, size_t count,
+					   const struct ibv_data_buf *list)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += list[i].length;
+	set_data(verbs, NULL, 0, total)->wr_set_inline_data_list(verbs, count, list);
+}
+
+void patch_builders(struct qp *qp, struct ibv_qp_ex *verbs)
+{
+	PATCH(verbs, qp->provider, wr_start);
+	PATCH(verbs, qp->provider, wr_complete);
+	PATCH(verbs, qp->provider, wr_abort);
+	PATCH(verbs, qp->provider, wr_atomic_cmp_swp);
+	PATCH(verbs, qp->provider, wr_atomic_fetch_add);
+	PATCH(verbs, qp->provider, wr_bind_mw);
+	PATCH(verbs, qp->provider, wr_local_inv);
+	PATCH(verbs, qp->provider, wr_rdma_read);
+	PATCH(verbs, qp->provider, wr_rdma_write);
+	PATCH(verbs, qp->provider, wr_rdma_write_imm);
+	PATCH(verbs, qp->provider, wr_send);
+	PATCH(verbs, qp->provider, wr_send_imm);
+	PATCH(verbs, qp->provider, wr_send_inv);
+	PATCH(verbs, qp->provider, wr_send_tso);
+	PATCH(verbs, qp->provider, wr_set_sge);
+	PATCH(verbs, qp->provider, wr_set_sge_list);
+	PATCH(verbs, qp->provider, wr_set_inline_data);
+	PATCH(verbs, qp->provider, wr_set_inline_data_list);
+#ifdef HAVE_WR_ATOMIC_WRITE
+	/* An older provider's structure ends before this member. */
+	if (qp->send_ops & IBV_QP_EX_WITH_ATOMIC_WRITE)
+		PATCH(verbs, qp->provider, wr_atomic_write);
+#endif
+}

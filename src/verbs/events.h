@@ -1,0 +1,24 @@
+/* The tracepoints, and how a request becomes a record, whether it is written or parked. */
+#pragma once
+
+#include "verbs/trace.h"
+
+typedef RDMATRACE_ENTRY(verbs, verbs_request) request_record;
+
+void describe_outcome(request_record *record, const struct queue *queue,
+		      const struct outcome *outcome);
+
+static inline void describe_request(request_record *record, const struct request *request,
+				    const struct ibv_sge *sge)
+{
+	record->opcode = request->opcode;
+	record->wr_id = request->wr_id;
+	record->posted = request->posted;
+	record->addr = sge->addr;
+	record->total = request->total;
+	record->remote_addr = request->remote_addr;
+	record->lkey = sge->lkey;
+	record->length = sge->length;
+	record->rkey = request->rkey;
+	record->sges = request->sges;
+}

@@ -1,0 +1,43 @@
+#include "verbs/notes.h"
+
+#include "verbs/lock.h"
+
+#define CREATE_TRACE_POINTS
+#include "verbs/notes_trace.h"
+
+static const struct {
+	const char *what, *why;
+} notes[NOTE_COUNT] = {
+	[NOTE_NO_MEMORY] = { "some verbs objects", "the tracer ran out of memory" },
+	[NOTE_DIRECT_VERBS] = { "the data path of mlx5 direct verbs",
+				"the program can write requests and read completions without "
+				"libibverbs" },
+	[NOTE_DIRECT_MEMORY] = { "memory registered through DEVX",
+				 "its keys are made by firmware commands" },
+	[NOTE_UNKNOWN_QUEUE] = { "the requests of some queues",
+				 "they were created by a call that the tracer does not know" },
+	[NOTE_NO_QP_NUMBER] = { "the completions of an extended CQ",
+				"its provider does not say which QP they belong to" },
+	[NOTE_INHERITED] = { "verbs objects used by a forked child", "its parent created them" },
+	[NOTE_NOT_PARKED] = { "the outstanding requests of some queues",
+			      "there was no shared memory left for them" },
+	[NOTE_OTHER_ALLOCATOR] = { "memory that free gives back to the kernel",
+				   "the program does not use glibc's allocator" },
+	[NOTE_HUGE_ARENAS] = { "memory that free gives back from a thread's arena",
+			       "glibc.malloc.hugetlb changes how arenas are laid out" },
+	[NOTE_MALLOC_TRIM] = { "pages that malloc_trim drops inside the heap",
+			       "glibc does not say which they are" },
+	[NOTE_NO_MAPS] = { "madvise and shmdt of registered memory",
+			   "/proc/self/maps could not be read" },
+};
+
+void note(enum note cause)
+{
+	static _Atomic int noted_by[NOTE_COUNT];
+	int process = rdmatrace_pid();
+
+	if (load_relaxed(&noted_by[cause]) == process ||
+	    atomic_exchange(&noted_by[cause], process) == process)
+		return;
+	trace_rdmatrace_unavailable(notes[cause].what, notes[cause].why);
+}

@@ -1,0 +1,19 @@
+/* What the tracer cannot see. Each cause is recorded once in a process. */
+#pragma once
+
+enum note {
+	NOTE_NO_MEMORY,
+	NOTE_DIRECT_VERBS,
+	NOTE_DIRECT_MEMORY,
+	NOTE_UNKNOWN_QUEUE,
+	NOTE_NO_QP_NUMBER,
+	NOTE_INHERITED,
+	NOTE_NOT_PARKED,
+	NOTE_OTHER_ALLOCATOR,
+	NOTE_HUGE_ARENAS,
+	NOTE_MALLOC_TRIM,
+	NOTE_NO_MAPS,
+	NOTE_COUNT,
+};
+
+void note(enum note cause);

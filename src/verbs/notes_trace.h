@@ -1,0 +1,31 @@
+/* The event with which any recorder says what it could not see. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM rdmatrace
+
+#if !defined(VERBS_NOTES_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define VERBS_NOTES_TRACE_H
+
+#include "tracepoint/runtime.h"
+
+/* clang-format off */
+TRACE_EVENT(rdmatrace_unavailable,
+	TP_PROTO(const char *what, const char *why),
+	TP_ARGS(what, why),
+	TP_STRUCT__entry(
+		__string(what, what)
+		__string(why, why)
+	),
+	TP_fast_assign(
+		__assign_str(what);
+		__assign_str(why);
+	),
+	TP_printk("what=%s why=%s",
+		  __get_str(what), __get_str(why))
+);
+/* clang-format on */
+
+#endif
+
+#define TRACE_INCLUDE_PATH verbs
+#define TRACE_INCLUDE_FILE notes_trace
+#include <rdmatrace/define_trace.h>

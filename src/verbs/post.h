@@ -1,0 +1,11 @@
+/* Posting, through a context's functions and through those of an extended QP. */
+#pragma once
+
+#include "verbs/qp.h"
+
+int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad);
+int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
+int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
+
+/* May be repeated: mlx5 puts some of its own functions back when a QP changes state. */
+void patch_builders(struct qp *qp, struct ibv_qp_ex *verbs);

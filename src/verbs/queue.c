@@ -1,0 +1,182 @@
+#include "verbs/queue.h"
+
+#include <stdlib.h>
+
+#include "verbs/events.h"
+#include "verbs/notes.h"
+
+enum { SMALLEST_RING = 16, LARGEST_RING = 1 << 20, MOST_SGES = 64 };
+
+/* Each is a mapping, of which a process has only so many. */
+enum { MOST_PARKED_ARRAYS = 4096 };
+static atomic_uint parked_arrays;
+
+static void *park(size_t count)
+{
+	void *records = NULL;
+
+	if (parked_arrays++ < MOST_PARKED_ARRAYS)
+		records = rdmatrace_park(RDMATRACE_ID(verbs, verbs_request), sizeof(request_record),
+					 count);
+	if (!records)
+		parked_arrays--;
+	return records;
+}
+
+static request_record *parked_at(const struct queue *queue, uint64_t index)
+{
+	return (request_record *)queue->parked + (index & queue->mask);
+}
+
+static void park_request(const struct queue *queue, uint64_t index)
+{
+	request_record *record = parked_at(queue, index);
+	const struct request *request = queue_at(queue, index);
+
+	if (unlikely(!record->proc))
+		describe_outcome(
+			record, queue,
+			&(struct outcome){ .reason = REASON_OUTSTANDING, .qpn = queue->qpn });
+	describe_request(record, request, &request->sge);
+	rdmatrace_set_live(record, true);
+}
+
+static void unpark_request(const struct queue *queue, uint64_t index)
+{
+	if (queue->parked)
+		rdmatrace_set_live(parked_at(queue, index), false);
+}
+
+void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges)
+{
+	size_t size = SMALLEST_RING;
+
+	/* Some providers take new requests in place of those that completed but were not polled. */
+	while (size < (size_t)max_requests + max_requests / 2 && size < LARGEST_RING)
+		size *= 2;
+	max_sges = max_sges > 1 ? (uint32_t)min_u64(max_sges, MOST_SGES) : 0;
+	struct request *requests =
+		calloc(1, size * (sizeof(*requests) + max_sges * sizeof(struct ibv_sge)));
+	void *parked = requests ? park(size) : NULL;
+	if (!parked)
+		note(requests ? NOTE_NOT_PARKED : NOTE_NO_MEMORY);
+
+	lock_take(&queue->polling);
+	queue->requests = requests;
+	queue->more_sges = requests ? (struct ibv_sge *)(requests + size) : NULL;
+	queue->parked = parked;
+	queue->max_sges = max_sges;
+	queue->mask = size - 1;
+	queue->written = queue->forgotten = 0;
+	queue->head = queue->tail = queue->completed = queue->discarded = 0;
+	queue->refills = queue->summaries = (struct ration){ 0 };
+	queue->last_completion = rdmatrace_clock();
+	lock_drop(&queue->polling);
+}
+
+void queue_close(struct queue *queue)
+{
+	queue_discard(queue);
+	lock_take(&queue->polling);
+	struct request *requests = queue->requests;
+	void *parked = queue->parked;
+	queue->requests = NULL;
+	queue->parked = NULL;
+	lock_drop(&queue->polling);
+	if (parked)
+		parked_arrays--;
+	rdmatrace_unpark(parked);
+	free(requests);
+}
+
+void queue_discard(struct queue *queue)
+{
+	lock_take(&queue->polling);
+	uint64_t tail = load_acquire(&queue->tail);
+	while (queue->requests && queue->head < tail)
+		queue_retire(queue, queue->head);
+	queue->forgotten = 0;
+	queue->discarded = tail - queue->completed;
+	queue->last_completion = rdmatrace_clock();
+	lock_drop(&queue->polling);
+}
+
+void queue_disown(struct queue *queue)
+{
+	queue->requests = NULL;
+	queue->parked = NULL;
+	lock_drop(&queue->posting);
+	lock_drop(&queue->polling);
+}
+
+void queue_retire(struct queue *queue, uint64_t index)
+{
+	uint64_t head = load_relaxed(&queue->head), tail = load_acquire(&queue->tail);
+
+	queue_at(queue, index)->done = true;
+	unpark_request(queue, index);
+	/* An SRQ's requests complete in any order. */
+	while (head < tail && queue_at(queue, head)->done)
+		head++;
+	store_release(&queue->head, head);
+}
+
+void queue_make_room(struct queue *queue)
+{
+	lock_take(&queue->polling);
+	uint64_t head = load_relaxed(&queue->head);
+	if (head == load_relaxed(&queue->tail) && queue->written - head > queue->mask) {
+		/* One post has filled the ring. The provider will refuse this end of it. */
+		queue->written--;
+	} else if (queue->written - head > queue->mask) {
+		queue->forgotten += queue_at(queue, head)->signalled;
+		queue_retire(queue, head);
+	}
+	lock_drop(&queue->polling);
+}
+
+static struct ibv_sge *sge_store(const struct queue *queue, const struct request *request)
+{
+	return queue->more_sges + (size_t)(request - queue->requests) * queue->max_sges;
+}
+
+void queue_set_sge_list(struct queue *queue, struct request *request, const struct ibv_sge *list,
+			size_t count)
+{
+	struct ibv_sge *store = sge_store(queue, request);
+
+	request->sge = list[0];
+	request->sges = (uint16_t)count;
+	for (size_t i = 0; i < count; i++) {
+		request->total += list[i].length;
+		if (i < queue->max_sges)
+			store[i] = list[i];
+	}
+}
+
+const struct ibv_sge *queue_sges(const struct queue *queue, const struct request *request,
+				 size_t *count)
+{
+	bool stored = request->sges > 1 && queue->max_sges;
+
+	*count = min_u64(request->sges, stored ? queue->max_sges : 1);
+	return stored ? sge_store(queue, request) : &request->sge;
+}
+
+void queue_publish(struct queue *queue)
+{
+	if (queue->parked)
+		for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++)
+			park_request(queue, i);
+	store_release(&queue->tail, queue->written);
+}
+
+void queue_take_back(struct queue *queue, uint64_t count)
+{
+	lock_take(&queue->polling);
+	for (; count && queue->written > queue->head; count--) {
+		unpark_request(queue, --queue->written);
+	}
+	store_release(&queue->tail, queue->written);
+	lock_drop(&queue->polling);
+}

@@ -1,0 +1,115 @@
+/*
+ * The outstanding requests of a send queue, a receive queue or an SRQ, oldest first.
+ *
+ * Posters and pollers have a lock each, so a poll never waits for a post that is in the kernel.
+ * A poster writes past `tail` and publishes before the provider sees the request, because another
+ * thread may poll its completion before the post returns.
+ */
+#pragma once
+
+#include "verbs/device.h"
+
+enum { OPCODE_ATOMIC_WRITE = 15, OPCODE_RECEIVE = 128 };
+
+enum reason { REASON_FAILED, REASON_SLOW, REASON_UNMAPPED, REASON_OUTSTANDING, REASON_COMPLETED };
+
+struct request {
+	uint64_t wr_id, posted, total, remote_addr;
+	struct ibv_sge sge; /* The first. */
+	uint32_t rkey;
+	uint16_t sges;
+	uint8_t opcode;
+	bool signalled : 1, done : 1;
+};
+
+/* Bounds an event that could repeat with traffic: a burst, and then one for each interval. */
+struct ration {
+	uint32_t used;
+	uint64_t last;
+};
+
+static inline bool ration_allows(struct ration *ration, uint32_t burst, uint64_t interval,
+				 uint64_t time)
+{
+	if (ration->used < burst)
+		ration->used++;
+	else if (elapsed(ration->last, time) < interval)
+		return false;
+	ration->last = time;
+	return true;
+}
+
+struct queue {
+	struct device *device;
+	uint64_t pd, srq;
+	uint32_t qpn, max_sges;
+	uint64_t mask;
+	struct request *requests;  /* NULL if the queue is not followed. */
+	struct ibv_sge *more_sges; /* max_sges for each request, used by those with several. */
+	void *parked;		   /* A verbs_request record for each request, or NULL. */
+
+	struct lock posting;
+	uint64_t written; /* Ahead of `tail` while a post is being made. */
+	_Atomic uint64_t tail;
+	struct ration refills, summaries;
+
+	struct lock polling;
+	_Atomic uint64_t head;
+	uint64_t forgotten; /* Signalled requests that were pushed out of a full ring. */
+	_Atomic uint64_t completed, discarded, last_completion; /* Of receives. */
+};
+
+/* Needs device, pd, srq and qpn to be set. */
+void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges);
+void queue_close(struct queue *queue);
+/* A reset QP drops its requests with no completion. */
+void queue_discard(struct queue *queue);
+void queue_disown(struct queue *queue);
+
+static inline struct request *queue_at(const struct queue *queue, uint64_t index)
+{
+	return &queue->requests[index & queue->mask];
+}
+
+/* For the holder of `posting`. */
+void queue_make_room(struct queue *queue);
+void queue_set_sge_list(struct queue *queue, struct request *request, const struct ibv_sge *list,
+			size_t count);
+void queue_publish(struct queue *queue);
+void queue_take_back(struct queue *queue, uint64_t count);
+
+static inline struct request *queue_append(struct queue *queue, struct request request)
+{
+	if (unlikely(queue->written - load_acquire(&queue->head) > queue->mask))
+		queue_make_room(queue);
+	struct request *slot = queue_at(queue, queue->written++);
+	*slot = request;
+	return slot;
+}
+
+static inline void queue_set_sges(struct queue *queue, struct request *request,
+				  const struct ibv_sge *list, size_t count)
+{
+	if (likely(count == 1)) {
+		request->sge = *list;
+		request->total = list->length;
+		request->sges = 1;
+	} else if (count) {
+		queue_set_sge_list(queue, request, list, count);
+	}
+}
+
+/* For the holder of `polling`. */
+void queue_retire(struct queue *queue, uint64_t index);
+
+/* A request's SGEs, and how many of them were kept. */
+const struct ibv_sge *queue_sges(const struct queue *queue, const struct request *request,
+				 size_t *count);
+
+/* What a verbs_request event says beyond the request itself. */
+struct outcome {
+	enum reason reason;
+	uint32_t qpn, status, vendor_err;
+	uint64_t pending_until;
+	int64_t rnr_naks;
+};

@@ -1,0 +1,134 @@
+/* The functions that the tracer stands in front of, and how a hook reaches the real one. */
+#pragma once
+
+#include <infiniband/verbs.h>
+#include <sys/types.h>
+
+#include "base/util.h"
+#include "verbs/lock.h"
+
+/* The start of struct ibv_mr_init_attr, which older headers lack. */
+struct mr_request {
+	size_t length;
+	int access;
+	uint64_t comp_mask, iova;
+	void *addr;
+	int fd;
+	uint64_t fd_offset;
+};
+
+enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
+
+/* X(name, version, result, parameters...). versions.map gives each hook the same version. */
+/* clang-format off */
+#define VERBS_HOOKS(X) \
+	X(ibv_open_device, "IBVERBS_1.1", struct ibv_context *, struct ibv_device *) \
+	X(ibv_import_device, "IBVERBS_1.10", struct ibv_context *, int) \
+	X(ibv_close_device, "IBVERBS_1.1", int, struct ibv_context *) \
+	X(ibv_get_async_event, "IBVERBS_1.1", int, struct ibv_context *, struct ibv_async_event *) \
+	X(ibv_dealloc_pd, "IBVERBS_1.1", int, struct ibv_pd *) \
+	X(ibv_reg_mr, "IBVERBS_1.1", struct ibv_mr *, struct ibv_pd *, void *, size_t, int) \
+	X(ibv_reg_mr_iova, "IBVERBS_1.7", struct ibv_mr *, struct ibv_pd *, void *, size_t, \
+	  uint64_t, int) \
+	X(ibv_reg_mr_iova2, "IBVERBS_1.8", struct ibv_mr *, struct ibv_pd *, void *, size_t, \
+	  uint64_t, unsigned) \
+	X(ibv_reg_dmabuf_mr, "IBVERBS_1.12", struct ibv_mr *, struct ibv_pd *, uint64_t, size_t, \
+	  uint64_t, int, int) \
+	X(ibv_reg_mr_ex, "IBVERBS_1.15", struct ibv_mr *, struct ibv_pd *, struct mr_request *) \
+	X(ibv_reg_buf_mr, "IBVERBS_1.17", struct ibv_mr *, struct ibv_pd *, void *, void *, \
+	  size_t, int) \
+	X(ibv_rereg_mr, "IBVERBS_1.1", int, struct ibv_mr *, int, struct ibv_pd *, void *, size_t, \
+	  int) \
+	X(ibv_dereg_mr, "IBVERBS_1.1", int, struct ibv_mr *) \
+	X(ibv_create_cq, "IBVERBS_1.1", struct ibv_cq *, struct ibv_context *, int, void *, \
+	  struct ibv_comp_channel *, int) \
+	X(ibv_destroy_cq, "IBVERBS_1.1", int, struct ibv_cq *) \
+	X(ibv_get_cq_event, "IBVERBS_1.1", int, struct ibv_comp_channel *, struct ibv_cq **, \
+	  void **) \
+	X(ibv_create_srq, "IBVERBS_1.1", struct ibv_srq *, struct ibv_pd *, \
+	  struct ibv_srq_init_attr *) \
+	X(ibv_destroy_srq, "IBVERBS_1.1", int, struct ibv_srq *) \
+	X(ibv_create_qp, "IBVERBS_1.1", struct ibv_qp *, struct ibv_pd *, \
+	  struct ibv_qp_init_attr *) \
+	X(ibv_modify_qp, "IBVERBS_1.1", int, struct ibv_qp *, struct ibv_qp_attr *, int) \
+	X(ibv_destroy_qp, "IBVERBS_1.1", int, struct ibv_qp *) \
+	X(mlx5dv_open_device, "MLX5_1.7", struct ibv_context *, struct ibv_device *, void *) \
+	X(mlx5dv_create_cq, "MLX5_1.1", struct ibv_cq_ex *, struct ibv_context *, \
+	  struct ibv_cq_init_attr_ex *, void *) \
+	X(mlx5dv_create_qp, "MLX5_1.3", struct ibv_qp *, struct ibv_context *, \
+	  struct ibv_qp_init_attr_ex *, void *) \
+	X(mlx5dv_init_obj, "MLX5_1.2", int, void *, uint64_t) \
+	X(mlx5dv_qp_ex_from_ibv_qp_ex, "MLX5_1.10", void *, struct ibv_qp_ex *) \
+	X(mlx5dv_devx_umem_reg, "MLX5_1.7", void *, struct ibv_context *, void *, size_t, uint32_t) \
+	X(mlx5dv_devx_umem_reg_ex, "MLX5_1.19", void *, struct ibv_context *, void *) \
+	X(mlx5dv_reg_dmabuf_mr, "MLX5_1.25", struct ibv_mr *, struct ibv_pd *, uint64_t, size_t, \
+	  uint64_t, int, int, int) \
+	X(efadv_create_driver_qp, "EFA_1.0", struct ibv_qp *, struct ibv_pd *, \
+	  struct ibv_qp_init_attr *, uint32_t) \
+	X(efadv_create_qp_ex, "EFA_1.1", struct ibv_qp *, struct ibv_context *, \
+	  struct ibv_qp_init_attr_ex *, void *, uint32_t) \
+	X(efadv_create_cq, "EFA_1.2", struct ibv_cq_ex *, struct ibv_context *, \
+	  struct ibv_cq_init_attr_ex *, void *, uint32_t)
+
+/* Called, but not hooked. */
+#define VERBS_QUERIES(X) \
+	X(ibv_query_device, "IBVERBS_1.1", int, struct ibv_context *, struct ibv_device_attr *) \
+	X(ibv_query_port, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, \
+	  struct ibv_port_attr *) \
+	X(ibv_query_gid, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, int, union ibv_gid *)
+
+#define LIBC_HOOKS(X) \
+	X(free, NULL, void, void *) \
+	X(realloc, NULL, void *, void *, size_t) \
+	X(malloc_trim, NULL, int, size_t) \
+	X(brk, NULL, int, void *) \
+	X(sbrk, NULL, void *, intptr_t) \
+	X(mmap, NULL, void *, void *, size_t, int, int, int, long) \
+	X(mmap64, NULL, void *, void *, size_t, int, int, int, int64_t) \
+	X(munmap, NULL, int, void *, size_t) \
+	X(mremap, NULL, void *, void *, size_t, size_t, int, ...) \
+	X(madvise, NULL, int, void *, size_t, int) \
+	X(shmdt, NULL, int, const void *) \
+	X(_exit, NULL, void, int) \
+	X(_Exit, NULL, void, int)
+
+#define ALL_SYMBOLS(X) VERBS_HOOKS(X) VERBS_QUERIES(X) LIBC_HOOKS(X)
+
+/* hook_NAME is exported as NAME, out of reach of the headers' macros and redirections. */
+#define EXPORTED __attribute__((visibility("default")))
+#define DECLARE_HOOK(name, version, result, ...) \
+	EXPORTED result hook_##name(__VA_ARGS__) __asm__(#name);
+#define DECLARE_TYPE(name, version, result, ...) typedef result name##_function(__VA_ARGS__);
+#define DECLARE_NUMBER(name, ...) SYMBOL_##name,
+
+VERBS_HOOKS(DECLARE_HOOK)
+LIBC_HOOKS(DECLARE_HOOK)
+ALL_SYMBOLS(DECLARE_TYPE)
+enum symbol { ALL_SYMBOLS(DECLARE_NUMBER) SYMBOL_COUNT };
+/* clang-format on */
+
+extern void *_Atomic real_functions[SYMBOL_COUNT];
+
+/* NULL where no library that is loaded has the function. */
+void *real_find(enum symbol symbol);
+
+static inline void *real_address(enum symbol symbol)
+{
+	void *known = load_relaxed(&real_functions[symbol]);
+
+	return likely(known) ? known : real_find(symbol);
+}
+
+#define REAL(name) ((name##_function *)real_address(SYMBOL_##name))
+
+/* For functions that a program may call without having them, through a weak reference. */
+#define CALL_OR_NULL(name, ...)                                                  \
+	(real_address(SYMBOL_##name)                                             \
+		 ? ((name##_function *)real_address(SYMBOL_##name))(__VA_ARGS__) \
+		 : (errno = EOPNOTSUPP, NULL))
+
+/* The loader's own dlsym if version is NULL, or else its dlvsym. */
+void *loader_lookup(void *handle, const char *name, const char *version);
+
+/* What a program's dlsym or dlvsym of a name in VERBS_HOOKS should give. */
+void *real_lookup_for_program(void *handle, enum symbol symbol, const char *version);

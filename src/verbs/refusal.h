@@ -1,0 +1,17 @@
+/* The figures that tell why a registration failed, and what kind of memory a range is. */
+#pragma once
+
+#include "verbs/regions.h"
+
+enum range_fault { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
+
+struct refusal {
+	enum range_fault range;
+	int64_t memlock; /* -1 if no limit applies. */
+	uint64_t pinned, regions, max_mr, maps, max_map_count;
+};
+
+struct refusal refusal_figures(struct ibv_context *verbs, const struct region_facts *wanted);
+
+/* True for a GPU's memory, which only a peer-memory module can register. */
+bool is_device_memory(uintptr_t address);

@@ -1,0 +1,241 @@
+#include "verbs/regions.h"
+
+#include <stdlib.h>
+
+#include "verbs/events.h"
+#include "verbs/notes.h"
+#include "verbs/proc.h"
+#include "verbs/ranges.h"
+
+struct region {
+	struct pooled pooled;
+	struct entry by_mr, by_lkey, by_rkey;
+	const struct context *context; /* NULL while the record is free. */
+	struct device *device;
+	struct region_facts facts;
+	uint64_t serial;
+	struct range pages;
+	uint64_t *lost; /* A bit for each page. NULL unless these are pinned pages of the host. */
+	enum { INTACT, STALE, REPORTED } state;
+};
+
+_Atomic uint32_t stale_regions, stale_keys[1 << KEY_FILTER_BITS], zone_regions[ZONES];
+_Atomic uint64_t watched_regions, last_registration;
+
+static struct table by_mr, by_lkey, by_rkey;
+static struct pool pool;
+static struct range *watched;
+
+static void count_watched(const struct range *pages, int change)
+{
+	for (uintptr_t zone = pages->start >> ZONE_SHIFT; zone <= (pages->end - 1) >> ZONE_SHIFT;
+	     zone++)
+		zone_regions[zone % ZONES] += (uint32_t)change;
+	watched_regions += (uint64_t)change;
+}
+
+static void count_stale(const struct region *region, int change)
+{
+	*stale_key_count(region->facts.lkey) += (uint32_t)change;
+	*stale_key_count(region->facts.rkey) += (uint32_t)change;
+	stale_regions += (uint32_t)change;
+}
+
+void region_add(struct context *context, const struct region_facts *facts)
+{
+	struct region *region = pool_get(&pool, sizeof(*region));
+
+	if (!region)
+		return;
+	region->device = context->device;
+	region->facts = *facts;
+	region->state = INTACT;
+	region->lost = NULL;
+	if (facts->kind == MEMORY_HOST && facts->length) {
+		region->pages.start = page_down(facts->addr);
+		region->pages.end = page_up(facts->addr + facts->length);
+		size_t pages = (region->pages.end - region->pages.start) / page_size();
+		region->lost = calloc(pages / 64 + 1, sizeof(*region->lost));
+		if (!region->lost)
+			note(NOTE_NO_MEMORY);
+	}
+	tables_lock();
+	region->context = context;
+	region->serial = ++last_registration;
+	region->device->regions++;
+	table_add(&by_mr, &region->by_mr, facts->mr);
+	table_add(&by_lkey, &region->by_lkey, device_key(region->device, facts->lkey));
+	table_add(&by_rkey, &region->by_rkey, device_key(region->device, facts->rkey));
+	if (region->lost) {
+		watched = ranges_add(watched, &region->pages);
+		count_watched(&region->pages, 1);
+	}
+	tables_unlock();
+}
+
+struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts)
+{
+	struct region *region = table_get(&by_mr, (uintptr_t)mr, struct region, by_mr);
+
+	if (region)
+		*facts = region->facts;
+	return region;
+}
+
+void region_remove(struct region *region)
+{
+	uint64_t *lost = region->lost;
+
+	tables_lock();
+	region->context = NULL;
+	region->device->regions--;
+	table_remove(&by_mr, &region->by_mr);
+	table_remove(&by_lkey, &region->by_lkey);
+	table_remove(&by_rkey, &region->by_rkey);
+	if (lost) {
+		watched = ranges_remove(watched, &region->pages);
+		count_watched(&region->pages, -1);
+	}
+	if (region->state == STALE)
+		count_stale(region, -1);
+	pool_put(&pool, &region->pooled);
+	tables_unlock();
+	free(lost);
+}
+
+void regions_close(const struct context *context)
+{
+	pool_for_each(&pool, struct region, region) {
+		tables_lock();
+		bool closed = region->context == context;
+		tables_unlock();
+		if (closed)
+			region_remove(region);
+	}
+}
+
+/* Another thread may have been changing all this at the fork, so it is dropped, not taken apart. */
+void regions_disown(void)
+{
+	if (!last_registration)
+		return;
+	memset(&by_mr, 0, sizeof(by_mr));
+	memset(&by_lkey, 0, sizeof(by_lkey));
+	memset(&by_rkey, 0, sizeof(by_rkey));
+	memset(&pool, 0, sizeof(pool));
+	memset((void *)stale_keys, 0, sizeof(stale_keys));
+	memset((void *)zone_regions, 0, sizeof(zone_regions));
+	watched = NULL;
+	watched_regions = last_registration = stale_regions = 0;
+	for (struct device *device = first_device(); device; device = device->next)
+		device->regions = 0;
+}
+
+static struct region *region_for(const struct key_use *use)
+{
+	uint64_t key = device_key(use->device, use->key);
+
+	return use->remote ? table_get(&by_rkey, key, struct region, by_rkey)
+			   : table_get(&by_lkey, key, struct region, by_lkey);
+}
+
+static bool covers(const struct region_facts *facts, const struct key_use *use)
+{
+	return use->addr >= facts->iova && use->length <= facts->length &&
+	       use->addr - facts->iova <= facts->length - use->length;
+}
+
+/* The use must be within the region, and not empty. */
+static bool touches_lost_pages(const struct region *region, const struct key_use *use)
+{
+	if (region->state == INTACT)
+		return false;
+	uint64_t offset = use->addr - region->facts.iova + region->facts.addr - region->pages.start;
+	uint64_t last = (offset + use->length - 1) / page_size();
+	for (uint64_t page = offset / page_size(); page <= last; page++)
+		if (region->lost[page / 64] >> page % 64 & 1)
+			return true;
+	return false;
+}
+
+bool key_is_wrong(const struct key_use *use)
+{
+	const struct region *region = region_for(use);
+
+	if (!use->length)
+		return false;
+	return !region || !covers(&region->facts, use) || region->facts.pd != use->pd ||
+	       (use->access & ~region->facts.access) || touches_lost_pages(region, use);
+}
+
+bool key_first_touches_lost_pages(const struct key_use *use)
+{
+	struct region *region = region_for(use);
+
+	if (!region || region->state != STALE || !use->length || !covers(&region->facts, use) ||
+	    !touches_lost_pages(region, use))
+		return false;
+	region->state = REPORTED;
+	count_stale(region, -1);
+	return true;
+}
+
+static void set_true(struct range *pages, void *found)
+{
+	(void)pages;
+	*(bool *)found = true;
+}
+
+bool regions_overlap(uintptr_t start, uintptr_t end)
+{
+	bool found = false;
+
+	if (start >= end || !regions_may_be_in(start, end))
+		return false;
+	tables_lock();
+	ranges_visit(watched, start, end, set_true, &found);
+	tables_unlock();
+	return found;
+}
+
+struct drop {
+	uint64_t so_far;
+	uintptr_t start, end;
+	bool took_pages;
+};
+
+static void lose_pages(struct range *pages, void *argument)
+{
+	struct region *region = container_of(pages, struct region, pages);
+	struct drop *drop = argument;
+	uint64_t first = (max_u64(drop->start, pages->start) - pages->start) / page_size();
+	uint64_t end = (min_u64(drop->end, pages->end) - pages->start) / page_size();
+
+	if (region->serial > drop->so_far)
+		return;
+	for (uint64_t page = first; page < end; page++) {
+		uint64_t bit = UINT64_C(1) << page % 64;
+		drop->took_pages |= !(region->lost[page / 64] & bit);
+		region->lost[page / 64] |= bit;
+	}
+	if (region->state == INTACT) {
+		region->state = STALE;
+		count_stale(region, 1);
+	}
+}
+
+void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+{
+	struct drop drop = { so_far, start, end, false };
+
+	if (!so_far || !regions_overlap(start, end))
+		return;
+	KEEP_ERRNO;
+	uint64_t stack = rdmatrace_stack();
+	tables_lock();
+	ranges_visit(watched, start, end, lose_pages, &drop);
+	/* Under the lock, so that it comes before any request that is found to use these pages. */
+	if (drop.took_pages)
+		trace_verbs_unmap(start, end - start, how, stack);
+	tables_unlock();
+}

@@ -1,0 +1,71 @@
+/* The key table: live regions, and which of their pages the program has lost. */
+#pragma once
+
+#include "verbs/device.h"
+
+enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
+
+struct region_facts {
+	uint64_t mr, pd, addr, iova, length, stack;
+	uint32_t lkey, rkey, access;
+	enum memory_kind kind;
+};
+
+struct region;
+
+void region_add(struct context *context, const struct region_facts *facts);
+/* NULL if the tracer did not see this one registered. Fills `facts` otherwise. */
+struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts);
+void region_remove(struct region *region);
+void regions_close(const struct context *context);
+void regions_disown(void);
+
+/* What a request asks of a key. */
+struct key_use {
+	const struct device *device;
+	uint64_t pd, addr, length;
+	uint32_t key, access;
+	bool remote;
+};
+
+/* These need the tables' lock. The second is true only once for a region. */
+bool key_is_wrong(const struct key_use *use);
+bool key_first_touches_lost_pages(const struct key_use *use);
+
+/* Counting filters, which let the hooks on hot paths skip the lock. */
+enum { KEY_FILTER_BITS = 12, ZONE_SHIFT = 26, ZONES = 4096 };
+extern _Atomic uint32_t stale_regions, stale_keys[1 << KEY_FILTER_BITS], zone_regions[ZONES];
+extern _Atomic uint64_t watched_regions, last_registration;
+
+static inline _Atomic uint32_t *stale_key_count(uint32_t key)
+{
+	return &stale_keys[(key * 0x9e3779b1U) >> (32 - KEY_FILTER_BITS)];
+}
+
+static inline bool key_may_be_stale(uint32_t key)
+{
+	return load_relaxed(stale_key_count(key)) != 0;
+}
+
+static inline bool regions_may_be_in(uintptr_t start, uintptr_t end)
+{
+	for (uintptr_t zone = start >> ZONE_SHIFT, tried = 0;
+	     zone <= (end - 1) >> ZONE_SHIFT && tried < ZONES; zone++, tried++)
+		if (load_relaxed(&zone_regions[zone % ZONES]))
+			return true;
+	return false;
+}
+
+/*
+ * Taken before a call that may drop pages; 0 if there is nothing to watch. Another thread may map
+ * and register the same addresses before that call returns, and its region has lost nothing.
+ */
+static inline uint64_t regions_so_far(void)
+{
+	return load_relaxed(&watched_regions) && !holding_tables ? load_relaxed(&last_registration)
+								 : 0;
+}
+
+bool regions_overlap(uintptr_t start, uintptr_t end);
+/* These whole pages are gone. Records that if a region loses any by it. Keeps errno. */
+void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);

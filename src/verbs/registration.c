@@ -1,0 +1,203 @@
+#include "verbs/registration.h"
+
+#include "verbs/events.h"
+#include "verbs/heap.h"
+#include "verbs/refusal.h"
+
+/* One form calls another, and only the outermost counts. */
+static THREAD_LOCAL bool registering;
+
+struct attempt {
+	struct ibv_context *verbs;
+	struct region_facts facts;
+	uint64_t started;
+	bool nested;
+};
+
+static struct attempt begin(struct ibv_pd *pd, enum memory_kind kind, uint64_t addr, size_t length,
+			    uint64_t iova, unsigned access)
+{
+	struct attempt attempt = {
+		.verbs = pd->context,
+		.facts = { .pd = domain_id(pd),
+			   .addr = addr,
+			   .iova = access & IBV_ACCESS_ZERO_BASED ? 0 : iova,
+			   .length = length,
+			   .access = access,
+			   .kind = kind },
+		.nested = registering,
+		.started = rdmatrace_clock(),
+	};
+
+	if (kind == MEMORY_HOST && (access & IBV_ACCESS_ON_DEMAND))
+		attempt.facts.kind = MEMORY_ON_DEMAND;
+	registering = true;
+	return attempt;
+}
+
+static struct attempt begin_host(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
+				 int access)
+{
+	return begin(pd, MEMORY_HOST, (uintptr_t)addr, length, iova, (unsigned)access);
+}
+
+static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
+{
+	KEEP_ERRNO;
+	struct region_facts *facts = &attempt->facts;
+	const char *device = attempt->verbs->device->name;
+	uint64_t duration = rdmatrace_clock() - attempt->started;
+
+	registering = attempt->nested;
+	if (attempt->nested)
+		return mr;
+	if (facts->kind == MEMORY_HOST && is_device_memory(facts->addr))
+		facts->kind = MEMORY_DEVICE;
+	facts->stack = rdmatrace_stack();
+	if (!mr) {
+		struct refusal refusal = refusal_figures(attempt->verbs, facts);
+		trace_verbs_reg_failed(device, facts, kept_errno > 0 ? kept_errno : EIO, &refusal);
+		return NULL;
+	}
+	facts->mr = (uintptr_t)mr;
+	facts->lkey = mr->lkey;
+	facts->rkey = mr->rkey;
+	trace_verbs_reg_mr(device, facts, duration);
+	if (facts->kind == MEMORY_HOST)
+		heap_inspect();
+	struct context *context = context_of(attempt->verbs);
+	if (context)
+		region_add(context, facts);
+	return mr;
+}
+
+struct ibv_mr *hook_ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+{
+	struct attempt attempt = begin_host(pd, addr, length, (uintptr_t)addr, access);
+
+	return finish(&attempt, CALL_OR_NULL(ibv_reg_mr, pd, addr, length, access));
+}
+
+struct ibv_mr *hook_ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
+				    int access)
+{
+	struct attempt attempt = begin_host(pd, addr, length, iova, access);
+
+	return finish(&attempt, CALL_OR_NULL(ibv_reg_mr_iova, pd, addr, length, iova, access));
+}
+
+struct ibv_mr *hook_ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
+				     unsigned access)
+{
+	struct attempt attempt = begin_host(pd, addr, length, iova, (int)access);
+
+	return finish(&attempt, CALL_OR_NULL(ibv_reg_mr_iova2, pd, addr, length, iova, access));
+}
+
+struct ibv_mr *hook_ibv_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length,
+				   int access)
+{
+	struct attempt attempt = begin_host(pd, addr, length, (uintptr_t)addr, access);
+
+	return finish(&attempt, CALL_OR_NULL(ibv_reg_buf_mr, pd, buffer, addr, length, access));
+}
+
+struct ibv_mr *hook_ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+				      uint64_t iova, int fd, int access)
+{
+	struct attempt attempt = begin(pd, MEMORY_DMA_BUF, offset, length, iova, (unsigned)access);
+
+	return finish(&attempt,
+		      CALL_OR_NULL(ibv_reg_dmabuf_mr, pd, offset, length, iova, fd, access));
+}
+
+struct ibv_mr *hook_mlx5dv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+					 uint64_t iova, int fd, int access, int mlx5_access)
+{
+	struct attempt attempt = begin(pd, MEMORY_DMA_BUF, offset, length, iova, (unsigned)access);
+
+	return finish(&attempt, CALL_OR_NULL(mlx5dv_reg_dmabuf_mr, pd, offset, length, iova, fd,
+					     access, mlx5_access));
+}
+
+struct ibv_mr *hook_ibv_reg_mr_ex(struct ibv_pd *pd, struct mr_request *request)
+{
+	uint64_t has = request->comp_mask;
+	uint64_t addr = has & MR_HAS_ADDR ? (uintptr_t)request->addr : 0;
+	uint64_t iova = has & MR_HAS_IOVA ? request->iova : addr;
+	struct attempt attempt = begin(pd, has & MR_HAS_FD ? MEMORY_DMA_BUF : MEMORY_HOST,
+				       has & MR_HAS_FD_OFFSET ? request->fd_offset : addr,
+				       request->length, iova, (unsigned)request->access);
+
+	return finish(&attempt, CALL_OR_NULL(ibv_reg_mr_ex, pd, request));
+}
+
+struct ibv_mr *traced_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset,
+				size_t length, unsigned access)
+{
+	struct context *context = context_of(pd->context);
+	struct attempt attempt = begin(pd, MEMORY_DEVICE, offset, length, 0, access);
+
+	return finish(&attempt, context->extended.reg_dm_mr(pd, dm, offset, length, access));
+}
+
+/*
+ * A release is recorded before it is made: from then on a peer may fail on the key, or another
+ * thread be given it. So a release that fails has to be followed by the region again.
+ */
+static void record_again(const char *device, const struct region_facts *facts)
+{
+	trace_verbs_reg_mr(device, facts, 0);
+}
+
+int hook_ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
+		      int access)
+{
+	struct region_facts old;
+	struct region *region = region_of(mr, &old);
+
+	if (!region)
+		return REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
+	const char *device = mr->context->device->name;
+	trace_verbs_dereg_mr(device, old.mr, 0, rdmatrace_stack());
+	if (!(flags & IBV_REREG_MR_CHANGE_ACCESS))
+		access = (int)old.access;
+	struct ibv_pd *domain = (flags & IBV_REREG_MR_CHANGE_PD) && pd ? pd : mr->pd;
+	struct attempt attempt =
+		flags & IBV_REREG_MR_CHANGE_TRANSLATION
+			? begin_host(domain, addr, length, (uintptr_t)addr, access)
+			: begin(domain, old.kind, old.addr, old.length, old.iova, (unsigned)access);
+	int result = REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
+	/* This one failure comes after the new region is in place. */
+	bool replaced = result == 0 || result == IBV_REREG_MR_ERR_DO_FORK_OLD;
+
+	if (replaced) {
+		KEEP_ERRNO;
+		region_remove(region);
+	} else {
+		record_again(device, &old);
+	}
+	finish(&attempt, replaced ? mr : NULL);
+	return result;
+}
+
+int hook_ibv_dereg_mr(struct ibv_mr *mr)
+{
+	struct region_facts facts;
+	struct region *region = region_of(mr, &facts);
+
+	if (!region)
+		return REAL(ibv_dereg_mr)(mr);
+	const char *device = mr->context->device->name;
+	uint64_t stack = rdmatrace_stack();
+	trace_verbs_dereg_mr(device, facts.mr, 0, stack);
+	int error = REAL(ibv_dereg_mr)(mr);
+	KEEP_ERRNO;
+	if (error) {
+		record_again(device, &facts);
+		trace_verbs_dereg_mr(device, facts.mr, error < 0 ? kept_errno : error, stack);
+	} else {
+		region_remove(region);
+	}
+	return error;
+}

@@ -1,0 +1,7 @@
+/* Every way to register memory. */
+#pragma once
+
+#include "verbs/regions.h"
+
+struct ibv_mr *traced_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset,
+				size_t length, unsigned access);

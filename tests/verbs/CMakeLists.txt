@@ -1,0 +1,45 @@
+# The stand-in libibverbs, and the programs that tests/cli/test_verbs_tracer.py and the benchmark run.
+function(on_standin target)
+  without_sanitizers(${target})
+  target_compile_options(${target} PRIVATE -Wno-unused-parameter -fno-builtin)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE ${ARGN} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
+    BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+add_library(standin SHARED standin.c)
+on_standin(standin)
+set_target_properties(standin PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1)
+target_link_options(standin PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin.map)
+
+add_library(verbs_plugin MODULE plugin.c)
+on_standin(verbs_plugin)
+add_executable(verbs_loading loading.c)
+on_standin(verbs_loading)
+add_executable(verbs_linked loading.c)
+on_standin(verbs_linked standin)
+target_compile_definitions(verbs_linked PRIVATE LINKED)
+foreach(source memory_cases.c traffic_cases.c ${PROJECT_SOURCE_DIR}/bench/verbs_cost.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} rig.c)
+  on_standin(${name} standin)
+endforeach()
+
+# The tracer under ThreadSanitizer, linked ahead of the stand-in. loader.c stays plain, as the
+# sanitizer calls dlsym before it has started.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+check_c_source_compiles("int main(void) { return 0; }" HAVE_THREAD_SANITIZER)
+if(HAVE_THREAD_SANITIZER AND NOT RDMATRACE_SANITIZE)
+  add_library(verbs_tsan SHARED ${VERBS_SOURCES})
+  as_verbs_tracer(verbs_tsan)
+  add_executable(traffic_cases_tsan traffic_cases.c rig.c)
+  on_standin(traffic_cases_tsan verbs_tsan standin)
+  foreach(target verbs_tsan traffic_cases_tsan)
+    target_compile_options(${target} PRIVATE -fsanitize=thread)
+    target_link_options(${target} PRIVATE -fsanitize=thread)
+  endforeach()
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/verbs/loader.c PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread)
+endif()

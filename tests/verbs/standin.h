@@ -1,0 +1,36 @@
+/*
+ * A stand-in for libibverbs and a provider, which moves no data and checks no key. It shows what the
+ * tracer does with each call, and says nothing about any real driver.
+ *
+ * A request completes as it is posted, unless the top of its wr_id asks for something else.
+ */
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#define FAIL_WITH(status) ((uint64_t)(status) << 56)
+#define NEVER_COMPLETE (UINT64_C(1) << 55)
+#define COMPLETE_LATE (UINT64_C(1) << 54) /* By 40 ms. */
+#define REFUSE (UINT64_C(1) << 53)
+
+/* A region of the first length cannot be registered, and one of the second cannot be released. */
+enum { REFUSED_LENGTH = 7777, BUSY_LENGTH = 3333, STANDIN_MAX_MR = 1000 };
+
+/* A context that the tracer does not hear of. */
+struct ibv_context *standin_open_unseen(void);
+/* Completes a request that was told never to. */
+void standin_complete(struct ibv_cq *cq, struct ibv_wc completion);
+
+/* What newer libraries have. The request is struct ibv_mr_init_attr. */
+struct standin_mr_request {
+	size_t length;
+	int access;
+	uint64_t comp_mask, iova;
+	void *addr;
+	int fd;
+	uint64_t fd_offset;
+};
+
+struct ibv_mr *standin_reg_mr_ex(struct ibv_pd *pd, struct standin_mr_request *request) __asm__("ibv_reg_mr_ex");
+struct ibv_mr *standin_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length, int access) __asm__("ibv_reg_buf_mr");
+struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr);
