@@ -14,7 +14,7 @@ RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
 .PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
-	test-kernel demo-kernel fixtures bench-record bench-tracepoint clean help
+	test-kernel demo-kernel fixtures bench-record bench-tracepoint bench-verbs clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -63,6 +63,11 @@ bench-record: deps all ## Compare record with trace-cmd record under NFS load, i
 bench-tracepoint: deps all ## Compare a tracepoint's cost with LTTng-UST's
 	$(DEPS) lttng
 	$(PYTHON) bench/tracepoint.py
+
+bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
+	$(DEPS) test
+	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/verbs_cost cost
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint

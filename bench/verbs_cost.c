@@ -17,13 +17,13 @@ static double now(void)
 }
 
 /* The completions are taken outside the timed part. */
-#define TIME_POSTS(rig, post)                           \
-	double start = now();                           \
-	for (uint64_t i = 1; i <= BATCH; i++) {         \
-		post;                                   \
-	}                                               \
-	double each = (now() - start) / BATCH;          \
-	await((rig)->cq, BATCH);                        \
+#define TIME_POSTS(rig, post)                   \
+	double start = now();                   \
+	for (uint64_t i = 1; i <= BATCH; i++) { \
+		post;                           \
+	}                                       \
+	double each = (now() - start) / BATCH;  \
+	await((rig)->cq, BATCH);                \
 	return each
 
 static double sends(struct rig *rig)
@@ -86,7 +86,8 @@ static double empty_extended_polls(struct rig *rig)
 
 static int ascending(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static double median(double *times)

@@ -26,7 +26,9 @@ function(as_verbs_tracer target)
     target_compile_definitions(${target} PRIVATE HAVE_WR_ATOMIC_WRITE)
   endif()
   # In every build: src/verbs/loader.c is wrong without jumps in place of its last calls.
-  target_compile_options(${target} PRIVATE -O2 -foptimize-sibling-calls -fno-plt)
+  target_compile_options(${target} PRIVATE -O2 -foptimize-sibling-calls)
+  # A post copies a few fields that were just stored, and vector loads of them stall.
+  target_compile_options(${target} PRIVATE -fno-plt -fno-tree-vectorize -fno-tree-slp-vectorize)
   target_link_libraries(${target} PRIVATE tracepoint ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:--version-script=${versions}
     LINKER:-Bsymbolic-functions LINKER:-z,now)

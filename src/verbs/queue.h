@@ -19,7 +19,7 @@ struct request {
 	uint32_t rkey;
 	uint16_t sges;
 	uint8_t opcode;
-	bool signalled : 1, done : 1;
+	bool signalled, done;
 };
 
 /* Bounds an event that could repeat with traffic: a burst, and then one for each interval. */
@@ -91,7 +91,10 @@ static inline void queue_set_sges(struct queue *queue, struct request *request,
 				  const struct ibv_sge *list, size_t count)
 {
 	if (likely(count == 1)) {
-		request->sge = *list;
+		/* Field by field: a wide load stalls behind the narrow stores that made it. */
+		request->sge.addr = list->addr;
+		request->sge.length = list->length;
+		request->sge.lkey = list->lkey;
 		request->total = list->length;
 		request->sges = 1;
 	} else if (count) {

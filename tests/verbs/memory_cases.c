@@ -66,7 +66,8 @@ static void unmap(struct rig *rig)
 static void map_over(struct rig *rig)
 {
 	expect(rig->memory, 2 * PAGE);
-	CHECK(mmap(rig->memory, 2 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == rig->memory);
+	CHECK(mmap(rig->memory, 2 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+		   0) == rig->memory);
 }
 
 static void shrink(struct rig *rig)
@@ -80,7 +81,8 @@ static void move(struct rig *rig)
 	char *target = map_pages(4, MAP_PRIVATE);
 
 	expect(rig->memory, 4 * PAGE);
-	CHECK(mremap(rig->memory, 4 * PAGE, 4 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, target) == target);
+	CHECK(mremap(rig->memory, 4 * PAGE, 4 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, target) ==
+	      target);
 }
 
 static void dont_need(struct rig *rig)
@@ -256,12 +258,15 @@ static void next_symbol(struct rig *rig)
 {
 	void *plugin = dlopen("libverbs_plugin.so", RTLD_NOW | RTLD_LOCAL);
 	void *libc = dlopen("libc.so.6", RTLD_NOW);
-	void *(*look_up)(void *, const char *) = (void *(*)(void *, const char *))dlsym(plugin, "look_up");
-	void *(*look_up_version)(const char *) = (void *(*)(const char *))dlsym(plugin, "look_up_version");
+	void *(*look_up)(void *, const char *) =
+		(void *(*)(void *, const char *))dlsym(plugin, "look_up");
+	void *(*look_up_version)(const char *) =
+		(void *(*)(const char *))dlsym(plugin, "look_up_version");
 	Dl_info found;
 
 	/* The tracer comes right after the program, and before any library. */
-	CHECK(dladdr(dlsym(RTLD_NEXT, "munmap"), &found) && strstr(found.dli_fname, "rdmatrace-verbs"));
+	CHECK(dladdr(dlsym(RTLD_NEXT, "munmap"), &found) &&
+	      strstr(found.dli_fname, "rdmatrace-verbs"));
 	CHECK(look_up(RTLD_NEXT, "munmap") == dlsym(libc, "munmap"));
 	CHECK(look_up(RTLD_DEFAULT, "look_up") == (void *)look_up);
 	CHECK(dlvsym(RTLD_NEXT, "ibv_alloc_pd", "IBVERBS_1.1") && !look_up_version("ibv_alloc_pd"));
@@ -280,8 +285,27 @@ static void twins(struct rig *rig)
 }
 
 const struct test_case cases[] = {
-	CASE(forms), CASE(refusals), CASE(closing), CASE(direct), CASE(unmap), CASE(map_over),
-	CASE(shrink), CASE(move), CASE(dont_need), CASE(lazy_free), CASE(punch), CASE(detach),
-	CASE(lower_break), CASE(free_large), CASE(realloc_smaller), CASE(trim), CASE(trim_arena),
-	CASE(harmless), CASE(random_unmaps), CASE(keeps_errno), CASE(next_symbol), CASE(twins), { 0 },
+	CASE(forms),
+	CASE(refusals),
+	CASE(closing),
+	CASE(direct),
+	CASE(unmap),
+	CASE(map_over),
+	CASE(shrink),
+	CASE(move),
+	CASE(dont_need),
+	CASE(lazy_free),
+	CASE(punch),
+	CASE(detach),
+	CASE(lower_break),
+	CASE(free_large),
+	CASE(realloc_smaller),
+	CASE(trim),
+	CASE(trim_arena),
+	CASE(harmless),
+	CASE(random_unmaps),
+	CASE(keeps_errno),
+	CASE(next_symbol),
+	CASE(twins),
+	{ 0 },
 };

@@ -90,7 +90,8 @@ void post_receive(struct ibv_qp *qp, uint64_t wr_id, struct ibv_sge sge)
 {
 	struct ibv_recv_wr *bad, wr = { .wr_id = wr_id, .sg_list = &sge, .num_sge = 1 };
 
-	CHECK((qp->srq ? ibv_post_srq_recv(qp->srq, &wr, &bad) : ibv_post_recv(qp, &wr, &bad)) == 0);
+	CHECK((qp->srq ? ibv_post_srq_recv(qp->srq, &wr, &bad) : ibv_post_recv(qp, &wr, &bad)) ==
+	      0);
 }
 
 void await(struct ibv_cq *cq, int count)
@@ -116,10 +117,6 @@ int main(int count, char **arguments)
 	rig.qp = new_qp(&rig, rig.cq, NULL);
 	connect_qp(rig.qp, 0x999);
 	rig.mr = enrol(&rig, rig.memory, 4 * PAGE);
-	say("page", PAGE);
-	say("memory", (uintptr_t)rig.memory);
-	say("lkey", rig.mr->lkey);
-	say("qpn", rig.qp->qp_num);
 	chosen->run(&rig);
 	return 0;
 }

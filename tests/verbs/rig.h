@@ -10,7 +10,9 @@
 
 #include "standin.h"
 
-#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
+#define CHECK(condition)       \
+	((condition) ? (void)0 \
+		     : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 #define PAGE ((size_t)getpagesize())
 
 enum { ALL_ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ };
@@ -20,7 +22,7 @@ struct rig {
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
-	char *memory; /* Four pages, */
+	char *memory;	   /* Four pages, */
 	struct ibv_mr *mr; /* all registered. */
 };
 
@@ -38,11 +40,15 @@ struct ibv_qp *new_qp(struct rig *rig, struct ibv_cq *cq, struct ibv_srq *srq);
 void connect_qp(struct ibv_qp *qp, uint32_t peer);
 struct ibv_sge sge_in(const struct ibv_mr *mr, size_t offset);
 void post_send(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, struct ibv_sge sge);
-void post_write(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, struct ibv_sge from, const struct ibv_mr *to);
+void post_write(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, struct ibv_sge from,
+		const struct ibv_mr *to);
 void post_receive(struct ibv_qp *qp, uint64_t wr_id, struct ibv_sge sge);
 void await(struct ibv_cq *cq, int count);
 
-#define CASE(name) { #name, name }
+#define CASE(name)          \
+	{                   \
+#name, name \
+	}
 
 /* Defined by each program; the last has no name. */
 extern const struct test_case cases[];

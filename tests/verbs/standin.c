@@ -56,17 +56,19 @@ void standin_complete(struct ibv_cq *verbs, struct ibv_wc completion)
 static void take(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, bool is_receive)
 {
 	enum ibv_wc_status status = (enum ibv_wc_status)(wr_id >> 56);
-	bool signalled = is_receive || ((struct qp *)qp)->signals_all || (flags & IBV_SEND_SIGNALED);
+	bool signalled =
+		is_receive || ((struct qp *)qp)->signals_all || (flags & IBV_SEND_SIGNALED);
 
 	if ((wr_id & NEVER_COMPLETE) || !(signalled || status))
 		return;
 	/* The opcode of a failure is not valid, so here it misleads. */
-	standin_complete(is_receive ? qp->recv_cq : qp->send_cq,
-			 (struct ibv_wc){ .wr_id = wr_id,
-					  .status = status,
-					  .vendor_err = status ? 0x88 : 0,
-					  .opcode = is_receive == !status ? IBV_WC_RECV : IBV_WC_SEND,
-					  .qp_num = qp->qp_num });
+	standin_complete(
+		is_receive ? qp->recv_cq : qp->send_cq,
+		(struct ibv_wc){ .wr_id = wr_id,
+				 .status = status,
+				 .vendor_err = status ? 0x88 : 0,
+				 .opcode = is_receive == !status ? IBV_WC_RECV : IBV_WC_SEND,
+				 .qp_num = qp->qp_num });
 }
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
@@ -306,7 +308,8 @@ struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length, uin
 struct ibv_mr *standin_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length,
 				  int access)
 {
-	return standin_reg_mr_ex(pd, &(struct standin_mr_request){ length, access, 2, .addr = addr });
+	return standin_reg_mr_ex(pd,
+				 &(struct standin_mr_request){ length, access, 2, .addr = addr });
 }
 
 struct ibv_mr *standin_reg_mr_ex(struct ibv_pd *pd, struct standin_mr_request *request)

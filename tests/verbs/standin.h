@@ -1,6 +1,6 @@
 /*
- * A stand-in for libibverbs and a provider, which moves no data and checks no key. It shows what the
- * tracer does with each call, and says nothing about any real driver.
+ * A stand-in for libibverbs and a provider, which moves no data and checks no key. It shows what
+ * the tracer does with each call, and says nothing about any real driver.
  *
  * A request completes as it is posted, unless the top of its wr_id asks for something else.
  */
@@ -31,6 +31,8 @@ struct standin_mr_request {
 	uint64_t fd_offset;
 };
 
-struct ibv_mr *standin_reg_mr_ex(struct ibv_pd *pd, struct standin_mr_request *request) __asm__("ibv_reg_mr_ex");
-struct ibv_mr *standin_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length, int access) __asm__("ibv_reg_buf_mr");
+struct ibv_mr *standin_reg_mr_ex(struct ibv_pd *pd,
+				 struct standin_mr_request *request) __asm__("ibv_reg_mr_ex");
+struct ibv_mr *standin_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length,
+				  int access) __asm__("ibv_reg_buf_mr");
 struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr);

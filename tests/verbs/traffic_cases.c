@@ -49,8 +49,12 @@ static void failures(struct rig *rig)
 
 static void wrong_sge(struct rig *rig)
 {
-	struct ibv_sge list[] = { sge_in(rig->mr, 0), sge_in(rig->mr, 4 * PAGE - 1), sge_in(rig->mr, 8) };
-	struct ibv_send_wr *bad, wr = { .wr_id = FAIL_WITH(IBV_WC_LOC_PROT_ERR), .sg_list = list, .num_sge = 3, .opcode = IBV_WR_SEND };
+	struct ibv_sge list[] = { sge_in(rig->mr, 0), sge_in(rig->mr, 4 * PAGE - 1),
+				  sge_in(rig->mr, 8) };
+	struct ibv_send_wr *bad, wr = { .wr_id = FAIL_WITH(IBV_WC_LOC_PROT_ERR),
+					.sg_list = list,
+					.num_sge = 3,
+					.opcode = IBV_WR_SEND };
 
 	ibv_post_send(rig->qp, &wr, &bad);
 	wr.send_flags = IBV_SEND_INLINE;
@@ -148,7 +152,8 @@ static void waiting(struct rig *rig)
 
 static void shared_receives(struct rig *rig)
 {
-	struct ibv_srq *srq = ibv_create_srq(rig->pd, &(struct ibv_srq_init_attr){ .attr = { 8, 1, 0 } });
+	struct ibv_srq *srq =
+		ibv_create_srq(rig->pd, &(struct ibv_srq_init_attr){ .attr = { 8, 1, 0 } });
 	struct ibv_qp *qp = new_qp(rig, rig->cq, srq);
 
 	say("srq", (uintptr_t)srq);
@@ -156,7 +161,8 @@ static void shared_receives(struct rig *rig)
 	post_receive(qp, 1, sge_in(rig->mr, 8));
 	usleep(6000);
 	post_receive(qp, 2, sge_in(rig->mr, 16));
-	standin_complete(rig->cq, (struct ibv_wc){ 2, .opcode = IBV_WC_RECV, .qp_num = qp->qp_num });
+	standin_complete(rig->cq,
+			 (struct ibv_wc){ 2, .opcode = IBV_WC_RECV, .qp_num = qp->qp_num });
 	await(rig->cq, 1);
 	fail(qp, 1, IBV_WC_LOC_LEN_ERR);
 	usleep(6000);
@@ -186,7 +192,8 @@ static void lost_pages(struct rig *rig)
 static void killed(struct rig *rig)
 {
 	struct ibv_qp *reset = new_qp(rig, rig->cq, NULL);
-	struct ibv_send_wr *bad, refused = { .wr_id = REFUSE }, taken = { NEVER_COMPLETE + 3, &refused };
+	struct ibv_send_wr *bad, refused = { .wr_id = REFUSE },
+				 taken = { .wr_id = NEVER_COMPLETE + 3, .next = &refused };
 
 	post_send(rig->qp, 1, SIGNALLED, sge_in(rig->mr, 0));
 	await(rig->cq, 1);
@@ -241,7 +248,7 @@ static void threads(struct rig *rig)
 }
 
 const struct test_case cases[] = {
-	CASE(set_up), CASE(steady), CASE(failures), CASE(wrong_sge), CASE(same_wr_id), CASE(extended),
-	CASE(stall), CASE(late_polls), CASE(waiting), CASE(shared_receives), CASE(lost_pages),
-	CASE(killed), CASE(threads), { 0 },
+	CASE(set_up),	  CASE(steady), CASE(failures),	  CASE(wrong_sge), CASE(same_wr_id),
+	CASE(extended),	  CASE(stall),	CASE(late_polls), CASE(waiting),   CASE(shared_receives),
+	CASE(lost_pages), CASE(killed), CASE(threads),	  { 0 },
 };
