@@ -1,6 +1,8 @@
 /* The reading of a trace header that makes its code, and lists its events and constants. */
 #include "reset.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own */
+
 #ifndef RDMATRACE_LISTED
 #if __has_attribute(retain)
 #define RDMATRACE_LISTED(list) __attribute__((used, retain, section(#list)))
@@ -116,3 +118,4 @@ rdmatrace_check_format(const char *format, ...)
 		if (rdmatrace_record)                                                             \
 			rdmatrace_commit(rdmatrace_record, rdmatrace_id);                         \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
