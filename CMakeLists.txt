@@ -52,6 +52,7 @@ add_executable(rdmatrace ${CLI_SOURCES})
 target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(rdmatrace PRIVATE core)
 
+include(cmake/top.cmake)
 include(cmake/tracepoint.cmake)
 include(cmake/verbs.cmake)
 include(cmake/install.cmake)

@@ -2,11 +2,11 @@
 #include "view/page.h"
 
 extern const struct command record_command, run_command, report_command, explain_command,
-	list_command, print_command, rules_command, doctor_command;
+	list_command, print_command, rules_command, doctor_command, top_command;
 
 static const struct command *const commands[] = {
-	&report_command, &explain_command, &list_command, &print_command,
-	&rules_command,	 &record_command,  &run_command,  &doctor_command,
+	&report_command, &explain_command, &list_command, &print_command,  &rules_command,
+	&record_command, &top_command,	   &run_command,  &doctor_command,
 };
 
 static int show_help(struct output out, int status)
