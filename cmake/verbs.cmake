@@ -30,8 +30,7 @@ function(as_verbs_tracer target)
   # A post copies a few fields that were just stored, and vector loads of them stall.
   target_compile_options(${target} PRIVATE -fno-plt -fno-tree-vectorize -fno-tree-slp-vectorize)
   target_link_libraries(${target} PRIVATE tracepoint ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${versions}
-    LINKER:-Bsymbolic-functions LINKER:-z,now)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${versions} LINKER:-z,now)
 endfunction()
 
 file(GLOB VERBS_SOURCES CONFIGURE_DEPENDS src/verbs/*.c)

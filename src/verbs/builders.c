@@ -49,13 +49,11 @@ static inline const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opc
 	struct qp *qp = qp_of(verbs);
 	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);
 
-	if (likely(qp->sends.requests))
-		qp->building =
-			queue_append(&qp->sends, (struct request){ .wr_id = verbs->wr_id,
-								   .opcode = opcode,
-								   .rkey = rkey,
-								   .remote_addr = remote_addr,
-								   .signalled = signalled });
+	if (likely(qp->sends.requests)) {
+		qp->building = queue_append(&qp->sends, verbs->wr_id, opcode, signalled, 0);
+		qp->building->rkey = rkey;
+		qp->building->remote_addr = remote_addr;
+	}
 	return &qp->provider;
 }
 

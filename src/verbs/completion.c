@@ -73,8 +73,11 @@ static void retire_earlier(const struct arrival *arrival, struct queue *sends, u
 			   bool succeeded)
 {
 	for (uint64_t i = load_relaxed(&sends->head); i < index; i++) {
+		const struct request *request = queue_at(sends, i);
+		if (request->done || (request->signalled && arrival->qp->unordered))
+			continue;
 		if (unlikely(rdmatrace_wants_all()) && succeeded)
-			record(arrival, sends, queue_at(sends, i), REASON_COMPLETED);
+			record(arrival, sends, request, REASON_COMPLETED);
 		queue_retire(sends, i);
 	}
 }
@@ -185,7 +188,7 @@ static struct suspect suspect_send(const struct arrival *arrival, const struct q
 		return suspect;
 	for (uint64_t i = suspect.index; i < tail; i++) {
 		const struct request *request = queue_at(sends, i);
-		if (request->wr_id == wr_id) {
+		if (request->wr_id == wr_id && !request->done) {
 			if ((local && wrong_sge(sends, request)) ||
 			    (remote && rkey_is_wrong(arrival->qp, request)))
 				suspect = (struct suspect){ .index = i, .wrong = true };

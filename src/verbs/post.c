@@ -30,12 +30,9 @@ static void set_target(struct request *request, const struct ibv_send_wr *wr)
 
 static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t time)
 {
-	struct request *request = queue_append(
-		&qp->sends, (struct request){ .wr_id = wr->wr_id,
-					      .posted = time,
-					      .opcode = (uint8_t)wr->opcode,
-					      .signalled = qp->signals_all ||
-							   (wr->send_flags & IBV_SEND_SIGNALED) });
+	struct request *request =
+		queue_append(&qp->sends, wr->wr_id, (uint8_t)wr->opcode,
+			     qp->signals_all || (wr->send_flags & IBV_SEND_SIGNALED), time);
 
 	set_target(request, wr);
 	/* These two ignore the list, which may then be anything. */
@@ -99,10 +96,7 @@ static uint64_t begin_receives(struct queue *queue, const struct ibv_recv_wr *li
 	}
 	for (const struct ibv_recv_wr *wr = list; wr; wr = wr->next) {
 		struct request *request =
-			queue_append(queue, (struct request){ .wr_id = wr->wr_id,
-							      .posted = time,
-							      .opcode = OPCODE_RECEIVE,
-							      .signalled = true });
+			queue_append(queue, wr->wr_id, OPCODE_RECEIVE, true, time);
 		if (wr->num_sge > 0 && wr->sg_list)
 			queue_set_sges(queue, request, wr->sg_list, (size_t)wr->num_sge);
 	}

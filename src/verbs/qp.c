@@ -79,6 +79,7 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	if (!verbs->srq)
 		queue_open(&qp->receives, cap->max_recv_wr, cap->max_recv_sge);
 	qp->signals_all = signals_all;
+	qp->unordered = verbs->qp_type == IBV_QPT_DRIVER;
 	qp->srq = srq_of(verbs->srq);
 	qp->send_cq = verbs->send_cq;
 	qp->recv_cq = verbs->recv_cq;

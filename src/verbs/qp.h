@@ -23,6 +23,7 @@ struct qp {
 	struct entry by_address, by_number;
 	const struct context *_Atomic context; /* NULL while the record is free. */
 	bool signals_all;
+	atomic_bool unordered; /* EFA's sends complete in any order. */
 	struct queue sends, receives;
 
 	/* A poll may find these while another thread destroys the QP. */

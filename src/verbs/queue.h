@@ -78,12 +78,15 @@ void queue_set_sge_list(struct queue *queue, struct request *request, const stru
 void queue_publish(struct queue *queue);
 void queue_take_back(struct queue *queue, uint64_t count);
 
-static inline struct request *queue_append(struct queue *queue, struct request request)
+static inline struct request *queue_append(struct queue *queue, uint64_t wr_id, uint8_t opcode,
+					   bool signalled, uint64_t time)
 {
 	if (unlikely(queue->written - load_acquire(&queue->head) > queue->mask))
 		queue_make_room(queue);
 	struct request *slot = queue_at(queue, queue->written++);
-	*slot = request;
+	*slot = (struct request){
+		.wr_id = wr_id, .posted = time, .opcode = opcode, .signalled = signalled
+	};
 	return slot;
 }
 

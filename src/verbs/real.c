@@ -9,7 +9,6 @@ static const struct {
 	const char *name, *version;
 } symbols[] = { ALL_SYMBOLS(DESCRIBE) };
 
-/* The library is linked with -Bsymbolic-functions, so these are its own. */
 #define HOOK_OF(name, ...) [SYMBOL_##name] = (void *)hook_##name,
 static void *const hooks[] = { VERBS_HOOKS(HOOK_OF) };
 

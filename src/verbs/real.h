@@ -98,10 +98,13 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 #define EXPORTED __attribute__((visibility("default")))
 #define DECLARE_HOOK(name, version, result, ...) \
 	EXPORTED result hook_##name(__VA_ARGS__) __asm__(#name);
+/* Our uses of these mean our own. Not so with free, which must match the program's calloc. */
+#define DECLARE_OWN_HOOK(name, version, result, ...) \
+	__attribute__((visibility("protected"))) result hook_##name(__VA_ARGS__) __asm__(#name);
 #define DECLARE_TYPE(name, version, result, ...) typedef result name##_function(__VA_ARGS__);
 #define DECLARE_NUMBER(name, ...) SYMBOL_##name,
 
-VERBS_HOOKS(DECLARE_HOOK)
+VERBS_HOOKS(DECLARE_OWN_HOOK)
 LIBC_HOOKS(DECLARE_HOOK)
 ALL_SYMBOLS(DECLARE_TYPE)
 enum symbol { ALL_SYMBOLS(DECLARE_NUMBER) SYMBOL_COUNT };

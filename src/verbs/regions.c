@@ -16,6 +16,7 @@ struct region {
 	uint64_t serial;
 	struct range pages;
 	uint64_t *lost; /* A bit for each page. NULL unless these are pinned pages of the host. */
+	uint64_t few_lost; /* Serves as `lost` for a small region. */
 	enum { INTACT, STALE, REPORTED } state;
 };
 
@@ -55,7 +56,9 @@ void region_add(struct context *context, const struct region_facts *facts)
 		region->pages.start = page_down(facts->addr);
 		region->pages.end = page_up(facts->addr + facts->length);
 		size_t pages = (region->pages.end - region->pages.start) / page_size();
-		region->lost = calloc(pages / 64 + 1, sizeof(*region->lost));
+		region->few_lost = 0;
+		region->lost = pages <= 64 ? &region->few_lost
+					   : calloc(pages / 64 + 1, sizeof(*region->lost));
 		if (!region->lost)
 			note(NOTE_NO_MEMORY);
 	}
@@ -84,7 +87,7 @@ struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts)
 
 void region_remove(struct region *region)
 {
-	uint64_t *lost = region->lost;
+	uint64_t *allocated = region->lost == &region->few_lost ? NULL : region->lost;
 
 	tables_lock();
 	region->context = NULL;
@@ -92,7 +95,7 @@ void region_remove(struct region *region)
 	table_remove(&by_mr, &region->by_mr);
 	table_remove(&by_lkey, &region->by_lkey);
 	table_remove(&by_rkey, &region->by_rkey);
-	if (lost) {
+	if (region->lost) {
 		watched = ranges_remove(watched, &region->pages);
 		count_watched(&region->pages, -1);
 	}
@@ -100,7 +103,7 @@ void region_remove(struct region *region)
 		count_stale(region, -1);
 	pool_put(&pool, &region->pooled);
 	tables_unlock();
-	free(lost);
+	free(allocated);
 }
 
 void regions_close(const struct context *context)
