@@ -84,6 +84,19 @@ static double empty_extended_polls(struct rig *rig)
 	return each;
 }
 
+void __libc_free(void *block);
+
+/* The plain rig has no memory of its own, and goes round the tracer's free. */
+static double frees(struct rig *rig)
+{
+	void (*release)(void *) = rig->memory ? free : __libc_free;
+	double start = now();
+
+	for (int i = 0; i < POLLS / 10; i++)
+		release(malloc(64));
+	return (now() - start) * 10 / POLLS;
+}
+
 static int ascending(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
@@ -124,6 +137,7 @@ static void cost(struct rig *traced)
 	compare("empty ibv_poll_cq", empty_polls, &plain, traced);
 	compare("empty ibv_start_poll", empty_extended_polls, &plain, traced);
 	compare("one completion", completions, &plain, traced);
+	compare("malloc and free", frees, &plain, traced);
 
 	double start = now();
 	for (int i = 0; i < POLLS; i++)

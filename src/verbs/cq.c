@@ -76,11 +76,17 @@ void cqs_close(const struct context *context)
 			forget(cq);
 }
 
-static struct poll poll_of(const struct cq *cq, const void *verbs, uint64_t empty_at)
+/* Found again from the record, so that an empty poll has less to keep across its call. */
+static void *verbs_of(const struct cq *cq)
+{
+	return (void *)(uintptr_t)load_relaxed(&cq->entry.key);
+}
+
+static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
 {
 	return (struct poll){
 		.device = load_relaxed(&cq->context)->device,
-		.cq = verbs,
+		.cq = verbs_of(cq),
 		.time = rdmatrace_clock(),
 		.empty_at = max_u64(empty_at, load_relaxed(&cq->empty_before_arming)),
 		.waited_until = load_acquire(&cq->waited_until),
@@ -91,7 +97,7 @@ static struct poll poll_of(const struct cq *cq, const void *verbs, uint64_t empt
 __attribute__((noinline)) static int take_all(const struct cq *cq, uint64_t empty_at,
 					      const struct ibv_wc *completions, int count)
 {
-	struct poll poll = poll_of(cq, (void *)(uintptr_t)load_relaxed(&cq->entry.key), empty_at);
+	struct poll poll = poll_of(cq, empty_at);
 
 	for (int i = 0; i < count; i++)
 		completion_take(&poll, &completions[i]);
@@ -173,10 +179,10 @@ int hook_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verb
 	return result;
 }
 
-__attribute__((noinline)) static void take_current(const struct cq *cq, struct ibv_cq_ex *verbs,
-						   uint64_t empty_at)
+__attribute__((noinline)) static int take_current(const struct cq *cq, uint64_t empty_at)
 {
-	struct poll poll = poll_of(cq, verbs, empty_at);
+	struct ibv_cq_ex *verbs = verbs_of(cq);
+	struct poll poll = poll_of(cq, empty_at);
 	struct ibv_wc completion = { .wr_id = verbs->wr_id,
 				     .status = verbs->status,
 				     .qp_num = verbs->read_qp_num(verbs) };
@@ -186,19 +192,35 @@ __attribute__((noinline)) static void take_current(const struct cq *cq, struct i
 	else if (verbs->read_vendor_err)
 		completion.vendor_err = verbs->read_vendor_err(verbs);
 	completion_take(&poll, &completion);
+	return 0;
 }
 
-static int traced_start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)
+static inline int start_followed(struct cq *cq, struct ibv_cq_ex *verbs,
+				 struct ibv_poll_cq_attr *attr)
 {
-	struct cq *cq = cq_of(verbs);
 	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
 	int result = cq->provider.start_poll(verbs, attr);
 
 	if (unlikely(result == 0))
-		take_current(cq, verbs, empty_at);
-	else if (unlikely(time != empty_at) && result == ENOENT)
+		return take_current(cq, empty_at);
+	if (unlikely(time != empty_at) && result == ENOENT)
 		store_relaxed(&cq->empty_at, time);
 	return result;
+}
+
+__attribute__((noinline)) static int start_slowly(struct ibv_cq_ex *verbs,
+						  struct ibv_poll_cq_attr *attr)
+{
+	return start_followed(cq_of(verbs), verbs, attr);
+}
+
+static int traced_start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)
+{
+	struct entry *first = table_first(&cqs, (uintptr_t)verbs);
+
+	if (unlikely(!first))
+		return start_slowly(verbs, attr);
+	return start_followed(container_of(first, struct cq, entry), verbs, attr);
 }
 
 static int traced_next_poll(struct ibv_cq_ex *verbs)
@@ -207,9 +229,7 @@ static int traced_next_poll(struct ibv_cq_ex *verbs)
 	uint64_t empty_at = load_relaxed(&cq->empty_at);
 	int result = cq->provider.next_poll(verbs);
 
-	if (result == 0)
-		take_current(cq, verbs, empty_at);
-	return result;
+	return result == 0 ? take_current(cq, empty_at) : result;
 }
 
 struct ibv_cq_init_attr_ex cq_with_qp_numbers(const struct ibv_cq_init_attr_ex *attr)

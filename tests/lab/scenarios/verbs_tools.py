@@ -54,7 +54,7 @@ def test_set_up_and_traffic_are_seen(run, name):
     events = tool.json_lines("print", run / f"{name}-server.dat")
     states = [e["fields"]["state"] for e in events if e["event"] == "verbs_qp"]
     requests = [e["fields"] for e in events if e["event"] == "verbs_request"]
-    assert {1, 2, 3} <= set(states)
+    assert {1, 2} <= set(states)  # perftest's servers never go on to RTS.
     assert not [e for e in events if e["event"] == "rdmatrace_unavailable"]
     # The target of RDMA Writes posts nothing.
     assert name == "write_bw" or len([r for r in requests if r["posted"] and not r["status"]]) >= 10
