@@ -33,7 +33,10 @@ static struct cq *follow(struct ibv_cq *verbs)
 	if (!cq)
 		return NULL;
 	cq->poll = context->ops.poll_cq;
-	cq->empty_at = cq->empty_before_arming = cq->armed_at = cq->waited_until = 0;
+	cq->empty_at = 0;
+	cq->empty_before_arming = 0;
+	cq->armed_at = 0;
+	cq->waited_until = 0;
 	tables_lock();
 	cq->context = context;
 	table_add(&cqs, &cq->entry, (uintptr_t)verbs);
@@ -211,7 +214,9 @@ static inline int start_followed(struct cq *cq, struct ibv_cq_ex *verbs,
 __attribute__((noinline)) static int start_slowly(struct ibv_cq_ex *verbs,
 						  struct ibv_poll_cq_attr *attr)
 {
-	return start_followed(cq_of(verbs), verbs, attr);
+	struct cq *cq = cq_of(verbs);
+
+	return cq ? start_followed(cq, verbs, attr) : EINVAL;
 }
 
 static int traced_start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)

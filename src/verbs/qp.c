@@ -83,7 +83,8 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	qp->srq = srq_of(verbs->srq);
 	qp->send_cq = verbs->send_cq;
 	qp->recv_cq = verbs->recv_cq;
-	qp->flushed = qp->extended = false;
+	qp->flushed = false;
+	qp->extended = false;
 	qp->building = NULL;
 	qp->connection = (struct connection){ .type = verbs->qp_type, .state = verbs->state };
 	record_qp(qp, &qp->connection);

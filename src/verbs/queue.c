@@ -67,8 +67,12 @@ void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges)
 	queue->parked = parked;
 	queue->max_sges = max_sges;
 	queue->mask = size - 1;
-	queue->written = queue->forgotten = 0;
-	queue->head = queue->tail = queue->completed = queue->discarded = 0;
+	queue->written = 0;
+	queue->forgotten = 0;
+	queue->head = 0;
+	queue->tail = 0;
+	queue->completed = 0;
+	queue->discarded = 0;
 	queue->refills = queue->summaries = (struct ration){ 0 };
 	queue->last_completion = rdmatrace_clock();
 	lock_drop(&queue->polling);

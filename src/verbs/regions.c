@@ -129,7 +129,9 @@ void regions_disown(void)
 	memset((void *)stale_keys, 0, sizeof(stale_keys));
 	memset((void *)zone_regions, 0, sizeof(zone_regions));
 	watched = NULL;
-	watched_regions = last_registration = stale_regions = 0;
+	watched_regions = 0;
+	last_registration = 0;
+	stale_regions = 0;
 	for (struct device *device = first_device(); device; device = device->next)
 		device->regions = 0;
 }

@@ -179,7 +179,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 /* The channel's descriptor gives the address of each CQ that has an event. */
 int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **cq_context)
 {
-	return read(channel->fd, cq, sizeof(*cq)) > 0 ? 0 : -1;
+	return read(channel->fd, cq, sizeof(void *)) > 0 ? 0 : -1;
 }
 
 static void wr_start(struct ibv_qp_ex *qp)
