@@ -47,6 +47,13 @@ else()
   message(WARNING "Without libtracefs, rdmatrace reads traces but cannot record them")
 endif()
 
+# Only `metrics --listen` needs it.
+pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.71)
+if(MICROHTTPD_FOUND)
+  target_compile_definitions(core PRIVATE HAVE_LIBMICROHTTPD)
+  target_link_libraries(core PRIVATE PkgConfig::MICROHTTPD)
+endif()
+
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(rdmatrace ${CLI_SOURCES})
 target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})
@@ -55,6 +62,11 @@ target_link_libraries(rdmatrace PRIVATE core)
 include(cmake/top.cmake)
 include(cmake/tracepoint.cmake)
 include(cmake/verbs.cmake)
+
+add_executable(bench_live_memory EXCLUDE_FROM_ALL bench/live_memory.c)
+target_compile_options(bench_live_memory PRIVATE ${STRICT_WARNINGS})
+target_link_libraries(bench_live_memory PRIVATE core)
+
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 

@@ -14,7 +14,8 @@ RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
 .PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
-	test-kernel demo-kernel fixtures bench-record bench-tracepoint bench-verbs clean help
+	test-kernel demo-kernel fixtures bench-record bench-live bench-tracepoint bench-verbs \
+	clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -68,6 +69,10 @@ bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
 	$(DEPS) test
 	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
 	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/verbs_cost cost
+
+bench-live: deps all ## Show the memory of the live loop over ten million events
+	cmake --build build --target bench_live_memory >/dev/null
+	build/bench_live_memory
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint

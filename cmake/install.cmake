@@ -4,6 +4,8 @@ include(GNUInstallDirs)
 install(TARGETS rdmatrace)
 install(FILES packaging/rdmatrace.bash RENAME rdmatrace
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES packaging/rdmatrace-metrics.service DESTINATION lib/systemd/system)
+install(FILES packaging/alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmatrace)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY LICENSES docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -74,6 +74,24 @@ void map_free(struct map *map, void (*free_value)(void *))
 	*map = (struct map){ 0 };
 }
 
+void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *context),
+	       const void *context, void (*free_value)(void *))
+{
+	enum { LEAST_WORTH_PRUNING = 1024 };
+	struct map kept = { 0 };
+
+	if (map->count < LEAST_WORTH_PRUNING || map->count & (map->count - 1))
+		return;
+	for (const struct map_slot *slot = map->slots; slot < map->slots + map->capacity; slot++) {
+		if (slot->value && is_stale(slot->value, context))
+			free_value(slot->value);
+		else if (slot->value)
+			map_put(&kept, slot->a, slot->b, slot->value);
+	}
+	free(map->slots);
+	*map = kept;
+}
+
 uint64_t hash_bytes(const void *data, size_t length)
 {
 	const char *bytes = data;

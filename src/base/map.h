@@ -45,6 +45,11 @@ void *map_remove(struct map *map, uint64_t a, uint64_t b);
 /* Calls `free_value`, unless it is NULL, on each value, and leaves the map empty. */
 void map_free(struct map *map, void (*free_value)(void *));
 
+/* Removes and frees the values that `is_stale`. It only looks when the count reaches a power of
+ * two. */
+void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *context),
+	       const void *context, void (*free_value)(void *));
+
 /* The next value from slot `*at` on, or NULL. */
 void *map_next(const struct map *map, size_t *at);
 

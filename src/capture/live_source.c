@@ -53,8 +53,13 @@ static enum feed_status next_page(struct feed *base, struct page *page)
 
 static enum source_status next(struct source *source, struct error *error)
 {
+	struct live_source *live = container_of(source, struct live_source, source);
+	enum source_status status = cpu_merge_next(live->merge);
+
 	(void)error;
-	return cpu_merge_next(container_of(source, struct live_source, source)->merge);
+	if (status == SOURCE_AGAIN)
+		source->complete_until = capture_complete_until(live->capture);
+	return status;
 }
 
 static bool load_table(struct trace *trace, enum trace_table table, struct buf *out)

@@ -1,13 +1,31 @@
 #include "cli/command.h"
 #include "view/page.h"
 
-extern const struct command record_command, run_command, report_command, explain_command,
-	list_command, print_command, rules_command, doctor_command, top_command;
+extern const struct command report_command;
+extern const struct command explain_command;
+extern const struct command list_command;
+extern const struct command print_command;
+extern const struct command rules_command;
+extern const struct command record_command;
+extern const struct command run_command;
+extern const struct command top_command;
+extern const struct command metrics_command;
+extern const struct command doctor_command;
 
+/* clang-format off */
 static const struct command *const commands[] = {
-	&report_command, &explain_command, &list_command, &print_command,  &rules_command,
-	&record_command, &top_command,	   &run_command,  &doctor_command,
+	&report_command,
+	&explain_command,
+	&list_command,
+	&print_command,
+	&rules_command,
+	&record_command,
+	&run_command,
+	&top_command,
+	&metrics_command,
+	&doctor_command,
 };
+/* clang-format on */
 
 static int show_help(struct output out, int status)
 {

@@ -13,6 +13,16 @@ void pipeline_add(struct pipeline *pipeline, struct source *source)
 	dispatch_add_trace(&pipeline->dispatch, &source->trace);
 }
 
+/* A stall gives no events, and must still be found. */
+static enum source_status let_time_pass(struct pipeline *pipeline)
+{
+	const struct source *source = pipeline->merge.current;
+	struct origin *origin = pipeline->analysis->origins.items[source->trace.index];
+
+	origin->now = max_u64(origin->now, source->complete_until);
+	return SOURCE_AGAIN;
+}
+
 enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
 {
 	for (;;) {
@@ -23,7 +33,7 @@ enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
 		else if (status == SOURCE_GAP)
 			analysis_gap(pipeline->analysis, &pipeline->merge.current->gap);
 		else
-			return status;
+			return status == SOURCE_AGAIN ? let_time_pass(pipeline) : status;
 	}
 }
 

@@ -42,8 +42,9 @@ bool driver_find_enum(struct span name, int64_t *value)
 
 void driver_recording_advice(struct buf *out)
 {
-	buf_adds(out, "Load the RDMA modules, run this as root while the problem happens, and stop "
-		      "it with Ctrl-C:\n"
+	buf_adds(out, "Load the RDMA modules, run one of these as root while the problem happens, "
+		      "and stop it with Ctrl-C:\n"
+		      "rdmatrace record\n"
 		      "trace-cmd record -i -C mono -b 16384");
 	for (size_t i = 0; i < driver_count; i++)
 		if (drivers[i]->trace_cmd_events)

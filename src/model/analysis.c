@@ -83,11 +83,29 @@ static void note_input(const struct origin *origin, struct findings *findings)
 	}
 }
 
+/* These claims are thrown away again: each life gets its lasting verdict when it ends. */
+static void settle_open_lives(struct origin *origin, struct findings *findings)
+{
+	struct claims lasting = origin->claims;
+	uint64_t claims_made = origin->analysis->claims_made;
+
+	origin->claims = (struct claims){ 0 };
+	fastreg_judge_open(origin);
+	rnr_judge_open(origin);
+	pin_judge_open(origin);
+	claims_settle(origin, findings);
+	claims_free(&origin->claims);
+	origin->claims = lasting;
+	origin->analysis->claims_made = claims_made;
+}
+
 void analysis_settle(struct analysis *analysis)
 {
 	findings_free(&analysis->findings);
 	for (size_t i = 0; i < analysis->origins.count; i++) {
 		refusal_judge(analysis->origins.items[i], false);
+		if (!analysis->is_finished)
+			settle_open_lives(analysis->origins.items[i], &analysis->findings);
 		claims_settle(analysis->origins.items[i], &analysis->findings);
 		note_input(analysis->origins.items[i], &analysis->findings);
 	}
@@ -135,6 +153,7 @@ void analysis_finish(struct analysis *analysis)
 			stages[stage](origin);
 		}
 	}
+	analysis->is_finished = true;
 	rnr_rank(&analysis->rnr);
 	analysis_settle(analysis);
 }

@@ -76,6 +76,7 @@ struct analysis {
 	struct map interned;
 	struct map stacks;
 	uint64_t claims_made;
+	bool is_finished;
 
 	struct region_totals regions;
 	struct rnr_totals rnr;
@@ -87,7 +88,7 @@ struct analysis *analysis_new(const struct settings *settings, struct observer o
 struct origin *analysis_add_origin(struct analysis *analysis, struct trace *trace);
 void analysis_gap(struct analysis *analysis, const struct gap *gap);
 
-/* Works out the findings so far. */
+/* Works out the findings so far, those on lives that are still open too. */
 void analysis_settle(struct analysis *analysis);
 
 /* Ends every life, and settles. The traces must stay open for as long as findings are read. */

@@ -398,6 +398,16 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 	return LIFE_OPEN;
 }
 
+void fastreg_judge_open(struct origin *origin)
+{
+	list_for_each(link, &origin->fastreg.all) {
+		const struct mr *mr = container_of(link, struct mr, in_model);
+
+		if (mr_in_use(mr) && end_of_open_use(origin, mr) == LIFE_OPEN)
+			mr_judge_exposure(origin, mr);
+	}
+}
+
 void fastreg_finish(struct origin *origin)
 {
 	struct fastreg_model *model = &origin->fastreg;

@@ -90,5 +90,6 @@ const struct mr *fastreg_find_key(const struct fastreg_model *model, uint32_t ke
 bool fastreg_any_exposed(const struct fastreg_model *model);
 
 void fastreg_init(struct fastreg_model *model);
+void fastreg_judge_open(struct origin *origin);
 void fastreg_finish(struct origin *origin);
 void fastreg_free(struct fastreg_model *model);

@@ -193,7 +193,7 @@ void mr_judge_exposure(struct origin *origin, const struct mr *mr)
 
 	claim(origin, &exposed, "The region with key 0x%x (%s) was open to the peer for %s%s. %s",
 	      mr->window.key, show_bytes(mr->window.length).text, show_duration(exposure).text,
-	      end ? "" : ", and still is when the trace ends",
+	      end ? "" : ", and still is where the trace ends",
 	      mr->answered ? "Its reply is in the evidence."
 			   : "The trace has no reply to its call.");
 }

@@ -12,6 +12,23 @@ static uint64_t name_of(int32_t pid, const char *family)
 	return pid < 0 ? (uintptr_t)family : (uint32_t)pid;
 }
 
+static void drop(struct holders *holders, struct holder *holder)
+{
+	struct holder *sum = map_get(&holders->dropped, (uintptr_t)holder->device, 0);
+
+	if (!sum) {
+		holder->process = NULL;
+		map_put(&holders->dropped, (uintptr_t)holder->device, 0, holder);
+		return;
+	}
+	sum->registrations += holder->registrations;
+	sum->exposures += holder->exposures;
+	sum->exposure_sum += holder->exposure_sum;
+	sum->rnr_waits += holder->rnr_waits;
+	sum->rnr_waited += holder->rnr_waited;
+	free(holder);
+}
+
 static void sweep(struct origin *origin)
 {
 	struct holders *holders = &origin->holders;
@@ -21,7 +38,7 @@ static void sweep(struct origin *origin)
 	map_for_each(holder, &holders->by_name) {
 		if (!holder->live_regions && (elapsed(holder->last_time, origin->now) > QUIET ||
 					      kept.count >= FIRST_SWEEP / 2)) {
-			free(holder);
+			drop(holders, holder);
 			continue;
 		}
 		map_put(&kept, name_of(holder->pid, holder->family), (uintptr_t)holder->device,
@@ -31,8 +48,8 @@ static void sweep(struct origin *origin)
 	}
 	map_free(&holders->by_name, NULL);
 	map_free(&holders->processes, free);
-	*holders =
-		(struct holders){ kept, kept_processes, 2 * (kept.count + kept_processes.count) };
+	*holders = (struct holders){ kept, kept_processes, holders->dropped,
+				     2 * (kept.count + kept_processes.count) };
 }
 
 static void make_room(struct origin *origin)
@@ -79,5 +96,6 @@ struct holder *holder_of(struct origin *origin, const struct life *life)
 void holders_free(struct holders *holders)
 {
 	map_free(&holders->by_name, free);
+	map_free(&holders->dropped, free);
 	map_free(&holders->processes, free);
 }

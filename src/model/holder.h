@@ -35,6 +35,7 @@ struct holder {
 struct holders {
 	struct map by_name; /* visit this with map_for_each() */
 	struct map processes;
+	struct map dropped; /* by device: the sums of those that were freed */
 	size_t sweep_at;
 };
 

@@ -280,12 +280,28 @@ static void invalidate(struct origin *origin, const struct pin_fact *fact)
 		count_bytes(origin, pin, false);
 }
 
+static void free_closing(void *closing)
+{
+	evidence_free(&((struct closing *)closing)->evidence);
+	free(closing);
+}
+
+/* Whatever was invalidated before it has leaked by its age alone. */
+static bool is_old_closing(const void *closing, const void *context)
+{
+	const struct origin *origin = context;
+
+	return elapsed(((const struct closing *)closing)->time, origin->now) >
+	       origin->analysis->settings.pin_leak;
+}
+
 static void note_closing(struct origin *origin, uint64_t owner, const struct event *event,
 			 uint64_t grace)
 {
 	struct closing *closing = map_get(&origin->pins.closings, owner, 0);
 
 	if (!closing) {
+		map_prune(&origin->pins.closings, is_old_closing, origin, free_closing);
 		closing = xcalloc(1, sizeof(*closing));
 		map_put(&origin->pins.closings, owner, 0, closing);
 	}
@@ -326,11 +342,20 @@ static void release(struct origin *origin, enum pin_step step, const struct pin_
 						: "released");
 }
 
+static bool has_nothing_due(const void *value, const void *context)
+{
+	const struct pin_task *task = value;
+
+	(void)context;
+	return !task->search_is_due && !task->evicted;
+}
+
 static struct pin_task *task_state(struct pin_model *model, int32_t pid)
 {
 	struct pin_task *task = map_get(&model->tasks, (uint32_t)pid, 0);
 
 	if (!task) {
+		map_prune(&model->tasks, has_nothing_due, NULL, free);
 		task = xcalloc(1, sizeof(*task));
 		map_put(&model->tasks, (uint32_t)pid, 0, task);
 	}
@@ -374,6 +399,18 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 	}
 }
 
+void pin_judge_open(struct origin *origin)
+{
+	list_for_each(link, &origin->pins.all) {
+		const struct pin *pin = container_of(link, struct pin, in_model);
+
+		/* Its release may be only a moment behind the closing of its cache. */
+		if (pin->has_refcount && pin->state == PIN_INVALIDATED &&
+		    elapsed(pin->invalidated_at, origin->now) >= NS_PER_S)
+			pin_judge_leak(origin, pin);
+	}
+}
+
 void pin_finish(struct origin *origin)
 {
 	struct pin_totals *totals = &origin->analysis->pins;
@@ -399,12 +436,6 @@ void pin_finish(struct origin *origin)
 				       .advice = "Linux 6.5 and later trace them." },
 		      "This kernel traces neither the release nor the reference count of a pin. "
 		      "Leaks cannot be seen, and the pinned bytes include pins that were evicted.");
-}
-
-static void free_closing(void *closing)
-{
-	evidence_free(&((struct closing *)closing)->evidence);
-	free(closing);
 }
 
 void pin_free(struct pin_model *model)

@@ -86,5 +86,6 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 void pin_cache_closed(struct origin *origin, const struct event *event, uint64_t cache);
 
 void pin_init(struct pin_model *model);
+void pin_judge_open(struct origin *origin);
 void pin_finish(struct origin *origin);
 void pin_free(struct pin_model *model);

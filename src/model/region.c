@@ -114,6 +114,9 @@ static void leave_holder(const struct origin *origin, struct region *region)
 	uint64_t exposure;
 
 	region->holder = NULL;
+	/* The last figures of a recording show what is live when it ends. */
+	if (region->life.end == LIFE_OPEN && !region->ending)
+		return;
 	holder->last_time = origin->now;
 	holder->live_regions--;
 	holder->live_bytes -= held_bytes(region);

@@ -390,6 +390,19 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 	origin->now = end;
 }
 
+void rnr_judge_open(struct origin *origin)
+{
+	list_for_each(link, &origin->rnr.all) {
+		const struct qp *qp = container_of(link, struct qp, in_model);
+
+		/* A timer that is only late may yet fire, so give it longer than a recording's end
+		 * does. */
+		if (qp->state == WAIT_ARMED && qp->timer &&
+		    elapsed(qp->wait.life.last_time + qp->wait.delay, origin->now) >= NS_PER_S)
+			rnr_judge_silence(origin, qp, false);
+	}
+}
+
 void rnr_finish(struct origin *origin)
 {
 	list_for_each(link, &origin->rnr.all)

@@ -116,6 +116,7 @@ struct inferred_wait {
 void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred);
 
 void rnr_init(struct rnr_model *model);
+void rnr_judge_open(struct origin *origin);
 void rnr_finish(struct origin *origin);
 void rnr_rank(struct rnr_totals *totals);
 void rnr_free(struct rnr_model *model);

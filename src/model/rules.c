@@ -155,7 +155,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 		"events-lost", LEVEL_NOTE,
 		"The trace has gaps, in which no fault is reported",
 		"The kernel marked a loss, the file is cut or damaged, lines were left out, or steps are missing that no single fault explains.",
-		"Record again with a larger buffer (trace-cmd record -b 65536), fewer events and no filter.",
+		"Record again with a larger buffer (--buffer 64M, or trace-cmd record -b 65536), fewer events and no filter.",
 	},
 	[RULE_NOT_VISIBLE] = {
 		"not-visible", LEVEL_NOTE,

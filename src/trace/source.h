@@ -32,7 +32,8 @@ struct source {
 	struct trace trace;
 	struct event event;
 	struct gap gap;
-	uint64_t bytes_done; /* progress; bytes_total is 0 if unknown */
+	uint64_t complete_until; /* with SOURCE_AGAIN: every earlier event has been given */
+	uint64_t bytes_done;	 /* progress; bytes_total is 0 if unknown */
 	uint64_t bytes_total;
 };
 

@@ -92,6 +92,8 @@ void print_gap(struct event_printer *printer, const struct gap *gap)
 	json_object(&json, "lost");
 	if (gap->cpu >= 0)
 		json_int(&json, "cpu", gap->cpu);
+	else
+		json_null(&json, "cpu");
 	json_uint(&json, "from_ns", gap->start);
 	if (gap->end == UINT64_MAX)
 		json_null(&json, "to_ns");

@@ -1,0 +1,173 @@
+/*
+ * The memory of the live loop over ten million events: the live source, the drivers, the models
+ * and the exporter, as `metrics` runs them. Built pages stand in for the kernel's. Every object
+ * is new, as on a host where short jobs come and go, and some of them have faults.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "capture/live_source.h"
+#include "drivers/dispatch.h"
+#include "view/metrics.h"
+
+enum { EVENTS = 10000000, STEPS = 10, FIELDS = 8, EVENTS_A_SECOND = 50000 };
+enum {
+	MAP,
+	POST,
+	INVALIDATE,
+	UNMAP,
+	REGISTER,
+	DEREGISTER,
+	EXIT,
+	INSERT,
+	PIN_GONE,
+	RELEASE,
+	NAK,
+	TIMEOUT,
+	REMOVE,
+	KINDS
+};
+
+#define WINDOW "task_id client_id mr_id handle length offset nents"
+
+/* Each field is a number of eight bytes, and "dev" a string of as many. */
+static const struct {
+	const char *system, *name, *fields;
+} kinds[KINDS] = {
+	{ "rpcrdma", "xprtrdma_mr_map", WINDOW },
+	{ "rpcrdma", "xprtrdma_mr_fastreg", WINDOW },
+	{ "rpcrdma", "xprtrdma_mr_reminv", WINDOW },
+	{ "rpcrdma", "xprtrdma_mr_unmap", WINDOW },
+	{ "verbs", "verbs_reg_mr",
+	  "proc mr lkey rkey length dev pd addr iova access kind duration stack" },
+	{ "verbs", "verbs_dereg_mr", "proc mr error stack dev" },
+	{ "rdmatrace", "rdmatrace_exit", "proc how" },
+	{ "hfi1_mmu", "hfi1_mmu_rb_insert", "addr len refcount" },
+	{ "hfi1_mmu", "hfi1_mmu_mem_invalidate", "addr len refcount" },
+	{ "hfi1_mmu", "hfi1_mmu_release_node", "addr len refcount" },
+	{ "rvt_qp", "rvt_rnrnak_add", "qpn hrtimer to dev" },
+	{ "rvt_qp", "rvt_rnrnak_timeout", "qpn hrtimer to dev" },
+	{ "rvt_qp", "rvt_qpremove", "qpn dev" },
+};
+
+struct load {
+	struct page_builder pages;
+	uint64_t time, events;
+	int32_t pid;
+};
+
+static void add_format(struct capture *capture, unsigned kind)
+{
+	char *names = xstrdup(kinds[kind].fields), *rest = names;
+	struct buf text = { 0 };
+	unsigned offset = 8;
+
+	buf_addf(&text,
+		 "name: %s\nID: %u\nformat:\n"
+		 "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+		 "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
+		 kinds[kind].name, kind + 1);
+	for (const char *name; (name = strsep(&rest, " ")); offset += 8)
+		buf_addf(&text, "\tfield:%s%s;\toffset:%u;\tsize:8;\tsigned:0;\n",
+			 strcmp(name, "dev") ? "u64 " : "char ",
+			 strcmp(name, "dev") ? name : "dev[8]", offset);
+	buf_adds(&text, "\nprint fmt: \"\"\n");
+	*vector_push(&capture->formats) =
+		(struct stored_format){ (char *)kinds[kind].system, buf_string(&text) };
+	free(names);
+}
+
+static void emit(struct load *load, unsigned kind, const uint64_t values[FIELDS])
+{
+	struct {
+		uint16_t type, flags;
+		int32_t pid;
+		uint64_t values[2 * FIELDS];
+	} record = { (uint16_t)(kind + 1), 0, load->pid, { 0 } };
+
+	memcpy(record.values, values, FIELDS * sizeof(*values));
+	page_builder_add(&load->pages, load->time += NS_PER_S / EVENTS_A_SECOND, &record,
+			 sizeof(record));
+	load->events++;
+}
+
+static void emit_round(struct load *load, uint64_t round)
+{
+	uint64_t process = (uint64_t)(load->pid = (int32_t)(round / 4 + 1)), mr = round / 10;
+	const uint64_t window[FIELDS] = { round & 0xffff,	1,    mr,
+					  mr << 8 | round % 10, 4096, round << 32 };
+
+	for (unsigned kind = MAP; kind <= UNMAP; kind++)
+		emit(load, kind, window);
+	emit(load, REGISTER, (uint64_t[FIELDS]){ process, round, round, round, 4096 });
+	if (round % 1000)
+		emit(load, DEREGISTER, (uint64_t[FIELDS]){ process, round });
+	for (unsigned kind = INSERT; kind <= RELEASE; kind++)
+		emit(load, kind, (uint64_t[FIELDS]){ round << 12, 4096, RELEASE - kind });
+	for (unsigned kind = NAK; kind <= REMOVE; kind++)
+		emit(load, kind,
+		     (uint64_t[FIELDS]){ round & 0xffffff, kind == REMOVE ? 0 : round + 1, 10 });
+	if (round % 4 == 3)
+		emit(load, EXIT, (uint64_t[FIELDS]){ process });
+}
+
+static void pump(struct source *source, struct analysis *analysis)
+{
+	struct error error;
+
+	for (enum source_status status; (status = source->next(source, &error)) <= SOURCE_GAP;)
+		status == SOURCE_EVENT ? dispatch_event(&source->event)
+				       : analysis_gap(analysis, &source->gap);
+}
+
+static long peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
+
+int main(void)
+{
+	/* The source only looks whether there is an instance, to tell if more may come. */
+	static struct capture capture = { .instance = (struct instance *)&capture };
+	static struct metrics metrics = { .max_processes = 50 };
+	struct analysis *analysis = analysis_new(&default_settings, (struct observer){ 0 });
+	struct dispatch dispatch;
+	struct buf page = { 0 };
+	long peaks[STEPS + 1] = { 0 };
+
+	capture.layout = page_layout_native(4096);
+	*vector_push(&capture.cpus) = (struct captured_cpu){ .fd = -1 };
+	for (unsigned kind = 0; kind < KINDS; kind++)
+		add_format(&capture, kind);
+	dispatch_init(&dispatch, analysis);
+
+	struct source *source = live_source_open(&capture, "bench", dispatch_selector(&dispatch));
+	struct load load = { page_builder_open(&capture.layout, 0,
+					       &capture.listeners.items[0]->pages),
+			     NS_PER_S, 0, 0 };
+
+	dispatch_add_trace(&dispatch, &source->trace);
+	for (uint64_t round = 0, second = 1; load.events < EVENTS; second++) {
+		while (load.events < second * EVENTS_A_SECOND)
+			emit_round(&load, round++);
+		page_builder_flush(&load.pages);
+		capture.cpus.items[0].complete_until = load.time + 1;
+		pump(source, analysis);
+		analysis_settle(analysis);
+		page.length = 0;
+		metrics_write(&metrics, &page, analysis);
+		peaks[(load.events - EVENTS_A_SECOND / 2) / (EVENTS / STEPS) + 1] = peak_kib();
+	}
+	for (size_t step = 1; step <= STEPS; step++)
+		printf("%2zu million events: %6ld KiB at the peak\n", step, peaks[step]);
+	printf("%" PRIu64 " region uses, %" PRIu64 " pins, %" PRIu64 " waits, %zu findings\n",
+	       analysis->regions.uses, analysis->pins.inserts, analysis->rnr.waits,
+	       analysis->findings.list.count);
+	printf("the last peak is %.2f times that at half way\n",
+	       (double)peaks[STEPS] / (double)peaks[STEPS / 2]);
+	return 0;
+}

@@ -1,0 +1,19 @@
+/* Writes a file so that no reader sees half of it, and a failure leaves the old one whole. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/output.h"
+
+struct replacement {
+	struct output out;
+	char *temporary; /* NULL where the target is no regular file, and is written in place */
+};
+
+/* `path` must outlive it. "-" is standard output. The umask applies to `mode`. */
+int replacement_open(struct replacement *replacement, const char *path, mode_t mode,
+		     struct error *error);
+
+/* Each closes it. */
+int replacement_commit(struct replacement *replacement, struct error *error);
+void replacement_abandon(struct replacement *replacement);

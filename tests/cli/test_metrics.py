@@ -1,0 +1,143 @@
+"""The exporter, on recordings. The lab runs it on a live kernel."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+from tool import FIXTURES, PROGRAM, ROOT, report, run
+from verbstrace import VerbsTrace
+
+FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@pytest.fixture(scope="session")
+def prometheus():
+    """The folder of Debian's programs. They are unpacked, since installing them starts a server."""
+    if shutil.which("promtool") and shutil.which("prometheus"):
+        return Path(shutil.which("promtool")).parent
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rdmatrace/prometheus"
+    if not (cache / "unpacked").exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        unpack = "apt-get download prometheus && dpkg -x ./*.deb . && rm ./*.deb && touch unpacked"
+        if subprocess.run(unpack, shell=True, cwd=cache, capture_output=True).returncode:
+            pytest.skip("Prometheus is not installed, and apt-get cannot fetch it")
+    return cache / "usr/bin"
+
+
+def samples(text):
+    pairs = (line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
+    return {name.removeprefix("rdmatrace_"): float(value) for name, value in pairs}
+
+
+def many_processes():
+    trace = VerbsTrace()
+    for pid in range(1, 6001):
+        trace.add("reg_mr", proc=pid, dev=f'd"{pid % 100}\\\x1b', length=pid)
+        if pid > 100:
+            trace.add("dereg_mr", proc=pid).add("rdmatrace_exit", proc=pid)
+    return str(trace)
+
+
+@contextlib.contextmanager
+def started(*command):
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def url():
+    with started(PROGRAM, "metrics", "--listen", "0", FAULT) as process:
+        yield re.search(r"http://127\.0\.0\.1:\d+/metrics", process.stderr.readline())[0]
+    assert process.returncode == 0
+
+
+def test_the_figures_agree_with_the_report():
+    found, result = samples(run("metrics", FAULT).stdout), report(FAULT)
+    assert found["events_total"] == result["input"]["events"]
+    assert found['registrations_total{device="unknown"}'] == result["regions"]["uses"]
+    assert found['live_regions{device="unknown"}'] == result["regions"]["live_at_end"]
+    assert found["exposure_seconds_count"] == result["timing"]["exposure"]["count"]
+    assert found['findings_total{rule="unmap-while-registered",level="error"}'] == 1
+    assert found['findings_total{rule="stale-key",level="error"}'] == 0
+
+
+def test_labels_are_bounded_and_nothing_is_left_out_of_the_sums():
+    found = samples(run("metrics", "-", "--max-processes", "5", stdin=many_processes()).stdout)
+
+    def series(name):
+        return [value for key, value in found.items() if key.startswith(name + "{")]
+
+    assert sorted(series("process_pinned_bytes")) == [96, 97, 98, 99, 100]
+    assert len(series("pinned_bytes")) == 65 and sum(series("pinned_bytes")) == 5050
+    assert sum(series("registrations_total")) == 6000
+
+
+def test_promtool_accepts_the_metrics_and_the_alerts(prometheus):
+    promtool = prometheus / "promtool"
+    for text in (FAULT.read_text(), many_processes()):
+        page = run("metrics", "-", stdin=text).stdout
+        subprocess.run([promtool, "check", "metrics"], input=page, text=True, check=True)
+    alerts = ROOT / "packaging" / "alerts.yml"
+    subprocess.run([promtool, "check", "rules", alerts], check=True)
+    for name in re.findall(r"rdmatrace_\w+", alerts.read_text()):
+        assert f"# TYPE {name} " in page
+
+
+def test_a_real_prometheus_scrapes_it(prometheus, url, tmp_path):
+    job = {"job_name": "rdma", "static_configs": [{"targets": [url.split("/")[2]]}]}
+    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    (tmp_path / "config").write_text(json.dumps(config))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    options = [f"--config.file={tmp_path}/config", f"--storage.tsdb.path={tmp_path}/data"]
+    query = f"http://{address}/api/v1/query?query=rdmatrace_findings_total%3E0"
+    found, deadline = [], time.monotonic() + 90
+    with started(prometheus / "prometheus", *options, f"--web.listen-address={address}"):
+        while not found and time.monotonic() < deadline:
+            time.sleep(0.3)
+            with contextlib.suppress(OSError):
+                found = json.load(DIRECT.open(query, timeout=10))["data"]["result"]
+    assert [(f["metric"]["rule"], f["value"][1]) for f in found] == [
+        ("unmap-while-registered", "1")
+    ]
+
+
+def test_idle_and_slow_clients_hold_nobody_up(url):
+    with contextlib.ExitStack() as stack:
+        for half_a_request in [b"", b"GET /metr"] * 20:
+            port = int(url.split(":")[2].split("/")[0])
+            stack.enter_context(socket.create_connection(("127.0.0.1", port))).send(half_a_request)
+        assert b"rdmatrace_events_total" in DIRECT.open(url, timeout=8).read()
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        DIRECT.open(url + "x", timeout=8)
+
+
+def test_a_textfile_is_whole_and_readable_by_all(tmp_path):
+    assert run("metrics", FAULT, "--textfile", tmp_path / "a.prom", umask=0o022).returncode == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["a.prom"]
+    assert (tmp_path / "a.prom").stat().st_mode & 0o777 == 0o644
+    assert (tmp_path / "a.prom").read_text() == run("metrics", FAULT).stdout
+
+
+def test_each_refusal_names_its_cause(url):
+    for option, value, cause in [
+        ("--listen", url.split("/")[2], "Address already in use"),
+        ("--listen", "99999", "give PORT or HOST:PORT"),
+        ("--textfile", "/no/such/folder", "No such file"),
+        ("--textfile", "/dev/full", "No space left"),
+    ]:
+        done = run("metrics", FAULT, option, value)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
