@@ -54,6 +54,15 @@ if(MICROHTTPD_FOUND)
   target_link_libraries(core PRIVATE PkgConfig::MICROHTTPD)
 endif()
 
+# Only the probes need it, to read the kernel's BTF.
+pkg_check_modules(BPF IMPORTED_TARGET libbpf>=0.6)
+if(BPF_FOUND)
+  target_compile_definitions(core PRIVATE HAVE_LIBBPF)
+  target_link_libraries(core PRIVATE PkgConfig::BPF)
+else()
+  message(WARNING "Without libbpf, rdmatrace records tracepoints but sets no probes")
+endif()
+
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(rdmatrace ${CLI_SOURCES})
 target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})

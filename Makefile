@@ -15,7 +15,7 @@ endef
 
 .PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
 	test-kernel demo-kernel fixtures bench-record bench-live bench-tracepoint bench-verbs \
-	clean help
+	bench-probes clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -73,6 +73,10 @@ bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
 bench-live: deps all ## Show the memory of the live loop over ten million events
 	cmake --build build --target bench_live_memory >/dev/null
 	build/bench_live_memory
+
+bench-probes: deps all ## Measure what the probes add to one registration, in QEMU
+	$(DEPS) lab
+	tests/lab/guest -- bench/probes-guest.sh
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint

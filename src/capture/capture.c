@@ -32,11 +32,6 @@ static const char *const options[][2] = {
 	{ "userstacktrace", "0" },
 };
 
-struct broadcast {
-	struct page_sink sink;
-	struct capture *capture;
-};
-
 static void put_to_all(struct page_sink *sink, uint32_t cpu, const uint8_t *page)
 {
 	const struct capture *capture = container_of(sink, struct broadcast, sink)->capture;
@@ -153,23 +148,50 @@ struct capture *capture_open(uint64_t buffer_size, struct error *error)
 	return capture;
 }
 
-void capture_add_fact(struct capture *capture, enum fact_kind kind, const union fact_value *values)
+void fact_batch_open(struct fact_batch *batch, struct capture *capture, uint64_t time)
 {
-	struct broadcast all = { { put_to_all }, capture };
+	uint64_t passed_on = capture->cpus.items[facts_cpu(capture)].complete_until;
+
+	capture->last_fact_time = max_u64(max_u64(time, passed_on), capture->last_fact_time);
+	batch->all = (struct broadcast){ { put_to_all }, capture };
+	batch->builder = page_builder_open(&capture->layout, facts_cpu(capture), &batch->all.sink);
+}
+
+void fact_batch_add(struct fact_batch *batch, enum fact_kind kind, const union fact_value *values)
+{
 	struct buf record = { 0 };
 
 	fact_pack(kind, values, &record);
-	if (!capture->has_started) {
-		*vector_push(&capture->preamble) = record;
+	page_builder_add(&batch->builder, batch->all.capture->last_fact_time, record.data,
+			 record.length);
+	buf_free(&record);
+}
+
+void fact_batch_close(struct fact_batch *batch)
+{
+	page_builder_close(&batch->builder);
+}
+
+void capture_add_fact_at(struct capture *capture, uint64_t time, enum fact_kind kind,
+			 const union fact_value *values)
+{
+	struct fact_batch batch;
+
+	fact_batch_open(&batch, capture, time);
+	fact_batch_add(&batch, kind, values);
+	fact_batch_close(&batch);
+}
+
+void capture_add_fact(struct capture *capture, enum fact_kind kind, const union fact_value *values)
+{
+	struct buf record = { 0 };
+
+	if (capture->has_started) {
+		capture_add_fact_at(capture, monotonic_now(), kind, values);
 		return;
 	}
-
-	struct page_builder builder =
-		page_builder_open(&capture->layout, facts_cpu(capture), &all.sink);
-
-	page_builder_add(&builder, monotonic_now(), record.data, record.length);
-	page_builder_close(&builder);
-	buf_free(&record);
+	fact_pack(kind, values, &record);
+	*vector_push(&capture->preamble) = record;
 }
 
 void capture_put_preamble(const struct capture *capture, uint64_t time, struct page_sink *sink)
@@ -190,6 +212,7 @@ void capture_listen(struct capture *capture, struct listener *listener)
 int capture_start(struct capture *capture, struct error *error)
 {
 	capture->has_started = true;
+	capture->last_fact_time = monotonic_now();
 	if (instance_write(capture->instance, "1", "tracing_on"))
 		return error_errno(error, "cannot switch tracing on");
 	return 0;
@@ -220,6 +243,7 @@ static uint64_t survey(struct capture *capture, struct page_walk walk)
 			note_task(capture, last_pid = pid, walk.time);
 		if (has_symbols)
 			symbols_note_record(&capture->symbols, &record);
+		owners_note_record(capture, &record);
 	}
 	return count;
 }
@@ -343,6 +367,7 @@ void capture_refresh(struct capture *capture)
 	capture->awaits_names = has_new_events;
 	capture->events_named = capture->events;
 	symbols_resolve(&capture->symbols);
+	owners_forget(&capture->owners);
 }
 
 void capture_count_refused(struct capture *capture)
@@ -403,6 +428,7 @@ void capture_free(struct capture *capture)
 	}
 	for (size_t i = 0; i < capture->preamble.count; i++)
 		buf_free(&capture->preamble.items[i]);
+	owners_free(&capture->owners);
 	symbols_free(&capture->symbols);
 	map_free(&capture->tasks, free);
 	free(capture->preamble.items);

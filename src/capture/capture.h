@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/facts.h"
+#include "capture/owners.h"
 #include "capture/symbols.h"
 #include "trace/dat/encode.h"
 #include "trace/dat/page_builder.h"
@@ -39,6 +40,7 @@ struct capture {
 	VECTOR(struct stored_format) formats; /* of the facts, then of the events that are on */
 	char *strings;			      /* printk_formats; may be NULL */
 	struct symbols symbols;
+	struct owners owners;
 	struct map tasks; /* by pid */
 	uint64_t opened_at;
 	uint64_t events;
@@ -47,6 +49,7 @@ struct capture {
 	VECTOR(struct listener *) listeners;
 	VECTOR(struct buf) preamble;
 	bool has_started;
+	uint64_t last_fact_time;
 	uint64_t buffer_size;
 	uint64_t events_named; /* how many there were when names were last looked up */
 	bool awaits_names;
@@ -72,6 +75,23 @@ void capture_filter_function(struct capture *capture, const char *system, const 
 
 /* Before the start, a fact joins the preamble. After it, it is an event of that moment. */
 void capture_add_fact(struct capture *capture, enum fact_kind kind, const union fact_value *values);
+
+/* After the start only. It is dated `time`, or as soon after as the order of events allows. */
+void capture_add_fact_at(struct capture *capture, uint64_t time, enum fact_kind kind,
+			 const union fact_value *values);
+
+/* Many such facts, in shared pages. No other may be added while it is open. */
+struct fact_batch {
+	struct broadcast {
+		struct page_sink sink;
+		struct capture *capture;
+	} all;
+	struct page_builder builder;
+};
+
+void fact_batch_open(struct fact_batch *batch, struct capture *capture, uint64_t time);
+void fact_batch_add(struct fact_batch *batch, enum fact_kind kind, const union fact_value *values);
+void fact_batch_close(struct fact_batch *batch);
 
 /* Each listener puts this in front of its events. */
 void capture_put_preamble(const struct capture *capture, uint64_t time, struct page_sink *sink);

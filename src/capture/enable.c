@@ -6,6 +6,8 @@
 
 #include "capture/capture.h"
 #include "capture/instance.h"
+#include "capture/probe_group.h"
+#include "trace/probe_spec.h"
 
 /* Cuts the last part off a path, and gives it. */
 static char *cut_last(char *path)
@@ -31,8 +33,9 @@ size_t capture_find_events(struct capture *capture, const char *system, const ch
 		cut_last(found.gl_pathv[i]);
 		name = cut_last(found.gl_pathv[i]);
 		system = cut_last(found.gl_pathv[i]);
-		/* "SYSTEM/./enable" is the switch of a whole system. */
-		if (*name == '.' || *system == '.')
+		/* "SYSTEM/./enable" is the switch of a whole system. Another recorder could not
+		 * remove a probe that we had on. */
+		if (*name == '.' || *system == '.' || is_probe_group(system))
 			continue;
 		count++;
 		if (visit)
@@ -75,6 +78,8 @@ int capture_enable(struct capture *capture, const char *system, const char *name
 		free(format);
 		return failure;
 	}
+	if (is_probe_group(system))
+		system = PROBE_SYSTEM;
 	*vector_push(&capture->formats) = (struct stored_format){ xstrdup(system), format };
 	symbols_add_format(&capture->symbols, format, capture->layout.long_size);
 	snprintf(full_name, sizeof(full_name), "%s:%s", system, name);

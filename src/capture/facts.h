@@ -12,6 +12,9 @@ enum fact_kind {
 	FACT_HOST,	  /* host, boot_id, realtime_offset */
 	FACT_ENABLED,	  /* event */
 	FACT_UNAVAILABLE, /* what, why */
+	FACT_PROCESS,	  /* proc, memlock (-1 if none applies), name, cgroup */
+	FACT_REGION,	  /* dev, id, lkey, rkey, length, owner (a module), proc (-1 for that) */
+	FACT_COUNTER,	  /* dev, port, name, value, rise */
 	FACT_KIND_COUNT,
 };
 

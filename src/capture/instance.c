@@ -8,6 +8,7 @@
 
 #include "base/scan.h"
 #include "capture/host_facts.h"
+#include "capture/probe_group.h"
 
 #ifdef HAVE_LIBTRACEFS
 #include <tracefs.h>
@@ -100,6 +101,7 @@ struct instance *instance_open(struct error *error)
 	/* Until its keeper is open, another recorder would take ours for a leftover. */
 	flock(directory, LOCK_EX);
 	clear_leftovers(path, directory);
+	probe_groups_sweep(top);
 	if (create(instance)) {
 		explain_refusal(errno, error);
 		instance_close(instance);
@@ -115,11 +117,18 @@ void instance_close(struct instance *instance)
 		return;
 	if (instance->keeper >= 0)
 		close(instance->keeper);
-	if (instance->handle)
+	if (instance->handle) {
 		tracefs_instance_destroy(instance->handle);
+		probe_groups_sweep(instance_top());
+	}
 	tracefs_instance_free(instance->handle);
 	tracefs_put_tracing_file(instance->directory);
 	free(instance);
+}
+
+const char *instance_top(void)
+{
+	return tracefs_tracing_dir();
 }
 
 const char *instance_directory(const struct instance *instance)
@@ -176,6 +185,11 @@ struct instance *instance_open(struct error *error)
 
 void instance_close(struct instance *instance)
 {
+}
+
+const char *instance_top(void)
+{
+	return "";
 }
 
 const char *instance_directory(const struct instance *instance)

@@ -1,6 +1,6 @@
 /*
- * A tracefs instance of our own. Nothing outside it is changed. In a build without libtracefs,
- * instance_open() says so, and the rest is never reached.
+ * A tracefs instance of our own. Outside it, only its probes are added. In a build without
+ * libtracefs, instance_open() says so, and the rest is never reached.
  */
 #pragma once
 
@@ -9,12 +9,14 @@
 
 struct instance;
 
-/* Tracing is off in it. Also removes the instances of recorders that were killed. */
+/* Tracing is off in it. Also removes the instances and probes of recorders that were killed. */
 struct instance *instance_open(struct error *error);
 
 /* Close every descriptor from instance_open_file() first. */
 void instance_close(struct instance *instance);
 
+/* Where tracefs is mounted, once an instance is open. */
+const char *instance_top(void);
 const char *instance_directory(const struct instance *instance);
 
 /* `file` is below the instance's directory. These give NULL or -1, and set errno. */

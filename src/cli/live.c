@@ -59,7 +59,10 @@ int live_start(struct live *live, struct error *error)
 	capture_refresh(live->capture);
 	live->started_at = monotonic_now();
 	live->next_second = live->started_at + NS_PER_S;
-	return capture_start(live->capture, error);
+	if (capture_start(live->capture, error))
+		return -1;
+	live_list_regions(live, live->started_at);
+	return 0;
 }
 
 static uint64_t time_left(const struct live *live)
@@ -85,11 +88,17 @@ int live_turn(struct live *live, struct live_turn *turn, struct error *error)
 		turn->signal = 0;
 	if (turn->must_stop)
 		return 0;
+
+	uint64_t now = monotonic_now();
+
 	if (capture_drain(live->capture, &live->pause, error))
 		return -1;
-	turn->is_new_second = monotonic_now() >= live->next_second;
+	/* A ring is about to be saved, and may have let the first list go. */
+	if (turn->signal == SIGUSR1)
+		live_list_regions(live, monotonic_now());
+	turn->is_new_second = now >= live->next_second;
 	if (turn->is_new_second) {
-		/* Whatever is sampled belongs here, through capture_add_fact(). */
+		port_counters_sample(&live->counters, live->capture, now);
 		capture_refresh(live->capture);
 		live->next_second = monotonic_now() + NS_PER_S;
 	}
@@ -98,12 +107,18 @@ int live_turn(struct live *live, struct live_turn *turn, struct error *error)
 
 int live_stop(struct live *live, struct error *error)
 {
+	/* First, so that the owners in these events can still be dated before them. */
+	int status = capture_drain(live->capture, &live->pause, error);
+
 	live_note_late_modules(live);
-	return capture_stop(live->capture, error);
+	live_finish_probes(live);
+	return capture_stop(live->capture, error) | status;
 }
 
 void live_free(struct live *live)
 {
 	capture_free(live->capture);
+	port_counters_free(&live->counters);
+	free(live->absent_modules.items);
 	live_release_signals(live);
 }

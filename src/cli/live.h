@@ -4,7 +4,10 @@
 #include <signal.h>
 
 #include "capture/capture.h"
+#include "capture/port_counters.h"
 #include "cli/command.h"
+
+struct driver;
 
 struct live_options {
 	uint64_t drivers; /* a bit for each that --only names; 0 for all */
@@ -18,6 +21,9 @@ struct live {
 	struct capture *capture;
 	uint64_t
 		absent_drivers; /* a bit for each that was wanted, and whose module is not loaded */
+	bool has_probes;
+	VECTOR(const char *) absent_modules; /* that probes were wanted in */
+	struct port_counters counters;
 	uint64_t started_at;
 	uint64_t next_second;
 	uint64_t pause;
@@ -48,7 +54,14 @@ int live_stop(struct live *live, struct error *error);
 void live_release_signals(struct live *live);
 void live_free(struct live *live);
 
+/* live_probes.c */
+bool live_can_probe(const struct driver *driver);
+void live_enable_probes(struct live *live);
+void live_list_regions(struct live *live, uint64_t time);
+void live_finish_probes(struct live *live);
+
 /* live_events.c */
+void live_note_unavailable(struct capture *capture, const char *what, const char *why);
 int live_enable_events(struct live *live, struct error *error);
 void live_note_late_modules(struct live *live);
 flag_reader read_families;    /* uint64_t */
@@ -58,7 +71,7 @@ flag_reader read_time_limit;  /* uint64_t */
 
 /* clang-format off */
 #define LIVE_FLAGS(options) \
-	{ 0, "only", "FAMILIES", "trace only these, of nfs,rdmavt,rnr,hfi1,hns", \
+	{ 0, "only", "FAMILIES", "trace only these, of nfs,rdmavt,rnr,hfi1,hns,probes", \
 	  read_families, &(options)->drivers }, \
 	{ 'e', "event", "GLOB", "add an event, a system or SYSTEM:EVENT; may be repeated", \
 	  read_event, &(options)->events }, \

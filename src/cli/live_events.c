@@ -6,16 +6,6 @@
 
 #define COMMON_FAMILY "core" /* it goes with any other */
 
-/* Events of the whole host, of which the models need only those for one function. */
-static const struct {
-	const char *event;
-	const char *field;
-	const char *function;
-} filters[] = {
-	{ "hrtimer_start", "function", "rvt_rc_rnr_retry" },
-	{ "hrtimer_expire_entry", "function", "rvt_rc_rnr_retry" },
-};
-
 static uint64_t drivers_of(const char *family)
 {
 	uint64_t found = 0;
@@ -34,7 +24,8 @@ const char *read_families(const char *text, void *target)
 	for (const char *name; found && (name = strsep(&rest, ","));)
 		*(uint64_t *)target |= found = drivers_of(name);
 	free(names);
-	return found ? NULL : "names from nfs, rdmavt, rnr, hfi1 and hns, with commas between";
+	return found ? NULL
+		     : "names from nfs, rdmavt, rnr, hfi1, hns and probes, with commas between";
 }
 
 static bool is_dangerous(const char *system, const char *name)
@@ -54,7 +45,7 @@ const char *read_event(const char *text, void *target)
 	return *text ? read_word(text, target) : "an event, a system or a pattern";
 }
 
-static void note_unavailable(struct capture *capture, const char *what, const char *why)
+void live_note_unavailable(struct capture *capture, const char *what, const char *why)
 {
 	tell("cannot trace %s: %s", what, why);
 	capture_add_fact(capture, FACT_UNAVAILABLE, (union fact_value[]){ { what }, { why } });
@@ -71,7 +62,7 @@ static void enable(void *capture, const char *system, const char *name)
 	int failure = capture_enable(capture, system, name);
 
 	if (failure)
-		note_unavailable(capture, name, strerror(failure));
+		live_note_unavailable(capture, name, strerror(failure));
 }
 
 static int enable_pattern(struct capture *capture, const char *pattern, struct error *error)
@@ -97,7 +88,7 @@ static bool is_present(struct capture *capture, const struct driver *driver)
 		if (!(event->flags & EVENT_NOT_RDMA) &&
 		    capture_has_event(capture, driver_event_system(driver, event), event->name))
 			return true;
-	return false;
+	return live_can_probe(driver);
 }
 
 static void enable_driver(struct capture *capture, const struct driver *driver)
@@ -110,10 +101,9 @@ static void enable_driver(struct capture *capture, const struct driver *driver)
 		    capture_is_enabled(capture, system, event->name) ||
 		    !capture_has_event(capture, system, event->name))
 			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(filters); i++)
-			if (!strcmp(filters[i].event, event->name))
-				capture_filter_function(capture, system, event->name,
-							filters[i].field, filters[i].function);
+		if (event->only_function)
+			capture_filter_function(capture, system, event->name, "function",
+						event->only_function);
 		enable(capture, system, event->name);
 	}
 }
@@ -132,7 +122,6 @@ int live_enable_events(struct live *live, struct error *error)
 	uint64_t named = options->drivers ? options->drivers : UINT64_MAX, present = 0;
 	uint64_t wanted = named | drivers_of(COMMON_FAMILY);
 
-	/* Probes belong here: define each, and pass it to enable(). */
 	for (size_t i = 0; i < options->events.count; i++)
 		if (enable_pattern(live->capture, options->events.items[i], error))
 			return -1;
@@ -154,8 +143,10 @@ int live_enable_events(struct live *live, struct error *error)
 						  : "RDMA events");
 	for (size_t i = 0; i < driver_count; i++)
 		if (leads_family_in(i, live->absent_drivers & options->drivers))
-			note_unavailable(live->capture, drivers[i]->family,
-					 "its module is not loaded, or has no such events");
+			live_note_unavailable(live->capture, drivers[i]->family,
+					      "its module is not loaded, or has no such events");
+	if (present & drivers_of("probes"))
+		live_enable_probes(live);
 	if (!present && !options->drivers)
 		tell("this kernel has no RDMA events, so only those of -e are traced");
 	return 0;
@@ -166,6 +157,6 @@ void live_note_late_modules(struct live *live)
 	for (size_t i = 0; i < driver_count; i++)
 		if (leads_family_in(i, live->absent_drivers) &&
 		    is_present(live->capture, drivers[i]))
-			note_unavailable(live->capture, drivers[i]->family,
-					 "its module was loaded after the start");
+			live_note_unavailable(live->capture, drivers[i]->family,
+					      "its module was loaded after the start");
 }

@@ -3,6 +3,7 @@
 
 #include "model/analysis.h"
 #include "trace/decode.h"
+#include "trace/probe_spec.h"
 
 struct driver_call {
 	struct origin *origin;
@@ -24,6 +25,9 @@ struct driver_event {
 	unsigned flags;
 	const char *system; /* NULL for the driver's own */
 	uint32_t sight;	    /* what a recording is known to show if this is on */
+	/* For an event of the whole host: record it only if its field "function" is this. */
+	const char *only_function;
+	const struct probe_spec *probe; /* if the kernel has no such event until we define it */
 };
 
 struct driver {
@@ -48,6 +52,14 @@ struct driver {
 	}
 #define LAYOUTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+#define PROBE(module, function, filter, ...)                   \
+	.probe = &(const struct probe_spec)                    \
+	{                                                      \
+		module, function, LAYOUTS(__VA_ARGS__), filter \
+	}
+/* A probe's text begins with its address. */
+#define PROBED "({}) "
+
 static inline const char *driver_event_system(const struct driver *driver,
 					      const struct driver_event *event)
 {
@@ -58,6 +70,9 @@ static inline const char *driver_intern(const struct driver_call *call, int fiel
 {
 	return analysis_intern(call->origin->analysis, record_text(&call->record, field));
 }
+
+/* Whether the field names a module, perhaps in quotes, whose own events are in the recording. */
+bool driver_traces_module(const struct driver_call *call, int field);
 
 extern const struct driver *const drivers[];
 extern const size_t driver_count;

@@ -11,6 +11,8 @@ static const char *const fields[] = {
 	NULL,
 };
 
+#define RNR_CALLBACK "rvt_rc_rnr_retry"
+
 enum { OPCODE_IS_RECEIVE = 1 << 7 };
 
 struct rnr_state {
@@ -47,7 +49,7 @@ static void on_timer(const struct driver_call *call)
 		       &(struct timer_fact){
 			       .event = record->event,
 			       .timer = record_number(record, HRTIMER),
-			       .is_rnr_timer = scan_text(&function, "rvt_rc_rnr_retry"),
+			       .is_rnr_timer = scan_text(&function, RNR_CALLBACK),
 			       .clock = record_number(record,
 						      call->variant == TIMER_START ? EXPIRES : NOW),
 		       });
@@ -96,8 +98,10 @@ static const struct driver_event events[] = {
 	EVENT("rvt_cq_enter",         completion_layouts, on_completion, ENTERED, .system = "rvt_cq",
 	      .sight = SEES_QP_COMPLETION),
 	EVENT("rvt_cq_poll",          completion_layouts, on_completion, POLLED, .system = "rvt_cq"),
-	EVENT("hrtimer_start",        start_layouts, on_timer, TIMER_START, EVENT_NOT_RDMA, "timer"),
-	EVENT("hrtimer_expire_entry", expiry_layouts, on_timer, TIMER_EXPIRE, EVENT_NOT_RDMA, "timer"),
+	EVENT("hrtimer_start",        start_layouts, on_timer, TIMER_START, EVENT_NOT_RDMA, "timer",
+	      .only_function = RNR_CALLBACK),
+	EVENT("hrtimer_expire_entry", expiry_layouts, on_timer, TIMER_EXPIRE, EVENT_NOT_RDMA, "timer",
+	      .only_function = RNR_CALLBACK),
 	EVENT("hrtimer_cancel",       LAYOUTS("hrtimer={hrtimer:p}"), on_timer, TIMER_CANCEL, EVENT_NOT_RDMA, "timer",
 	      .sight = SEES_TIMER_CANCEL),
 	{ 0 },

@@ -16,7 +16,10 @@ enum {
 	OFFSET,
 	FUNCTION,
 	MODULE,
-	FILE_NAME
+	FILE_NAME,
+	MEMLOCK,
+	NAME,
+	CGROUP
 };
 
 static const char *const fields[] = {
@@ -35,6 +38,9 @@ static const char *const fields[] = {
 	[FUNCTION] = "function",
 	[MODULE] = "module",
 	[FILE_NAME] = "file",
+	[MEMLOCK] = "memlock",
+	[NAME] = "name",
+	[CGROUP] = "cgroup",
 	NULL,
 };
 
@@ -81,6 +87,18 @@ static void on_exit_of_process(const struct driver_call *call)
 			    how <= PROCESS_REPLACED ? (enum process_end)how : PROCESS_KILLED);
 }
 
+static void on_process(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	*process_facts_of(call->origin, record_int(record, PROC)) = (struct process_facts){
+		.name = driver_intern(call, NAME),
+		.cgroup = record_text(record, CGROUP).length ? driver_intern(call, CGROUP) : NULL,
+		.has_memlock = true,
+		.memlock = record_number(record, MEMLOCK),
+	};
+}
+
 static void on_frame(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
@@ -100,6 +118,9 @@ static const struct driver_event events[] = {
 	      LAYOUTS("stack={stack:x} depth={depth:d} line={line:d} offset={offset:x} "
 		      "function={function:s} module={module:s} file={file:r}"),
 	      on_frame, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_process",
+	      LAYOUTS("proc={proc:d} memlock={memlock:d} name={name:s} cgroup={cgroup:r}"),
+	      on_process, .flags = EVENT_NOT_RDMA),
 	EVENT("rdmatrace_host",
 	      LAYOUTS("host={host:s} boot_id={boot_id:s} realtime_offset={realtime_offset:D}"),
 	      on_host, .flags = EVENT_NOT_RDMA),

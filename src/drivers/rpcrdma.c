@@ -329,7 +329,7 @@ static const char *const anything[] = { "", NULL };
 
 /* clang-format off */
 static const struct driver_event events[] = {
-	EVENT("xprtrdma_mr_map",         region_layouts, on_map, MAP_OF_ANY_AGE),
+	EVENT("xprtrdma_mr_map",         region_layouts, on_map, MAP_OF_ANY_AGE, .sight = SEES_NFS),
 	EVENT("xprtrdma_dma_map",        region_layouts, on_map, MAP_BEFORE_5_0),
 	EVENT("xprtrdma_mr_fastreg",     region_layouts, on_step, STEP_POST, .sight = SEES_POST),
 	EVENT("xprtrdma_mr_localinv",    region_layouts, on_step, STEP_LOCAL_INVALIDATE,

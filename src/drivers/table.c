@@ -3,11 +3,13 @@
 extern const struct driver rpcrdma_driver, svcrdma_driver, rdma_core_driver, rdmavt_mr_driver,
 	rdmavt_rnr_driver, hfi1_driver, hns_driver, pincache_driver, recording_driver;
 extern const struct driver verbs_memory_driver, verbs_qp_driver, verbs_request_driver;
+extern const struct driver probes_mr_driver, probes_rnr_driver;
 
 const struct driver *const drivers[] = {
 	&rpcrdma_driver,    &svcrdma_driver,	  &rdma_core_driver, &rdmavt_mr_driver,
 	&rdmavt_rnr_driver, &hfi1_driver,	  &hns_driver,	     &pincache_driver,
 	&recording_driver,  &verbs_memory_driver, &verbs_qp_driver,  &verbs_request_driver,
+	&probes_mr_driver,  &probes_rnr_driver,
 };
 
 const size_t driver_count = ARRAY_SIZE(drivers);
@@ -24,6 +26,14 @@ const struct driver_event *driver_find_event(const char *system, const char *nam
 		}
 	}
 	return NULL;
+}
+
+bool driver_traces_module(const struct driver_call *call, int field)
+{
+	struct scan name = scan_of(record_text(&call->record, field));
+
+	scan_char(&name, '"');
+	return call->origin->seen & (SEES_NFS | SEES_MAP) && span_is(scan_word(&name), rpcrdma_driver.module);
 }
 
 bool driver_find_enum(struct span name, int64_t *value)

@@ -6,6 +6,7 @@
 #include "model/fastreg.h"
 #include "model/findings.h"
 #include "model/holder.h"
+#include "model/kernel_region.h"
 #include "model/loss.h"
 #include "model/pin.h"
 #include "model/refusal.h"

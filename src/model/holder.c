@@ -93,6 +93,18 @@ struct holder *holder_of(struct origin *origin, const struct life *life)
 	return holder;
 }
 
+void object_set_owner(const struct origin *origin, struct object *object, int32_t pid)
+{
+	const struct process_facts *facts = map_get(&origin->holders.processes, (uint32_t)pid, 0);
+
+	object->has |= HAS_PID;
+	object->pid = pid;
+	if (!facts || !facts->name)
+		return;
+	object->process_name = facts->name;
+	object->cgroup = facts->cgroup;
+}
+
 void holders_free(struct holders *holders)
 {
 	map_free(&holders->by_name, free);

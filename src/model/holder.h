@@ -45,4 +45,7 @@ struct holder *holder_of(struct origin *origin, const struct life *life);
 /* For a driver to fill in. */
 struct process_facts *process_facts_of(struct origin *origin, int32_t pid);
 
+/* Gives the object its pid, and the name and cgroup if they are known. */
+void object_set_owner(const struct origin *origin, struct object *object, int32_t pid);
+
 void holders_free(struct holders *holders);

@@ -26,6 +26,8 @@ struct object {
 	uint64_t len;
 	const char *device; /* these may be NULL; see analysis_intern() */
 	const char *peer;
+	const char *process_name; /* with the cgroup, as /proc had them */
+	const char *cgroup;
 	const struct trace *trace;
 	const struct call_stack *made_at;
 	const struct call_stack *ended_at; /* where it was deregistered or unmapped */
@@ -44,6 +46,7 @@ struct life {
 	enum life_kind kind;
 	enum life_end end;
 	bool start_seen; /* otherwise `start_time` is when it was first met */
+	bool is_vouched; /* its start is unseen, but the kernel said that it exists */
 	bool is_kernels; /* its pid is only the task that happened to run */
 	uint64_t start_time;
 	uint64_t last_time;

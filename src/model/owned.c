@@ -9,6 +9,7 @@ struct process {
 	struct link live;
 	VECTOR(struct hole) holes; /* a ring, once it is full */
 	size_t oldest_hole;
+	uint64_t reclaimed, reclaimed_bytes;
 };
 
 const char *access_name(enum access access)
@@ -95,7 +96,7 @@ static void retire(struct origin *origin, struct owned *region, enum life_end en
 		region->use.invalid_at = origin->now;
 	}
 	region_retire(origin, &region->use);
-	map_remove(&model->by_handle, region->handle, (uint32_t)region->process);
+	map_remove(&model->by_handle, region->handle, region->scope);
 	list_remove(&region->in_list);
 	list_append(&model->dead, &region->in_list);
 	if (++model->dead_count <= MAX_DEAD)
@@ -124,62 +125,185 @@ static struct process *obtain_process(struct owned_model *model, int32_t id)
 	return process;
 }
 
-void owned_registered(struct origin *origin, const struct owned_fact *fact)
+static uint64_t scope_of(const struct owned_fact *fact)
+{
+	return fact->handle_is_id ? (uintptr_t)fact->device : (uint32_t)fact->process;
+}
+
+static struct owned *find_live(const struct owned_model *model, const struct owned_fact *fact)
+{
+	return map_get(&model->by_handle, fact->handle, scope_of(fact));
+}
+
+static struct owned *begin(struct origin *origin, const struct owned_fact *fact, bool start_seen)
 {
 	struct owned_model *model = &origin->owned;
-	struct owned *region = map_get(&model->by_handle, fact->handle, (uint32_t)fact->process);
+	struct owned *region = xcalloc(1, sizeof(*region));
 
-	if (region)
-		retire(origin, region, LIFE_END_LOST, ENDING_NONE);
-	region = xcalloc(1, sizeof(*region));
 	*region = (struct owned){
 		.use = { .type = REGION_USER,
 			 .user_address = fact->address,
 			 .memory = fact->memory,
-			 .has_access = true,
+			 .has_access = !fact->lacks_access,
 			 .access = fact->access,
 			 .lkey = fact->lkey,
+			 .pinned = fact->pinned,
 			 .registration_took = fact->duration },
 		.handle = fact->handle,
+		.scope = scope_of(fact),
 		.domain = fact->domain,
 		.keys = { fact->lkey, fact->rkey },
 		.process = fact->process,
+		.alive_at = origin->now,
 	};
 
 	struct life *life = &region->use.life;
 
-	life_begin(life, fact->event, true);
+	life_begin(life, fact->event, start_seen);
+	life->is_vouched = !start_seen;
 	life->family = fact->family;
-	life->object = (struct object){ .has = HAS_KEY | HAS_ADDR | HAS_LEN | HAS_PID,
-					.key = fact->rkey ? fact->rkey : fact->lkey,
-					.addr = fact->iova,
-					.len = fact->length,
-					.pid = fact->process,
-					.device = fact->device,
-					.trace = origin->trace,
-					.made_at = fact->stack };
-	life_note(life, fact->event, "registered");
-	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
-		region->use.exposed_at = origin->now;
-	region_count_start(origin, &region->use);
-	map_put(&model->by_handle, fact->handle, (uint32_t)fact->process, region);
+	life->object =
+		(struct object){ .has = HAS_KEY | HAS_LEN | (fact->lacks_iova ? 0 : HAS_ADDR) |
+					(fact->handle_is_id ? HAS_MR : 0),
+				 .key = fact->rkey ? fact->rkey : fact->lkey,
+				 .mr = fact->handle_is_id ? fact->handle : 0,
+				 .addr = fact->iova,
+				 .len = fact->length,
+				 .device = fact->device,
+				 .trace = origin->trace,
+				 .made_at = fact->stack };
+	object_set_owner(origin, &life->object, fact->process);
+	map_put(&model->by_handle, region->handle, region->scope, region);
 	list_append(&obtain_process(model, fact->process)->live, &region->in_list);
 	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
 		multimap_add(&model->by_key, key_name(use, region->keys[use]),
 			     (uintptr_t)fact->device, &region->with_key[use]);
+	return region;
+}
+
+/* A list is dated from before it was read, so it may hold a region that is yet to be registered. */
+static void make_way(struct origin *origin, struct owned *old, const struct owned_fact *fact)
+{
+	if (old->use.life.start_seen || old->keys[KEY_LOCAL] != fact->lkey) {
+		retire(origin, old, LIFE_END_LOST, ENDING_NONE);
+		return;
+	}
+	region_uncount(origin, &old->use);
+	map_remove(&origin->owned.by_handle, old->handle, old->scope);
+	forget(&origin->owned, old);
+}
+
+void owned_registered(struct origin *origin, const struct owned_fact *fact)
+{
+	struct owned *region = find_live(&origin->owned, fact);
+
+	if (region)
+		make_way(origin, region, fact);
+	region = begin(origin, fact, true);
+	registry_absorb_user(origin, &region->use, fact->event);
+	life_note(&region->use.life, fact->event, "registered");
+	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
+		region->use.exposed_at = origin->now;
+	region_count_start(origin, &region->use);
 	refusal_retried(origin, fact->process, fact->address);
+}
+
+/* NULL for `meaning` leaves the event out of the evidence. */
+static struct owned *obtain(struct origin *origin, const struct owned_fact *fact,
+			    const char *meaning)
+{
+	struct owned *region = find_live(&origin->owned, fact);
+
+	if (region)
+		return region;
+	region = begin(origin, fact, false);
+	if (meaning)
+		life_note(&region->use.life, fact->event, meaning);
+	region_count_start(origin, &region->use);
+	return region;
+}
+
+void owned_found(struct origin *origin, const struct owned_fact *fact, const char *meaning)
+{
+	obtain(origin, fact, meaning)->alive_at = origin->now;
+}
+
+bool owned_has_ended(const struct owned_model *model, const struct owned_fact *fact)
+{
+	const struct owned *last =
+		owned_find(model, fact->device, KEY_LOCAL, fact->lkey, UINT64_MAX);
+
+	return last && last->ended_at && last->handle == fact->handle;
+}
+
+/* The kernel has its last word on a region, which may be the first on its owner and its iova. */
+static struct owned *note_end(struct origin *origin, const struct owned_fact *fact,
+			      const char *meaning)
+{
+	struct owned *region = obtain(origin, fact, NULL);
+	struct object *object = &region->use.life.object;
+
+	if (!(object->has & HAS_ADDR) && fact->iova) {
+		object->has |= HAS_ADDR;
+		object->addr = fact->iova;
+	}
+	if (fact->handle_is_id)
+		object_set_owner(origin, object, fact->process);
+	object->ended_at = fact->stack;
+	life_note(&region->use.life, fact->event, meaning);
+	return region;
+}
+
+/* No event tells of a process's end here, so it is forgotten once it holds nothing. */
+static void end_by_id(struct origin *origin, struct owned *region, enum ending ending)
+{
+	int32_t id = region->process;
+	struct process *process = obtain_process(&origin->owned, id);
+
+	retire(origin, region, LIFE_ENDED, ending);
+	if (list_empty(&process->live) && !process->holes.count)
+		free(map_remove(&origin->owned.processes, (uint32_t)id, 0));
 }
 
 void owned_deregistered(struct origin *origin, const struct owned_fact *fact)
 {
-	struct owned *region =
-		map_get(&origin->owned.by_handle, fact->handle, (uint32_t)fact->process);
+	if (fact->handle_is_id)
+		end_by_id(origin, note_end(origin, fact, "deregistered"), ENDING_DEREGISTERED);
+	else if (find_live(&origin->owned, fact))
+		retire(origin, note_end(origin, fact, "deregistered"), LIFE_ENDED,
+		       ENDING_DEREGISTERED);
+}
 
-	if (!region)
-		return;
-	region->use.life.object.ended_at = fact->stack;
-	life_note(&region->use.life, fact->event, "deregistered");
-	retire(origin, region, LIFE_ENDED, ENDING_DEREGISTERED);
+void owned_torn_down(struct origin *origin, const struct owned_fact *fact)
+{
+	if (find_live(&origin->owned, fact))
+		end_by_id(origin, note_end(origin, fact, "the kernel takes it away"),
+			  ENDING_TEARDOWN);
+}
+
+void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how)
+{
+	struct owned *region = note_end(origin, fact, "the kernel frees it, unasked");
+	struct process *process = obtain_process(&origin->owned, region->process);
+	const struct life *life = &region->use.life;
+
+	process->reclaimed++;
+	process->reclaimed_bytes += life->object.len;
+	claim(origin,
+	      &(struct claim){ .rule = RULE_REGION_LEAK,
+			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
+			       .cause = how == PROCESS_KILLED ? "killed" : "reclaimed",
+			       .fold = (uint32_t)fact->process,
+			       .count = process->reclaimed,
+			       .amends = process->reclaimed > 1,
+			       .object = &life->object,
+			       .evidence = &life->evidence },
+	      "Process %d %s with %s region%s of %s in all that it never deregistered. The last "
+	      "that the kernel freed has key 0x%x.",
+	      fact->process, how == PROCESS_KILLED ? "was killed" : "exited, or closed its device,",
+	      show_count(process->reclaimed).text, plural(process->reclaimed),
+	      show_bytes(process->reclaimed_bytes).text, life->object.key);
+	end_by_id(origin, region, ENDING_EXIT);
 }
 
 void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
@@ -289,8 +413,7 @@ static void free_process(void *context)
 
 static enum life_end end_of_open(const struct origin *origin, const struct owned *region)
 {
-	return loss_none_since(&origin->loss, region->use.life.start_time) ? LIFE_OPEN
-									   : LIFE_END_LOST;
+	return loss_none_since(&origin->loss, region->alive_at) ? LIFE_OPEN : LIFE_END_LOST;
 }
 
 void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,

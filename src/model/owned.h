@@ -20,9 +20,11 @@ enum key_use { KEY_LOCAL, KEY_REMOTE };
 struct owned {
 	struct region use;
 	uint64_t handle;
+	uint64_t scope; /* in which the handle is unique: a process or a device */
 	uint64_t domain;
 	uint32_t keys[2]; /* by enum key_use */
 	int32_t process;
+	uint64_t alive_at; /* when it was last known to be */
 	uint64_t ended_at; /* 0 while it lives */
 	bool kept;	   /* a request that awaits its verdict may be about it */
 	bool reported_unmapped;
@@ -53,12 +55,15 @@ struct owned_fact {
 	const char *family;
 	const char *device;
 	int32_t process;
-	uint64_t handle; /* unique in the process while the region lives */
+	uint64_t handle;   /* unique in the process while the region lives */
+	bool handle_is_id; /* the kernel's, and unique on the device */
+	bool lacks_iova, lacks_access;
 	uint64_t domain;
 	uint32_t lkey, rkey;
 	uint64_t address, iova, length;
 	uint32_t access;
 	enum memory_kind memory;
+	uint64_t pinned; /* 0 if unknown */
 	uint64_t duration;
 	const struct call_stack *stack;
 };
@@ -69,6 +74,14 @@ void owned_registered(struct origin *origin, const struct owned_fact *fact);
 
 /* Only the event, process, handle and stack are used. */
 void owned_deregistered(struct origin *origin, const struct owned_fact *fact);
+
+/* The region exists, wherever it began. `meaning` is static. */
+void owned_found(struct origin *origin, const struct owned_fact *fact, const char *meaning);
+bool owned_has_ended(const struct owned_model *model, const struct owned_fact *fact);
+
+/* The kernel frees a region by itself: as its process lets the device go, or for another reason. */
+void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how);
+void owned_torn_down(struct origin *origin, const struct owned_fact *fact);
 
 /* Takes all but the time and the evidence from `hole`. */
 void owned_unmapped(struct origin *origin, const struct event *event, int32_t process,

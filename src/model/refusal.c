@@ -137,15 +137,15 @@ static void forget(struct refusal_model *model, struct refusal *refusal)
 static void judge(struct origin *origin, struct refusal *refusal, bool retried)
 {
 	const struct refusal_fact *fact = &refusal->fact;
-	const struct object object = { .has = HAS_ADDR | HAS_LEN | HAS_PID,
-				       .addr = fact->address,
-				       .len = fact->length,
-				       .pid = fact->process,
-				       .device = fact->device,
-				       .made_at = fact->stack };
+	struct object object = { .has = HAS_ADDR | HAS_LEN,
+				 .addr = fact->address,
+				 .len = fact->length,
+				 .device = fact->device,
+				 .made_at = fact->stack };
 	struct buf text = { 0 };
 	bool probe = is_probe(fact);
 
+	object_set_owner(origin, &object, fact->process);
 	buf_addf(&text, "Registering %s at 0x%" PRIx64, show_bytes(fact->length).text,
 		 fact->address);
 	call_stack_add_place(&text, fact->stack);

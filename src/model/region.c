@@ -45,12 +45,47 @@ static uint64_t held_bytes(const struct region *region)
 	return region->memory == MEMORY_ON_DEMAND ? 0 : region->life.object.len;
 }
 
+/* What it costs its owner. */
+static uint64_t charged_bytes(const struct region *region)
+{
+	return region->pinned ? region->pinned : held_bytes(region);
+}
+
+static void join_holder(struct origin *origin, struct region *region)
+{
+	region->holder = holder_of(origin, &region->life);
+	region->holder->registrations += region->life.start_seen;
+	region->holder->live_regions++;
+	region->holder->live_bytes += charged_bytes(region);
+}
+
+static void leave_holder(const struct origin *origin, struct region *region)
+{
+	struct holder *holder = region->holder;
+	uint64_t exposure;
+
+	region->holder = NULL;
+	/* The last figures of a recording show what is live when it ends. */
+	if (region->life.end == LIFE_OPEN && !region->ending)
+		return;
+	holder->last_time = origin->now;
+	holder->live_regions--;
+	holder->live_bytes -= charged_bytes(region);
+	if (!region_exposure(region, &exposure))
+		return;
+	holder->exposures++;
+	holder->exposure_sum += exposure;
+	holder->longest_exposure = max_u64(holder->longest_exposure, exposure);
+}
+
 void region_count_start(struct origin *origin, struct region *region)
 {
 	struct region_totals *totals = &origin->analysis->regions;
 
 	if (!region->life.start_seen) {
 		totals->begun_earlier++;
+		if (region->life.is_vouched)
+			join_holder(origin, region);
 		return;
 	}
 	totals->uses++;
@@ -64,13 +99,10 @@ void region_count_start(struct origin *origin, struct region *region)
 	count_bytes(totals, 0, held_bytes(region));
 	if (region->registration_took)
 		histogram_add(&totals->registration, region->registration_took);
-	region->holder = holder_of(origin, &region->life);
-	region->holder->registrations++;
-	region->holder->live_regions++;
-	region->holder->live_bytes += held_bytes(region);
+	join_holder(origin, region);
 }
 
-void region_uncount(struct origin *origin, const struct region *region)
+void region_uncount(struct origin *origin, struct region *region)
 {
 	struct region_totals *totals = &origin->analysis->regions;
 
@@ -83,6 +115,9 @@ void region_uncount(struct origin *origin, const struct region *region)
 		holder->registrations -= holder->registrations > 0;
 	} else {
 		totals->begun_earlier--;
+		region->life.end = LIFE_END_UNTRACED;
+		if (region->holder)
+			leave_holder(origin, region);
 	}
 }
 
@@ -106,25 +141,6 @@ static void rank_by_length(struct region_totals *totals, const struct life *life
 		totals->longest[at] = totals->longest[at - 1];
 	totals->longest[at] =
 		(struct long_life){ life->object, life->start_time, duration, life->outcome };
-}
-
-static void leave_holder(const struct origin *origin, struct region *region)
-{
-	struct holder *holder = region->holder;
-	uint64_t exposure;
-
-	region->holder = NULL;
-	/* The last figures of a recording show what is live when it ends. */
-	if (region->life.end == LIFE_OPEN && !region->ending)
-		return;
-	holder->last_time = origin->now;
-	holder->live_regions--;
-	holder->live_bytes -= held_bytes(region);
-	if (!region_exposure(region, &exposure))
-		return;
-	holder->exposures++;
-	holder->exposure_sum += exposure;
-	holder->longest_exposure = max_u64(holder->longest_exposure, exposure);
 }
 
 void region_retire(struct origin *origin, struct region *region)

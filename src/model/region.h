@@ -44,6 +44,7 @@ struct region {
 	uint32_t access;
 	uint32_t lkey;
 	enum memory_kind memory;
+	uint64_t pinned;	    /* in whole pages; 0 if unknown */
 	uint64_t registration_took; /* 0 if unknown */
 	enum ending ending;
 	/* Each is 0 until it is seen. */
@@ -100,8 +101,8 @@ struct region_totals {
 /* Call it once `life` has begun and has its length. */
 void region_count_start(struct origin *origin, struct region *region);
 
-/* For an endless use that turns out to be another family's. */
-void region_uncount(struct origin *origin, const struct region *region);
+/* For an endless use, or one whose start is unseen, that turns out to be another. */
+void region_uncount(struct origin *origin, struct region *region);
 
 /* For a length that turns out to be other than the one that was counted. */
 void region_correct_length(struct origin *origin, struct region *region, uint64_t length);

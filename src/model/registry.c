@@ -53,6 +53,19 @@ void registry_retire(struct origin *origin, struct registration *registration, e
 	forget(&origin->registry, registration);
 }
 
+static void replace_outline(struct registry *registry, struct registration *new,
+			    struct registration_name name, const struct event *event)
+{
+	struct registration *last = registry_last_of_task(registry, event);
+
+	if (!last || !last->is_outline || last->use.life.object.device != name.device ||
+	    last->use.life.object.key >> 8 != name.identity)
+		return;
+	new->use.life.object.has |= HAS_MR;
+	new->use.life.object.mr = last->use.life.object.mr;
+	forget(registry, last);
+}
+
 struct registration *registry_open(struct origin *origin, struct registration_name name,
 				   const struct event *event, bool start_seen)
 {
@@ -67,6 +80,7 @@ struct registration *registry_open(struct origin *origin, struct registration_na
 	struct registration *new = xcalloc(1, sizeof(*new));
 
 	life_begin(&new->use.life, event, start_seen);
+	replace_outline(registry, new, name, event);
 	new->use.life.family = name.family;
 	new->use.life.object.device = name.device;
 	new->use.endless = true;
@@ -80,6 +94,33 @@ struct registration *registry_open(struct origin *origin, struct registration_na
 	return new;
 }
 
+static void take_over(struct origin *origin, struct region *use, struct registration *pages)
+{
+	if (pages->counted)
+		region_uncount(origin, &pages->use);
+	use->geometry = pages->use.geometry;
+	pages->use.geometry = NULL;
+	forget(&origin->registry, pages);
+}
+
+void registry_absorb_user(struct origin *origin, struct region *use, const struct event *event)
+{
+	struct registration *built = registry_last_of_task(&origin->registry, event);
+
+	if (!built || built->use.type != REGION_USER)
+		return;
+
+	const struct life *life = &built->use.life;
+
+	if (life->object.has & HAS_KEY && life->object.key != use->lkey)
+		return;
+	use->life.family = life->family;
+	use->has_pd = built->use.has_pd;
+	use->pd = built->use.pd;
+	evidence_append(&use->life.evidence, &life->evidence);
+	take_over(origin, use, built);
+}
+
 void registry_absorb(struct origin *origin, struct region *use)
 {
 	const struct object *object = &use->life.object;
@@ -87,7 +128,8 @@ void registry_absorb(struct origin *origin, struct region *use)
 		map_get(&origin->registry.by_task,
 			object->has & HAS_PID ? (uint32_t)object->pid : UINT32_MAX, 0);
 
-	if (!pages || pages->use.type != REGION_FAST_REG || !pages->use.geometry->table.runs)
+	if (!pages || use->type == REGION_USER || pages->use.type != REGION_FAST_REG ||
+	    !pages->use.geometry->table.runs)
 		return;
 
 	struct life *life = &pages->use.life;
@@ -95,14 +137,10 @@ void registry_absorb(struct origin *origin, struct region *use)
 	/* Before 5.0 a first map shows no key, and before 5.3 a page shows none. */
 	if (life->object.has & HAS_KEY && object->key && (life->object.key ^ object->key) >> 8)
 		return;
-	if (pages->counted)
-		region_uncount(origin, &pages->use);
 	use->life.object.device = life->object.device;
-	use->geometry = pages->use.geometry;
-	use->geometry->evidence = life->evidence;
-	pages->use.geometry = NULL;
+	pages->use.geometry->evidence = life->evidence;
 	life->evidence = (struct evidence){ 0 };
-	forget(&origin->registry, pages);
+	take_over(origin, use, pages);
 }
 
 void registry_identify(struct origin *origin, uint32_t id, const struct event *event)
@@ -121,15 +159,20 @@ void registry_identify(struct origin *origin, uint32_t id, const struct event *e
 	map_put(&origin->registry.by_id, id, 0, last);
 }
 
+void registry_deregistered(struct origin *origin, struct registration *registration,
+			   const struct event *event)
+{
+	life_note(&registration->use.life, event, "deregistered");
+	registration->use.ending = ENDING_DEREGISTERED;
+	registry_retire(origin, registration, LIFE_ENDED);
+}
+
 void registry_destroyed(struct origin *origin, uint32_t id, const struct event *event)
 {
 	struct registration *registration = map_get(&origin->registry.by_id, id, 0);
 
-	if (!registration)
-		return;
-	life_note(&registration->use.life, event, "deregistered");
-	registration->use.ending = ENDING_DEREGISTERED;
-	registry_retire(origin, registration, LIFE_ENDED);
+	if (registration)
+		registry_deregistered(origin, registration, event);
 }
 
 void registry_condemn(struct origin *origin, struct registration *registration,

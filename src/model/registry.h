@@ -18,6 +18,7 @@ struct registration {
 	uint64_t identity; /* on its device */
 	uint64_t task;	   /* that made it; see task_of() */
 	bool counted;
+	bool is_outline; /* it gives way if the driver traces the pages of this use */
 	struct page_cursor cursor;
 	struct link in_model;
 };
@@ -51,6 +52,12 @@ void registry_retire(struct origin *origin, struct registration *registration, e
 
 /* If the same task has just traced the pages of this use, the two become one. */
 void registry_absorb(struct origin *origin, struct region *use);
+
+/* The same for a process's region, which this event registers. */
+void registry_absorb_user(struct origin *origin, struct region *use, const struct event *event);
+
+void registry_deregistered(struct origin *origin, struct registration *registration,
+			   const struct event *event);
 
 /* The core gave an id to the region that this task has just allocated; or destroyed that id. */
 void registry_identify(struct origin *origin, uint32_t id, const struct event *event);

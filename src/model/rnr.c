@@ -123,10 +123,11 @@ static void close_expired(struct origin *origin, struct qp *qp, uint64_t time)
 	wait->expired_at = wait->expired_at ? wait->expired_at : time;
 	rnr_judge_lateness(origin, qp);
 	/* The callback found the QP no longer waiting: it was moved to the error state. */
-	set_outcome(qp, qp->summary.outcome == QP_CANCELLED ||
-					(!qp->resumed && origin->seen & SEES_RNR_RESUME)
-				? QP_CANCELLED
-				: QP_UNKNOWN);
+	set_outcome(qp,
+		    qp->summary.outcome == QP_CANCELLED || (!qp->resumed && !qp->timer_is_coarse &&
+							    origin->seen & SEES_RNR_RESUME)
+			    ? QP_CANCELLED
+			    : QP_UNKNOWN);
 	close_wait(origin, qp, time, LIFE_ENDED, "expired");
 }
 
@@ -169,7 +170,11 @@ static void begin_wait(struct origin *origin, struct qp *qp, const struct qp_fac
 					 .evidence = wait->life.evidence },
 			       .delay = fact->delay };
 	life_begin(&wait->life, fact->event, true);
-	wait->life.is_kernels = true;
+	wait->life.is_kernels = !fact->process;
+	if (fact->process) {
+		object_set_owner(origin, &wait->life.object, fact->process);
+		object_set_owner(origin, &qp->summary.object, fact->process);
+	}
 	wait->life.object.has |= HAS_QPN;
 	wait->life.object.qpn = fact->qpn;
 	wait->life.object.device = fact->device;

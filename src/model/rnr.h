@@ -73,7 +73,8 @@ struct qp_fact {
 	const char *family;
 	const char *device;
 	uint32_t qpn;
-	uint64_t timer; /* its address; 0 if hidden */
+	int32_t process; /* that owns it; 0 if that is the kernel or unknown */
+	uint64_t timer;	 /* its address; 0 if hidden */
 	uint64_t delay;
 	bool timer_is_coarse; /* it counts in ticks, and its events are not traced */
 };

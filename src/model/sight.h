@@ -20,6 +20,8 @@ enum sight {
 	SEES_DISCONNECT = 1 << 9,
 	SEES_ALLOCATION = 1 << 10,
 	SEES_MAP = 1 << 11,
+	SEES_USER_REGION_END = 1 << 12,
+	SEES_NFS = 1 << 13, /* its events are on, whether or not one has come yet */
 
 	SEES_RNR_RESUME = 1 << 16,
 	SEES_RNR_TIMEOUT = 1 << 17,

@@ -45,6 +45,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_hex(json, "xid", object->xid);
 	if (object->has & HAS_PID)
 		json_int(json, "pid", object->pid);
+	if (object->cgroup)
+		json_string(json, "cgroup", object->cgroup);
 	if (object->device)
 		json_string(json, "device", object->device);
 	if (object->peer)

@@ -23,6 +23,7 @@ static const struct column region_columns[] = {
 	{ "asked_hops", CELL_NUMBER, false }, { "duration_us", CELL_DURATION, false },
 	{ "exposure_us", CELL_DURATION, false }, { "lkey", CELL_HEX, true },
 	{ "access", CELL_HEX, false }, { "memory", CELL_TEXT, false },
+	{ "pinned", CELL_NUMBER, true }, { "cgroup", CELL_TEXT, false },
 	LAST_COLUMNS,
 };
 
@@ -103,9 +104,11 @@ static struct cell *region_cells(const struct region *region, struct cell *cell)
 	*cell++ = number_if(geometry->has_request, geometry->asked_hops);
 	*cell++ = duration_of(&region->life);
 	*cell++ = number_if(exposed, exposure);
-	*cell++ = number_if(region->has_access, region->lkey);
+	*cell++ = number_if(region->has_access || region->lkey, region->lkey);
 	*cell++ = number_if(region->has_access, region->access);
 	*cell++ = text_cell(region->has_access ? memory_kind_name(region->memory) : NULL);
+	*cell++ = number_if(region->pinned, region->pinned);
+	*cell++ = text_cell(object->cgroup);
 	return cell;
 }
 
@@ -175,6 +178,8 @@ struct span life_task_name(const struct life *life)
 	struct exhibit first;
 	size_t at = 0;
 
+	if (life->object.process_name || life->is_vouched)
+		return span_of(life->object.process_name ? life->object.process_name : "");
 	return evidence_next(&life->evidence, &at, &first) ? event_task_name(&first.event)
 							   : span_of("");
 }

@@ -55,7 +55,7 @@ void listing_take(void *context, const struct life *life)
 		listing->unknown_left_out += life->end != LIFE_ENDED;
 		return;
 	}
-	if (!life->start_seen && !listing->with_partial) {
+	if (!life->start_seen && !life->is_vouched && !listing->with_partial) {
 		listing->partial_left_out++;
 		return;
 	}

@@ -32,7 +32,8 @@ chmod a+r ./*.dat
 
 
 def switched_on(run, name):
-    return set(re.findall(r"^\w+:\w+$", run.text(name), re.M))
+    text = re.sub(r"rdmatrace_\d+_\d+:", "rdmatrace_probe:", run.text(name))
+    return set(re.findall(r"^\w+:\w+$", text, re.M))
 
 
 def events(text):
