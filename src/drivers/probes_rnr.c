@@ -19,8 +19,13 @@ static const char *const fields[] = {
 enum { ACKNOWLEDGE = 0x11, CODE_BITS = 5, SYNDROME_RNR = 1 };
 enum { OPCODE_IS_RECEIVE = 1 << 7 };
 
-struct counter_state {
-	struct map rises; /* by device, and by port and name */
+enum { RETRY_FOR_EVER = 7 };
+
+struct rnr_state {
+	struct map rises; /* of counters: by device and port, and by name */
+	/* The latest run of NAKs that found one QP with the same count of retries. */
+	const char *device;
+	uint32_t qpn, retries, naks;
 };
 
 static struct qp_fact fact_of(const struct driver_call *call)
@@ -32,14 +37,22 @@ static struct qp_fact fact_of(const struct driver_call *call)
 				 .timer_is_coarse = true };
 }
 
+/* A NAK is seen as it is queued, and those ahead of it have yet to use up their retries. */
+static bool has_retry_left(struct rnr_state *state, const struct qp_fact *fact, uint32_t retries)
+{
+	if (state->device != fact->device || state->qpn != fact->qpn || state->retries != retries)
+		*state = (struct rnr_state){ state->rises, fact->device, fact->qpn, retries, 0 };
+	return retries == RETRY_FOR_EVER || state->naks++ < retries;
+}
+
 static void on_acknowledgement(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 	struct qp_fact fact = fact_of(call);
 
-	/* With no retry left, the send fails at once. */
-	if (record_u32(record, OPCODE) != ACKNOWLEDGE || !record_u32(record, RETRIES) ||
-	    record_u32(record, SYNDROME) >> CODE_BITS != SYNDROME_RNR)
+	if (record_u32(record, OPCODE) != ACKNOWLEDGE ||
+	    record_u32(record, SYNDROME) >> CODE_BITS != SYNDROME_RNR ||
+	    !has_retry_left(call->state, &fact, record_u32(record, RETRIES)))
 		return;
 	fact.delay = rnr_delay_of_code(record_u32(record, SYNDROME) % (1 << CODE_BITS));
 	fact.process = record_number(record, USER) ? record_int(record, TGID) : 0;
@@ -50,6 +63,7 @@ static void on_qp(const struct driver_call *call)
 {
 	struct qp_fact fact = fact_of(call);
 
+	((struct rnr_state *)call->state)->naks = 0;
 	rnr_qp_step(call->origin, (enum qp_step)call->variant, &fact);
 }
 
@@ -73,7 +87,7 @@ static void on_completion(const struct driver_call *call)
 
 static void on_counter(const struct driver_call *call)
 {
-	struct map *rises = &((struct counter_state *)call->state)->rises;
+	struct map *rises = &((struct rnr_state *)call->state)->rises;
 	const char *device = driver_intern(call, DEV), *name = driver_intern(call, NAME);
 	uint32_t port = record_u32(&call->record, PORT);
 	uint64_t place = hash_bytes(device, strlen(device)) + port;
@@ -101,7 +115,7 @@ static void on_counter(const struct driver_call *call)
 
 static void release(void *state)
 {
-	map_free(&((struct counter_state *)state)->rises, free);
+	map_free(&((struct rnr_state *)state)->rises, free);
 }
 
 /* clang-format off */
@@ -146,6 +160,6 @@ const struct driver probes_rnr_driver = {
 	.system = PROBE_SYSTEM,
 	.fields = fields,
 	.events = events,
-	.state_size = sizeof(struct counter_state),
+	.state_size = sizeof(struct rnr_state),
 	.release = release,
 };

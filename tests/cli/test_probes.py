@@ -163,6 +163,11 @@ def test_the_last_nak_begins_no_wait():
     assert [row["pid"] for row in text.rows(what="waits")] == [PROCESS]
 
 
+def test_nor_does_one_that_was_queued_behind_the_last_retry():
+    text = Text().nak(retries=2).nak(retries=2).nak(retries=2).complete(13)
+    assert text.report()["rnr"]["waits"] == 2
+
+
 def test_a_short_wait_and_other_naks_are_no_fault():
     text = Text().nak(0x60).nak().probe("rxe_rnr_timer", 'dev="rxe0" qpn=0x11').complete(0)
     result = text.report()

@@ -11,9 +11,11 @@ mkdir btf
 cp /sys/kernel/btf/{vmlinux,ib_core,ib_uverbs} btf
 LC_ALL=C sed 's/\x00uibwc\x00/\x00uibwx\x00/' \
     /sys/kernel/btf/rdma_rxe >btf/rdma_rxe
+rdma system set netns exclusive
 unshare -m sh -c "mount --bind btf /sys/kernel/btf
     exec rdmatrace record --only rdmavt,probes -- register_raw /dev/infiniband/$device \
         0:16384 33059:10000"
+rdma system set netns shared
 rm -r btf
 """
 
@@ -23,6 +25,10 @@ def test_the_probe_that_lacks_a_member_is_off_and_says_why(run):
     assert any("rxe_cq_post" in message and "cqe.uibwc" in message for message in messages)
     enabled = tool.run("print", "-e", "rdmatrace_enabled", run / "trace.dat").stdout
     assert "probe_rxe_rnr_timer" in enabled and "probe_rxe_completion" not in enabled
+
+
+def test_devices_that_a_namespace_may_hide_are_noted(run):
+    assert any("network namespace" in f["message"] for f in run.report()["findings"])
 
 
 def test_a_region_seen_twice_is_one_and_ends(run):
