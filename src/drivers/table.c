@@ -33,7 +33,8 @@ bool driver_traces_module(const struct driver_call *call, int field)
 	struct scan name = scan_of(record_text(&call->record, field));
 
 	scan_char(&name, '"');
-	return call->origin->seen & (SEES_NFS | SEES_MAP) && span_is(scan_word(&name), rpcrdma_driver.module);
+	return call->origin->seen & (SEES_NFS | SEES_MAP) &&
+	       span_is(scan_word(&name), rpcrdma_driver.module);
 }
 
 bool driver_find_enum(struct span name, int64_t *value)

@@ -84,9 +84,9 @@ void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum 
 void owned_torn_down(struct origin *origin, const struct owned_fact *fact);
 
 /* Takes all but the time and the evidence from `hole`. */
-void owned_unmapped(struct origin *origin, const struct event *event, int32_t process,
+void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
 		    const struct hole *hole);
-void owned_process_ended(struct origin *origin, const struct event *event, int32_t process,
+void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,
 			 enum process_end how);
 
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */

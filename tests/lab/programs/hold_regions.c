@@ -36,7 +36,8 @@ static void *hold(void *unused)
 		struct ibv_mr *mr = register_range(100, PAGE + i);
 
 		first = first ? first : mr;
-		printf("{\"kind\": \"region\", \"key\": \"0x%x\", \"lkey\": \"0x%x\", \"len\": %zu, "
+		printf("{\"kind\": \"region\", \"key\": \"0x%x\", \"lkey\": \"0x%x\", \"len\": "
+		       "%zu, "
 		       "\"addr\": \"%p\", \"pid\": %d}\n",
 		       mr->rkey, mr->lkey, mr->length, mr->addr, getpid());
 	}
