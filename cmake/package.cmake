@@ -28,7 +28,10 @@ set(CPACK_RPM_PACKAGE_GROUP Development/Debuggers)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 # Other packages own these folders.
-set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1
-  /usr/share/bash-completion /usr/share/bash-completion/completions)
+# Other packages own these folders. With this list set, CPack ignores its _ADDITION.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST /usr /usr/bin /usr/include /usr/lib /usr/share
+  /usr/share/doc /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
+  /usr/share/bash-completion/completions /usr/${CMAKE_INSTALL_LIBDIR}
+  /usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig /usr/lib/systemd /usr/lib/systemd/system)
 
 include(CPack)

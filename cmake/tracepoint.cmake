@@ -25,11 +25,6 @@ install(TARGETS tracepoint)
 install(DIRECTORY include/rdmatrace TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/installed/rdmatrace-tracepoint.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-# Other packages own these folders. With this list set, CPack ignores its _ADDITION.
-set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST /usr /usr/bin /usr/include /usr/lib /usr/share
-  /usr/share/doc /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
-  /usr/share/bash-completion/completions /usr/${CMAKE_INSTALL_LIBDIR}
-  /usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # What `run` needs.

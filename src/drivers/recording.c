@@ -74,8 +74,9 @@ static void on_unavailable(const struct driver_call *call)
 	claim(call->origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 			       .cause = what,
-			       .advice = "'rdmatrace doctor' on that host says what can be traced, "
-					 "and how to mend the rest." },
+			       .advice = "For the kernel's events, 'rdmatrace doctor' on that host "
+					 "says how to mend it. For a program's, 'rdmatrace record' "
+					 "may see what 'rdmatrace run' cannot." },
 	      "The recording could not trace %s: %s.", what, driver_intern(call, WHY));
 }
 

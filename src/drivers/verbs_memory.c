@@ -128,6 +128,7 @@ static void on_unmap(const struct driver_call *call)
 			       .address = record_number(record, ADDR),
 			       .length = record_number(record, LENGTH),
 			       .how = driver_intern(call, HOW),
+			       .is_lazy = span_is(record_text(record, HOW), "MADV_FREE"),
 			       .stack = stack_of(call),
 		       });
 }

@@ -74,6 +74,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  "Record while the workload runs. 'rdmatrace doctor' says what "
 				  "this host can trace.");
+	} else if (!origin->rdma_events && origin->host.name) {
+		buf_addf(&message,
+			 "%s has no RDMA events: the program registered no memory and made no "
+			 "queue pair through libibverbs.",
+			 trace->name);
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+				  "If it does use RDMA, 'sudo rdmatrace record' sees it from the "
+				  "kernel's side.");
 	} else if (!origin->rdma_events) {
 		buf_addf(&message,
 			 "%s has no RDMA events that rdmatrace can check, among its %s event%s.",

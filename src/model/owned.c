@@ -319,8 +319,8 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 		process->oldest_hole = (process->oldest_hole + 1) % MAX_HOLES;
 		evidence_free(&slot->evidence);
 	}
-	*slot = (struct hole){ origin->now, hole->address, hole->length,
-			       hole->how,   hole->stack,   { { 0 }, 0, 0 } };
+	*slot = *hole;
+	slot->time = origin->now;
 	evidence_add(&slot->evidence, event, "its memory is unmapped");
 }
 

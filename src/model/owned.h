@@ -37,6 +37,7 @@ struct hole {
 	uint64_t time;
 	uint64_t address, length;
 	const char *how;
+	bool is_lazy; /* the kernel may keep the pages after all */
 	const struct call_stack *stack;
 	struct evidence evidence;
 };

@@ -319,11 +319,11 @@ void pin_cache_closed(struct origin *origin, const struct event *event, uint64_t
 static void release(struct origin *origin, enum pin_step step, const struct pin_fact *fact)
 {
 	struct pin *rival, *pin = choose(origin, step, fact, &rival);
-	/* With no eviction or invalidation before it, unless that was lost or came before the
+	/* Caches that are told apart say when they close. For others a release shows it, if it
+	 * comes with no eviction or invalidation before it, unless that was lost or came before the
 	 * trace. */
 	bool closes = step == PIN_RELEASE && pin->state == PIN_CACHED &&
-		      loss_none_since(&origin->loss, pin->life.last_time) &&
-		      (pin->life.start_seen || !fact->cache);
+		      loss_none_since(&origin->loss, pin->life.last_time) && !fact->cache;
 
 	note(origin, pin, step, fact,
 	     closes && pin->life.start_seen ? "released as its cache closes"

@@ -100,6 +100,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	evidence_append(&evidence, &request->evidence);
 	claim(side->origin,
 	      &(struct claim){ .rule = rule,
+			       .level = hole && hole->is_lazy ? LEVEL_WARNING : 0,
 			       .cause = side->use == KEY_LOCAL ? "lkey" : "rkey",
 			       .fold = object.made_at ? object.made_at->id : 0,
 			       .time = request->time,

@@ -199,3 +199,9 @@ def test_a_flush_may_hide_a_stale_local_key():
     posted = trace.now + 100
     found(trace.add("dereg_mr").request(status=5), "stale-key", "lkey 0x101")
     silent(VerbsTrace().pair().add("reg_mr").add("dereg_mr").request(status=5, posted=posted))
+
+
+def test_pages_that_were_only_offered_back_give_a_warning():
+    trace = VerbsTrace().pair().add("reg_mr").add("unmap", how="MADV_FREE")
+    trace.request(reason=UNMAPPED, opcode=SEND, status=0)
+    assert found(trace, "use-after-unmap")["level"] == "warning"
