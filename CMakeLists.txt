@@ -32,7 +32,11 @@ pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
   src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c src/capture/*.c)
-add_library(core STATIC ${CORE_SOURCES})
+set(assets ${PROJECT_SOURCE_DIR}/src/view/html/assets)
+file(GLOB ASSET_FILES CONFIGURE_DEPENDS ${assets}/*)
+add_custom_command(OUTPUT assets.c DEPENDS ${ASSET_FILES} cmake/embed.cmake VERBATIM COMMAND
+  ${CMAKE_COMMAND} -DASSETS=${assets} -DOUTPUT=assets.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+add_library(core STATIC ${CORE_SOURCES} assets.c)
 target_include_directories(core PUBLIC src)
 target_compile_options(core PRIVATE ${STRICT_WARNINGS})
 target_compile_definitions(core PUBLIC RDMATRACE_VERSION="${PROJECT_VERSION}")

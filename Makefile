@@ -13,9 +13,7 @@ cd $1 && ctest --output-on-failure --parallel $(or $(JOBS),$$(nproc))
 RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
-.PHONY: all deps demo test test-sanitize test-package lint format install uninstall package \
-	test-kernel demo-kernel fixtures bench-record bench-live bench-tracepoint bench-verbs \
-	bench-probes clean help
+.PHONY: $(shell awk -F : '/^[a-z-]+:/ { print $$1 }' Makefile)
 .NOTPARALLEL:
 .SILENT:
 
@@ -38,6 +36,20 @@ test-sanitize: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(DEPS) test
 	scripts/build.sh build-asan RDMATRACE_SANITIZE=address,undefined RDMATRACE_TESTS=ON
 	$(call run_tests,build-asan)
+
+test-browser: deps all ## Test the HTML report in headless Chromium
+	$(DEPS) test browser
+	$(PYTHON) -m pytest -q tests/browser
+
+screenshot: deps all ## Remake the README's picture
+	$(DEPS) test browser
+	cd tests/fixtures && ../../build/rdmatrace report --fail-on never \
+		nfs-unmap-fault.edited.txt --html ../../build/page.html >/dev/null
+	$(PYTHON) tests/browser/screenshot.py build/page.html docs/report.png
+
+bench-page: deps all ## Show how soon the HTML report of TRACE is drawn
+	$(DEPS) test browser
+	$(PYTHON) tests/browser/time_to_ready.py "$(TRACE)"
 
 test-package: package ## Test the packages, installing, the man page and the completion
 	$(DEPS) test

@@ -12,8 +12,8 @@ sources() {
 }
 
 # shellcheck disable=SC2317 # Called through run.
-tidy() {
-	sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | sort -u |
+clang_tidy() {
+	sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | grep -v /assets.c | sort -u |
 		xargs -d '\n' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "$1" 2>&1 |
 		sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
 }
@@ -42,7 +42,10 @@ run clang-format --dry-run --Werror "${c[@]}"
 run shellcheck "${shell[@]}"
 run black --quiet --check --diff "${python[@]}"
 run flake8 "${python[@]}"
-run tidy "$2"
+# A Node.js that is not Debian's own does not look in Debian's folders.
+NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs run eslint --format unix src/view/html/assets
+run tidy -quiet -errors --drop-empty-elements no src/view/html/assets/page.html
+run clang_tidy "$2"
 if [[ ${#failed[@]} -gt 0 ]]; then
 	echo "lint failed: ${failed[*]}" >&2
 	exit 1

@@ -106,6 +106,12 @@ void json_double(struct json *json, const char *key, double value)
 	buf_addf(json->out, "%.6g", value);
 }
 
+void json_raw(struct json *json, const char *key, struct span value)
+{
+	member(json, key);
+	buf_add(json->out, value.text, value.length);
+}
+
 void json_hex(struct json *json, const char *key, uint64_t value)
 {
 	member(json, key);

@@ -23,6 +23,9 @@ void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 void json_double(struct json *json, const char *key, double value);
 
+/* A value that is JSON already. */
+void json_raw(struct json *json, const char *key, struct span value);
+
 /* The string "0x1f": lower case, no padding. */
 void json_hex(struct json *json, const char *key, uint64_t value);
 

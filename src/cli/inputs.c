@@ -1,20 +1,55 @@
 #include "cli/inputs.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/units.h"
+
+static const char *path_of(struct operands files, size_t index)
+{
+	return files.count ? files.items[index] : "trace.dat";
+}
 
 int inputs_open(struct merge *merge, struct operands files, struct selector selector,
 		struct error *error)
 {
 	for (size_t i = 0; i < files.count || !i; i++) {
-		struct source *source =
-			source_open(files.count ? files.items[i] : "trace.dat", selector, error);
+		struct source *source = source_open(path_of(files, i), selector, error);
 
 		if (!source)
 			return -1;
 		merge_add(merge, source);
 	}
+	return 0;
+}
+
+int inputs_hold(struct held_inputs *held, struct operands files, struct error *error)
+{
+	for (size_t i = 0; i < files.count || !i; i++) {
+		struct input *input = vector_push(&held->list);
+
+		if (input_open(input, path_of(files, i), error) ||
+		    input_make_seekable(input, error))
+			return -1;
+	}
+	return 0;
+}
+
+void inputs_release(struct held_inputs *held)
+{
+	for (size_t i = 0; i < held->list.count; i++)
+		input_close(&held->list.items[i]);
+	free(held->list.items);
+}
+
+int inputs_refuse_as_output(struct operands files, const char *path, struct error *error)
+{
+	struct stat in, out;
+
+	for (size_t i = 0; (i < files.count || !i) && !stat(path, &out); i++)
+		if (!stat(path_of(files, i), &in) && in.st_dev == out.st_dev &&
+		    in.st_ino == out.st_ino)
+			return error_set(error, "%s: it is an input, and would be destroyed", path);
 	return 0;
 }
 

@@ -8,5 +8,16 @@
 int inputs_open(struct merge *merge, struct operands files, struct selector selector,
 		struct error *error);
 
+/* Files that can be read twice: pipes are copied. Zeroed is none. */
+struct held_inputs {
+	VECTOR(struct input) list;
+};
+
+int inputs_hold(struct held_inputs *held, struct operands files, struct error *error);
+void inputs_release(struct held_inputs *held);
+
+/* Fails if writing `path` would destroy one of the files. */
+int inputs_refuse_as_output(struct operands files, const char *path, struct error *error);
+
 /* Says on stderr what could not be read. */
 void inputs_tell_damage(const struct merge *merge);

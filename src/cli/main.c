@@ -5,6 +5,7 @@ extern const struct command report_command;
 extern const struct command explain_command;
 extern const struct command list_command;
 extern const struct command print_command;
+extern const struct command export_command;
 extern const struct command rules_command;
 extern const struct command record_command;
 extern const struct command run_command;
@@ -18,6 +19,7 @@ static const struct command *const commands[] = {
 	&explain_command,
 	&list_command,
 	&print_command,
+	&export_command,
 	&rules_command,
 	&record_command,
 	&run_command,

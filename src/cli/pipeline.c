@@ -50,6 +50,25 @@ int pipeline_read_files(struct pipeline *pipeline, struct operands files, struct
 	return 0;
 }
 
+int pipeline_read_held(struct pipeline *pipeline, const struct held_inputs *held,
+		       struct error *error)
+{
+	for (size_t i = 0; i < held->list.count; i++) {
+		struct source *source;
+		struct input input;
+
+		if (input_reopen(&input, &held->list.items[i], error) ||
+		    !(source = source_from_input(&input, dispatch_selector(&pipeline->dispatch),
+						 error)))
+			return -1;
+		pipeline_add(pipeline, source);
+	}
+	if (pipeline_pump(pipeline, error) == SOURCE_FAILED)
+		return -1;
+	dispatch_finish(&pipeline->dispatch);
+	return 0;
+}
+
 void pipeline_free(struct pipeline *pipeline)
 {
 	dispatch_free(&pipeline->dispatch);

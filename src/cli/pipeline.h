@@ -22,6 +22,10 @@ enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
 /* Opens the files, reads them whole and finishes the analysis. */
 int pipeline_read_files(struct pipeline *pipeline, struct operands files, struct error *error);
 
+/* The same, but it may be done again, and tells of no damage. */
+int pipeline_read_held(struct pipeline *pipeline, const struct held_inputs *held,
+		       struct error *error);
+
 void pipeline_free(struct pipeline *pipeline);
 
 flag_reader read_ignored_rule; /* struct settings */

@@ -1,6 +1,8 @@
 #include "view/report.h"
 
+#include "base/replace.h"
 #include "cli/pipeline.h"
+#include "view/html/html.h"
 
 static int show(const struct analysis *analysis, bool as_json, enum level fail_level)
 {
@@ -15,13 +17,58 @@ static int show(const struct analysis *analysis, bool as_json, enum level fail_l
 	return finish_output(&out, status_for_findings(analysis, fail_level));
 }
 
+static int write_page(struct pipeline *first, struct survey *survey, const struct held_inputs *held,
+		      struct output *out, struct error *error)
+{
+	if (pipeline_read_held(first, held, error))
+		return -1;
+	inputs_tell_damage(&first->merge);
+
+	struct html *html = html_new(first->analysis, survey);
+	struct pipeline second;
+
+	pipeline_init(&second, &first->analysis->settings, html_observer(html));
+
+	int status = pipeline_read_held(&second, held, error);
+
+	if (!status)
+		html_write(html, out);
+	pipeline_free(&second);
+	html_free(html);
+	return status;
+}
+
+/* The first pass finds what the second must keep. */
+static int read_with_page(struct pipeline *pipeline, struct operands files, const char *path,
+			  struct error *error)
+{
+	struct held_inputs held = { 0 };
+	struct survey survey = { 0 };
+	struct replacement file;
+	int status = inputs_refuse_as_output(files, path, error) ||
+		     inputs_hold(&held, files, error) || replacement_open(&file, path, 0666, error);
+
+	pipeline->analysis->observer = survey_observer(&survey);
+	if (!status && (status = write_page(pipeline, &survey, &held, &file.out, error)))
+		replacement_abandon(&file);
+	else if (!status)
+		status = replacement_commit(&file, error);
+	pipeline->analysis->observer = (struct observer){ 0 };
+	free(survey.longest.items);
+	inputs_release(&held);
+	return status;
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct settings settings = default_settings;
 	enum level fail_level = LEVEL_ERROR;
 	bool as_json = false;
+	const char *page = NULL;
 	const struct flag flags[] = {
 		{ 0, "json", NULL, "write JSON, for programs", read_switch, &as_json },
+		{ 0, "html", "OUT", "also write one page with charts and a timeline", read_text,
+		  &page },
 		FAIL_ON_FLAG(&fail_level, "which findings give exit status 1 (error)"),
 		SETTINGS_FLAGS(&settings),
 		{ 0 },
@@ -34,9 +81,13 @@ static int run(const struct command *command, int argc, char **argv)
 	if (status != KEEP_GOING)
 		return status;
 	pipeline_init(&pipeline, &settings, (struct observer){ 0 });
-	status = pipeline_read_files(&pipeline, files, &error)
-			 ? fail(&error)
-			 : show(pipeline.analysis, as_json, fail_level);
+	if (page ? read_with_page(&pipeline, files, page, &error)
+		 : pipeline_read_files(&pipeline, files, &error))
+		status = fail(&error);
+	else if (page && !strcmp(page, "-"))
+		status = status_for_findings(pipeline.analysis, fail_level);
+	else
+		status = show(pipeline.analysis, as_json, fail_level);
 	pipeline_free(&pipeline);
 	return status;
 }
@@ -49,6 +100,7 @@ const struct command report_command = {
 	.examples = {
 		{ "report", "check trace.dat" },
 		{ "report /sys/kernel/tracing/trace", "check what the kernel has buffered" },
+		{ "report --html report.html", "a page to attach to a bug report" },
 		{ "report --json --fail-on warning client.dat server.dat", "for a script, with both ends" },
 	},
 	.run = run,

@@ -76,6 +76,9 @@ void dispatch_event(const struct event *event)
 		binding->entry->handle(&binding->call);
 	else
 		report_unreadable(origin, event);
+	if (unlikely(origin->analysis->observer.event_done))
+		origin->analysis->observer.event_done(origin->analysis->observer.context,
+						      event->time);
 }
 
 void dispatch_finish(struct dispatch *dispatch)

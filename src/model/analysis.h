@@ -29,11 +29,12 @@ struct settings {
 
 extern const struct settings default_settings;
 
-/* How a view follows along. Either call may be NULL. */
+/* How a view follows along. Each call may be NULL. */
 struct observer {
 	/* Once for each life, when it is over or the trace is. Good only during the call. */
 	void (*life)(void *context, const struct life *life);
 	void (*gap)(void *context, const struct gap *gap);
+	void (*event_done)(void *context, uint64_t time); /* the totals now include it */
 	void *context;
 };
 

@@ -119,6 +119,17 @@ int input_make_seekable(struct input *input, struct error *error)
 	return 0;
 }
 
+int input_reopen(struct input *input, const struct input *original, struct error *error)
+{
+	*input = *original;
+	input->position = 0;
+	input->fd = fcntl(original->fd, F_DUPFD_CLOEXEC, 0);
+	if (input->fd < 0)
+		return error_errno(error, "%s: cannot open", input->name);
+	lseek(input->fd, (off_t)input->head_length, SEEK_SET);
+	return 0;
+}
+
 void input_close(struct input *input)
 {
 	if (input->fd >= 0)

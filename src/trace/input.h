@@ -24,4 +24,7 @@ ssize_t input_read(struct input *input, void *data, size_t size, struct error *e
 /* Copies a pipe, of which nothing was read yet, to an unnamed temporary file. */
 int input_make_seekable(struct input *input, struct error *error);
 
+/* Another reader of a seekable input, from its start. They share one position in the file. */
+int input_reopen(struct input *input, const struct input *original, struct error *error);
+
 void input_close(struct input *input);

@@ -40,6 +40,10 @@ struct source {
 /* Tells the format from the content. "-" is standard input. `path` must outlive the source. */
 struct source *source_open(const char *path, struct selector selector, struct error *error);
 
+/* The same, taking an input over. */
+struct source *source_from_input(struct input *input, struct selector selector,
+				 struct error *error);
+
 /* The readers. Each takes the input over, and closes it on failure too. */
 bool dat_recognises(const struct input *input);
 struct source *dat_open(struct input *input, struct selector selector, struct error *error);

@@ -1,0 +1,118 @@
+/* The verdict, the findings, the totals and the histograms. */
+/* global data, lives, byId, element, count, bytes, duration */
+/* exported showSummary */
+
+const OPEN_FINDINGS = 2;
+
+function showVerdict(report) {
+  const grave = report.findings.find((finding) => finding.level !== "note");
+  const files = report.files.map((file) => `${file.file}: ${count(file.events)} events in ` +
+    `${duration((file.end - file.start) * 1e6)}${file.kernel ? `, Linux ${file.kernel}` : ""}`);
+  byId("verdict").textContent = data.verdict.trim();
+  byId("verdict").className = grave ? grave.level : data.lifeCount ? "good" : "note";
+  byId("inputs").textContent = files.join("; ");
+  byId("footer").textContent = `Made by rdmatrace ${data.version}. This page may hold kernel addresses.`;
+  document.title = `${report.files[0].file}: rdmatrace report`;
+}
+
+function folded(title, lines, open) {
+  const text = element("pre", "", lines.join("\n"));
+  const details = element("details", "", element("summary", "quiet", title), text);
+  text.tabIndex = 0;
+  details.open = open;
+  return details;
+}
+
+function frameLine(frame) {
+  return `${frame.function || frame.module} ${frame.file ? `${frame.file}:${frame.line}` : `+${frame.offset}`}`;
+}
+
+function findingCard(finding, index, goTo) {
+  const when = (finding.count > 1 ? `${count(finding.count)} times, first ` : "") +
+    (finding.evidence.length ? `at ${finding.time.toFixed(6)}` : "");
+  const title = element("h2", "", element("span", "level", finding.level), finding.rule, element("span", "quiet", when));
+  const card = element("article", `finding ${finding.level}`, title, element("p", "", finding.message));
+  const [advice, ...commands] = finding.advice.split("\n");
+  const isOpen = index < OPEN_FINDINGS;
+
+  if (finding.evidence.length) card.append(folded("Evidence", finding.evidence.map((line) => line.trim()), isOpen));
+  if (finding.registered_in) card.append(folded("Registered in", finding.registered_in.map(frameLine), isOpen));
+  if (finding.released_in) card.append(folded("Released in", finding.released_in.map(frameLine), isOpen));
+  card.append(element("p", "", element("strong", "", "Next: "), advice));
+  if (commands.length) card.append(element("pre", "", commands.join("\n")));
+  if (finding.evidence.length && lives.length) {
+    title.append(element("button", "", "Show on the timeline"));
+    card.classList.add("placed");
+    card.addEventListener("click", (click) => {
+      if (click.target.closest("button") || (!click.target.closest("details, pre") && getSelection().isCollapsed)) goTo(index);
+    });
+  }
+  return card;
+}
+
+function showFigures({ regions, pins, rnr }) {
+  const add = (name, label, value, format = count) => {
+    const figure = element("div", "figure", element("strong", "", format(value)), element("span", "quiet", label));
+    figure.dataset.name = name;
+    figure.title = String(value);
+    byId("figures").append(figure);
+  };
+
+  if (regions.uses) {
+    add("regions.uses", "region uses", regions.uses);
+    add("regions.bytes", "registered in all", regions.bytes, bytes);
+  }
+  if (regions.peak_bytes) {
+    add("regions.peak_bytes", "exposed at the peak", regions.peak_bytes, bytes);
+    add("regions.live_at_end", "live at the end", regions.live_at_end);
+  }
+  for (const how of ["remote", "local"]) {
+    if (regions.ended[how]) add(`regions.ended.${how}`, `invalidated ${how}ly`, regions.ended[how]);
+  }
+  if (pins.inserts || pins.releases) {
+    add("pins.inserts", "pins inserted", pins.inserts);
+    add("pins.invalidations", "invalidated", pins.invalidations);
+    add("pins.evictions", "evicted", pins.evictions);
+    add("pins.releases", "released", pins.releases);
+    add("pins.peak_bytes", "pinned at the peak", pins.peak_bytes, bytes);
+  }
+  if (pins.lookups) {
+    add("pins.estimated_hit_rate", "hit rate, estimated", pins.estimated_hit_rate, (rate) => `${count(rate * 100)}%`);
+  }
+  if (rnr.qps.length) {
+    add("rnr.waits", "RNR waits", rnr.waits);
+    add("rnr.qps.length", "QPs that waited", rnr.qps.length);
+    add("rnr.waited_us", "lost in waits", rnr.waited_us, duration);
+  }
+}
+
+function histogramCard(title, times) {
+  const tallest = Math.max(...times.histogram.map((bucket) => bucket.count));
+  const rows = times.histogram.map((bucket) => {
+    const bar = element("div", "bar");
+    bar.style.width = `${(100 * bucket.count) / tallest}%`;
+    return element("tr", "", element("th", "", `${duration(bucket.from_us)} to ${duration(bucket.to_us)}`),
+      element("td", "", count(bucket.count)), element("td", "", bar));
+  });
+  const spread = `Median ${duration(times.median_us)}, 99th percentile ${duration(times.p99_us)}, ` +
+    `maximum ${duration(times.max_us)}`;
+  return element("div", "histogram", element("h2", "", title), element("p", "quiet", spread), element("table", "", ...rows));
+}
+
+function showSummary(goToFinding) {
+  const report = data.report;
+  const titles = {
+    exposure: "Exposure time",
+    invalidation_latency: "Invalidation latency",
+    registration: "Time to register",
+    pin_release_delay: "From invalidation to release",
+    timer_lateness: "RNR timer lateness",
+  };
+
+  showVerdict(report);
+  byId("findings").append(...report.findings.map((finding, index) => findingCard(finding, index, goToFinding)));
+  showFigures(report);
+  for (const [name, title] of Object.entries(titles)) {
+    if (report.timing[name].count) byId("histograms").append(histogramCard(title, report.timing[name]));
+  }
+}

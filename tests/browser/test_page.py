@@ -1,0 +1,156 @@
+"""The HTML report, in a browser."""
+
+import base64
+import functools
+
+import pytest
+from browser import chromium, requests, show
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from tool import FIXTURES, report, shared
+from verbstrace import VerbsTrace
+
+FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
+
+
+@pytest.fixture(scope="session")
+def driver():
+    with chromium() as started:
+        yield started
+
+
+class Page:
+    def __init__(self, driver, path):
+        self.driver, self.path, self.js = driver, path, driver.execute_script
+
+    def open(self, trace, **window):
+        self.result = report(trace, "--html", self.path)
+        show(self.driver, self.path, **window)
+
+    def all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def one(self, selector):
+        return self.all(selector)[0]
+
+    def shown(self):
+        return self.js("return view.to - view.from")
+
+
+@pytest.fixture
+def page(driver, tmp_path):
+    yield Page(driver, tmp_path / "page.html")
+    assert driver.get_log("browser") == []
+    assert requests(driver) == [(tmp_path / "page.html").as_uri()]
+
+
+@pytest.mark.parametrize(
+    "name, charts",
+    [
+        (None, ["Bytes registered", "Registrations a second"]),
+        ("hfi1/hfi1_leak.dat", ["Bytes pinned", "Registrations a second"]),
+        ("rdmavt/rnr_mixed.dat", ["RNR time lost so far"]),
+    ],
+)
+def test_figures_findings_and_search(page, name, charts):
+    page.open(shared(name) if name else FAULT)
+    findings = page.result["findings"]
+    assert len(page.all(".figure")) >= 3
+    for figure in page.all(".figure"):
+        path = figure.get_attribute("data-name").split(".")
+        value = functools.reduce(lambda v, k: len(v) if k == "length" else v[k], path, page.result)
+        assert float(figure.get_attribute("title")) == value
+        if path[-1] in ("uses", "inserts", "waits"):
+            assert figure.text.split()[0] == str(value)
+    assert [title.text for title in page.all("#charts h3")] == charts
+    assert [p.text for p in page.all(".finding h2 + p")] == [f["message"] for f in findings]
+
+    named = findings[0]["object"]
+    wanted = named.get("key") or named.get("qpn") or named["addr"]
+    page.one(".finding h2 + p").click()
+    assert wanted in page.one("#story").text.splitlines()[0]
+    assert findings[0]["evidence"][0].split(": ", 1)[1] in page.one("#story").text or "qpn" in named
+
+    page.one("#zoom-all").click()
+    whole = page.shown()
+    page.one("#zoom-in").click()
+    assert page.shown() == pytest.approx(whole / 2)
+    page.one("#search").send_keys(wanted, Keys.ENTER)
+    assert page.one("#matches").text == ("6 matches" if "qpn" in named else "1 match")
+    page.one("#search").send_keys("ffff")
+    assert page.one("#matches").text == "0 matches"
+
+
+def test_the_charts_add_up(page):
+    page.open(shared("rdmavt/rnr_mixed.dat"))
+    lost = page.js("return data.charts.rnr.reduce((a, b) => a + b)")
+    assert lost == pytest.approx(page.result["rnr"]["waited_us"], rel=1e-4)
+
+
+def test_keyboard_and_pointer(page):
+    page.open(FAULT)
+    timeline, whole = page.one("#timeline"), page.shown()
+    timeline.send_keys("++", Keys.RIGHT)
+    assert page.js("return view.from") == pytest.approx(whole * (0.375 + 0.05))
+    ActionChains(page.driver).drag_and_drop_by_offset(timeline, 100, 0).perform()
+    assert page.js("return view.from") < whole * 0.42
+    timeline.send_keys("0", Keys.DOWN)
+    assert page.one("#story").text.startswith("Region (nfs)")
+    timeline.send_keys(Keys.ESCAPE)
+    assert not page.one("#story").is_displayed()
+
+    page.js("frame(lives[3].start, lives[3].end); timeline.canvas.scrollIntoView()")
+    box, size = page.js("return timeline.box(lives[3])"), timeline.size
+    x, y = box["x"] + box["width"] / 2 - size["width"] / 2, box["y"] + 5 - size["height"] / 2
+    ActionChains(page.driver).move_to_element_with_offset(timeline, x, y).perform()
+    assert page.js("return lives[3].key") in page.one("#tip").text
+    ActionChains(page.driver).click().perform()
+    assert page.js("return lives[3].key") in page.one("#story").text
+
+
+def test_themes_a_narrow_window_and_printing(page):
+    page.open(FAULT, width=380, dark=True)
+    assert page.js("return document.documentElement.scrollWidth") <= 380
+    background = "return getComputedStyle(document.body).backgroundColor"
+    dark = page.js(background)
+    assert base64.b64decode(page.driver.print_page()).startswith(b"%PDF")
+    page.one("#theme").click()
+    assert page.js(background) != dark
+
+
+def test_lost_stretches_are_shaded(page):
+    lines = FAULT.read_text().splitlines(keepends=True)
+    page.open("".join(lines[:-20] + ["CPU:0 [LOST 5 EVENTS]\n"] + lines[-20:]))
+    assert page.all("#charts rect") and "events lost" in page.one("#legend").text
+
+
+def test_text_from_the_trace_stays_text(page):
+    evil = "</script><img src=x>"
+    trace = VerbsTrace().add("rdmatrace_frame", function="</noscript><!--<script>[data]")
+    trace.add("reg_mr", stack=1, dev="<b>").add("rdmatrace_exit")
+    page.open(str(trace).replace("demo-7", evil + "-7"))
+    page.one(".finding button").click()
+    assert evil in page.one("#story").text and evil in page.one(".finding pre").text
+    assert not page.all("img, b") and "<img" not in page.path.read_text()
+
+
+def test_a_long_trace_keeps_the_longest_and_the_accused(page):
+    trace = VerbsTrace().pair().add("reg_mr", mr=0, rkey=0xAAAAAA)
+    for key in range(1, 12000):
+        trace.add("reg_mr", rkey=key).wait(0 if key == 7777 else 0.001).add("dereg_mr")
+    page.open(str(trace.request(rkey=7777)))
+    assert "1,999 of 12,000 lives are left out" in page.one("#left-out").text
+    page.one(".finding button").click()
+    assert hex(7777) in page.one("#story").text and "deregistered" in page.one("#story").text
+    page.one("#search").send_keys("aaaaaa", Keys.ENTER)
+    assert "still live" in page.one("#story").text
+
+
+def test_the_long_recording_fits(page):
+    page.open(shared("nfs/long-6.12.dat"))
+    assert page.path.stat().st_size < 3e6
+
+
+def test_a_trace_with_no_lives_takes_no_room(page):
+    page.open("dd-1 [000] 1.000000: sched_waking: pid=1\n")
+    assert not page.one("#over-time").is_displayed() and not page.one("#figures").is_displayed()
