@@ -4,6 +4,8 @@ struct source *source_from_input(struct input *input, struct selector selector, 
 {
 	if (dat_recognises(input))
 		return dat_open(input, selector, error);
+	if (perf_recognises(input))
+		return perf_open(input, selector, error);
 	return text_open(input, selector, error);
 }
 

@@ -47,4 +47,6 @@ struct source *source_from_input(struct input *input, struct selector selector,
 /* The readers. Each takes the input over, and closes it on failure too. */
 bool dat_recognises(const struct input *input);
 struct source *dat_open(struct input *input, struct selector selector, struct error *error);
+bool perf_recognises(const struct input *input);
+struct source *perf_open(struct input *input, struct selector selector, struct error *error);
 struct source *text_open(struct input *input, struct selector selector, struct error *error);
