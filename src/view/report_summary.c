@@ -36,21 +36,12 @@ static void show_histogram(struct output *out, const char *label, const struct h
 
 static void show_endings(struct output *out, const struct region_totals *totals)
 {
-	static const char *const words[ENDING_COUNT] = {
-		[ENDING_REMOTE] = "invalidated remotely",
-		[ENDING_LOCAL] = "invalidated locally",
-		[ENDING_NEVER_REGISTERED] = "never registered",
-		[ENDING_TEARDOWN] = "at teardown",
-		[ENDING_DEREGISTERED] = "deregistered",
-		[ENDING_EXIT] = "left to the end of their process",
-		[ENDING_UNSEEN] = "with no invalidation in the trace",
-	};
 	struct buf text = { 0 };
 
 	for (enum ending ending = ENDING_REMOTE; ending < ENDING_COUNT; ending++)
 		if (totals->endings[ending])
 			buf_addf(&text, "%s%s %s", text.length ? ", " : "",
-				 show_count(totals->endings[ending]).text, words[ending]);
+				 show_count(totals->endings[ending]).text, story_ending(ending));
 	if (text.length)
 		page_row(out, "Ended", "%s", buf_string(&text));
 	buf_free(&text);

@@ -27,8 +27,7 @@ void report_verdict(struct output *out, const struct analysis *analysis)
 	else if (!input.rdma_events)
 		page_text(out, STYLE_WARNING, "Nothing to check: no RDMA events");
 	else if (counts[LEVEL_WARNING])
-		page_text(out, STYLE_WARNING, "No proven fault, but see the warning%s",
-			  plural(counts[LEVEL_WARNING]));
+		page_text(out, STYLE_WARNING, "Suspect, but no proven fault");
 	else
 		page_text(out, STYLE_GOOD, "No faults found%s",
 			  counts[LEVEL_NOTE] ? " in what the trace shows" : "");

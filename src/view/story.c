@@ -106,6 +106,21 @@ static void tell_steps(struct output *out, const struct evidence *evidence, uint
 	buf_free(&payload);
 }
 
+const char *story_ending(enum ending ending)
+{
+	static const char *const words[ENDING_COUNT] = {
+		[ENDING_REMOTE] = "invalidated remotely",
+		[ENDING_LOCAL] = "invalidated locally",
+		[ENDING_NEVER_REGISTERED] = "never registered",
+		[ENDING_TEARDOWN] = "at teardown",
+		[ENDING_DEREGISTERED] = "deregistered",
+		[ENDING_EXIT] = "left to the end of the process",
+		[ENDING_UNSEEN] = "with no invalidation in the trace",
+	};
+
+	return words[ending];
+}
+
 void story_tell(struct output *out, const struct life *life)
 {
 	static const char *const kinds[] = { "Region", "Buffer", "Pin", "RNR wait" };
@@ -134,7 +149,8 @@ void story_tell(struct output *out, const struct life *life)
 	if (region && region->geometry)
 		tell_steps(out, &region->geometry->evidence, &previous);
 	tell_steps(out, &life->evidence, &previous);
-	page_text(out, STYLE_PLAIN, "  %s (%s).", ends[life->end], life->outcome);
+	page_text(out, STYLE_PLAIN, "  %s (%s).", ends[life->end],
+		  region && region->ending ? story_ending(region->ending) : life->outcome);
 	page_newline(out);
 }
 

@@ -62,7 +62,7 @@ function bytes(value) {
 
 function duration(us) {
   const [scale, unit] = us >= 999500 ? [1e6, "s"] : us >= 999.5 ? [1e3, "ms"] : [1, "µs"];
-  return `${Number((us / scale).toPrecision(3))} ${unit}`;
+  return `${Number((us / scale).toPrecision(3))}\u00a0${unit}`;
 }
 
 const timestamp = (us, digits = 6) => (data.start + us / 1e6).toFixed(digits);

@@ -23,6 +23,11 @@ function folded(title, lines, open) {
   return details;
 }
 
+function unindented(lines) {
+  const indent = Math.min(...lines.map((line) => line.search(/\S|$/)));
+  return lines.map((line) => line.slice(indent));
+}
+
 function frameLine(frame) {
   return `${frame.function || frame.module} ${frame.file ? `${frame.file}:${frame.line}` : `+${frame.offset}`}`;
 }
@@ -35,7 +40,7 @@ function findingCard(finding, index, goTo) {
   const [advice, ...commands] = finding.advice.split("\n");
   const isOpen = index < OPEN_FINDINGS;
 
-  if (finding.evidence.length) card.append(folded("Evidence", finding.evidence.map((line) => line.trim()), isOpen));
+  if (finding.evidence.length) card.append(folded("Evidence", unindented(finding.evidence), isOpen));
   if (finding.registered_in) card.append(folded("Registered in", finding.registered_in.map(frameLine), isOpen));
   if (finding.released_in) card.append(folded("Released in", finding.released_in.map(frameLine), isOpen));
   card.append(element("p", "", element("strong", "", "Next: "), advice));

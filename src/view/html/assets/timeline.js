@@ -8,9 +8,9 @@ const AXIS_HEIGHT = 20, TITLE_HEIGHT = 20, LANE_HEIGHT = 14, TRACK_HEIGHT = 240,
 function layOut(tracks) {
   for (const life of lives) {
     const ends = tracks[life.track].ends;
-    const free = ends.findIndex((end) => end <= life.start);
+    const free = ends.findIndex((end) => end < life.start);
     life.lane = free < 0 ? ends.length : free;
-    ends[life.lane] = life.end + view.whole / 1e5;
+    ends[life.lane] = life.end;
   }
   return tracks.reduce((top, track) => {
     track.top = top + TITLE_HEIGHT;
