@@ -28,7 +28,7 @@ include(cmake/optimise.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib liblzma)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
   src/base/*.c src/trace/*.c src/model/*.c src/drivers/*.c src/view/*.c src/capture/*.c)

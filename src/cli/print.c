@@ -40,7 +40,6 @@ static bool select_type(void *context, struct event_type *type)
 
 	for (size_t i = 0; i < options->patterns.count; i++)
 		wanted |= matches(options->patterns.items[i], type, system);
-	type->trace->find_enum = driver_find_enum;
 	if (wanted && entry && type->is_text)
 		*vector_push(&options->decoders) = type->binding =
 			decoder_new(type, drivers[driver]->fields, entry->layouts);
@@ -65,6 +64,8 @@ static int print_all(struct merge *merge, const struct print_options *options)
 	enum source_status status;
 	struct error error;
 
+	for (size_t i = 0; i < merge->sources.count; i++)
+		drivers_advise(&merge->sources.items[i]->trace);
 	while ((status = merge_next(merge, &error)) <= SOURCE_GAP && !out.failure) {
 		const struct source *source = merge->current;
 

@@ -20,7 +20,7 @@ void dispatch_add_trace(struct dispatch *dispatch, struct trace *trace)
 	for (size_t i = 0; i < driver_count; i++)
 		states[i] = xcalloc(1, drivers[i]->state_size + 1);
 	*vector_push(&dispatch->states) = states;
-	trace->find_enum = driver_find_enum;
+	drivers_advise(trace);
 	analysis_add_origin(dispatch->analysis, trace);
 }
 

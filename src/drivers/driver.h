@@ -80,8 +80,8 @@ extern const size_t driver_count;
 /* The entry for an event and the index of its driver, or NULL. `system` may be NULL. */
 const struct driver_event *driver_find_event(const char *system, const char *name, size_t *driver);
 
-/* For trace->find_enum. */
-bool driver_find_enum(struct span name, int64_t *value);
+/* Lends the trace what the drivers know of event names and enum values. */
+void drivers_advise(struct trace *trace);
 
 /* A sentence and a trace-cmd command line. */
 void driver_recording_advice(struct buf *out);

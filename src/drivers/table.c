@@ -37,7 +37,7 @@ bool driver_traces_module(const struct driver_call *call, int field)
 	       span_is(scan_word(&name), rpcrdma_driver.module);
 }
 
-bool driver_find_enum(struct span name, int64_t *value)
+static bool find_enum(struct span name, int64_t *value)
 {
 	for (size_t i = 0; i < driver_count; i++) {
 		for (const struct enum_value *known = drivers[i]->enums; known && known->name;
@@ -49,6 +49,22 @@ bool driver_find_enum(struct span name, int64_t *value)
 		}
 	}
 	return false;
+}
+
+static bool is_known_event(struct span name)
+{
+	char *copy = xstrndup(name.text, name.length);
+	size_t driver;
+	bool known = driver_find_event(NULL, copy, &driver);
+
+	free(copy);
+	return known;
+}
+
+void drivers_advise(struct trace *trace)
+{
+	trace->find_enum = find_enum;
+	trace->is_known_event = is_known_event;
 }
 
 void driver_recording_advice(struct buf *out)

@@ -67,6 +67,15 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		loss_describe(&origin->loss, &message);
 		findings_add_note(findings, origin, RULE_EVENTS_LOST, &message, NULL);
 	}
+	if (trace->is_untimed) {
+		message = (struct buf){ 0 };
+		buf_addf(&message,
+			 "%s has no timestamps, so its durations mean nothing, and stalls and late "
+			 "timers cannot be seen.",
+			 trace->name);
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+				  "Paste whole lines.");
+	}
 	message = (struct buf){ 0 };
 	if (!origin->rdma_events && origin->watches_rdma) {
 		buf_addf(&message, "%s has no RDMA events: they were on, and none fired.",

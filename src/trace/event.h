@@ -33,6 +33,7 @@ struct trace {
 	char clock[32];	  /* empty if the file does not say */
 	char kernel[128]; /* the release; likewise */
 	const char *host; /* NULL unless an event in it has said */
+	bool is_untimed;  /* text with no timestamps: its times only give the order */
 	bool unaccounted; /* text with no entry count: it may stop inside a gap */
 
 	uint64_t events; /* all of them, selected or not */
@@ -46,6 +47,8 @@ struct trace {
 	bool (*load_table)(struct trace *trace, enum trace_table table, struct buf *out);
 	/* The value of an enum name that a print format left unresolved. May be NULL. */
 	bool (*find_enum)(struct span name, int64_t *value);
+	/* Tells an event with no columns from prose. May be NULL. */
+	bool (*is_known_event)(struct span name);
 	struct names *names; /* the tables once parsed; see names.h */
 };
 

@@ -9,11 +9,17 @@
 #include <unistd.h>
 
 #include "trace/event.h"
+#include "trace/filter.h"
+
+/* Such as UTF-16 inside gzip. */
+enum { MAX_FILTERS = 3 };
 
 static ssize_t read_some(struct input *input, void *data, size_t size, struct error *error)
 {
 	ssize_t got;
 
+	if (input->filter)
+		return filter_read(input->filter, data, size, input->damage, error);
 	do {
 		got = read(input->fd, data, size);
 	} while (got < 0 && errno == EINTR);
@@ -32,7 +38,9 @@ static int read_head(struct input *input, struct error *error)
 			break;
 		input->head_length += (size_t)got;
 	}
-	return input->head_length ? 0 : error_set(error, "%s: it is empty", input->name);
+	return input->head_length ? 0
+				  : error_set(error, "%s: %s", input->name,
+					      *input->damage ? input->damage : "it is empty");
 }
 
 int input_open(struct input *input, const char *path, struct error *error)
@@ -51,11 +59,15 @@ int input_open(struct input *input, const char *path, struct error *error)
 		input->seekable = true;
 		input->size = (uint64_t)status.st_size;
 	}
-	if (read_head(input, error)) {
-		input_close(input);
-		return -1;
+	for (unsigned filters = 0; !read_head(input, error); filters++) {
+		struct filter *filter = filters < MAX_FILTERS ? filter_open(input) : NULL;
+
+		if (!filter)
+			return 0;
+		*input = (struct input){ .name = input->name, .fd = -1, .filter = filter };
 	}
-	return 0;
+	input_close(input);
+	return -1;
 }
 
 ssize_t input_read(struct input *input, void *data, size_t size, struct error *error)
@@ -110,7 +122,7 @@ int input_make_seekable(struct input *input, struct error *error)
 		close(copy);
 		return -1;
 	}
-	close(input->fd);
+	input_close(input);
 	input->fd = copy;
 	input->seekable = true;
 	input->size = input->position;
@@ -134,5 +146,8 @@ void input_close(struct input *input)
 {
 	if (input->fd >= 0)
 		close(input->fd);
+	if (input->filter)
+		filter_close(input->filter);
 	input->fd = -1;
+	input->filter = NULL;
 }

@@ -5,17 +5,22 @@
 
 #include "base/error.h"
 
+enum { INPUT_DAMAGE_SIZE = 96 };
+
 struct input {
 	const char *name;
-	int fd;
-	bool seekable; /* a regular file, read from its start */
-	uint64_t size; /* if seekable */
+	int fd; /* -1 behind a filter */
+	struct filter *filter;
+	char damage[INPUT_DAMAGE_SIZE]; /* why the filter ended early, if it did */
+	bool seekable;			/* a regular file, read from its start */
+	uint64_t size;			/* if seekable */
 	uint64_t position;
 	char head[16];
 	size_t head_length; /* less than all of `head` only if the input is that short */
 };
 
-/* "-" is standard input. Fails on a missing, unreadable or empty file. */
+/* "-" is standard input. Compression and UTF-16 are undone. Fails on a missing, unreadable or empty
+ * file. */
 int input_open(struct input *input, const char *path, struct error *error);
 
 /* Reads on from `position`, starting with the head. 0 at the end, -1 on failure. */

@@ -144,8 +144,8 @@ static inline bool read_name(struct span line, size_t colon, struct columns *col
 	return named;
 }
 
-static bool parse_as_before(const struct column_cache *cache, struct span line,
-			    struct columns *columns)
+bool columns_parse_as_before(const struct column_cache *cache, struct span line,
+			     struct columns *columns)
 {
 	size_t at = cache->colon_at;
 
@@ -166,8 +166,7 @@ static bool parse_as_before(const struct column_cache *cache, struct span line,
 	return read_name(line, cache->colon_at, columns);
 }
 
-/* Tries the colon as the one that ends the timestamp. */
-static bool parse_at(struct span line, size_t colon, struct columns *columns)
+bool columns_parse_at(struct span line, size_t colon, struct columns *columns)
 {
 	size_t at = colon;
 
@@ -186,13 +185,13 @@ bool columns_parse(struct column_cache *cache, struct span line, struct columns 
 {
 	bool found = false;
 
-	if (likely(parse_as_before(cache, line, columns)))
+	if (likely(columns_parse_as_before(cache, line, columns)))
 		return true;
 	for (size_t colon = 1; colon + 1 < min_u64(line.length, COLUMNS_MAX_WIDTH); colon++) {
 		struct columns tried;
 
 		if (line.text[colon] != ':' || !is_blank(line.text[colon + 1]) ||
-		    !parse_at(line, colon, &tried))
+		    !columns_parse_at(line, colon, &tried))
 			continue;
 		/* One with no CPU may be part of the task's name, so look further. */
 		if (!found || tried.cpu >= 0)

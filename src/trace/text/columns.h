@@ -30,5 +30,12 @@ struct column_cache {
 
 bool columns_parse(struct column_cache *cache, struct span line, struct columns *columns);
 
+/* Only where the cache says. */
+bool columns_parse_as_before(const struct column_cache *cache, struct span line,
+			     struct columns *columns);
+
+/* Only with that colon as the one that ends the timestamp. */
+bool columns_parse_at(struct span line, size_t colon, struct columns *columns);
+
 /* Fills in where the task's name is, and returns its pid or -1. */
 int32_t columns_task(struct span line, struct columns *columns);

@@ -65,6 +65,7 @@ void text_gaps_remark(struct text_gaps *gaps, const struct remark *remark)
 		gaps->trace->unaccounted = false;
 		gaps->interrupted = true;
 		break;
+	case REMARK_COMMENT:
 	case REMARK_HEADER:
 	case REMARK_UNKNOWN:
 		gaps->interrupted = true;

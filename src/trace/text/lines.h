@@ -18,4 +18,18 @@ struct lines {
 /* 1 and a line that is good until the next call, 0 at the end, or -1. */
 int lines_next(struct lines *lines, struct span *line, struct error *error);
 
+/* What has been read and not yet given. It may end inside a line. */
+static inline struct span lines_ahead(const struct lines *lines)
+{
+	return (struct span){ buf_span(&lines->block).text + lines->next,
+			      lines->block.length - lines->next };
+}
+
+/* The next call gives that line again. Only straight after it was given. */
+static inline void lines_put_back(struct lines *lines, struct span line)
+{
+	lines->next = (size_t)(line.text - lines->block.data);
+	lines->number--;
+}
+
 void lines_close(struct lines *lines);

@@ -6,7 +6,7 @@
 #include "trace/source.h"
 #include "trace/text/columns.h"
 #include "trace/text/gaps.h"
-#include "trace/text/lines.h"
+#include "trace/text/paste.h"
 
 enum { MAX_TYPES = 1 << 16 };
 
@@ -19,6 +19,7 @@ struct text_source {
 	struct source source;
 	struct selector selector;
 	struct lines lines;
+	struct paste paste;
 	struct column_cache column_cache;
 	struct text_gaps gaps;
 	struct map types; /* by the hashes of name and system */
@@ -67,26 +68,14 @@ static void take_remark(struct text_source *text, const struct remark *remark)
 	struct trace *trace = &text->source.trace;
 
 	if (remark->kind == REMARK_UNKNOWN && !trace->skipped_lines++)
-		trace->first_skipped_line = text->lines.number;
+		trace->first_skipped_line = text->paste.current.number;
 	text->has_header |= remark->kind == REMARK_HEADER || remark->kind == REMARK_ENTRY_COUNT;
 	text_gaps_remark(&text->gaps, remark);
 }
 
-static int take_line(struct text_source *text, struct span line, struct error *error)
+static inline int take_event(struct text_source *text, struct span line, struct columns columns,
+			     bool unterminated, struct error *error)
 {
-	struct columns columns;
-	bool has_columns = line.length && line.text[0] != '#' &&
-			   columns_parse(&text->column_cache, line, &columns);
-
-	if (unlikely(!has_columns || !columns.name.length)) {
-		struct remark remark = remark_parse(line);
-
-		if (!has_columns || remark.kind == REMARK_LOST) {
-			take_remark(text, &remark);
-			return 0;
-		}
-	}
-
 	const struct text_type *entry = find_type(text, &columns);
 
 	if (unlikely(!entry))
@@ -101,7 +90,7 @@ static int take_line(struct text_source *text, struct span line, struct error *e
 
 	int32_t pid = columns_task(line, &columns);
 
-	columns.parts.unterminated = text->lines.unterminated;
+	columns.parts.unterminated = unterminated;
 	text->source.event = (struct event){
 		.time = columns.time,
 		.type = entry->type,
@@ -120,6 +109,10 @@ static int take_end(struct text_source *text, struct error *error)
 	const struct trace *trace = &text->source.trace;
 
 	text->ended = true;
+	if (*text->lines.input.damage && !trace->events)
+		return error_set(error, "%s: %s", trace->name, text->lines.input.damage);
+	if (*text->lines.input.damage)
+		trace_damaged(&text->source.trace, "%s", text->lines.input.damage);
 	if (!trace->events && !text->has_header)
 		return error_set(error,
 				 "%s: no trace events in it: it is not a trace.dat, nor the text "
@@ -129,13 +122,65 @@ static int take_end(struct text_source *text, struct error *error)
 	return 0;
 }
 
+static int take_pasted(struct text_source *text, struct error *error)
+{
+	struct columns columns;
+	struct span line;
+	int got = paste_next(&text->paste, &line, error);
+
+	if (got <= 0)
+		return got ? -1 : take_end(text, error);
+
+	bool has_columns = line.length && line.text[0] != '#' &&
+			   columns_parse(&text->column_cache, line, &columns);
+
+	if (!has_columns || !columns.name.length) {
+		struct remark remark = remark_parse(line);
+
+		if (!has_columns || remark.kind == REMARK_LOST) {
+			take_remark(text, &remark);
+			return 0;
+		}
+	}
+	return take_event(text, line, columns, paste_is_unterminated(&text->paste), error);
+}
+
+/* Then this line was not wrapped: the next has its columns in the same place. */
+static inline bool next_is_alike(const struct text_source *text)
+{
+	struct span ahead = lines_ahead(&text->lines);
+	const struct column_cache *cache = &text->column_cache;
+
+	return ahead.length > cache->colon_at && ahead.text[cache->cpu_at] == '[' &&
+	       ahead.text[cache->colon_at] == ':';
+}
+
+/* Text as a tool wrote it is taken where it lies. Any other goes through paste.c. */
+static inline int take_line(struct text_source *text, struct error *error)
+{
+	struct columns columns;
+	struct span line;
+
+	if (unlikely(text->paste.is_mended || !text->column_cache.cpu_at ||
+		     paste_is_busy(&text->paste)))
+		return take_pasted(text, error);
+
+	int got = lines_next(&text->lines, &line, error);
+
+	if (unlikely(got <= 0))
+		return got ? -1 : take_end(text, error);
+	if (likely(next_is_alike(text) &&
+		   columns_parse_as_before(&text->column_cache, line, &columns)))
+		return take_event(text, line, columns, false, error);
+	lines_put_back(&text->lines, line);
+	return take_pasted(text, error);
+}
+
 static enum source_status text_next(struct source *source, struct error *error)
 {
 	struct text_source *text = container_of(source, struct text_source, source);
 
 	for (;;) {
-		struct span line;
-
 		if (unlikely(text_gaps_pending(&text->gaps))) {
 			source->gap = text_gaps_take(&text->gaps);
 			return SOURCE_GAP;
@@ -147,10 +192,7 @@ static enum source_status text_next(struct source *source, struct error *error)
 		}
 		if (text->ended)
 			return SOURCE_END;
-
-		int got = lines_next(&text->lines, &line, error);
-
-		if (got < 0 || (got ? take_line(text, line, error) : take_end(text, error)))
+		if (take_line(text, error))
 			return SOURCE_FAILED;
 	}
 }
@@ -160,6 +202,7 @@ static void text_close(struct source *source)
 	struct text_source *text = container_of(source, struct text_source, source);
 
 	lines_close(&text->lines);
+	paste_free(&text->paste);
 	text_gaps_free(&text->gaps);
 	map_free(&text->types, free_type);
 	trace_release(&source->trace);
@@ -183,6 +226,7 @@ struct source *text_open(struct input *input, struct selector selector, struct e
 	text->source.bytes_total = input->size;
 	text->selector = selector;
 	text->lines.input = *input;
-	text->gaps.trace = &text->source.trace;
+	text->paste.lines = &text->lines;
+	text->paste.trace = text->gaps.trace = &text->source.trace;
 	return &text->source;
 }

@@ -70,7 +70,7 @@ static bool is_filler(struct scan scan)
 {
 	uint64_t address;
 
-	if (scan_done(&scan) || scan_char(&scan, '#') || scan_text(&scan, "=> "))
+	if (scan_done(&scan) || scan_text(&scan, "=> "))
 		return true;
 	/* A frame of perf's call chains: "ffffffff81234567 function+0x10 (object)". */
 	return scan_hex(&scan, &address) && scan_char(&scan, ' ') && scan.end[-1] == ')';
@@ -90,6 +90,8 @@ struct remark remark_parse(struct span line)
 		remark.kind = REMARK_ENTRY_COUNT;
 	else if (is_header(scan))
 		remark.kind = REMARK_HEADER;
+	else if (scan_char(&scan, '#'))
+		remark.kind = REMARK_COMMENT;
 	else if (is_filler(scan))
 		remark.kind = REMARK_FILLER;
 	return remark;

@@ -5,7 +5,8 @@
 
 enum remark_kind {
 	REMARK_UNKNOWN,	    /* not part of a trace */
-	REMARK_FILLER,	    /* blank, a comment, or a line of a stack trace */
+	REMARK_FILLER,	    /* blank, or a line of a stack trace */
+	REMARK_COMMENT,	    /* between events, it may stand for lines left out */
 	REMARK_HEADER,	    /* shows that this is a trace, and no more */
 	REMARK_ENTRY_COUNT, /* `count` of `written` events follow, from `cpu` CPUs */
 	REMARK_LOST,	    /* `cpu` lost `count` events, or an unknown number if 0 */

@@ -1,0 +1,50 @@
+/* Turns text as people paste it back into one event or remark a line. */
+#pragma once
+
+#include "trace/text/columns.h"
+#include "trace/text/lines.h"
+
+/* One line as its writer meant it, before wrapping is undone. */
+struct pasted_line {
+	struct buf text;
+	uint64_t number;
+	size_t width;	   /* as it was wrapped, with its quoting */
+	bool unterminated; /* the input ends inside it */
+	bool is_event;	   /* it starts one */
+};
+
+struct paste {
+	struct lines *lines;
+	struct trace *trace;
+	bool is_mended; /* some line has needed it, so no later one can be taken as it stands */
+
+	bool is_quoted_printable;
+	bool is_wrapped;  /* some line was */
+	bool awaits_name; /* the last line read broke off after its timestamp */
+	bool is_surveyed;
+	size_t fold_width; /* where a terminal broke lines, even inside a word; else 0 */
+	size_t widest;	   /* of the lines that start an event */
+	uint64_t last_time;
+
+	struct pasted_line current; /* what paste_next() last gave a piece of */
+	size_t given;		    /* how much of it */
+	struct pasted_line ahead;
+	bool has_ahead;
+};
+
+/* Whether it holds text that it has read and not yet given. */
+static inline bool paste_is_busy(const struct paste *paste)
+{
+	return paste->has_ahead || paste->given < paste->current.text.length;
+}
+
+/* As lines_next(). */
+int paste_next(struct paste *paste, struct span *line, struct error *error);
+
+/* Of the line that it gave last. */
+static inline bool paste_is_unterminated(const struct paste *paste)
+{
+	return paste->current.unterminated && paste->given == paste->current.text.length;
+}
+
+void paste_free(struct paste *paste);

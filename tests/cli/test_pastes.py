@@ -1,0 +1,173 @@
+"""Text as people paste and pack it. Each form is an edited copy of a bundled recording."""
+
+import gzip
+import lzma
+import quopri
+import random
+import re
+import subprocess
+import textwrap
+
+import pytest
+from tool import FIXTURES, json_lines, only, report, rules, run, shared
+
+FAULT = (FIXTURES / "nfs-unmap-fault.edited.txt").read_text()
+EVENTS = "".join(line for line in FAULT.splitlines(keepends=True) if line[0] != "#")
+COLUMNS = r"(?m)^( *\S+ +)(\[\d+\] \S+ +)([\d.]+: )"
+
+
+def each(change, text=EVENTS):
+    return "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def quoted(text, marks="> "):
+    return each(lambda line: marks + line, text)
+
+
+def wrapped(width, text=EVENTS):
+    options = {"break_long_words": False, "break_on_hyphens": False}
+    return each(lambda line: textwrap.fill(line, width, **options), text)
+
+
+def printable(text):
+    return quopri.encodestring(text.encode()).decode()
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+FORMS = {
+    "quoted": quoted(FAULT),
+    "quoted deeply": quoted(EVENTS, ">> > "),
+    "quoted-printable": printable(FAULT),
+    "printable, then quoted": quoted(printable(EVENTS)),
+    "quoted, then printable": printable(quoted(EVENTS)),
+    **{f"wrapped at {width}": wrapped(width) for width in (60, 72, 76, 80, 100)},
+    "wrapped and quoted": quoted(wrapped(72)),
+    "wrapped and printable": printable(wrapped(90)),
+    "folded by a terminal": each(lambda line: "\n".join(re.findall(".{1,80}", line))),
+    "flattened": FAULT.replace("\n", " "),
+    "flattened and squeezed": " ".join(FAULT.split()),
+    "flattened after prose": "Here is the trace that you asked me for, from my test machine: "
+    + " ".join(EVENTS.split()),
+    "fenced": f"It hangs, see:\n\n```text\n{EVENTS}```\nAny idea?\n",
+    "no task": re.sub(COLUMNS, r"\2\3", EVENTS),
+    "no CPU": re.sub(COLUMNS, r"\1\3", EVENTS),
+    "no time": re.sub(COLUMNS, r"\1\2", EVENTS),
+    "only time": re.sub(COLUMNS, r"\3", EVENTS),
+    "dmesg": quoted(EVENTS, "<4>[ 5123.456789][ T77] "),
+    "journal": quoted(EVENTS, "Dec 24 06:00:01 node7 kernel: "),
+    "printk": re.sub(COLUMNS, lambda m: f"[{m[3][:-2]:>12}] ", EVENTS),
+    "colour": re.sub(r"(mr\.id|xprtrdma_\w+)", "\033[01;31m\033[K\\1\033[m\033[K", EVENTS),
+    "CRLF and a BOM": "\ufeff" + FAULT.replace("\n", "\r\n"),
+    "non-breaking spaces": FAULT.replace(" ", "\xa0"),
+    "blank lines": each(lambda line: line + "\n"),
+    "UTF-16": ("\ufeff" + FAULT.replace("\n", "\r\n")).encode("utf-16-le"),
+    "UTF-16, big-endian and unmarked": FAULT.encode("utf-16-be"),
+    "gzip": gzip.compress(FAULT[:5000].encode()) + gzip.compress(FAULT[5000:].encode()),
+    "xz": lzma.compress(FAULT.encode()),
+    "UTF-16 in gzip": gzip.compress(FAULT.encode("utf-16")),
+}
+
+
+def assert_as_clean(data):
+    result, clean = report(data), report(FAULT)
+    assert result["regions"] == clean["regions"]
+    assert (result["input"]["events"], result["input"]["lost"]) == (clean["input"]["events"], False)
+    assert rules(result, "error", "warning") == ["unmap-while-registered"]
+    assert only(result, "unmap-while-registered")["object"]["key"] == "0x15b4"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_result(form):
+    assert_as_clean(FORMS[form])
+
+
+def test_zstd_and_a_packed_trace_dat():
+    assert_as_clean(zstd(FAULT.encode()))
+    path = FIXTURES / "nfs-clean.dat"
+    assert report(gzip.compress(path.read_bytes()))["regions"] == report(path)["regions"]
+
+
+@pytest.mark.parametrize("form", ["journal", "flattened", "wrapped at 72", "quoted-printable"])
+def test_the_lines_come_back_whole(form):
+    def printed(text):
+        return [line.split() for line in run("print", "-", stdin=text).stdout.splitlines()]
+
+    assert printed(FORMS[form]) == printed(EVENTS)
+
+
+def test_no_columns_at_all():
+    result = report(re.sub(COLUMNS, "", EVENTS))
+    assert result["regions"]["uses"] == report(FAULT)["regions"]["uses"]
+    assert "no timestamps" in only(result, "not-visible")["message"]
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        "...",
+        " [...]",
+        "<snip>",
+        "\u2026",
+        "# 3 lines",
+        "and then, 2 ms later, we see this:",
+        "(200 lines)",
+        "[... 12 more ...]",
+        "Later",
+    ],
+)
+@pytest.mark.parametrize("form", [str, quoted, lambda text: wrapped(72, text)])
+def test_what_was_left_out_is_loss_and_no_fault(cut, form):
+    excerpt = re.sub(r"(?m)^(?=.*mr_unmap.*15b4)", cut + "\n", EVENTS)
+    assert rules(report(form(excerpt))) == ["events-lost"]
+
+
+def test_a_marker_in_a_flattened_trace():
+    for marker in ("...", "CPU:0 [LOST 3 EVENTS]"):
+        excerpt = re.sub(r"(?m)^(?=.*mr_unmap.*15b4)", marker + "\n", EVENTS)
+        assert rules(report(" ".join(excerpt.split()))) == ["events-lost"]
+
+
+def test_a_field_that_only_looks_like_an_escape():
+    lines = "a-1 [000] 1.5: irq_handler_exit: irq=20\na-1 [000] 1.6: open_file: name=\n" * 2
+    events = [line for line in json_lines("print", "-", stdin=lines) if "text" in line]
+    assert [event["text"] for event in events] == ["irq=20", "name="] * 2
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress, zstd])
+def test_packed_text_that_is_cut_or_corrupt_says_so(pack):
+    whole = pack(EVENTS.encode())
+    for data in (whole[:-3], whole[:40], whole[:900] + b"\xff" * 40 + whole[940:]):
+        done = run("report", "-", stdin=data)
+        assert re.search("data is (cut off|corrupt) at byte", done.stderr)
+
+
+@pytest.mark.parametrize("form", ["quoted-printable", "wrapped at 72", "flattened", "UTF-16"])
+def test_a_paste_cut_anywhere_gives_no_new_error(form):
+    for end in random.Random(1).sample(range(len(FORMS[form])), 25):
+        done = run("report", "-", stdin=FORMS[form][:end])
+        assert set(re.findall(r"(?m)^error: ([\w-]+)", done.stdout)) <= {"unmap-while-registered"}
+
+
+@pytest.mark.parametrize(
+    "name, events, uses, size",
+    [
+        ("xprtrdma-fastreg-reminv", 10, 1, 5608),
+        ("xprtrdma-iommu-slow-map-quoted", None, 2, 245760),
+        ("xprtrdma-rxe-mount-hang-qp", 8, None, None),
+        ("core-mr-alloc-dereg", 44, 0, 0),
+        ("hns-mr-wrapped", 2, 1, 131072),
+        ("hns-mr-flattened", 2, 1, 131072),
+    ],
+)
+def test_real_pastes(name, events, uses, size):
+    result = report(shared(f"pastes/{name}.txt"))
+    assert not rules(result, "error") and events in (None, result["input"]["events"])
+    assert uses is None or (result["regions"]["uses"], result["regions"]["bytes"]) == (uses, size)
+
+
+def test_a_paste_that_is_no_trace():
+    done = run("report", shared("pastes/perf-stat-not-a-trace.txt"))
+    assert done.returncode == 2 and "no trace events" in done.stderr
