@@ -13,6 +13,13 @@ cd $1 && ctest --output-on-failure --parallel $(or $(JOBS),$$(nproc))
 RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
 endef
 
+# $(call fuzz,OPTIONS)
+define fuzz
+$(DEPS) test fuzz
+CC=clang BUILD_TARGET=fuzzers scripts/build.sh build-fuzz RDMATRACE_SANITIZE=address,undefined,fuzzer-no-link
+$(PYTHON) tests/fuzz/run.py build-fuzz $1
+endef
+
 .PHONY: $(shell awk -F : '/^[a-z-]+:/ { print $$1 }' Makefile)
 .NOTPARALLEL:
 .SILENT:
@@ -36,6 +43,12 @@ test-sanitize: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(DEPS) test
 	scripts/build.sh build-asan RDMATRACE_SANITIZE=address,undefined RDMATRACE_TESTS=ON
 	$(call run_tests,build-asan)
+
+test-fuzz: deps all ## Give each fuzzer a short, seeded run
+	$(call fuzz)
+
+fuzz: deps all ## Run each fuzzer for SECONDS (600); TARGETS='dat text' narrows it
+	$(call fuzz,--seconds $(or $(SECONDS),600) $(TARGETS))
 
 test-browser: deps all ## Test the HTML report in headless Chromium
 	$(DEPS) test browser
@@ -68,6 +81,11 @@ fixtures: deps all ## Record tests/fixtures anew in the lab
 	KERNELS=6.12 SCENARIOS="$$($(PYTHON) tests/lab/make_fixtures.py --scenarios)" \
 		$(PYTHON) -m pytest -q tests/lab
 	$(PYTHON) tests/lab/make_fixtures.py
+
+bench: deps all ## Compare reading with trace-cmd and mawk; TRACE and SHORT name your own files
+	$(DEPS) bench
+	cmake --build build --target bench_stretch >/dev/null
+	$(PYTHON) bench/read.py "$(TRACE)" "$(SHORT)"
 
 bench-record: deps all ## Compare record with trace-cmd record under NFS load, in QEMU
 	$(DEPS) test lab
@@ -112,7 +130,7 @@ package: ## Make a .deb, an .rpm and a tarball in build/packages
 	cd build && MAKEFLAGS=--no-print-directory cpack
 
 clean: ## Remove the build folders
-	rm -rf build build-asan build-lint
+	rm -rf build build-asan build-lint build-fuzz
 
 help: ## List these targets
 	awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: build.sh FOLDER [NAME=VALUE...]
-# Builds in FOLDER with these CMake settings, keeping whichever generator it already has.
+# Builds $BUILD_TARGET, or all, in FOLDER with these CMake settings, keeping whichever generator it already has.
 set -euo pipefail
 
 folder=$1
@@ -34,4 +34,4 @@ export MAKEFLAGS=--no-print-directory
 if [[ ! -e $cache ]] || ! configured "$@"; then
 	cmake --log-level=WARNING -S . -B "$folder" -DCMAKE_TARGET_MESSAGES=OFF "${@/#/-D}"
 fi
-cmake --build "$folder" --parallel "${JOBS:-$(nproc)}"
+cmake --build "$folder" --target "${BUILD_TARGET:-all}" --parallel "${JOBS:-$(nproc)}"

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/progress.h"
+
 enum { NARROWEST = 40, WIDEST = 100 };
 
 static struct output output_to(int fd, const char *name)
@@ -15,8 +17,8 @@ static struct output output_to(int fd, const char *name)
 	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
 	struct winsize size;
 
-	output.colour = output.is_terminal && !(no_colour && *no_colour) &&
-			!(terminal && !strcmp(terminal, "dumb"));
+	output.can_redraw = output.is_terminal && !(terminal && !strcmp(terminal, "dumb"));
+	output.colour = output.can_redraw && !(no_colour && *no_colour);
 	if (output.is_terminal && !ioctl(fd, TIOCGWINSZ, &size) && size.ws_col >= NARROWEST &&
 	    size.ws_col < WIDEST)
 		output.width = size.ws_col;
@@ -42,6 +44,8 @@ void output_flush(struct output *output)
 {
 	if (output->fd < 0)
 		return;
+	if (output->is_terminal)
+		progress_stop();
 	for (size_t done = 0; done < output->buf.length && !output->failure;) {
 		ssize_t wrote =
 			write(output->fd, output->buf.data + done, output->buf.length - done);

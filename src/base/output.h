@@ -10,6 +10,7 @@ struct output {
 	int fd;
 	int failure; /* an errno value */
 	bool is_terminal;
+	bool can_redraw;
 	bool colour;
 	unsigned width; /* where prose wraps */
 };

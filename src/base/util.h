@@ -8,6 +8,9 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
+#define ALWAYS_INLINE                                                               \
+	inline __attribute__((always_inline)) /* on the path that every event takes \
+					       */
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define container_of(pointer, type, member) \
@@ -61,10 +64,10 @@ static inline bool is_word(char c)
 	return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
-/* -1 for anything but a hex digit. */
+/* -1 for anything but a hex digit. A branch on digit or letter could not be predicted. */
 static inline int hex_digit(char c)
 {
-	if (is_digit(c))
-		return c - '0';
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+	bool is_hex = ((uint8_t)(c - '0') < 10) | ((uint8_t)((c | 0x20) - 'a') < 6);
+
+	return ((c & 15) + (c >> 6 & 1) * 9) | -(int)!is_hex;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "base/progress.h"
 #include "base/units.h"
 #include "view/page.h"
 
@@ -60,6 +61,7 @@ void tell(const char *format, ...)
 	buf_addv(&line, format, args);
 	va_end(args);
 	escape_terminal_tail(&line, 0);
+	progress_stop();
 	fprintf(stderr, "rdmatrace: %s\n", buf_string(&line));
 	buf_free(&line);
 }

@@ -53,6 +53,25 @@ int inputs_refuse_as_output(struct operands files, const char *path, struct erro
 	return 0;
 }
 
+static struct progress measure(const void *context)
+{
+	const struct merge *merge = context;
+	struct progress sum = { 0 };
+	bool is_known = true;
+
+	for (size_t i = 0; i < merge->sources.count; i++) {
+		sum.done += merge->sources.items[i]->bytes_done;
+		sum.total += merge->sources.items[i]->bytes_total;
+		is_known &= merge->sources.items[i]->bytes_total > 0;
+	}
+	return (struct progress){ sum.done, is_known ? sum.total : 0 };
+}
+
+void inputs_show_progress(const struct merge *merge)
+{
+	progress_start(measure, merge);
+}
+
 void inputs_tell_damage(const struct merge *merge)
 {
 	for (size_t i = 0; i < merge->sources.count; i++) {

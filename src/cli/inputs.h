@@ -1,6 +1,7 @@
 /* The files that a command is given. */
 #pragma once
 
+#include "base/progress.h"
 #include "cli/command.h"
 #include "trace/merge.h"
 
@@ -18,6 +19,9 @@ void inputs_release(struct held_inputs *held);
 
 /* Fails if writing `path` would destroy one of the files. */
 int inputs_refuse_as_output(struct operands files, const char *path, struct error *error);
+
+/* Shows how much of them has been read, until progress_stop(). */
+void inputs_show_progress(const struct merge *merge);
 
 /* Says on stderr what could not be read. */
 void inputs_tell_damage(const struct merge *merge);

@@ -37,15 +37,27 @@ enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
 	}
 }
 
+static int read_to_end(struct pipeline *pipeline, struct error *error)
+{
+	inputs_show_progress(&pipeline->merge);
+
+	enum source_status status = pipeline_pump(pipeline, error);
+
+	progress_stop();
+	if (status == SOURCE_FAILED)
+		return -1;
+	dispatch_finish(&pipeline->dispatch);
+	return 0;
+}
+
 int pipeline_read_files(struct pipeline *pipeline, struct operands files, struct error *error)
 {
 	if (inputs_open(&pipeline->merge, files, dispatch_selector(&pipeline->dispatch), error))
 		return -1;
 	for (size_t i = 0; i < pipeline->merge.sources.count; i++)
 		dispatch_add_trace(&pipeline->dispatch, &pipeline->merge.sources.items[i]->trace);
-	if (pipeline_pump(pipeline, error) == SOURCE_FAILED)
+	if (read_to_end(pipeline, error))
 		return -1;
-	dispatch_finish(&pipeline->dispatch);
 	inputs_tell_damage(&pipeline->merge);
 	return 0;
 }
@@ -63,10 +75,7 @@ int pipeline_read_held(struct pipeline *pipeline, const struct held_inputs *held
 			return -1;
 		pipeline_add(pipeline, source);
 	}
-	if (pipeline_pump(pipeline, error) == SOURCE_FAILED)
-		return -1;
-	dispatch_finish(&pipeline->dispatch);
-	return 0;
+	return read_to_end(pipeline, error);
 }
 
 void pipeline_free(struct pipeline *pipeline)

@@ -66,6 +66,7 @@ static int print_all(struct merge *merge, const struct print_options *options)
 
 	for (size_t i = 0; i < merge->sources.count; i++)
 		drivers_advise(&merge->sources.items[i]->trace);
+	inputs_show_progress(merge);
 	while ((status = merge_next(merge, &error)) <= SOURCE_GAP && !out.failure) {
 		const struct source *source = merge->current;
 
@@ -76,6 +77,7 @@ static int print_all(struct merge *merge, const struct print_options *options)
 			 in_window(options, source->gap.start, source->gap.end))
 			print_gap(&printer, &source->gap);
 	}
+	progress_stop();
 	print_finish(&printer);
 	output_flush(&out);
 	if (status == SOURCE_END)

@@ -21,6 +21,10 @@ void layout_compile(struct layout *layout, const char *pattern, const char *cons
 
 		*step = (struct layout_step){ .literal = { pattern, (size_t)(open - pattern) },
 					      .slot = -1 };
+		if (step->literal.length <= sizeof(step->literal_word)) {
+			memcpy(&step->literal_word, pattern, step->literal.length);
+			memset(&step->literal_mask, 0xff, step->literal.length);
+		}
 		if (!*open)
 			return;
 
@@ -43,7 +47,7 @@ void layout_free(struct layout *layout)
 	free(layout->steps.items);
 }
 
-static bool scan_signed(struct scan *scan, uint64_t *value)
+static inline bool scan_signed(struct scan *scan, uint64_t *value)
 {
 	bool negative = scan_char(scan, '-');
 
@@ -69,7 +73,7 @@ static bool scan_pointer(struct scan *scan, uint64_t *value)
 	return true;
 }
 
-bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
+static ALWAYS_INLINE bool scan_number(struct scan *scan, char conversion, uint64_t *value)
 {
 	struct scan ahead = *scan;
 
@@ -93,6 +97,11 @@ bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
 	}
 }
 
+bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
+{
+	return scan_number(scan, conversion, value);
+}
+
 static inline bool scan_literal(struct scan *scan, struct span literal)
 {
 	struct scan next = *scan;
@@ -107,6 +116,22 @@ static inline bool scan_literal(struct scan *scan, struct span literal)
 	}
 	*scan = next;
 	return true;
+}
+
+/* Most literals are short, and stand in the text just as they do in the layout. */
+static inline bool scan_step_literal(struct scan *scan, const struct layout_step *step)
+{
+	uint64_t word;
+
+	if (likely(step->literal_mask && scan_rest(scan).length > sizeof(word))) {
+		memcpy(&word, scan->at, sizeof(word));
+		if (likely((word & step->literal_mask) == step->literal_word &&
+			   !is_blank(scan->at[step->literal.length]))) {
+			scan->at += step->literal.length;
+			return true;
+		}
+	}
+	return scan_literal(scan, step->literal);
 }
 
 /* The number counts too, or the bracket of "(____ptrval____)" would pass for that of "(0/0x0)". */
@@ -125,8 +150,16 @@ static struct span scan_until(struct scan *scan, const struct layout_step *next)
 {
 	const char *start = scan->at;
 
-	while (!scan_done(scan) && !starts_step(*scan, next))
-		scan->at++;
+	for (; !scan_done(scan); scan->at++) {
+		if (next->literal.length && *next->literal.text != ' ') {
+			const char *found =
+				memchr(scan->at, *next->literal.text, scan_rest(scan).length);
+
+			scan->at = found ? found : scan->end;
+		}
+		if (scan_done(scan) || starts_step(*scan, next))
+			break;
+	}
 	return (struct span){ start, (size_t)(scan->at - start) };
 }
 
@@ -145,7 +178,7 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 	for (const struct layout_step *step = layout->steps.items;; step++) {
 		union value value;
 
-		if (!scan_literal(&scan, step->literal))
+		if (!scan_step_literal(&scan, step))
 			return false;
 		if (!step->conversion)
 			return scan_done(&scan) || !is_word(*scan.at) || step->literal.length ||
@@ -158,7 +191,7 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 			scan.at = scan.end;
 		} else if (step->conversion == 's') {
 			value.text = scan_until(&scan, step + 1);
-		} else if (!layout_scan_number(&scan, step->conversion, &value.number)) {
+		} else if (!scan_number(&scan, step->conversion, &value.number)) {
 			return false;
 		}
 		if (unterminated && scan_done(&scan) &&

@@ -31,10 +31,11 @@ struct values {
 };
 
 struct layout_step {
-	struct span literal; /* comes before the field */
-	char conversion;     /* 0 in the last step, which has no field */
-	bool takes_rest;     /* of the line; its conversion is then 's' */
-	int slot;	     /* -1 if the field is not kept */
+	struct span literal;		     /* comes before the field */
+	uint64_t literal_word, literal_mask; /* its bytes, if it has one to eight */
+	char conversion;		     /* 0 in the last step, which has no field */
+	bool takes_rest;		     /* of the line; its conversion is then 's' */
+	int slot;			     /* -1 if the field is not kept */
 };
 
 struct layout {

@@ -1,6 +1,8 @@
 /* A recording as one stream of events in time order, with its gaps. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "trace/event.h"
 #include "trace/input.h"
@@ -32,10 +34,15 @@ struct source {
 	struct trace trace;
 	struct event event;
 	struct gap gap;
-	uint64_t complete_until; /* with SOURCE_AGAIN: every earlier event has been given */
-	uint64_t bytes_done;	 /* progress; bytes_total is 0 if unknown */
+	uint64_t complete_until;     /* with SOURCE_AGAIN: every earlier event has been given */
+	_Atomic uint64_t bytes_done; /* progress; bytes_total is 0 if unknown */
 	uint64_t bytes_total;
 };
+
+static inline void source_has_read(struct source *source, uint64_t bytes)
+{
+	atomic_store_explicit(&source->bytes_done, bytes, memory_order_relaxed);
+}
 
 /* Tells the format from the content. "-" is standard input. `path` must outlive the source. */
 struct source *source_open(const char *path, struct selector selector, struct error *error);

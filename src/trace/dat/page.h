@@ -3,9 +3,6 @@
 
 #include "trace/format.h"
 
-/* For the path that every event takes. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* A page starts with a 64-bit time, then a word that holds its length and loss flags. */
 struct page_layout {
 	bool swapped;

@@ -1,6 +1,6 @@
 #include "trace/dat/readahead.h"
 
-#include <signal.h>
+#include "base/thread.h"
 
 /* Called, and returns, with the lock held. */
 static void fill_first(struct readahead *readahead, struct workspace *workspace)
@@ -34,16 +34,10 @@ static void *work(void *context)
 
 void readahead_start(struct readahead *readahead)
 {
-	sigset_t all, before;
-
 	pthread_mutex_init(&readahead->lock, NULL);
 	pthread_cond_init(&readahead->placed, NULL);
 	pthread_cond_init(&readahead->ready, NULL);
-	/* Signals are the main thread's business. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	readahead->has_thread = !pthread_create(&readahead->thread, NULL, work, readahead);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	readahead->has_thread = thread_start(&readahead->thread, work, readahead);
 }
 
 void readahead_free(struct readahead *readahead)

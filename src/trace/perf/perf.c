@@ -219,7 +219,7 @@ static void read_on(struct perf *perf)
 		finish(perf);
 	else if (step == PERF_CORRUPT || !use_record(perf, &record))
 		add_damage(perf);
-	perf->source.bytes_done = min_u64(perf->records.file.at, perf->input.size);
+	source_has_read(&perf->source, min_u64(perf->records.file.at, perf->input.size));
 }
 
 static void name_task(struct trace *trace, const struct perf_item *item)
@@ -247,7 +247,7 @@ static enum source_status give_sample(struct perf *perf, const struct perf_item 
 
 	if (slot->state == TYPE_UNKNOWN || item->time < trace->last_time) {
 		trace_damaged(trace, "a sample of type %u before byte %" PRIu64 " %s", id,
-			      source->bytes_done,
+			      (uint64_t)source->bytes_done,
 			      slot->state == TYPE_UNKNOWN ? "has no format" : "is out of order");
 		source->gap = (struct gap){ .trace = trace,
 					    .cause = GAP_DAMAGED,

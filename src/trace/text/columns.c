@@ -29,13 +29,15 @@ static uint64_t number_between(const char *line, size_t start, size_t end)
 	return value;
 }
 
+/* In nanoseconds, by the place after the point. */
+static const uint32_t digit_worth[] = { 0,     100000000, 10000000, 1000000, 100000,
+					10000, 1000,	  100,	    10,	     1 };
+
 enum time_form { TIME_NONE, TIME_SECONDS, TIME_COUNT };
 
 /* Reads the timestamp that ends at `*at`, and moves to its start. */
 static inline enum time_form read_time(const char *line, size_t *at, uint64_t *time)
 {
-	static const uint32_t worth[] = { 0,	 100000000, 10000000, 1000000, 100000,
-					  10000, 1000,	    100,      10,      1 };
 	size_t end = *at;
 	uint64_t scale = 1;
 
@@ -55,7 +57,7 @@ static inline enum time_form read_time(const char *line, size_t *at, uint64_t *t
 	*at = skip_digits_back(line, start - 1);
 	if (*at == start - 1 || start - *at > 11)
 		return TIME_NONE;
-	*time = *time * worth[end - start] + number_between(line, *at, start - 1) * NS_PER_S;
+	*time = *time * digit_worth[end - start] + number_between(line, *at, start - 1) * NS_PER_S;
 	return TIME_SECONDS;
 }
 
@@ -109,8 +111,7 @@ static void read_cpu_and_flags(const char *line, size_t end, struct columns *col
 	columns->task_end = (uint16_t)end;
 }
 
-/* Reads "name:" or "system:name:" after the timestamp's colon. */
-static inline bool read_name(struct span line, size_t colon, struct columns *columns)
+bool columns_read_name(struct span line, size_t colon, struct columns *columns)
 {
 	struct scan scan = { line.text + colon + 1,
 			     line.text + min_u64(line.length, colon + COLUMNS_MAX_WIDTH) };
@@ -144,26 +145,54 @@ static inline bool read_name(struct span line, size_t colon, struct columns *col
 	return named;
 }
 
-bool columns_parse_as_before(const struct column_cache *cache, struct span line,
-			     struct columns *columns)
+/* The seconds seldom change, so the bytes before the point are only compared. */
+static inline bool read_time_as_before(struct column_cache *cache, const char *line, uint64_t *time)
 {
 	size_t at = cache->colon_at;
+	uint64_t fraction = 0;
+	bool is_bad = !cache->fraction_digits;
 
-	if (!cache->cpu_at || line.length <= at + 1)
+	for (size_t i = at - cache->fraction_digits; i < at; i++) {
+		is_bad |= !is_digit(line[i]);
+		fraction = fraction * 10 + (uint8_t)(line[i] - '0');
+	}
+	if (likely(!is_bad &&
+		   !memcmp(line + cache->seconds_at, cache->seconds_text, SECONDS_WIDTH))) {
+		*time = cache->seconds + fraction * digit_worth[cache->fraction_digits];
+		return true;
+	}
+	if (read_time(line, &at, time) != TIME_SECONDS || !at || line[at - 1] != ' ')
+		return false;
+
+	size_t after_point = skip_digits_back(line, cache->colon_at);
+
+	cache->fraction_digits = 0;
+	if (after_point >= SECONDS_WIDTH) {
+		cache->fraction_digits = (uint16_t)(cache->colon_at - after_point);
+		cache->seconds_at = (uint16_t)(after_point - SECONDS_WIDTH);
+		cache->seconds = *time - *time % NS_PER_S;
+		memcpy(cache->seconds_text, line + cache->seconds_at, SECONDS_WIDTH);
+	}
+	return true;
+}
+
+bool columns_parse_as_before(struct column_cache *cache, struct span line, struct columns *columns)
+{
+	if (!cache->cpu_at || line.length <= cache->colon_at + 1U)
 		return false;
 
 	const char *cpu = line.text + cache->cpu_at;
 
 	if (cpu[0] != '[' || cpu[4] != ']' || !is_digit(cpu[1]) || !is_digit(cpu[2]) ||
-	    !is_digit(cpu[3]) || line.text[at] != ':' ||
-	    read_time(line.text, &at, &columns->time) != TIME_SECONDS || line.text[at - 1] != ' ')
+	    !is_digit(cpu[3]) || line.text[cache->colon_at] != ':' ||
+	    !read_time_as_before(cache, line.text, &columns->time))
 		return false;
 	columns->cpu = (int32_t)number_between(cpu, 1, 4);
 	columns->time_is_count = false;
 	columns->task_end = cache->cpu_at;
 	columns->parts = (struct line_parts){ .flags_at = cache->flags_at,
 					      .flags_length = cache->flags_length };
-	return read_name(line, cache->colon_at, columns);
+	return true;
 }
 
 bool columns_parse_at(struct span line, size_t colon, struct columns *columns)
@@ -178,14 +207,16 @@ bool columns_parse_at(struct span line, size_t colon, struct columns *columns)
 		return false;
 	columns->time_is_count = form == TIME_COUNT && is_digit(line.text[colon - 1]);
 	read_cpu_and_flags(line.text, at, columns);
-	return (read_name(line, colon, columns) && form == TIME_SECONDS) || columns->cpu >= 0;
+	return (columns_read_name(line, colon, columns) && form == TIME_SECONDS) ||
+	       columns->cpu >= 0;
 }
 
 bool columns_parse(struct column_cache *cache, struct span line, struct columns *columns)
 {
 	bool found = false;
 
-	if (likely(columns_parse_as_before(cache, line, columns)))
+	if (columns_parse_as_before(cache, line, columns) &&
+	    columns_read_name(line, cache->colon_at, columns))
 		return true;
 	for (size_t colon = 1; colon + 1 < min_u64(line.length, COLUMNS_MAX_WIDTH); colon++) {
 		struct columns tried;
@@ -200,9 +231,10 @@ bool columns_parse(struct column_cache *cache, struct span line, struct columns 
 		if (tried.cpu < 0)
 			continue;
 		if (line.text[tried.task_end] == '[')
-			*cache = (struct column_cache){ tried.task_end, (uint16_t)colon,
-							tried.parts.flags_at,
-							tried.parts.flags_length };
+			*cache = (struct column_cache){ .cpu_at = tried.task_end,
+							.colon_at = (uint16_t)colon,
+							.flags_at = tried.parts.flags_at,
+							.flags_length = tried.parts.flags_length };
 		break;
 	}
 	return found;

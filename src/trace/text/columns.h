@@ -20,19 +20,27 @@ struct columns {
 	uint16_t task_end; /* the task column is only taken apart on demand */
 };
 
+enum { SECONDS_WIDTH = 16 }; /* more than a blank, the seconds and the point */
+
 /* Where the last line had its columns. Most lines have them in the same place. */
 struct column_cache {
-	uint16_t
-		cpu_at; /* of the "[", with three digits and "]" after it; 0 if there is no guess */
+	uint16_t cpu_at; /* of "[000]"; 0 if there is no guess */
 	uint16_t colon_at;
 	uint16_t flags_at, flags_length;
+
+	uint16_t fraction_digits; /* 0 if the rest is not known */
+	uint16_t seconds_at;
+	char seconds_text[SECONDS_WIDTH]; /* what stands there; it ends with the point */
+	uint64_t seconds;		  /* in nanoseconds */
 };
 
 bool columns_parse(struct column_cache *cache, struct span line, struct columns *columns);
 
-/* Only where the cache says. */
-bool columns_parse_as_before(const struct column_cache *cache, struct span line,
-			     struct columns *columns);
+/* Only where the cache says, and only up to the timestamp's colon. */
+bool columns_parse_as_before(struct column_cache *cache, struct span line, struct columns *columns);
+
+/* Reads "name:" or "system:name:" after that colon. */
+bool columns_read_name(struct span line, size_t colon, struct columns *columns);
 
 /* Only with that colon as the one that ends the timestamp. */
 bool columns_parse_at(struct span line, size_t colon, struct columns *columns);

@@ -2,17 +2,25 @@
 #include <inttypes.h>
 
 #include "base/map.h"
+#include "base/scan.h"
 #include "trace/format.h"
 #include "trace/source.h"
 #include "trace/text/columns.h"
 #include "trace/text/gaps.h"
 #include "trace/text/paste.h"
 
-enum { MAX_TYPES = 1 << 16 };
+enum { MAX_TYPES = 1 << 16, HEADING_SIZE = 48, HEADING_SLOTS = 1024 };
 
 struct text_type {
 	struct event_type *type;
 	bool selected;
+};
+
+/* What stood between a timestamp and a payload, such as "name:", and the type that it named. */
+struct heading {
+	const struct text_type *entry;
+	uint64_t length;
+	char text[HEADING_SIZE];
 };
 
 struct text_source {
@@ -23,6 +31,7 @@ struct text_source {
 	struct column_cache column_cache;
 	struct text_gaps gaps;
 	struct map types; /* by the hashes of name and system */
+	struct heading headings[HEADING_SLOTS];
 	bool has_header;
 	bool event_waits; /* behind gaps that come before it */
 	bool ended;
@@ -73,35 +82,25 @@ static void take_remark(struct text_source *text, const struct remark *remark)
 	text_gaps_remark(&text->gaps, remark);
 }
 
-static inline int take_event(struct text_source *text, struct span line, struct columns columns,
-			     bool unterminated, struct error *error)
+static inline void take_event(struct text_source *text, struct span line, struct columns *columns,
+			      const struct text_type *entry)
 {
-	const struct text_type *entry = find_type(text, &columns);
-
-	if (unlikely(!entry))
-		return error_set(error,
-				 "%s: line %" PRIu64 ": more than the limit of %d event names",
-				 text->source.trace.name, text->lines.number, MAX_TYPES);
-	if (unlikely(columns.time_is_count))
-		memcpy(text->source.trace.clock, "counter", sizeof("counter"));
-	text_gaps_event(&text->gaps, columns.time, columns.cpu);
+	text_gaps_event(&text->gaps, columns->time, columns->cpu);
 	if (!entry->selected)
-		return 0;
+		return;
 
-	int32_t pid = columns_task(line, &columns);
+	int32_t pid = columns_task(line, columns);
 
-	columns.parts.unterminated = unterminated;
 	text->source.event = (struct event){
-		.time = columns.time,
+		.time = columns->time,
 		.type = entry->type,
 		.data = (const uint8_t *)line.text,
 		.size = (uint32_t)line.length,
 		.pid = pid,
-		.cpu = columns.cpu,
-		.parts = columns.parts,
+		.cpu = columns->cpu,
+		.parts = columns->parts,
 	};
 	text->event_waits = true;
-	return 0;
 }
 
 static int take_end(struct text_source *text, struct error *error)
@@ -115,7 +114,8 @@ static int take_end(struct text_source *text, struct error *error)
 		trace_damaged(&text->source.trace, "%s", text->lines.input.damage);
 	if (!trace->events && !text->has_header)
 		return error_set(error,
-				 "%s: no trace events in it: it is not a trace.dat, nor the text "
+				 "%s: no trace events in it: it is not a trace.dat or perf.data, "
+				 "nor the text "
 				 "of ftrace, trace-cmd report or perf script",
 				 trace->name);
 	text_gaps_end(&text->gaps);
@@ -142,7 +142,50 @@ static int take_pasted(struct text_source *text, struct error *error)
 			return 0;
 		}
 	}
-	return take_event(text, line, columns, paste_is_unterminated(&text->paste), error);
+
+	const struct text_type *entry = find_type(text, &columns);
+
+	if (!entry)
+		return error_set(error,
+				 "%s: line %" PRIu64 ": more than the limit of %d event names",
+				 text->source.trace.name, text->lines.number, MAX_TYPES);
+	if (columns.time_is_count)
+		memcpy(text->source.trace.clock, "counter", sizeof("counter"));
+	columns.parts.unterminated = paste_is_unterminated(&text->paste);
+	take_event(text, line, &columns, entry);
+	return 0;
+}
+
+/* The same as reading the name and finding its type, but a heading is only read the first time. */
+static inline const struct text_type *recall_type(struct text_source *text, struct span line,
+						  struct columns *columns)
+{
+	size_t colon = text->column_cache.colon_at;
+	struct scan scan = { line.text + colon + 1, line.text + line.length };
+
+	scan_blanks(&scan);
+
+	const char *name = scan.at, *blank = memchr(name, ' ', scan_rest(&scan).length);
+	size_t length = blank ? (size_t)(blank - name) : 0;
+	struct heading *heading = &text->headings[hash_bytes(name, length) % HEADING_SLOTS];
+
+	if (likely(length && heading->length == length && !memcmp(heading->text, name, length))) {
+		scan.at = blank;
+		if (heading->entry->selected)
+			scan_blanks(&scan);
+		columns->parts.payload_at = (uint16_t)(scan.at - line.text);
+		return scan.at - line.text <= UINT16_MAX ? heading->entry : NULL;
+	}
+
+	const struct text_type *entry =
+		columns_read_name(line, colon, columns) ? find_type(text, columns) : NULL;
+
+	if (entry && length <= HEADING_SIZE &&
+	    blank == columns->name.text + columns->name.length + 1) {
+		*heading = (struct heading){ .entry = entry, .length = length };
+		memcpy(heading->text, name, length);
+	}
+	return entry;
 }
 
 /* Then this line was not wrapped: the next has its columns in the same place. */
@@ -158,6 +201,7 @@ static inline bool next_is_alike(const struct text_source *text)
 /* Text as a tool wrote it is taken where it lies. Any other goes through paste.c. */
 static inline int take_line(struct text_source *text, struct error *error)
 {
+	const struct text_type *entry;
 	struct columns columns;
 	struct span line;
 
@@ -170,8 +214,11 @@ static inline int take_line(struct text_source *text, struct error *error)
 	if (unlikely(got <= 0))
 		return got ? -1 : take_end(text, error);
 	if (likely(next_is_alike(text) &&
-		   columns_parse_as_before(&text->column_cache, line, &columns)))
-		return take_event(text, line, columns, false, error);
+		   columns_parse_as_before(&text->column_cache, line, &columns) &&
+		   (entry = recall_type(text, line, &columns)))) {
+		take_event(text, line, &columns, entry);
+		return 0;
+	}
 	lines_put_back(&text->lines, line);
 	return take_pasted(text, error);
 }
@@ -187,11 +234,11 @@ static enum source_status text_next(struct source *source, struct error *error)
 		}
 		if (text->event_waits) {
 			text->event_waits = false;
-			source->bytes_done = text->lines.input.position;
 			return SOURCE_EVENT;
 		}
 		if (text->ended)
 			return SOURCE_END;
+		source_has_read(source, text->lines.input.position);
 		if (take_line(text, error))
 			return SOURCE_FAILED;
 	}
@@ -212,7 +259,8 @@ static void text_close(struct source *source)
 struct source *text_open(struct input *input, struct selector selector, struct error *error)
 {
 	if (memchr(input->head, '\0', input->head_length)) {
-		error_set(error, "%s: not a trace: it is binary, but no trace.dat", input->name);
+		error_set(error, "%s: not a trace: it is binary, but no trace.dat or perf.data",
+			  input->name);
 		input_close(input);
 		return NULL;
 	}

@@ -6,7 +6,7 @@ from tool import only, report, rules
 # mistake: the status or errno that the program sees, the rule, and words of its message
 MISTAKES = {
     "stale-key": (10, "stale-key", "deregistered this key"),
-    "stale-lkey": (5, "stale-key", "used lkey"),  # Or 4: it depends on the kernel.
+    "stale-lkey": (5, "stale-key", "used lkey"),  # Or 2, or 4: it depends on the kernel.
     "out-of-range": (10, "out-of-range", "100 bytes past the end"),
     "access-denied": (10, "access-denied", "IBV_ACCESS_REMOTE_WRITE"),
     "wrong-pd": (10, "wrong-pd", "protection domain"),
@@ -61,7 +61,7 @@ def check(result, mistake, keys):
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_in_one_process(run, mistake):
     [seen] = told(run, mistake, "status", "errno") or [None]
-    assert seen == MISTAKES[mistake][0] or (mistake, seen) == ("stale-lkey", 4)
+    assert seen == MISTAKES[mistake][0] or (mistake == "stale-lkey" and seen in (2, 4))
     check(run.report(trace=mistake + ".dat"), mistake, told(run, mistake, "rkey", "lkey"))
 
 

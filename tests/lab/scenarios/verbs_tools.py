@@ -9,7 +9,7 @@ rxe_up
 ulimit -l unlimited
 
 tcp_listens() { grep -q ":$(printf %04X "$1") .* 0A " /proc/net/tcp /proc/net/tcp6; }
-rdma_listens() { rdma resource show cm_id | grep -q LISTEN; }
+rping_listens() { rdma resource show cm_id | grep -q "LISTEN.*comm rping"; }
 
 # pair NAME READY 'SERVER...' 'WHAT THE CLIENT ADDS...'
 pair() {
@@ -22,7 +22,7 @@ pair() {
 pingpong="ibv_rc_pingpong -d rxe0 -g 1 -n 10 -c"
 pair pingpong "tcp_listens 18515" "$pingpong" 127.0.0.1
 pair builders "tcp_listens 18516" "$pingpong -p 18516 -N -e" 127.0.0.1
-pair rping rdma_listens "rping -s -a $ADDRESS -C 10 -v -V" ""
+pair rping rping_listens "rping -s -a $ADDRESS -C 10 -v -V" ""
 perftest="-d rxe0 -x 1 -n 10 -s 1024 -F"
 pair write_bw "tcp_listens 18517" "ib_write_bw $perftest -p 18517" 127.0.0.1
 pair send_bw "tcp_listens 18518" "ib_send_bw $perftest -p 18518" 127.0.0.1
