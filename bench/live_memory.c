@@ -167,7 +167,10 @@ int main(void)
 	printf("%" PRIu64 " region uses, %" PRIu64 " pins, %" PRIu64 " waits, %zu findings\n",
 	       analysis->regions.uses, analysis->pins.inserts, analysis->rnr.waits,
 	       analysis->findings.list.count);
+
+	long half_way = peaks[STEPS / 2];
+
 	printf("the last peak is %.2f times that at half way\n",
-	       (double)peaks[STEPS] / (double)peaks[STEPS / 2]);
+	       (double)peaks[STEPS] / (double)half_way);
 	return 0;
 }

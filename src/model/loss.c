@@ -51,7 +51,7 @@ static void describe_announced(const struct loss *loss, struct buf *out)
 		[GAP_OVERWRITTEN] = "the oldest events were overwritten",
 		[GAP_DROPPED] = "the buffer overflowed",
 		[GAP_DAMAGED] = "the file is cut off or damaged",
-		[GAP_EXCERPT] = "lines were left out",
+		[GAP_EXCERPT] = "events were left out",
 		[GAP_UNREADABLE] = "some events could not be read",
 		[GAP_END_MISSING] = "the text is cut short of the count in its header",
 	};

@@ -55,7 +55,7 @@ static bool measure_stall(struct origin *origin, struct request *request)
 
 	if (drought) {
 		uint64_t first_nak = max_u64(start, max_u64(drought->start, peer->ready_at)),
-			 delay = peer_delay(request);
+			 delay = max_u64(peer_delay(request), 1);
 		uint64_t empty = elapsed(first_nak, drought->end);
 
 		request->peer_was_empty = empty >= SURE_OF_NAK || (empty && fact->rnr_naks > 0 &&

@@ -50,7 +50,7 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 		};
 	if (!fact->posted || !side->length)
 		return KEY_NOT_USED;
-	if (use == KEY_REMOTE && !side->endpoint)
+	if (use != KEY_LOCAL && !side->endpoint)
 		return KEY_OUT_OF_SIGHT;
 	side->origin = origin;
 	side->request = request;

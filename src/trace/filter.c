@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 
 /* Real traces shrink about 30 times. The decoders' memory is that of `xz -9` and `zstd --long`. */
-enum { MAX_EXPANSION = 2000, ANY_EXPANSION_UP_TO = 256 << 20, XZ_MEMORY = 256 << 20 };
+enum { MAX_EXPANSION = 2000, ANY_EXPANSION_UP_TO = 8 << 20, XZ_MEMORY = 256 << 20 };
 
 struct flow {
 	const uint8_t *in;
@@ -191,6 +191,11 @@ static int refill(struct filter *filter, struct error *error)
 	return got < 0 ? -1 : 0;
 }
 
+static uint64_t consumed(const struct filter *filter)
+{
+	return filter->below.position - (filter->held - filter->used);
+}
+
 static void end(struct filter *filter, const char *fault, char damage[INPUT_DAMAGE_SIZE])
 {
 	filter->ended = true;
@@ -198,8 +203,7 @@ static void end(struct filter *filter, const char *fault, char damage[INPUT_DAMA
 		memcpy(damage, filter->below.damage, INPUT_DAMAGE_SIZE);
 	else if (fault)
 		snprintf(damage, INPUT_DAMAGE_SIZE, "its %s data is %s at byte %" PRIu64,
-			 filter->wrapping->name, fault,
-			 filter->below.position - (filter->held - filter->used));
+			 filter->wrapping->name, fault, consumed(filter));
 }
 
 ssize_t filter_read(struct filter *filter, void *data, size_t size, char damage[INPUT_DAMAGE_SIZE],
@@ -228,7 +232,7 @@ ssize_t filter_read(struct filter *filter, void *data, size_t size, char damage[
 	}
 	filter->produced += made;
 	if (filter->produced > ANY_EXPANSION_UP_TO &&
-	    filter->produced / MAX_EXPANSION > filter->below.position)
+	    filter->produced / MAX_EXPANSION > consumed(filter))
 		return error_set(error, "%s: its %s data expands more than the limit of %d times",
 				 filter->below.name, filter->wrapping->name, MAX_EXPANSION);
 	return (ssize_t)made;

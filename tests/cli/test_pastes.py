@@ -29,6 +29,10 @@ def wrapped(width, text=EVENTS):
     return each(lambda line: textwrap.fill(line, width, **options), text)
 
 
+def folded(width, text=EVENTS):
+    return each(lambda line: "\n".join(re.findall(f".{{1,{width}}}", line)), text)
+
+
 def printable(text):
     return quopri.encodestring(text.encode()).decode()
 
@@ -46,7 +50,7 @@ FORMS = {
     **{f"wrapped at {width}": wrapped(width) for width in (60, 72, 76, 80, 100)},
     "wrapped and quoted": quoted(wrapped(72)),
     "wrapped and printable": printable(wrapped(90)),
-    "folded by a terminal": each(lambda line: "\n".join(re.findall(".{1,80}", line))),
+    "folded by a terminal": folded(80),
     "flattened": FAULT.replace("\n", " "),
     "flattened and squeezed": " ".join(FAULT.split()),
     "flattened after prose": "Here is the trace that you asked me for, from my test machine: "
@@ -82,6 +86,19 @@ def assert_as_clean(data):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_clean_result(form):
     assert_as_clean(FORMS[form])
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.dat")), ids=lambda path: path.stem)
+def test_every_family_is_mended_however_it_was_broken(path):
+    def figures(text):
+        result = report(text)
+        return [result[key] for key in ("regions", "pins", "rnr")], rules(result)
+
+    text = "# tracer: nop\n" + re.sub(r"(?m)^.*: rdmatrace_.*\n", "", run("print", path).stdout)
+    broken = [wrapped(width, text) for width in (65, 72, 78)]
+    broken += [folded(80, text), folded(120, text), printable(text), text.replace("\n", " ")]
+    for number, form in enumerate(broken):
+        assert figures(form) == figures(text), number
 
 
 def test_zstd_and_a_packed_trace_dat():

@@ -128,6 +128,7 @@ static struct stat status_of(const char *path)
 
 static void finished_file_is_whole_and_private(void **state)
 {
+	(void)state;
 	write_finished("out");
 
 	struct seen seen = read_ticks("out");
@@ -140,11 +141,13 @@ static void finished_file_is_whole_and_private(void **state)
 
 static void trace_cmd_shows_the_same(void **state)
 {
+	(void)state;
 	char line[256], expected[80];
 	uint32_t n = 0, marks = 0;
 
 	write_finished("out");
 
+	/* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
 	FILE *report = popen("trace-cmd report -t -i out", "r");
 
 	while (fgets(line, sizeof(line), report)) {
@@ -165,6 +168,7 @@ static void trace_cmd_shows_the_same(void **state)
 
 static void spool_is_readable_wherever_it_stops(void **state)
 {
+	(void)state;
 	write_killed("out");
 
 	struct seen seen = read_ticks("out");
@@ -181,6 +185,7 @@ static void spool_is_readable_wherever_it_stops(void **state)
 
 static void damage_in_a_spool_leaves_a_gap(void **state)
 {
+	(void)state;
 	write_killed("out");
 
 	int fd = open("out", O_WRONLY);
@@ -196,6 +201,7 @@ static void damage_in_a_spool_leaves_a_gap(void **state)
 
 static void failure_keeps_the_old_file(void **state)
 {
+	(void)state;
 	struct rlimit old, small;
 
 	write_finished("out");
@@ -217,6 +223,7 @@ static void failure_keeps_the_old_file(void **state)
 
 static void links_and_pipes_stay_what_they_are(void **state)
 {
+	(void)state;
 	static char bytes[1 << 20];
 
 	close(creat("real", 0644));
@@ -238,6 +245,7 @@ static void links_and_pipes_stay_what_they_are(void **state)
 
 static void unusable_paths_are_refused(void **state)
 {
+	(void)state;
 	struct page_layout layout = page_layout_native(4096);
 
 	assert_null(dat_writer_open("missing/out", &layout, "mono", &error));

@@ -205,6 +205,24 @@ static void read_features(struct perf_meta *meta, uint64_t features)
 	cursor_free(&table);
 }
 
+/* The sections that we do not read come last, and a file that is cut there should say so too. */
+static void check_end(struct perf_meta *meta, uint64_t features)
+{
+	const struct dat_file *file = &meta->index.file;
+	struct cursor table = cursor_in_file(file, meta->data_end, UINT64_MAX);
+	uint64_t end = 0;
+
+	for (; features; features &= features - 1) {
+		uint64_t offset = cursor_number(&table, 8);
+
+		end = max_u64(end, offset + cursor_number(&table, 8));
+	}
+	if (end > file->size && !meta->index.trace->damage.count)
+		trace_damaged(meta->index.trace,
+			      "it is cut off at byte %" PRIu64 ", after its events", file->size);
+	cursor_free(&table);
+}
+
 static int read_file_header(struct perf_meta *meta, struct cursor *header, struct error *error)
 {
 	const char *name = meta->index.trace->name;
@@ -233,6 +251,7 @@ static int read_file_header(struct perf_meta *meta, struct cursor *header, struc
 	read_attrs(meta, &attrs, entry_size);
 	cursor_free(&attrs);
 	read_features(meta, features);
+	check_end(meta, features);
 	return 0;
 }
 

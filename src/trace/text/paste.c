@@ -31,35 +31,86 @@ static bool starts_event(struct buf *text, struct columns *columns)
 	       columns_parse(&none, (struct span){ text->data, text->length + 2 }, columns);
 }
 
-/* A terminal breaks every long line at one column. Mail breaks between words, so at many. */
+static bool marks_a_cut(struct span line)
+{
+	static const char *const cuts[] = { "...",  "[..]",  "\xe2\x80\xa6", "snip", "skip", "omit",
+					    " cut", "lines", "```",	     "--",   "~~~" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cuts); i++)
+		if (memmem(line.text, line.length, cuts[i], strlen(cuts[i])))
+			return true;
+	return false;
+}
+
+/* What is known of the events that go on in the next line. */
+struct breaks {
+	size_t count;
+	size_t width;	   /* that they all have, or SIZE_MAX */
+	size_t payload_at; /* likewise */
+	bool one_is_in_payload;
+};
+
+static void add_break(struct breaks *breaks, size_t width, const struct columns *columns,
+		      bool in_payload)
+{
+	size_t payload_at = columns->parts.payload_at;
+
+	breaks->width = breaks->count && breaks->width != width ? SIZE_MAX : width;
+	breaks->payload_at =
+		breaks->count && breaks->payload_at != payload_at ? SIZE_MAX : payload_at;
+	breaks->one_is_in_payload |= in_payload;
+	breaks->count++;
+}
+
+/*
+ * A terminal breaks every long line at one column. Mail breaks between words, and so at one column
+ * only if the lines are alike.
+ */
+static bool are_folds(const struct breaks *breaks, size_t widest)
+{
+	return breaks->width == widest && widest <= WIDEST_WRAP && breaks->one_is_in_payload &&
+	       (widest == 80 || widest == 120 || widest == 132 ||
+		(breaks->count > 2 && breaks->payload_at == SIZE_MAX));
+}
+
+/* Looks through what has been read ahead, to tell how the text was wrapped. */
 static void survey(struct paste *paste)
 {
 	struct scan scan = scan_of(buf_span(&paste->lines->block));
-	size_t width = 0, broken = 0, last_width = 0;
+	size_t events = 0, widest = 0, event_width = 0;
+	struct columns columns = { 0 }, event_columns = { 0 };
+	struct breaks breaks = { 0 };
 	struct buf line = { 0 };
-	struct columns columns;
+	bool in_payload = false;
 
-	for (const char *start = scan.at; broken < 50 && scan_past(&scan, "\n"); start = scan.at) {
+	for (const char *start = scan.at; events < 200 && scan_past(&scan, "\n"); start = scan.at) {
+		struct span raw = { start, (size_t)(scan.at - start) - 1 };
+
+		raw.length -= raw.length && raw.text[raw.length - 1] == '\r';
+
+		size_t quote = scrub_quote_length(raw);
+
 		line.length = 0;
-		buf_add(&line, start,
-			(size_t)(scan.at - start) - 1 -
-				(scan.at - start > 1 && scan.at[-2] == '\r'));
+		buf_add(&line, raw.text + quote, raw.length - quote);
 
 		bool is_event = starts_event(&line, &columns);
+		bool goes_on = event_width && !is_event && !marks_a_cut(buf_span(&line)) &&
+			       remark_parse(buf_span(&line)).kind == REMARK_UNKNOWN;
 
-		if (last_width && !is_event && line.length &&
-		    remark_parse(buf_span(&line)).kind == REMARK_UNKNOWN) {
-			width = broken++ && last_width != width ? SIZE_MAX : last_width;
-			if (width == SIZE_MAX)
-				break;
-		}
-		/* Mail breaks at one column too, where it breaks after each timestamp or name. */
-		last_width = is_event && !ends_with(&line, ':') ? line.length : 0;
+		if (goes_on)
+			add_break(&breaks, event_width, &event_columns, in_payload);
+		if (is_event || goes_on)
+			widest = max_u64(widest, raw.length);
+		events += is_event;
+		event_width = is_event ? raw.length : 0;
+		event_columns = columns;
+		in_payload = !ends_with(&line, ':');
 	}
 	buf_free(&line);
 	paste->is_surveyed = true;
-	if (width <= WIDEST_WRAP && (broken > 2 || width == 80 || width == 132))
-		paste->fold_width = width;
+	paste->is_wrapped = breaks.count > 2 && breaks.count * 4 > events;
+	if (!paste->is_quoted_printable && are_folds(&breaks, widest))
+		paste->fold_width = widest;
 }
 
 /* Joins soft line breaks, which may split a number, and undoes the escapes. */
@@ -154,6 +205,7 @@ static void strip_prefixes(struct paste *paste, struct pasted_line *line)
 	memcpy(log_time, time.text, time.length);
 	drop_front(text, prefix);
 	line->is_event = starts_event(text, &columns);
+	line->may_be_name = paste->awaits_name;
 	if (!line->is_event && !paste->awaits_name && !(text->length && *text->data == '#') &&
 	    find_untimed_event(paste, buf_span(text), &name_at)) {
 		supply_time(paste, text, name_at, log_time);
@@ -177,29 +229,19 @@ static int read_line(struct paste *paste, struct pasted_line *line, struct error
 	buf_add(&line->text, raw.text, raw.length);
 	line->number = paste->lines->number;
 	line->unterminated = paste->lines->unterminated;
-	if (!paste->is_surveyed)
-		survey(paste);
 
 	size_t raw_length = raw.length;
 
-	if (undo_quoted_printable(paste, line, error))
+	if (!paste->fold_width && undo_quoted_printable(paste, line, error))
 		return -1;
 	scrub_characters(&line->text);
+	line->unterminated &= !ends_with(&line->text, ' ');
 	line->width = line->text.length;
 	strip_prefixes(paste, line);
+	if (line->is_event && !paste->is_surveyed)
+		survey(paste);
 	paste->is_mended |= line->text.length != raw_length || line->number != paste->lines->number;
 	return 1;
-}
-
-static bool marks_a_cut(struct span line)
-{
-	static const char *const cuts[] = { "..",   "\xe2\x80\xa6", "snip", "skip", "omit",
-					    " cut", "lines",	    "```",  "--",   "~~~" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(cuts); i++)
-		if (memmem(line.text, line.length, cuts[i], strlen(cuts[i])))
-			return true;
-	return false;
 }
 
 /*
@@ -238,6 +280,8 @@ static bool continues(const struct paste *paste, size_t width_before)
 
 	if (paste->ahead.is_event || paste->current.text.length > MAX_JOINED)
 		return false;
+	if (paste->ahead.may_be_name && !paste->fold_width)
+		return memchr(next.text, ':', next.length) && !marks_a_cut(next);
 	if (paste->fold_width)
 		return width_before == paste->fold_width && paste->ahead.width &&
 		       remark_parse(next).kind <= REMARK_FILLER &&

@@ -10,6 +10,7 @@ struct pasted_line {
 	uint64_t number;
 	size_t width;	   /* as it was wrapped, with its quoting */
 	bool unterminated; /* the input ends inside it */
+	bool may_be_name;  /* the line before broke off after its timestamp */
 	bool is_event;	   /* it starts one */
 };
 
@@ -20,7 +21,7 @@ struct paste {
 
 	bool is_quoted_printable;
 	bool is_wrapped;  /* some line was */
-	bool awaits_name; /* the last line read broke off after its timestamp */
+	bool awaits_name; /* for the next line's `may_be_name` */
 	bool is_surveyed;
 	size_t fold_width; /* where a terminal broke lines, even inside a word; else 0 */
 	size_t widest;	   /* of the lines that start an event */

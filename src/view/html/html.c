@@ -208,10 +208,12 @@ static void take_life(void *context, const struct life *life)
 /* Past the bound, the last stretch grows to cover the rest. */
 static void add_gap(struct html *html, struct stretch gap)
 {
-	struct stretch *last = html->gaps.count ? &html->gaps.items[html->gaps.count - 1] : NULL;
+	if (!html->gaps.count)
+		*vector_push(&html->gaps) = gap;
 
-	if (last &&
-	    (html->gaps.count == MAX_GAPS || (gap.start <= last->end && gap.end >= last->start)))
+	struct stretch *last = &html->gaps.items[html->gaps.count - 1];
+
+	if (html->gaps.count == MAX_GAPS || (gap.start <= last->end && gap.end >= last->start))
 		*last = (struct stretch){ min_u64(last->start, gap.start),
 					  max_u64(last->end, gap.end) };
 	else
