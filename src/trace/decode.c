@@ -9,15 +9,25 @@ struct bound_field {
 	bool is_text;
 };
 
+/* A number in our byte order, read with no branch as the top of the eight bytes that end with it.
+ */
+struct direct_field {
+	uint32_t word_at;
+	uint8_t shift, slot;
+	uint64_t mask; /* takes the sign's extension off an unsigned one */
+};
+
 struct decoder {
 	const char *const *names;
 	VECTOR(struct layout) layouts;
 	char conversions[LAYOUT_MAX_FIELDS]; /* 0 for a field that no layout has */
 	uint32_t required;
 
-	VECTOR(struct bound_field) bound; /* of a binary type */
+	/* Of a binary type. */
+	VECTOR(struct direct_field) direct;
+	VECTOR(struct bound_field) bound;
 	uint32_t bound_slots;
-	uint32_t least_size;
+	uint64_t least_size;
 };
 
 static void add_layout(struct decoder *decoder, const char *pattern)
@@ -46,10 +56,20 @@ static void bind_fields(struct decoder *decoder, const struct event_type *type)
 		if (!decoder->conversions[slot] || !field ||
 		    is_text != (field->kind == FIELD_STRING || field->kind == FIELD_ARRAY))
 			continue;
-		*vector_push(&decoder->bound) = (struct bound_field){ *field, slot, is_text };
+		if (!is_text && !type->trace->swapped && field_ends_a_word(field)) {
+			uint8_t shift = (uint8_t)(64 - 8 * field->size);
+
+			*vector_push(&decoder->direct) = (struct direct_field){
+				field->offset + field->size - 8, shift, (uint8_t)slot,
+				UINT64_MAX >> (field->is_signed ? 0 : shift)
+			};
+		} else {
+			*vector_push(&decoder->bound) =
+				(struct bound_field){ *field, slot, is_text };
+		}
 		decoder->bound_slots |= UINT32_C(1) << slot;
 		decoder->least_size =
-			(uint32_t)max_u64(decoder->least_size, field->offset + field->size);
+			max_u64(decoder->least_size, (uint64_t)field->offset + field->size);
 	}
 }
 
@@ -72,6 +92,7 @@ void decoder_free(struct decoder *decoder)
 	for (size_t i = 0; i < decoder->layouts.count; i++)
 		layout_free(&decoder->layouts.items[i]);
 	free(decoder->layouts.items);
+	free(decoder->direct.items);
 	free(decoder->bound.items);
 	free(decoder);
 }
@@ -80,6 +101,15 @@ static bool read_binary(const struct decoder *decoder, const struct event *event
 			struct values *values)
 {
 	values->present = decoder->bound_slots;
+	if (unlikely(event->size < decoder->least_size))
+		return false;
+	for (size_t i = 0; i < decoder->direct.count; i++) {
+		const struct direct_field *direct = &decoder->direct.items[i];
+		int64_t word;
+
+		memcpy(&word, event->data + direct->word_at, sizeof(word));
+		values->of[direct->slot].number = (uint64_t)(word >> direct->shift) & direct->mask;
+	}
 	for (size_t i = 0; i < decoder->bound.count; i++) {
 		const struct bound_field *bound = &decoder->bound.items[i];
 
@@ -88,7 +118,7 @@ static bool read_binary(const struct decoder *decoder, const struct event *event
 		else
 			values->of[bound->slot].number = field_number(&bound->field, event);
 	}
-	return event->size >= decoder->least_size && !(decoder->required & ~values->present);
+	return !(decoder->required & ~values->present);
 }
 
 /* trace-cmd keeps the format's radix; the kernel writes 0x1f (31), or 'A'(65) for one byte. */

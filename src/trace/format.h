@@ -64,6 +64,13 @@ static inline uint64_t field_number(const struct field *field, const struct even
 	return field->is_signed ? sign_extend(value, field->size) : value;
 }
 
+/* Whether it is a number that a little-endian load of the eight bytes up to its end has on top. */
+static inline bool field_ends_a_word(const struct field *field)
+{
+	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && field->size && field->size <= 8 &&
+	       !(field->size & (field->size - 1)) && field->offset + field->size >= 8;
+}
+
 /* The bytes of an array or string, cut to what the record holds. */
 struct span field_bytes(const struct field *field, const struct event *event);
 

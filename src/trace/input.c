@@ -56,7 +56,7 @@ int input_open(struct input *input, const char *path, struct error *error)
 	/* tracefs files look regular, and have size 0. */
 	if (!fstat(input->fd, &status) && S_ISREG(status.st_mode) && status.st_size > 0 &&
 	    lseek(input->fd, 0, SEEK_CUR) == 0) {
-		input->seekable = true;
+		input->seekable = input->is_file = true;
 		input->size = (uint64_t)status.st_size;
 	}
 	for (unsigned filters = 0; !read_head(input, error); filters++) {
@@ -64,7 +64,9 @@ int input_open(struct input *input, const char *path, struct error *error)
 
 		if (!filter)
 			return 0;
-		*input = (struct input){ .name = input->name, .fd = -1, .filter = filter };
+		*input = (struct input){
+			.name = input->name, .fd = -1, .filter = filter, .is_file = input->is_file
+		};
 	}
 	input_close(input);
 	return -1;
@@ -124,7 +126,7 @@ int input_make_seekable(struct input *input, struct error *error)
 	}
 	input_close(input);
 	input->fd = copy;
-	input->seekable = true;
+	input->seekable = input->is_file = true;
 	input->size = input->position;
 	input->position = 0;
 	lseek(copy, (off_t)input->head_length, SEEK_SET);

@@ -12,6 +12,7 @@ struct input {
 	int fd; /* -1 behind a filter */
 	struct filter *filter;
 	char damage[INPUT_DAMAGE_SIZE]; /* why the filter ended early, if it did */
+	bool is_file;			/* at bottom, so that reading never blocks */
 	bool seekable;			/* a regular file, read from its start */
 	uint64_t size;			/* if seekable */
 	uint64_t position;

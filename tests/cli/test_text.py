@@ -1,5 +1,8 @@
 """The text reader, on lines written for these tests."""
 
+import functools
+import gzip
+
 import pytest
 from nfstrace import Trace
 from tool import json_lines, report, rules, run
@@ -131,3 +134,13 @@ def test_raw_fields_may_be_decimal_where_the_format_has_hex():
 
 def test_control_characters_stay_text():
     assert "\x1b" not in run("print", "-", stdin=line(1, event="demo: \x1b[2J")).stdout
+
+
+@pytest.mark.parametrize("pack", [bytes, functools.partial(gzip.compress, compresslevel=1)])
+def test_a_long_file_comes_whole_through_the_second_thread(tmp_path, pack):
+    lengths = [20, 300, 5000] * 900 + [700_000, 20]
+    payloads = [f"n={n} " + "x" * length for n, length in enumerate(lengths)]
+    text = "".join(f"a-1 [000] {n + 1}.5: long: {it}\n" for n, it in enumerate(payloads))
+    (tmp_path / "long").write_bytes(pack(text.encode()))
+    lines = run("print", tmp_path / "long").stdout.splitlines()
+    assert [line.partition("long: ")[2] for line in lines] == payloads

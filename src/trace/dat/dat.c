@@ -10,7 +10,8 @@ enum {
 	PLAIN_BATCH_SIZE = 128 << 10,
 	COMPRESSED_BATCH_SIZE = 640 << 10,
 	USUAL_CHUNK_PAGES = 10,
-	WORTH_A_THREAD = 512 << 10, /* of compressed data */
+	WORTH_A_THREAD = 8 << 20,
+	USUAL_EXPANSION = 16,
 };
 
 struct file_feed {
@@ -215,20 +216,20 @@ static void start_reading(struct dat *dat)
 {
 	const struct dat_index *index = &dat->index;
 	size_t batch_limit = BATCH_BUDGET / (size_t)max_u64(index->extents.count, 1);
-	uint64_t compressed = 0, page_size = 0;
+	uint64_t unpacked = 0, page_size = 0;
 
 	for (size_t i = 0; i < index->extents.count; i++) {
 		const struct extent *extent = &index->extents.items[i];
 		uint64_t size = elapsed(extent->start, min_u64(extent->end, index->file.size));
 
 		dat->source.bytes_total += size;
-		compressed += extent->is_compressed ? size : 0;
+		unpacked += extent->is_compressed ? size * USUAL_EXPANSION : size;
 		page_size = max_u64(page_size, extent->page_size);
 	}
 
 	/* Reading ahead takes a second batch for each CPU, and each should hold a whole chunk. */
 	bool reads_ahead =
-		compressed >= WORTH_A_THREAD && batch_limit / 2 >= page_size * USUAL_CHUNK_PAGES;
+		unpacked >= WORTH_A_THREAD && batch_limit / 2 >= page_size * USUAL_CHUNK_PAGES;
 
 	dat->merge = cpu_merge_new(&dat->source, &dat->types, &index->layout, &index->clock);
 	for (size_t i = 0; i < index->missing_cpus.count; i++)

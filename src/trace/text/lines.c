@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-enum { BLOCK_SIZE = 128 << 10 };
+enum { BLOCK_SIZE = 128 << 10, WORTH_A_THREAD = 2 << 20 };
 
-static int refill(struct lines *lines, struct error *error)
+static void drop_given(struct lines *lines)
 {
 	struct buf *block = &lines->block;
 
@@ -12,15 +12,55 @@ static int refill(struct lines *lines, struct error *error)
 	if (lines->next)
 		memmove(block->data, block->data + lines->next, block->length);
 	lines->next = 0;
-	if (block->length > LINES_MAX_LENGTH)
+}
+
+static ssize_t read_here(struct lines *lines, struct error *error)
+{
+	drop_given(lines);
+
+	ssize_t got = input_read(&lines->input, buf_reserve(&lines->block, BLOCK_SIZE), BLOCK_SIZE,
+				 error);
+
+	lines->block.length += got > 0 ? (size_t)got : 0;
+	if (got > 0 && lines->input.position > WORTH_A_THREAD && lines->input.is_file)
+		prefetch_start(&lines->prefetch, &lines->input);
+	return got;
+}
+
+static ssize_t take_prefetched(struct lines *lines, struct error *error)
+{
+	ssize_t got = prefetch_wait(&lines->prefetch, error);
+	struct buf fresh = lines->prefetch.block;
+	struct span rest = lines_ahead(lines);
+
+	if (got <= 0)
+		return got;
+	if (likely(rest.length <= PREFETCH_ROOM)) {
+		lines->next = PREFETCH_ROOM - rest.length;
+		memset(fresh.data, '\n', lines->next);
+		memcpy(fresh.data + lines->next, rest.text, rest.length);
+		lines->prefetch.block = lines->block;
+		lines->block = fresh;
+	} else {
+		drop_given(lines);
+		buf_add(&lines->block, fresh.data + PREFETCH_ROOM, (size_t)got);
+	}
+	prefetch_resume(&lines->prefetch);
+	return got;
+}
+
+static int refill(struct lines *lines, struct error *error)
+{
+	if (lines_ahead(lines).length > LINES_MAX_LENGTH)
 		return error_set(error, "%s: line %" PRIu64 " is longer than the limit of %d MiB",
 				 lines->input.name, lines->number + 1, LINES_MAX_LENGTH >> 20);
 
-	ssize_t got = input_read(&lines->input, buf_reserve(block, BLOCK_SIZE), BLOCK_SIZE, error);
+	ssize_t got =
+		lines->prefetch.input ? take_prefetched(lines, error) : read_here(lines, error);
 
 	if (got < 0)
 		return -1;
-	block->length += (size_t)got;
+	lines->bytes_read += (uint64_t)got;
 	lines->at_end = !got;
 	return 0;
 }
@@ -57,6 +97,7 @@ int lines_next(struct lines *lines, struct span *line, struct error *error)
 
 void lines_close(struct lines *lines)
 {
+	prefetch_stop(&lines->prefetch);
 	input_close(&lines->input);
 	buf_free(&lines->block);
 }

@@ -1,13 +1,14 @@
 /* An input as lines, without their endings. */
 #pragma once
 
-#include "base/buf.h"
-#include "trace/input.h"
+#include "trace/text/prefetch.h"
 
 enum { LINES_MAX_LENGTH = 16 << 20 };
 
 struct lines {
 	struct input input;
+	struct prefetch prefetch;
+	uint64_t bytes_read;
 	struct buf block;
 	size_t next;	   /* where the next line starts in the block */
 	bool at_end;	   /* the block holds the rest of the input */

@@ -238,7 +238,7 @@ static enum source_status text_next(struct source *source, struct error *error)
 		}
 		if (text->ended)
 			return SOURCE_END;
-		source_has_read(source, text->lines.input.position);
+		source_has_read(source, text->lines.bytes_read);
 		if (take_line(text, error))
 			return SOURCE_FAILED;
 	}
