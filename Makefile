@@ -10,7 +10,8 @@ DEPS := scripts/deps.sh install build
 # $(call run_tests,FOLDER)
 define run_tests
 cd $1 && ctest --output-on-failure --parallel $(or $(JOBS),$$(nproc))
-RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli
+RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli \
+	--numprocesses $(or $(JOBS),auto) --dist loadfile
 endef
 
 # $(call fuzz,OPTIONS)

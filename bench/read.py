@@ -1,7 +1,7 @@
 """Usage: read.py [LONG.dat [SHORT.dat]]
 
 Reading speed and peak memory beside trace-cmd and mawk, and how both grow with the trace.
-With no trace it stretches a bundled recording. Each time is the least of several runs.
+With no trace it stretches a bundled recording.
 """
 
 import json
@@ -11,12 +11,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("RDMATRACE", ROOT / "build" / "rdmatrace"))
 BUNDLED = ROOT / "tests" / "fixtures" / "nfs-clean.dat"
 EVENTS = 2_700_000
+ROUNDS = 5
 COUNT_A_COLUMN = ["mawk", "{ n[$4]++ } END { for (name in n) print name, n[name] }"]
 
 
@@ -25,19 +27,25 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def cost(*command, runs=7):
+def cost_once(command):
     """GNU time tells the memory: a child of Python would start with Python's own peak."""
-    seconds, kibibytes = [], []
-    for _ in range(runs):
-        start = time.perf_counter()
-        done = subprocess.run(
-            ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        )
-        seconds.append(time.perf_counter() - start)
-        if done.returncode > 1:
-            sys.exit(done.stderr.decode())
-        kibibytes.append(int(done.stderr.split()[-1]))
-    return Cost(min(seconds), max(kibibytes) / 1024)
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode > 1:
+        sys.exit(done.stderr.decode())
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def by_turns(*commands):
+    """The median time and the peak memory of each. Taking turns shares out a host's bad moments."""
+    rounds = [[cost_once(command) for command in commands] for _ in range(ROUNDS)]
+    return [
+        Cost(median(run.seconds for run in runs), max(run.mebibytes for run in runs))
+        for runs in zip(*rounds)
+    ]
 
 
 def totals(trace):
@@ -68,71 +76,67 @@ def forms(trace, name, printer):
     return packed, plain, f"{name}.txt"
 
 
-def our_rows(packed, plain, text, runs):
+def our_commands(packed, plain, text):
     return {
-        "report, uncompressed": cost(PROGRAM, "report", plain, runs=runs),
-        "report, zstd": cost(PROGRAM, "report", packed, runs=runs),
-        "print, uncompressed": cost(PROGRAM, "print", plain, runs=runs),
-        "report, text": cost(PROGRAM, "report", text, runs=runs),
+        "report, uncompressed": [PROGRAM, "report", plain],
+        "report, zstd": [PROGRAM, "report", packed],
+        "print, uncompressed": [PROGRAM, "print", plain],
+        "report, text": [PROGRAM, "report", text],
     }
 
 
 def beside_peers(long, short):
-    packed, plain, text = forms(long, "long", ["trace-cmd", "report", "-i"])
-    ours = our_rows(packed, plain, text, 7)
-    ours["report, start-up"] = cost(PROGRAM, "report", short)
-    on_plain = "trace-cmd", cost("trace-cmd", "report", "-i", plain, runs=2)
-    peers = [
-        on_plain,
-        ("trace-cmd", cost("trace-cmd", "report", "-i", packed, runs=2)),
-        on_plain,
-        ("mawk", cost(*COUNT_A_COLUMN, text, runs=5)),
-        ("trace-cmd", cost("trace-cmd", "report", "-i", short, runs=5)),
-    ]
-    print(f"{totals(long)['events']:,} events, {os.path.getsize(text) / 1e6:.0f} MB of text")
-    for (work, our), (name, peer) in zip(ours.items(), peers):
+    paths = forms(long, "long", ["trace-cmd", "report", "-i"])
+    print(f"{totals(long)['events']:,} events, {os.path.getsize(paths[2]) / 1e6:.0f} MB of text")
+    commands = {**our_commands(*paths), "report, start-up": [PROGRAM, "report", short]}
+    for work, command in commands.items():
+        tool = COUNT_A_COLUMN if work == "report, text" else ["trace-cmd", "report", "-i"]
+        our, peer = by_turns(command, [*tool, command[-1]])
         print(
-            f"  {work:21}{our.seconds:7.3f} s {our.mebibytes:4.0f} MiB   {name:10}"
+            f"  {work:21}{our.seconds:7.3f} s {our.mebibytes:4.0f} MiB   {tool[0]:10}"
             f"{peer.seconds:7.3f} s {peer.mebibytes:4.0f} MiB"
             f"{peer.seconds / our.seconds:8.1f} times as fast"
         )
-    return ours
 
 
-def show_growth(work, before, after):
+def show_growth(work, small, large):
+    before, after = by_turns(small, large)
     print(
         f"  {work:21}{after.seconds:7.3f} s {after.mebibytes:4.0f} MiB"
         f"{after.seconds / before.seconds:8.1f} times the time"
     )
 
 
-def ten_times_as_long(long, once):
+def ten_times_as_long(long):
     print("Ten times as long")
-    paths = forms(stretch(long, "ten.dat", 10), "ten", [PROGRAM, "print"])
-    for work, after in our_rows(*paths, 2).items():
-        show_growth(work, once[work], after)
+    once, ten = (
+        our_commands(*forms(stretch(long, "copies.dat", copies), copies, [PROGRAM, "print"]))
+        for copies in (1, 10)
+    )
+    for work in once:
+        show_growth(work, once[work], ten[work])
 
 
 def many_cpus():
     print("256 busy CPUs against 2, and ten times as long on 256")
     copies = EVENTS // totals(BUNDLED)["events"] // 128
     few, many, longer = (
-        cost(PROGRAM, "report", stretch(BUNDLED, "cpus.dat", *shape), runs=3)
-        for shape in ((copies * 128, 1), (copies, 128), (copies * 10, 128))
+        [PROGRAM, "report", stretch(BUNDLED, f"{count}-{lanes}.dat", count, lanes)]
+        for count, lanes in ((copies * 128, 1), (copies, 128), (copies * 10, 128))
     )
     show_growth("256 CPUs", few, many)
     show_growth("ten times as long", many, longer)
 
 
-def live_regions(count):
-    with open("live.txt", "w") as text:
+def with_live_regions(count):
+    with open(f"live-{count}.txt", "w") as text:
         for mr in range(1, count + 1):
             for step, event in enumerate(("map", "fastreg")):
                 text.write(
                     f"a-1 [000] {mr}.00000{step}: xprtrdma_mr_{event}: task:{mr:08x}@00000001"
                     f" mr.id={mr} nents=1 4096@0x{mr:08x}00000000:0x{mr << 8:08x} (TO_DEVICE)\n"
                 )
-    return cost(PROGRAM, "report", "live.txt", runs=3)
+    return [PROGRAM, "report", text.name]
 
 
 def main():
@@ -142,11 +146,11 @@ def main():
         if not long:
             print("With no TRACE, this is a bundled recording, repeated.")
             long = stretch(BUNDLED, "made.dat", EVENTS // totals(BUNDLED)["events"])
-        once = beside_peers(long, short or BUNDLED)
-        ten_times_as_long(long, once)
+        beside_peers(long, short or BUNDLED)
+        ten_times_as_long(long)
         many_cpus()
         print("A million live regions against 100,000")
-        show_growth("report, text", live_regions(100_000), live_regions(1_000_000))
+        show_growth("report, text", with_live_regions(100_000), with_live_regions(1_000_000))
 
 
 if __name__ == "__main__":

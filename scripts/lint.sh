@@ -13,8 +13,10 @@ sources() {
 
 # shellcheck disable=SC2317 # Called through run.
 clang_tidy() {
+	# At its default depth the analyzer alone would take a quarter of CI's time.
+	local depth=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000})
 	sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | grep -v /assets.c | sort -u |
-		xargs -d '\n' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "$1" 2>&1 |
+		xargs -d '\n' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy "${depth[@]}" --quiet -p "$1" 2>&1 |
 		sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
 }
 
