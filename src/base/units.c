@@ -13,7 +13,7 @@ struct unit {
 	uint64_t scale;
 };
 
-PRINTF_LIKE(1, 2) static struct shown show(const char *format, ...)
+struct shown show_as(const char *format, ...)
 {
 	struct shown shown;
 	va_list args;
@@ -26,7 +26,7 @@ PRINTF_LIKE(1, 2) static struct shown show(const char *format, ...)
 
 struct shown show_count(uint64_t count)
 {
-	struct shown digits = show("%" PRIu64, count), grouped = { "" };
+	struct shown digits = show_as("%" PRIu64, count), grouped = { "" };
 	size_t length = strlen(digits.text), used = 0;
 
 	for (size_t i = 0; i < length; i++) {
@@ -44,10 +44,10 @@ struct shown show_bytes(uint64_t bytes)
 	size_t unit = 0;
 
 	if (bytes < 1024)
-		return show("%" PRIu64 " B", bytes);
+		return show_as("%" PRIu64 " B", bytes);
 	for (; value >= 1024; unit++)
 		value /= 1024;
-	return show("%.1f %s", value, names[unit]);
+	return show_as("%.1f %s", value, names[unit]);
 }
 
 struct shown show_duration(uint64_t ns)
@@ -57,17 +57,17 @@ struct shown show_duration(uint64_t ns)
 	size_t unit = 0;
 
 	if (ns < 1000)
-		return show("%" PRIu64 " ns", ns);
+		return show_as("%" PRIu64 " ns", ns);
 	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(names); unit++)
 		value /= 1000;
-	return value < 999.5 ? show("%.3g %s", value, names[unit]) : show("%.0f s", value);
+	return value < 999.5 ? show_as("%.3g %s", value, names[unit]) : show_as("%.0f s", value);
 }
 
 struct shown show_time(uint64_t ns)
 {
 	uint64_t us = ns / 1000 + (ns % 1000 >= 500);
 
-	return show("%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
+	return show_as("%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
 }
 
 struct shown show_errno(int code)
@@ -90,8 +90,8 @@ struct shown show_errno(int code)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (names[i].code == code || -names[i].code == code)
-			return show("%s (%d)", names[i].name, code);
-	return show("error %d", code);
+			return show_as("%s (%d)", names[i].name, code);
+	return show_as("error %d", code);
 }
 
 bool parse_number(const char *text, uint64_t *value)

@@ -8,6 +8,7 @@ struct shown {
 	char text[40];
 };
 
+struct shown show_as(const char *format, ...) PRINTF_LIKE(1, 2);
 struct shown show_count(uint64_t count); /* 1,234,567 */
 struct shown show_bytes(uint64_t bytes); /* 3.0 MiB */
 struct shown show_duration(uint64_t ns); /* 1.25 ms */

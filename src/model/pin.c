@@ -80,7 +80,7 @@ static void forget(struct pin_model *model, struct pin *pin)
 {
 	uint64_t addr = pin->life.object.addr, range = range_key(pin->life.object.len, pin->cache);
 	struct pin *first = map_get(&model->by_range, addr, range);
-	struct pin_task *task = map_get(&model->tasks, (uint32_t)pin->last_pid, 0);
+	struct pin_task *task = map_get(&model->tasks, (uint32_t)pin->evictor, 0);
 
 	for (struct pin *before = first; before; before = before->next_alike)
 		if (before->next_alike == pin)
@@ -388,6 +388,7 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 
 		totals->evictions++;
 		pin->state = PIN_EVICTED;
+		pin->evictor = fact->event->pid;
 		note(origin, pin, step, fact, "evicted to make room");
 		pin_count_eviction(&origin->pins, pin);
 		if (fact->habits->worker_releases && fact->event->pid > 0)

@@ -44,7 +44,8 @@ struct pin {
 	uint64_t owner;	      /* its cache if that is known, or else the task that inserted it */
 	uint64_t other_owner; /* that it may have instead, after a release that fitted both */
 	int32_t last_pid;
-	uint32_t twins; /* earlier pins of this range that the owner may hold in other caches */
+	int32_t evictor; /* the task that may be waiting for its release */
+	uint32_t twins;	 /* earlier pins of this range that the owner may hold in other caches */
 	struct pin *next_alike; /* with this range, and younger */
 	struct link in_model;
 };

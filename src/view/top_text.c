@@ -29,18 +29,6 @@ static const struct {
 	{ "COMMAND", 0, "A user in the kernel is in brackets" },
 };
 
-static struct shown word(const char *format, ...) PRINTF_LIKE(1, 2);
-static struct shown word(const char *format, ...)
-{
-	struct shown shown;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(shown.text, sizeof(shown.text), format, args);
-	va_end(args);
-	return shown;
-}
-
 /* A cell has no space in it, for awk: "1.25ms", and "3.0M" for "3.0 MiB". */
 static struct shown squeeze(struct shown shown)
 {
@@ -57,14 +45,14 @@ static struct shown show_rate(uint64_t count, uint64_t interval)
 {
 	double rate = interval ? (double)count * (double)NS_PER_S / (double)interval : 0;
 
-	return count && !interval ? word("-") : word("%.*f", count && rate < 10, rate);
+	return count && !interval ? show_as("-") : show_as("%.*f", count && rate < 10, rate);
 }
 
 static struct shown show_limit(const struct top_row *row)
 {
 	if (!row->process.has_memlock)
-		return word(row->holder.pid < 0 ? "-" : "?");
-	return row->process.memlock == UINT64_MAX ? word("none")
+		return show_as(row->holder.pid < 0 ? "-" : "?");
+	return row->process.memlock == UINT64_MAX ? show_as("none")
 						  : squeeze(show_bytes(row->process.memlock));
 }
 
@@ -75,24 +63,26 @@ static struct shown show_cell(const struct top_frame *frame, const struct top_ro
 
 	switch (column) {
 	case TOP_PID:
-		return holder->pid < 0 ? word("-") : word("%" PRId32, holder->pid);
+		return holder->pid < 0 ? show_as("-") : show_as("%" PRId32, holder->pid);
 	case TOP_DEVICE:
-		return word("%.*s", WIDEST_DEVICE, holder->device ? holder->device : "-");
+		return show_as("%.*s", WIDEST_DEVICE, holder->device ? holder->device : "-");
 	case TOP_LIVE:
-		return word("%" PRIu64, holder->live_regions);
+		return show_as("%" PRIu64, holder->live_regions);
 	case TOP_PINNED:
 		return squeeze(show_bytes(holder->live_bytes));
 	case TOP_LIMIT:
 		return show_limit(row);
 	case TOP_USE:
-		return top_row_use(row) < 0 ? word("-") : word("%.0f%%", 100 * top_row_use(row));
+		return top_row_use(row) < 0 ? show_as("-")
+					    : show_as("%.0f%%", 100 * top_row_use(row));
 	case TOP_RATE:
 		return show_rate(row->new_registrations, frame->interval);
 	case TOP_EXPOSURE:
 		return holder->exposures ? squeeze(show_duration(top_row_exposure(row)))
-					 : word("-");
+					 : show_as("-");
 	default:
-		return holder->rnr_waits ? squeeze(show_duration(holder->rnr_waited)) : word("-");
+		return holder->rnr_waits ? squeeze(show_duration(holder->rnr_waited))
+					 : show_as("-");
 	}
 }
 
@@ -216,8 +206,9 @@ static void write_process(struct output *out, const struct top_row *row)
 		 : process->memlock == UINT64_MAX ? "none"
 						  : show_bytes(process->memlock).text);
 	page_row(out, "Pinned on all devices", "%s%s", show_bytes(row->process_bytes).text,
-		 top_row_use(row) < 0 ? ""
-				      : word(", %.0f%% of the limit", 100 * top_row_use(row)).text);
+		 top_row_use(row) < 0
+			 ? ""
+			 : show_as(", %.0f%% of the limit", 100 * top_row_use(row)).text);
 }
 
 static void write_figures(struct output *out, const struct top_frame *frame,
@@ -248,7 +239,7 @@ void top_write_detail(struct output *out, const struct top_frame *frame, const s
 
 	page_text(out, STYLE_BOLD, "%s, %s%s", row->name,
 		  row->holder.pid < 0 ? "in the kernel"
-				      : word("pid %" PRId32, row->holder.pid).text,
+				      : show_as("pid %" PRId32, row->holder.pid).text,
 		  row->process.has_ended ? " (ended)" : "");
 	page_newline(out);
 	if (frame->is_replay)
@@ -270,7 +261,7 @@ void top_write_detail(struct output *out, const struct top_frame *frame, const s
 
 static void write_term(struct output *out, const char *term, const char *meaning)
 {
-	page_prose(out, 2, word("%-12s", term).text, meaning);
+	page_prose(out, 2, show_as("%-12s", term).text, meaning);
 }
 
 void top_write_help(struct output *out)

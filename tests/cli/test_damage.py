@@ -89,6 +89,41 @@ def test_changed_bytes_never_crash(name):
             assert not re.search("[\0-\x08\x0b-\x1f]", capped(bytes(data)).stdout)
 
 
+def scrambled(text, rng, count):
+    """Well-formed events that no kernel would give: in any order, by any task, with mixed values."""
+    events = re.findall(r"(?m)^.* \d+\.\d+: (?!rdmatrace_enabled)(\w+): (.*)$", text)
+    by_name = {}
+    for name, payload in events:
+        by_name.setdefault(name, []).append(payload.split(" "))
+    time, lines, at = 1.0, [], 0
+    for _ in range(count):
+        at = rng.randrange(len(events)) if rng.random() < 0.3 else (at + 1) % len(events)
+        name = rng.choice(list(by_name)) if rng.random() < 0.1 else events[at][0]
+        words = events[at][1].split(" ") if name == events[at][0] else rng.choice(by_name[name])
+        other = rng.choice(by_name[name])
+        if len(other) == len(words):
+            words = [b if rng.random() < 0.1 else a for a, b in zip(words, other)]
+        time += rng.choice([0, 1e-6, 1e-4, 1e-4, 0.01, 0.01, 0.01, 3])
+        cpu = rng.randrange(2)
+        lines.append(f"a-{rng.randrange(1, 4)} [00{cpu}] {time:.6f}: {name}: {' '.join(words)}\n")
+        if rng.random() < 0.003:
+            lines.append(f"CPU:{cpu} [LOST 1 EVENTS]\n")
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_impossible_sequences_never_crash(name):
+    text = run("print", "-", stdin=content(name)).stdout
+    for seed in range(3):
+        capped(scrambled(text, random.Random(seed), 3000))
+
+
+def test_a_pin_that_one_task_evicts_and_another_releases():
+    line = "a-{} [000] 1.5: hfi1_mmu_{}: MMU node addr 0x1000, len 4096, refcount {}\n".format
+    steps = [(1, "rb_insert", 2), (1, "rb_evict", 1), (2, "release_node", 0), (1, "rb_insert", 2)]
+    assert "No faults found" in capped("".join(line(*step) for step in steps)).stdout
+
+
 def test_a_line_past_the_limit():
     done = capped(gzip.compress(b"a-1 [000] 1.5: x: y\n" + b"z" * (17 << 20), 1))
     assert done.returncode == 2 and "line 2 is longer than the limit of 16 MiB" in done.stderr
