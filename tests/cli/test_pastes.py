@@ -37,9 +37,56 @@ def printable(text):
     return quopri.encodestring(text.encode()).decode()
 
 
+def requoted(text):
+    marks = random.Random(1)
+    return each(lambda line: marks.choice(["> ", ">> ", "> > > "]) + line, text)
+
+
+def flowed(width, text=EVENTS):
+    options = {"break_long_words": False, "break_on_hyphens": False}
+    return each(lambda line: " \n".join(textwrap.wrap(line, width, **options)), text)
+
+
+def dumped(text):
+    """As ftrace_dump_on_oops prints it."""
+
+    def columns(match):
+        task, pid = match[1].strip().rsplit("-", 1)
+        return f"{task:>8.8}-{pid:<7} {int(match[2][1:4]):3}..... {match[3][:-2].replace('.', '')}us : "
+
+    rule = "-" * 33 + "\n"
+    return quoted(
+        f"Dumping ftrace buffer:\n{rule}{re.sub(COLUMNS, columns, text)}{rule}", "[ 99.123456] "
+    )
+
+
 def zstd(data):
     return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
 
+
+UNTIMED = re.sub(COLUMNS, r"\1\2", EVENTS)
+NO_EVENTS = """\
+Date: Thu, 24 Dec 2026 06:00:01 +0000
+Subject: [PATCH 1/2] xprtrdma_mr_map: print more
+
+Since Linux 5.11: regression: it is slow
+mr_alloc: this is the one that fails
+see [123] foot_note: above
+[   12.000001] rdma_rxe: loaded
+[   12.000002] pci 0000:00:01.0: [8086] type 00: class: bridge
+Dec 24 06:00:01 node7 mount.nfs [1234] rpc_pipefs: mounted
+\tcase slots[100] out_err: break;
+"""
+LOG_PREFIXES = [
+    "2026-12-24T06:00:01+0000 node7 kernel: ",
+    "[ 5123.456789 <    0.000012 >] node7 kernel: ",
+    "Dec 24 06:00:01 node7 kernel: [ 5123.456789][ T77] ",
+    "Dec 24 06:00:01 node7 cat[812]: ",
+    "kern  :warn  : [ 5123.456789] ",
+    "2026-12-24T06:00:01,123456+00:00 ",
+    "[  +0.000012] ",
+    "4,1234,5123456789,-;",
+]
 
 FORMS = {
     "quoted": quoted(FAULT),
@@ -50,6 +97,24 @@ FORMS = {
     **{f"wrapped at {width}": wrapped(width) for width in (60, 72, 76, 80, 100)},
     "wrapped and quoted": quoted(wrapped(72)),
     "wrapped and printable": printable(wrapped(90)),
+    "printable, then quoted unevenly": requoted(printable(EVENTS)),
+    "printable twice": printable(quoted(printable(EVENTS))),
+    "wrapped again in a reply": wrapped(72, quoted(wrapped(72))),
+    "wrapped before the time": re.sub(COLUMNS, r"\1\2\n\3", EVENTS),
+    "wrapped with backslashes": re.sub(r"(\d: \w+:) ", r"\1 \\\n\t", EVENTS),
+    "wrapped and double-spaced": wrapped(72).replace("\n", "\n\n"),
+    **{f"flowed at {width}": quoted(flowed(width)) for width in (40, 66, 72)},
+    "lone CR": FAULT.replace("\n", "\r"),
+    "dumped in an oops": dumped(EVENTS),
+    "dumped and wrapped": wrapped(72, dumped(EVENTS)),
+    "among lines that look like events": NO_EVENTS + EVENTS + NO_EVENTS,
+    "no columns, among such lines": NO_EVENTS + re.sub(COLUMNS, "", EVENTS) + NO_EVENTS,
+    "only the task": re.sub(COLUMNS, r"\1", EVENTS),
+    "flattened with no time": " ".join(UNTIMED.split()) + " Why is that?",
+    "flattened and wrapped": wrapped(72, " ".join(EVENTS.split())),
+    "quoted, then given again": quoted(wrapped(72, FAULT)) + "\nOnce more:\n" + FAULT,
+    "given, then quoted": EVENTS + quoted(EVENTS),
+    "folded and quoted": quoted(folded(80)),
     "folded by a terminal": folded(80),
     "flattened": FAULT.replace("\n", " "),
     "flattened and squeezed": " ".join(FAULT.split()),
@@ -115,6 +180,35 @@ def test_the_lines_come_back_whole(form):
     assert printed(FORMS[form]) == printed(EVENTS)
 
 
+@pytest.mark.parametrize("prefix", LOG_PREFIXES)
+def test_each_log_prefix(prefix):
+    assert_as_clean(quoted(EVENTS, prefix))
+    bare = report(quoted(re.sub(COLUMNS, "", EVENTS), prefix))
+    assert bare["input"]["events"] == EVENTS.count("\n")
+
+
+def test_what_only_looks_like_events_is_no_trace():
+    assert "no trace events" in run("report", "-", stdin=NO_EVENTS).stderr
+
+
+@pytest.mark.parametrize("name", ["nfs-clean", "hfi1-leak", "rnr-exhausted", "rdmavt-user"])
+def test_a_single_wrapped_event(name):
+    lines = run("print", FIXTURES / f"{name}.dat").stdout.splitlines()
+    for line in random.Random(1).sample([it for it in lines if ": rdmatrace_" not in it], 8):
+        broken = re.sub(r"(\d: \w+:) ", r"\1\n\t", line)
+        assert run("print", "-", stdin=f"Hi,\n{broken}\nThanks\n").stdout.split() == line.split()
+
+
+def test_a_repeat_with_no_times_is_no_second_use():
+    result = report(quoted(UNTIMED) + UNTIMED)
+    assert result["regions"]["uses"] == report(FAULT)["regions"]["uses"]
+    assert rules(result, "error", "warning") == ["unmap-while-registered"]
+
+
+def test_like_events_in_one_microsecond_are_both_kept():
+    assert report(EVENTS.splitlines(keepends=True)[0] * 2)["input"]["events"] == 2
+
+
 def test_no_columns_at_all():
     result = report(re.sub(COLUMNS, "", EVENTS))
     assert result["regions"]["uses"] == report(FAULT)["regions"]["uses"]
@@ -133,22 +227,38 @@ def test_no_columns_at_all():
         "(200 lines)",
         "[... 12 more ...]",
         "Later",
+        "~20ms later",
+        "run 2:",
+        "",
     ],
 )
-@pytest.mark.parametrize("form", [str, quoted, lambda text: wrapped(72, text)])
+@pytest.mark.parametrize(
+    "form", [str, quoted, lambda text: wrapped(72, text), lambda text: text.replace("\n", "\r")]
+)
 def test_what_was_left_out_is_loss_and_no_fault(cut, form):
     excerpt = re.sub(r"(?m)^(?=.*mr_unmap.*15b4)", cut + "\n", EVENTS)
     assert rules(report(form(excerpt))) == ["events-lost"]
 
 
 def test_a_marker_in_a_flattened_trace():
-    for marker in ("...", "CPU:0 [LOST 3 EVENTS]"):
+    for marker in ("...", "CPU:0 [LOST 3 EVENTS]", "<snip>", "Later:", "and a bit after"):
         excerpt = re.sub(r"(?m)^(?=.*mr_unmap.*15b4)", marker + "\n", EVENTS)
         assert rules(report(" ".join(excerpt.split()))) == ["events-lost"]
 
 
+@pytest.mark.parametrize("cut", [" ...\n", "\n... "])
+def test_an_ellipsis_on_an_events_line(cut):
+    assert rules(report(re.sub(r"\n(?=.*mr_unmap.*15b4)", cut, EVENTS))) == ["events-lost"]
+
+
+def test_the_blank_line_that_hns_prints_is_no_gap():
+    text = run("print", FIXTURES / "hns-standin.dat").stdout
+    assert not report(re.sub(r"(: hns_buf_attr: .*)\n", r"\1\n\n", text))["input"]["lost"]
+
+
 def test_a_field_that_only_looks_like_an_escape():
-    lines = "a-1 [000] 1.5: irq_handler_exit: irq=20\na-1 [000] 1.6: open_file: name=\n" * 2
+    lines = "a-1 [000] 1.5: irq_handler_exit: irq=20\na-1 [000] 1.6: open_file: name=\n"
+    lines += lines.replace(" 1.", " 2.")
     events = [line for line in json_lines("print", "-", stdin=lines) if "text" in line]
     assert [event["text"] for event in events] == ["irq=20", "name="] * 2
 

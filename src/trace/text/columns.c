@@ -207,8 +207,11 @@ bool columns_parse_at(struct span line, size_t colon, struct columns *columns)
 		return false;
 	columns->time_is_count = form == TIME_COUNT && is_digit(line.text[colon - 1]);
 	read_cpu_and_flags(line.text, at, columns);
-	return (columns_read_name(line, colon, columns) && form == TIME_SECONDS) ||
-	       columns->cpu >= 0;
+
+	/* With no CPU beside it, only its precision tells a time from "Linux 5.11: ". */
+	bool is_precise = form == TIME_SECONDS && colon - skip_digits_back(line.text, colon) >= 3;
+
+	return (columns_read_name(line, colon, columns) && is_precise) || columns->cpu >= 0;
 }
 
 bool columns_parse(struct column_cache *cache, struct span line, struct columns *columns)
@@ -275,4 +278,23 @@ int32_t columns_task(struct span line, struct columns *columns)
 	columns->parts.task_at = (uint16_t)start;
 	columns->parts.task_length = (uint16_t)(end - start);
 	return pid;
+}
+
+bool columns_parse_front(struct span text, struct columns *columns)
+{
+	*columns = (struct columns){ .cpu = -1 };
+	if (text.length > COLUMNS_MAX_WIDTH)
+		return false;
+	read_cpu_and_flags(text.text, text.length, columns);
+
+	bool has_pid = columns_task(text, columns) >= 0;
+	size_t task_end = (size_t)columns->parts.task_at + columns->parts.task_length;
+
+	if (columns->cpu < 0)
+		return has_pid && task_end && text.text[task_end] == '-' &&
+		       !is_blank(text.text[task_end - 1]);
+	/* A CPU alone has three digits, unlike a footnote or the pid in a log. */
+	if (!has_pid)
+		return !task_end && text.length - columns->task_end >= strlen("[000]");
+	return task_end && (text.text[task_end] == '-' || text.text[columns->task_end] == '[');
 }

@@ -45,5 +45,8 @@ bool columns_read_name(struct span line, size_t colon, struct columns *columns);
 /* Only with that colon as the one that ends the timestamp. */
 bool columns_parse_at(struct span line, size_t colon, struct columns *columns);
 
+/* Whether the text is, or ends with, the columns that come before a timestamp. */
+bool columns_parse_front(struct span text, struct columns *columns);
+
 /* Fills in where the task's name is, and returns its pid or -1. */
 int32_t columns_task(struct span line, struct columns *columns);

@@ -74,6 +74,12 @@ void text_gaps_remark(struct text_gaps *gaps, const struct remark *remark)
 	gaps->unusual = true;
 }
 
+void text_gaps_repeat(struct text_gaps *gaps)
+{
+	gaps->events_before_header--; /* the last header counts it all the same */
+	gaps->interrupted = gaps->unusual = true;
+}
+
 static void close_open_gaps(struct text_gaps *gaps, uint64_t end)
 {
 	for (size_t i = 0; i < gaps->open.count; i++) {

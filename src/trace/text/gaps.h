@@ -41,6 +41,9 @@ static inline void text_gaps_event(struct text_gaps *gaps, uint64_t time, int32_
 
 void text_gaps_end(struct text_gaps *gaps);
 
+/* An event that is passed over, because the text has held it before. */
+void text_gaps_repeat(struct text_gaps *gaps);
+
 static inline bool text_gaps_pending(const struct text_gaps *gaps)
 {
 	return gaps->ready.count;

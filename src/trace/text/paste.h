@@ -1,8 +1,9 @@
 /* Turns text as people paste it back into one event or remark a line. */
 #pragma once
 
-#include "trace/text/columns.h"
-#include "trace/text/lines.h"
+#include "trace/text/mail.h"
+#include "trace/text/untimed.h"
+#include "trace/text/wrapping.h"
 
 /* One line as its writer meant it, before wrapping is undone. */
 struct pasted_line {
@@ -11,24 +12,27 @@ struct pasted_line {
 	size_t width;	   /* as it was wrapped, with its quoting */
 	bool unterminated; /* the input ends inside it */
 	bool may_be_name;  /* the line before broke off after its timestamp */
-	bool is_event;	   /* it starts one */
+	unsigned depth;	   /* of its quoting */
+	bool is_front; /* it holds the columns of an event, and breaks off before the timestamp */
+	bool is_event; /* it starts one; then the rest is known */
+	bool has_cpu, is_untimed;
+	size_t payload_at;
 };
 
 struct paste {
-	struct lines *lines;
-	struct trace *trace;
+	struct mail mail;
+	struct untimed untimed;
 	bool is_mended; /* some line has needed it, so no later one can be taken as it stands */
 
-	bool is_quoted_printable;
-	bool is_wrapped;  /* some line was */
-	bool awaits_name; /* for the next line's `may_be_name` */
+	struct wrapping_style style;
 	bool is_surveyed;
-	size_t fold_width; /* where a terminal broke lines, even inside a word; else 0 */
-	size_t widest;	   /* of the lines that start an event */
-	uint64_t last_time;
+	bool awaits_name; /* for the next line's `may_be_name` */
+	size_t widest;	  /* of the lines that start an event */
 
 	struct pasted_line current; /* what paste_next() last gave a piece of */
 	size_t given;		    /* how much of it */
+	bool breaks_off;	    /* a gap comes before it */
+	struct buf timed;	    /* the piece, if it had to be given a time */
 	struct pasted_line ahead;
 	bool has_ahead;
 };

@@ -8,6 +8,7 @@
 #include "trace/text/columns.h"
 #include "trace/text/gaps.h"
 #include "trace/text/paste.h"
+#include "trace/text/repeats.h"
 
 enum { MAX_TYPES = 1 << 16, HEADING_SIZE = 48, HEADING_SLOTS = 1024 };
 
@@ -30,8 +31,12 @@ struct text_source {
 	struct paste paste;
 	struct column_cache column_cache;
 	struct text_gaps gaps;
+	struct repeats repeats;
 	struct map types; /* by the hashes of name and system */
 	struct heading headings[HEADING_SLOTS];
+	const struct text_type *last_entry; /* NULL after a remark */
+	unsigned last_depth;
+	bool has_adjacent_events;
 	bool has_header;
 	bool event_waits; /* behind gaps that come before it */
 	bool ended;
@@ -72,19 +77,60 @@ static struct text_type *find_type(struct text_source *text, const struct column
 	return entry;
 }
 
-static void take_remark(struct text_source *text, const struct remark *remark)
+static void skip_line(struct trace *trace, uint64_t number)
 {
-	struct trace *trace = &text->source.trace;
+	if (!trace->skipped_lines++)
+		trace->first_skipped_line = number;
+}
 
-	if (remark->kind == REMARK_UNKNOWN && !trace->skipped_lines++)
-		trace->first_skipped_line = text->paste.current.number;
+/* People leave a blank line where they cut an excerpt. One event prints its own. */
+static bool blank_is_a_cut(const struct text_source *text)
+{
+	const struct trace *trace = &text->source.trace;
+
+	return trace->events < REPEATS_MAX_EVENTS && trace->unaccounted &&
+	       (trace->skipped_lines || !text->has_header) && text->has_adjacent_events &&
+	       text->last_entry && strcmp(text->last_entry->type->name, "hns_buf_attr") != 0;
+}
+
+static void take_remark(struct text_source *text, struct remark *remark, bool is_blank_line)
+{
+	if (remark->kind == REMARK_UNKNOWN)
+		skip_line(&text->source.trace, text->paste.current.number);
+	if (is_blank_line && blank_is_a_cut(text))
+		remark->kind = REMARK_COMMENT;
+	text->last_entry = NULL;
 	text->has_header |= remark->kind == REMARK_HEADER || remark->kind == REMARK_ENTRY_COUNT;
 	text_gaps_remark(&text->gaps, remark);
+}
+
+/* Only the start of a text is looked at so closely: a paste is short. */
+static bool take_early_event(struct text_source *text, struct span line,
+			     const struct columns *columns, const struct text_type *entry)
+{
+	const struct pasted_line *pasted = &text->paste.current;
+	struct span payload = { line.text + columns->parts.payload_at,
+				line.length - columns->parts.payload_at };
+	bool after_break = text->gaps.interrupted || columns->time < text->gaps.previous_time ||
+			   pasted->depth != text->last_depth;
+
+	text->has_adjacent_events |= text->last_entry != NULL;
+	text->last_entry = entry;
+	text->last_depth = pasted->depth;
+	if (!repeats_has_seen(&text->repeats, text->source.trace.is_untimed ? 0 : columns->time,
+			      entry, payload, after_break))
+		return true;
+	skip_line(&text->source.trace, text->paste.is_mended ? pasted->number : text->lines.number);
+	text_gaps_repeat(&text->gaps);
+	return false;
 }
 
 static inline void take_event(struct text_source *text, struct span line, struct columns *columns,
 			      const struct text_type *entry)
 {
+	if (unlikely(text->source.trace.events < REPEATS_MAX_EVENTS) &&
+	    !take_early_event(text, line, columns, entry))
+		return;
 	text_gaps_event(&text->gaps, columns->time, columns->cpu);
 	if (!entry->selected)
 		return;
@@ -138,7 +184,7 @@ static int take_pasted(struct text_source *text, struct error *error)
 		struct remark remark = remark_parse(line);
 
 		if (!has_columns || remark.kind == REMARK_LOST) {
-			take_remark(text, &remark);
+			take_remark(text, &remark, !line.length);
 			return 0;
 		}
 	}
@@ -215,6 +261,7 @@ static inline int take_line(struct text_source *text, struct error *error)
 		return got ? -1 : take_end(text, error);
 	if (likely(next_is_alike(text) &&
 		   columns_parse_as_before(&text->column_cache, line, &columns) &&
+		   line.text[line.length - 1] != '.' && /* it may end with "..." */
 		   (entry = recall_type(text, line, &columns)))) {
 		take_event(text, line, &columns, entry);
 		return 0;
@@ -249,6 +296,7 @@ static void text_close(struct source *source)
 	struct text_source *text = container_of(source, struct text_source, source);
 
 	lines_close(&text->lines);
+	repeats_free(&text->repeats);
 	paste_free(&text->paste);
 	text_gaps_free(&text->gaps);
 	map_free(&text->types, free_type);
@@ -274,7 +322,7 @@ struct source *text_open(struct input *input, struct selector selector, struct e
 	text->source.bytes_total = input->size;
 	text->selector = selector;
 	text->lines.input = *input;
-	text->paste.lines = &text->lines;
-	text->paste.trace = text->gaps.trace = &text->source.trace;
+	text->paste.mail.lines = &text->lines;
+	text->paste.untimed.trace = text->gaps.trace = &text->source.trace;
 	return &text->source;
 }

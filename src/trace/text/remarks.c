@@ -73,7 +73,9 @@ static bool is_filler(struct scan scan)
 	if (scan_done(&scan) || scan_text(&scan, "=> "))
 		return true;
 	/* A frame of perf's call chains: "ffffffff81234567 function+0x10 (object)". */
-	return scan_hex(&scan, &address) && scan_char(&scan, ' ') && scan.end[-1] == ')';
+	return scan_hex(&scan, &address) && scan_char(&scan, ' ') && scan.end[-1] == ')' &&
+	       (scan_past(&scan, " (/") || scan_past(&scan, " ([") ||
+		scan_past(&scan, " (inlined"));
 }
 
 struct remark remark_parse(struct span line)

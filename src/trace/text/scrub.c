@@ -49,7 +49,10 @@ size_t scrub_quote_length(struct span line)
 	return (size_t)(end - line.text);
 }
 
-/* "[  123.456789]", or a date in brackets. A CPU column has neither a point nor a colon. */
+/*
+ * "[  123.456789]", also with a delta or as one, or a date in brackets. A CPU column has neither a
+ * point nor a colon.
+ */
 static bool scan_bracketed_time(struct scan *scan, struct span *time)
 {
 	struct scan next = *scan;
@@ -64,12 +67,17 @@ static bool scan_bracketed_time(struct scan *scan, struct span *time)
 
 	if (!scan_past(&next, "]") || (inside.length = (size_t)(next.at - inside.text) - 1) > 40)
 		return false;
+
+	bool is_delta = scan_char(&seconds, '+');
+
 	if (scan_decimal(&seconds, &number) && scan_char(&seconds, '.') &&
-	    scan_decimal(&seconds, &number) && seconds.at + 1 == next.at)
-		*time = inside;
-	else if (!memchr(inside.text, ':', inside.length) ||
-		 !is_digit(inside.text[inside.length - 1]))
+	    scan_decimal(&seconds, &number) && (*seconds.at == ']' || *seconds.at == ' ')) {
+		if (!is_delta)
+			*time = (struct span){ inside.text, (size_t)(seconds.at - inside.text) };
+	} else if (!memchr(inside.text, ':', inside.length) ||
+		   !is_digit(inside.text[inside.length - 1])) {
 		return false;
+	}
 	*scan = next;
 	return true;
 }
@@ -88,25 +96,66 @@ static void scan_caller(struct scan *scan)
 		*scan = next;
 }
 
+/* "<4>" from `dmesg -r`, "kern  :warn  : " from `dmesg -x`, or "4,812,5123456,-;" from kmsg. */
+static void scan_level(struct scan *scan)
+{
+	struct scan raw = *scan, named = *scan, kmsg = *scan;
+	uint64_t number;
+	unsigned numbers = 0;
+
+	while (scan_decimal(&kmsg, &number) && scan_char(&kmsg, ','))
+		numbers++;
+	if (scan_char(&raw, '<') && scan_decimal(&raw, &number) && scan_char(&raw, '>'))
+		*scan = raw;
+	else if (scan_text(&named, "kern  :") && scan_past(&named, ": "))
+		*scan = named;
+	else if (numbers == 3 && scan_past(&kmsg, ";"))
+		*scan = kmsg;
+}
+
+/* "2026-12-24T06:00:01,123456+00:00 ". */
+static void scan_iso_date(struct scan *scan)
+{
+	struct scan next = *scan;
+	uint64_t number;
+
+	if (scan_decimal(&next, &number) && scan_char(&next, '-') && scan_decimal(&next, &number) &&
+	    scan_char(&next, '-') && scan_decimal(&next, &number) && scan_char(&next, 'T') &&
+	    scan_past(&next, " "))
+		scan->at = next.at - 1;
+}
+
+/* Up to " kernel: ", or to the "cat[812]: " of a service that copies trace_pipe. */
+static bool scan_journal_source(struct scan *scan)
+{
+	enum { LONGEST = 110 };
+	struct scan kernel = { scan->at, scan->at + min_u64(scan_rest(scan).length, LONGEST) };
+	struct scan service = kernel;
+	uint64_t pid;
+
+	if (scan_past(&kernel, " kernel: ") &&
+	    !memchr(scan->at, '[', (size_t)(kernel.at - scan->at)))
+		scan->at = kernel.at;
+	else if (scan_past(&service, "[") && service.at - scan->at > 1 && is_word(service.at[-2]) &&
+		 scan_decimal(&service, &pid) && scan_text(&service, "]: ") &&
+		 !memmem(scan->at, (size_t)(service.at - scan->at) - 2, ": ", 2))
+		scan->at = service.at;
+	else
+		return false;
+	return true;
+}
+
 size_t scrub_log_prefix_length(struct span line, struct span *time)
 {
-	enum { LONGEST_JOURNAL_PREFIX = 110 };
-	struct scan scan = scan_of(line), next = scan;
-	struct scan journal = { line.text,
-				line.text + min_u64(line.length, LONGEST_JOURNAL_PREFIX) };
-	uint64_t level;
+	struct scan scan = scan_of(line);
 
 	*time = (struct span){ "", 0 };
-	if (scan_char(&next, '<') && scan_decimal(&next, &level) && scan_char(&next, '>'))
-		scan = next;
+	scan_level(&scan);
+	scan_iso_date(&scan);
 	if (scan_bracketed_time(&scan, time))
 		scan_caller(&scan);
-	journal.at = scan.at;
-	if (scan_past(&journal, " kernel: ") &&
-	    !memchr(scan.at, '[', (size_t)(journal.at - scan.at))) {
-		scan.at = journal.at;
-		scan_bracketed_time(&scan, time);
-	}
+	if (scan_journal_source(&scan) && scan_bracketed_time(&scan, time))
+		scan_caller(&scan);
 	if (scan.at > line.text)
 		scan_char(&scan, ' ');
 	return (size_t)(scan.at - line.text);
@@ -130,9 +179,10 @@ enum quoted_printable scrub_looks_quoted_printable(struct span line)
 
 		if (byte < 0 && at + 1 != end)
 			return QP_NOT;
-		/* "=20" may be a field's value, but not at the start of a word. */
+		/* "=20" may be a field's value, but not where no name comes before it. */
 		if (byte == '=' || byte == 0xc2 ||
-		    (byte >= 0 && (at == line.text || is_blank(at[-1]))))
+		    (byte >= 0 &&
+		     (at == line.text || is_blank(at[-1]) || at[-1] == ':' || at[-1] == ',')))
 			verdict = QP_SURELY;
 		else if (verdict == QP_NOT)
 			verdict = QP_PERHAPS;

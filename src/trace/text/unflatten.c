@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "trace/text/columns.h"
+#include "trace/text/prose.h"
 
 enum { COLUMNS_WIDTH = 72, TASK_WIDTH = 16, LONGEST_TASK_COLUMN = 48 };
 
@@ -58,7 +59,7 @@ static bool find_event(struct span line, size_t from, struct event_start *found)
 /* Where the first sign of a gap starts in that stretch, or its end. */
 static size_t find_marker(struct span line, size_t from, size_t to)
 {
-	static const char *const markers[] = { " CPU:", " ##### CPU ", " ... ", " [...] " };
+	static const char *const markers[] = { " CPU:", " ##### CPU " };
 
 	for (size_t i = 0; i < ARRAY_SIZE(markers); i++) {
 		const char *found =
@@ -70,7 +71,24 @@ static size_t find_marker(struct span line, size_t from, size_t to)
 	return to;
 }
 
-size_t unflatten_first(struct span line)
+static size_t find_prose(struct span line, size_t from, size_t to)
+{
+	return from + prose_start((struct span){ line.text + from, elapsed(from, to) });
+}
+
+/* A whole line may hold any words, but an ellipsis at its end stands for something left out. */
+static size_t find_last_ellipsis(struct span line, size_t from)
+{
+	size_t at = line.length;
+
+	while (at > from && !is_blank(line.text[at - 1]))
+		at--;
+	return prose_marks_a_cut((struct span){ line.text + at, line.length - at })
+		       ? find_prose(line, at, line.length)
+		       : line.length;
+}
+
+size_t unflatten_first(struct span line, bool follows_a_piece)
 {
 	struct event_start first, second;
 	struct scan lead = scan_of(line);
@@ -84,10 +102,14 @@ size_t unflatten_first(struct span line)
 
 	if (lead_length > LONGEST_TASK_COLUMN ||
 	    (lead_length &&
-	     (*lead.at == '#' || scan_text(&lead, "CPU:") || scan_text(&lead, "... ") ||
-	      scan_text(&lead, "[...]") || scan_text(&lead, "cpus="))))
+	     (*lead.at == '#' || scan_text(&lead, "CPU:") || scan_text(&lead, "...") ||
+	      scan_text(&lead, "cpus=") || find_prose(line, 0, first.task_at) < first.task_at)))
 		return find_marker(line, first.task_at - lead_length + 1, first.task_at);
-	if (!find_event(line, first.payload_at, &second))
-		return line.length;
-	return find_marker(line, first.payload_at - 1, second.task_at);
+	if (!find_event(line, first.payload_at, &second)) {
+		if (!follows_a_piece)
+			return find_last_ellipsis(line, first.payload_at);
+		second.task_at = line.length;
+	}
+	return find_marker(line, first.payload_at - 1,
+			   find_prose(line, first.payload_at, second.task_at));
 }
