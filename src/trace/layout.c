@@ -163,10 +163,11 @@ static struct span scan_until(struct scan *scan, const struct layout_step *next)
 	return (struct span){ start, (size_t)(scan->at - start) };
 }
 
-/* Of a number that ends the input. */
-static bool may_be_cut(char conversion, ptrdiff_t width)
+/* Of a number that ends the line. A pager may chop any line, but only a key shows it. */
+static bool may_be_cut(char conversion, ptrdiff_t width, bool unterminated)
 {
-	return conversion == 'K' ? width != sizeof("0x12345678") - 1 : conversion <= 'Z';
+	return conversion == 'K' ? width < (ptrdiff_t)strlen("0x12345678")
+				 : unterminated && conversion <= 'Z';
 }
 
 bool layout_match(const struct layout *layout, struct span text, bool unterminated,
@@ -194,8 +195,7 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 		} else if (!scan_number(&scan, step->conversion, &value.number)) {
 			return false;
 		}
-		if (unterminated && scan_done(&scan) &&
-		    may_be_cut(step->conversion, scan.at - start))
+		if (scan_done(&scan) && may_be_cut(step->conversion, scan.at - start, unterminated))
 			return false;
 		if (step->slot >= 0) {
 			values->of[step->slot] = value;

@@ -11,7 +11,7 @@
  *   {}        the same, not kept
  *
  * A capital D or X refuses a number that may have been cut off by the end of the input.
- * K is X for a key printed as 0x and eight digits: with all eight, it is whole.
+ * K is x for a key printed as 0x and eight digits: with fewer at the end of a line, it was cut.
  * A space matches any run of blanks. Text may go on after the layout ends.
  */
 #pragma once

@@ -162,6 +162,7 @@ def test_every_family_is_mended_however_it_was_broken(path):
     text = "# tracer: nop\n" + re.sub(r"(?m)^.*: rdmatrace_.*\n", "", run("print", path).stdout)
     broken = [wrapped(width, text) for width in (65, 72, 78)]
     broken += [folded(80, text), folded(120, text), printable(text), text.replace("\n", " ")]
+    broken += [flowed(72, text), wrapped(50, text), wrapped(72, " ".join(text.split()[3:]))]
     for number, form in enumerate(broken):
         assert figures(form) == figures(text), number
 
@@ -249,6 +250,12 @@ def test_a_marker_in_a_flattened_trace():
 @pytest.mark.parametrize("cut", [" ...\n", "\n... "])
 def test_an_ellipsis_on_an_events_line(cut):
     assert rules(report(re.sub(r"\n(?=.*mr_unmap.*15b4)", cut, EVENTS))) == ["events-lost"]
+
+
+def test_lines_chopped_inside_a_key_give_no_alarm():
+    clean = run("print", FIXTURES / "nfs-clean.dat").stdout
+    for width in range(120, 170):
+        assert not rules(report(each(lambda line, end=width: line[:end], clean)), "error"), width
 
 
 def test_the_blank_line_that_hns_prints_is_no_gap():

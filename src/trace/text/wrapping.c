@@ -82,7 +82,7 @@ struct wrapping_style wrapping_survey(struct span ahead)
 {
 	struct scan scan = scan_of(ahead);
 	size_t events = 0, in_mid_line = 0, spaced = 0, widest = 0, event_width = 0;
-	size_t width, quote;
+	size_t nameless = 0, width, quote;
 	struct columns columns = { 0 }, event_columns = { 0 };
 	struct breaks breaks = { 0 };
 	struct buf line = { 0 };
@@ -108,7 +108,9 @@ struct wrapping_style wrapping_survey(struct span ahead)
 		if (is_event)
 			widest = max_u64(widest, width);
 		events += is_event;
-		in_mid_line += is_event && follows_payload(text, columns);
+		nameless += is_event && !columns.name.length;
+		if (is_event || (columns_parse_front(text, &columns) && columns.cpu >= 0))
+			in_mid_line += follows_payload(text, columns);
 		event_width = is_event ? width : 0;
 		event_columns = columns;
 		in_payload = text.text[text.length - 1] != ':';
@@ -117,7 +119,7 @@ struct wrapping_style wrapping_survey(struct span ahead)
 	return (struct wrapping_style){
 		.is_wrapped = breaks.count > 2 && breaks.count * 4 > events,
 		.is_refilled = in_mid_line > 1 && in_mid_line * 8 > events &&
-			       breaks.count * 4 > events && widest <= WIDEST_WRAP,
+			       (breaks.count + nameless) * 4 > events && widest <= WIDEST_WRAP,
 		.is_double_spaced = events > 1 && spaced * 20 >= events * 19,
 		.fold_width = are_folds(&breaks, widest) ? widest : 0,
 	};
