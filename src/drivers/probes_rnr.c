@@ -76,6 +76,9 @@ static void on_completion(const struct driver_call *call)
 
 	if (status == WC_SUCCESS && (!is_users || record_u32(record, OPCODE) & OPCODE_IS_RECEIVE))
 		return;
+	if (is_users)
+		fact.advice = "The probes do not see the request. Start the program under "
+			      "'rdmatrace run', which checks its keys, range and access.";
 	if (!is_users) {
 		fact.qpn = record_u32(record, KERNEL_QPN);
 		/* Its own events report the failure. Here it only ends the QP's waits. */

@@ -24,13 +24,14 @@ enum {
 	MAX_MR,
 	MAPS,
 	MAX_MAP_COUNT,
-	HOW
+	HOW,
+	SHARED
 };
 
 static const char *const fields[] = {
-	"proc",	  "dev",     "mr",     "pd",	   "lkey",	    "rkey",  "addr",  "iova",
-	"length", "access",  "kind",   "duration", "stack",	    "error", "range", "memlock",
-	"pinned", "regions", "max_mr", "maps",	   "max_map_count", "how",   NULL,
+	"proc",	  "dev",     "mr",     "pd",	   "lkey",	    "rkey",  "addr",   "iova",
+	"length", "access",  "kind",   "duration", "stack",	    "error", "range",  "memlock",
+	"pinned", "regions", "max_mr", "maps",	   "max_map_count", "how",   "shared", NULL,
 };
 
 static enum memory_kind kind_of(const struct record *record)
@@ -128,6 +129,7 @@ static void on_unmap(const struct driver_call *call)
 			       .address = record_number(record, ADDR),
 			       .length = record_number(record, LENGTH),
 			       .how = driver_intern(call, HOW),
+			       .is_shared = record_u32(record, SHARED),
 			       .is_lazy = span_is(record_text(record, HOW), "MADV_FREE"),
 			       .stack = stack_of(call),
 		       });
@@ -150,7 +152,8 @@ static const struct driver_event events[] = {
 	EVENT("verbs_dereg_mr", LAYOUTS(OWNER "mr={mr:x} error={error:d} stack={stack:x}"),
 	      on_deregister),
 	EVENT("verbs_unmap",
-	      LAYOUTS("proc={proc:d} addr={addr:x} length={length:d} how={how:s} stack={stack:x}"),
+	      LAYOUTS("proc={proc:d} addr={addr:x} length={length:d} how={how:s} shared={shared:d} "
+		      "stack={stack:x}"),
 	      on_unmap),
 	{ 0 },
 };

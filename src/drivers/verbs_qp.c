@@ -7,6 +7,7 @@ enum {
 	QPN,
 	PD,
 	SRQ,
+	SRQ_PD,
 	TYPE,
 	STATE,
 	ACCESS,
@@ -26,10 +27,10 @@ enum {
 };
 
 static const char *const fields[] = {
-	"proc",	     "dev",	      "qpn",	     "pd",	 "srq",	    "type",
-	"state",     "access",	      "port",	     "lid",	 "gid",	    "psn",
-	"dest_qpn",  "dest_lid",      "dest_gid",    "dest_psn", "timeout", "retry_cnt",
-	"rnr_retry", "min_rnr_timer", "empty_since", NULL,
+	"proc",	     "dev",	  "qpn",	   "pd",	  "srq",      "srq_pd",
+	"type",	     "state",	  "access",	   "port",	  "lid",      "gid",
+	"psn",	     "dest_qpn",  "dest_lid",	   "dest_gid",	  "dest_psn", "timeout",
+	"retry_cnt", "rnr_retry", "min_rnr_timer", "empty_since", NULL,
 };
 
 /* From enum ibv_qp_type and enum ibv_qp_state. */
@@ -52,6 +53,7 @@ static void on_change(const struct driver_call *call)
 			.process = record_int(record, PROC),
 			.domain = record_number(record, PD),
 			.shared_queue = record_number(record, SRQ),
+			.shared_domain = record_number(record, SRQ_PD),
 			.reliable = type == TYPE_RC || type == TYPE_XRC_SEND,
 			.ready = state >= STATE_RTR && state <= STATE_SQD,
 			.access = record_u32(record, ACCESS),
@@ -108,8 +110,9 @@ static void on_async(const struct driver_call *call)
 
 static const struct driver_event events[] = {
 	EVENT("verbs_qp",
-	      LAYOUTS(OWNER "qpn={qpn:x} pd={pd:x} srq={srq:x} type={type:d} state={state:d} "
-			    "access={access:x} port={port:d} lid={lid:d} gid={gid:s} psn={psn:x} "
+	      LAYOUTS(OWNER "qpn={qpn:x} pd={pd:x} srq={srq:x} srq_pd={srq_pd:x} type={type:d} "
+			    "state={state:d} access={access:x} port={port:d} lid={lid:d} "
+			    "gid={gid:s} psn={psn:x} "
 			    "dest_qpn={dest_qpn:x} dest_lid={dest_lid:d} dest_gid={dest_gid:s} "
 			    "dest_psn={dest_psn:x} timeout={timeout:d} retry_cnt={retry_cnt:d} "
 			    "rnr_retry={rnr_retry:d} min_rnr_timer={min_rnr_timer:D}"),

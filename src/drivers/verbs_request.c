@@ -62,7 +62,7 @@ static void on_request(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
-	if (record_u32(record, REASON) > REQUEST_DONE)
+	if (record_u32(record, REASON) > REQUEST_ABANDONED)
 		return;
 	request_seen(call->origin, record->event,
 		     &(struct request_fact){

@@ -21,8 +21,9 @@ void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame
 	if (!stack || depth < stack->depth_seen || depth >= MAX_FRAMES)
 		return;
 	stack->depth_seen = depth + 1;
-	/* The library's inline wrappers are not where the program made the call. */
-	if (stack->frames.count || !strstr(frame->file, "infiniband/verbs.h"))
+	/* The libraries' inline wrappers are not where the program made the call. */
+	if (stack->frames.count || (!strstr(frame->file, "infiniband/verbs.h") &&
+				    !strstr(frame->file, "rdma/rdma_verbs.h")))
 		*vector_push(&stack->frames) = *frame;
 }
 

@@ -73,8 +73,10 @@ void endpoint_changed(struct origin *origin, const struct event *event,
 
 	/* What follows a connection, such as the error state, says nothing of how it was set up. */
 	if (endpoint && endpoint->ready_at && !endpoint->destroyed_at && !setup->ready &&
-	    setup->process == endpoint->setup.process)
+	    setup->process == endpoint->setup.process) {
+		endpoint->stopped = true;
 		return;
+	}
 	if (endpoint && (setup->process != endpoint->setup.process ||
 			 (endpoint->ready_at && (setup->peer.qpn != endpoint->setup.peer.qpn ||
 						 setup->peer.psn != endpoint->setup.peer.psn))))
@@ -100,6 +102,16 @@ void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn)
 
 	if (endpoint)
 		bury(&origin->endpoints, endpoint);
+}
+
+void endpoint_process_ended(struct endpoint_model *model, int32_t process)
+{
+	list_for_each(link, &model->live) {
+		struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
+
+		if (endpoint->setup.process == process)
+			bury(model, endpoint);
+	}
 }
 
 /* On InfiniBand one end may use a GID and the other only a LID. */
@@ -153,6 +165,23 @@ struct endpoint *endpoint_peer(const struct endpoint *endpoint)
 		}
 	}
 	return peer;
+}
+
+const struct endpoint *endpoint_facing_out(const struct endpoint_model *model, int32_t process)
+{
+	for (const struct link *link = model->live.next; link != &model->live; link = link->next) {
+		const struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
+
+		if (endpoint->setup.process != process || !endpoint->setup.peer.qpn ||
+		    endpoint->stopped)
+			continue;
+
+		const struct endpoint *peer = endpoint_peer(endpoint);
+
+		if (!peer || peer->origin != endpoint->origin || peer->setup.process != process)
+			return endpoint;
+	}
+	return NULL;
 }
 
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,

@@ -18,6 +18,7 @@ struct qp_setup {
 	int32_t process;
 	uint64_t domain;
 	uint64_t shared_queue; /* 0 if it has a receive queue of its own */
+	uint64_t shared_domain;
 	bool reliable;
 	bool ready; /* to receive */
 	uint32_t access;
@@ -36,8 +37,10 @@ struct endpoint {
 	uint64_t stalled_until;
 	uint64_t receives_dumped_at; /* when it was last shown to hold one */
 	uint64_t sends_dumped_at;
-	bool kept;   /* a request that awaits its verdict is about it */
-	bool failed; /* and a finding says why */
+	bool kept;	   /* a request that awaits its verdict is about it */
+	bool failed;	   /* and a finding says why */
+	bool key_at_fault; /* and that finding is on a key */
+	bool stopped;	   /* by the program */
 	struct link in_pair;
 	struct link in_model;
 };
@@ -61,11 +64,15 @@ struct endpoint_model {
 void endpoint_changed(struct origin *origin, const struct event *event,
 		      const struct qp_setup *setup);
 void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
+void endpoint_process_ended(struct endpoint_model *model, int32_t process);
 struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device,
 			       uint32_t qpn);
 
 /* NULL unless exactly one fits. */
 struct endpoint *endpoint_peer(const struct endpoint *endpoint);
+
+/* A connected QP of the process whose other end is in another, or NULL. */
+const struct endpoint *endpoint_facing_out(const struct endpoint_model *model, int32_t process);
 
 /* A receive has been posted to an empty queue: a QP's, or else a shared one. */
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,

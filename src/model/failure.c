@@ -25,8 +25,8 @@ static const struct {
 	[FAILED_POST_INVALIDATION] = { RULE_OPERATION_FAILED, "Posting a local invalidation",
 				       NULL },
 	[FAILED_DEREGISTRATION] = { RULE_OPERATION_FAILED, "Deregistering a region",
-				    "The region stays registered. EBUSY means that a memory window "
-				    "is still bound to it." },
+				    "The region stays registered. EBUSY, or EINVAL on Soft-RoCE, "
+				    "means that a memory window is still bound to it." },
 	[FAILED_DESTRUCTION] = { RULE_OPERATION_FAILED, "Destroying a region",
 				 "The region stays allocated on the device, and its owner has "
 				 "forgotten it. See dmesg for the driver's reason." },

@@ -5,6 +5,9 @@
 
 enum { MAX_DEAD = 1 << 15, MAX_HOLES = 1024, KEPT_FOR_KEY = 8 };
 
+/* From a free to the deregistration that follows it. */
+static const uint64_t BRIEFLY = 5 * NS_PER_MS;
+
 struct process {
 	struct link live;
 	VECTOR(struct hole) holes; /* a ring, once it is full */
@@ -84,11 +87,44 @@ static void forget(struct owned_model *model, struct owned *region)
 	free(region);
 }
 
+/* A peer's RDMA succeeds on the old pages, and leaves nothing in the trace. */
+static void note_open_hole(struct origin *origin, const struct owned *region)
+{
+	const struct life *life = &region->use.life;
+
+	if (!region->use.exposed_at || region->use.memory != MEMORY_HOST ||
+	    region->reported_unmapped)
+		return;
+
+	const struct hole *hole = owned_find_hole(&origin->owned, region, region->use.user_address,
+						  life->object.len, origin->now);
+	struct buf place = { 0 };
+
+	if (!hole || hole->is_shared || !hole->is_in_reach ||
+	    elapsed(hole->time, origin->now) < BRIEFLY)
+		return;
+	call_stack_add_place(&place, hole->stack);
+	claim(origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "open hole",
+			       .object = &life->object,
+			       .evidence = &hole->evidence,
+			       .advice = "If data goes missing, deregister before freeing. Such a "
+					 "request is checked only where both ends run on one "
+					 "host under 'rdmatrace run --all'." },
+	      "Key 0x%x stayed open to other processes for %s after %s had unmapped its memory%s. "
+	      "A peer's read or write there would succeed on the old pages.",
+	      life->object.key, show_duration(elapsed(hole->time, origin->now)).text, hole->how,
+	      buf_string(&place));
+	buf_free(&place);
+}
+
 static void retire(struct origin *origin, struct owned *region, enum life_end end,
 		   enum ending ending)
 {
 	struct owned_model *model = &origin->owned;
 
+	note_open_hole(origin, region);
 	region->use.life.end = end;
 	region->use.ending = ending;
 	if (ending) {
@@ -321,6 +357,7 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 	}
 	*slot = *hole;
 	slot->time = origin->now;
+	slot->is_in_reach = endpoint_facing_out(&origin->endpoints, id);
 	evidence_add(&slot->evidence, event, "its memory is unmapped");
 }
 
@@ -419,8 +456,9 @@ static enum life_end end_of_open(const struct origin *origin, const struct owned
 void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,
 			 enum process_end how)
 {
-	struct process *process = map_remove(&origin->owned.processes, (uint32_t)id, 0);
+	struct process *process = map_get(&origin->owned.processes, (uint32_t)id, 0);
 
+	endpoint_process_ended(&origin->endpoints, id);
 	if (!process)
 		return;
 	process_facts_of(origin, id)->has_ended = how != PROCESS_REPLACED;
@@ -432,7 +470,7 @@ void owned_process_ended(struct origin *origin, const struct event *event, int32
 		life_note(&region->use.life, event, "its process ends");
 		retire(origin, region, end_of_open(origin, region), ENDING_EXIT);
 	}
-	free_process(process);
+	free_process(map_remove(&origin->owned.processes, (uint32_t)id, 0));
 }
 
 void owned_finish(struct origin *origin)

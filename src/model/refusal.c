@@ -27,12 +27,21 @@ void refusal_init(struct refusal_model *model)
 	list_init(&model->waiting);
 }
 
+static bool lacks_local_write(const struct refusal_fact *fact)
+{
+	return fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC) &&
+	       !(fact->access & ACCESS_LOCAL_WRITE);
+}
+
 /* Libraries find out what a device supports by asking for something that cannot work. */
 static bool is_probe(const struct refusal_fact *fact)
 {
 	bool unsupported = fact->error == EOPNOTSUPP || fact->error == EPROTONOSUPPORT ||
 			   fact->error == ENOSYS;
 
+	/* Linux 6.1 has no better word for a device without on-demand paging. */
+	if (fact->memory == MEMORY_ON_DEMAND && fact->error == EINVAL)
+		return !lacks_local_write(fact);
 	if (fact->memory == MEMORY_DMA_BUF)
 		return unsupported || fact->error == EBADF || !fact->length;
 	return !fact->length ||
@@ -93,8 +102,7 @@ static struct cause explain(const struct origin *origin, const struct refusal_fa
 {
 	struct cause cause = { 0 };
 
-	if (fact->error == EINVAL && fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC) &&
-	    !(fact->access & ACCESS_LOCAL_WRITE)) {
+	if (fact->error == EINVAL && lacks_local_write(fact)) {
 		buf_adds(out, "remote write and atomic access need IBV_ACCESS_LOCAL_WRITE as well");
 		return (struct cause){ "flags", "Add IBV_ACCESS_LOCAL_WRITE." };
 	}

@@ -19,22 +19,22 @@ static uint64_t peer_delay(const struct request *request)
 }
 
 static void tell_rnr_model(struct origin *origin, const struct request *request, uint64_t start,
-			   uint64_t waited, bool exhausted)
+			   uint64_t waited, enum qp_outcome outcome)
 {
-	rnr_inferred_wait(origin,
-			  &(struct inferred_wait){
-				  .family = request->fact.family,
-				  .object = request_object(request),
-				  .evidence = &request->evidence,
-				  .start = start,
-				  .waited = waited,
-				  .delay = peer_delay(request),
-				  .exhausted = exhausted,
-				  .retries = request->endpoint
-						     ? (int)request->endpoint->setup.rnr_retries
-						     : -1,
-				  .from_counters_alone = !exhausted && !request->peer_was_empty,
-			  });
+	rnr_inferred_wait(
+		origin,
+		&(struct inferred_wait){
+			.family = request->fact.family,
+			.object = request_object(request),
+			.evidence = &request->evidence,
+			.start = start,
+			.waited = waited,
+			.delay = peer_delay(request),
+			.outcome = outcome,
+			.retries =
+				request->endpoint ? (int)request->endpoint->setup.rnr_retries : -1,
+			.from_counters_alone = outcome != QP_EXHAUSTED && !request->peer_was_empty,
+		});
 }
 
 /* A completion that is merely polled late is no stall, so only time known to be spent counts. */
@@ -58,8 +58,14 @@ static bool measure_stall(struct origin *origin, struct request *request)
 			 delay = max_u64(peer_delay(request), 1);
 		uint64_t empty = elapsed(first_nak, drought->end);
 
-		request->peer_was_empty = empty >= SURE_OF_NAK || (empty && fact->rnr_naks > 0 &&
-								   end > start + SURE_OF_NAK);
+		/* A send from before the queue ran dry may be the one that took the last receive.
+		 */
+		bool came_too_late = fact->posted >= drought->start ||
+				     end >= drought->start + SURE_OF_NAK || fact->rnr_naks > 0;
+
+		request->peer_was_empty =
+			(empty >= SURE_OF_NAK && came_too_late) ||
+			(empty && fact->rnr_naks > 0 && end > start + SURE_OF_NAK);
 		if (request->peer_was_empty) {
 			start = first_nak;
 			end = max_u64(end, min_u64(start + (empty + delay - 1) / delay * delay,
@@ -73,6 +79,32 @@ static bool measure_stall(struct origin *origin, struct request *request)
 	request->stall = elapsed(start, end);
 	endpoint->stalled_until = request->time;
 	return true;
+}
+
+static void judge_stall(struct origin *origin, const struct request *request)
+{
+	bool completed =
+		request->fact.reason == REQUEST_SLOW || request->fact.reason == REQUEST_DONE;
+	struct object object = request_object(request);
+
+	if (!origin->requests.has_nak_counter || origin->requests.naks_counted)
+		tell_rnr_model(origin, request, request->stall_start, request->stall,
+			       completed ? QP_RECOVERED : QP_CANCELLED);
+	else if (request->stall >= origin->analysis->settings.rnr_stall)
+		claim(origin,
+		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+				       .cause = "no naks",
+				       .time = request->time,
+				       .object = &object,
+				       .evidence = &request->evidence,
+				       .advice =
+					       "If it was neither long nor behind a long request, "
+					       "post receives on the peer earlier." },
+		      "%s on QP 0x%x was under way for %s while its peer had no receive posted. "
+		      "The "
+		      "port counted no RNR NAK, so it may not have arrived by then.",
+		      request->fact.operation->name, request->fact.qpn,
+		      show_duration(request->stall).text);
 }
 
 static void describe_path(struct buf *out, const struct qp_setup *setup)
@@ -100,7 +132,7 @@ static void describe_peer_end(struct buf *out, const struct origin *origin,
 
 	if (peer && gone < request->time &&
 	    request->time - gone > origins_skew(origin, peer->origin))
-		buf_addf(out, " That QP had been destroyed %s before.",
+		buf_addf(out, " The peer's QP had been destroyed %s before.",
 			 show_duration(request->time - gone).text);
 }
 
@@ -152,6 +184,26 @@ static const char *describe_key(struct buf *out, struct origin *origin,
 	return NULL;
 }
 
+/* Likewise, for a failure that is about no key. */
+static const char *describe_request(struct buf *out, const struct request_fact *fact)
+{
+	if (fact->operation->is_receive &&
+	    (fact->status == WC_LOCAL_LENGTH || fact->status == WC_LOCAL_QP_OPERATION)) {
+		buf_addf(out, " It had room for %s byte%s.", show_count(fact->total_length).text,
+			 plural(fact->total_length));
+		return "Compare that with the length that the peer sent.";
+	}
+	if (fact->operation->takes_receive &&
+	    (fact->status == WC_REMOTE_OPERATION || fact->status == WC_REMOTE_INVALID))
+		return "The peer's receive may be too short or have a wrong key. Its own "
+		       "completion "
+		       "says which, once the peer polls it.";
+	if (!fact->posted)
+		buf_adds(out, " The tracer could not tell which request this was; give each a "
+			      "wr_id of its own.");
+	return NULL;
+}
+
 static void judge_failure(struct origin *origin, const struct request *request)
 {
 	const struct request_fact *fact = &request->fact;
@@ -162,11 +214,14 @@ static void judge_failure(struct origin *origin, const struct request *request)
 	struct evidence evidence = { 0 };
 	struct buf more = { 0 };
 
+	if (!fact->posted && request->endpoint && request->endpoint->key_at_fault)
+		return;
 	if (request->endpoint)
 		request->endpoint->failed = true;
 	if (fact->status == WC_RNR_RETRY_EXCEEDED) {
 		tell_rnr_model(origin, request, fact->posted ? fact->posted : request->time,
-			       fact->posted ? elapsed(fact->posted, fact->pending_until) : 0, true);
+			       fact->posted ? elapsed(fact->posted, fact->pending_until) : 0,
+			       QP_EXHAUSTED);
 		return;
 	}
 	if (remote || fact->status == WC_LOCAL_PROTECTION || fact->status == WC_LOCAL_LENGTH ||
@@ -175,10 +230,11 @@ static void judge_failure(struct origin *origin, const struct request *request)
 	if (verdict == KEY_FAULTY)
 		return;
 
-	bool is_about_keys =
-		fact->status == WC_REMOTE_ACCESS || fact->status == WC_LOCAL_PROTECTION;
-	const char *advice =
-		is_about_keys ? describe_key(&more, origin, request, use, verdict, region) : NULL;
+	bool is_about_keys = fact->posted && (fact->status == WC_REMOTE_ACCESS ||
+					      fact->status == WC_LOCAL_PROTECTION);
+	const char *advice = is_about_keys
+				     ? describe_key(&more, origin, request, use, verdict, region)
+				     : describe_request(&more, fact);
 	struct object object = request_object(request);
 
 	if (is_about_keys && verdict != KEY_NOT_USED) {
@@ -207,15 +263,30 @@ static void judge_failure(struct origin *origin, const struct request *request)
 	buf_free(&more);
 }
 
-static void report_outstanding(struct origin *origin, const struct request *request)
+/* A dump shows all that a recording's processes hold, unless it is for the death of one. */
+static bool peer_is_starved(const struct origin *origin, const struct request *request)
 {
 	const struct endpoint *peer = request->endpoint ? endpoint_peer(request->endpoint) : NULL;
-	/* One dump shows all that a recording's processes hold. */
-	bool starved = peer && peer->origin == origin && request->fact.operation->takes_receive &&
-		       !peer->setup.shared_queue &&
-		       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
+
+	if (!peer || peer->origin != origin || !request->fact.operation->takes_receive ||
+	    peer->setup.shared_queue || (peer->destroyed_at && peer->destroyed_at < request->time))
+		return false;
+	return (peer->setup.process == request->fact.process ||
+		request->endpoint->destroyed_at != request->time) &&
+	       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
+}
+
+static void report_outstanding(struct origin *origin, const struct request *request)
+{
+	bool starved = peer_is_starved(origin, request);
+	struct buf peer = { 0 };
 	struct object object = request_object(request);
 
+	if (starved)
+		buf_adds(&peer,
+			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
+	else if (request->endpoint)
+		describe_peer_end(&peer, origin, request);
 	claim(origin,
 	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
 			       .cause = starved ? "starved" : "send",
@@ -225,16 +296,63 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 	      "%s on QP 0x%x was posted %s before the dump, and no completion for it had been "
 	      "polled.%s",
 	      request->fact.operation->name, request->fact.qpn,
-	      show_duration(elapsed(request->fact.posted, request->time)).text,
-	      starved ? " Its peer has no receive posted, so it may be waiting after RNR NAKs."
-		      : "");
+	      show_duration(elapsed(request->fact.posted, request->time)).text, buf_string(&peer));
+	buf_free(&peer);
 }
 
-/* The peer says why in its own completion. */
+static void report_abandoned(struct origin *origin, const struct request *request)
+{
+	struct object object = request_object(request);
+	struct buf peer = { 0 };
+
+	if (request->endpoint)
+		describe_peer_end(&peer, origin, request);
+	claim(origin,
+	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
+			       .cause = "abandoned",
+			       .time = request->time,
+			       .object = &object,
+			       .evidence = &request->evidence },
+	      "%s on QP 0x%x was given up %s after its post, with no completion.%s",
+	      request->fact.operation->name, request->fact.qpn,
+	      show_duration(elapsed(request->fact.posted, request->time)).text, buf_string(&peer));
+	buf_free(&peer);
+}
+
+static void judge_flush(struct origin *origin, const struct request *request)
+{
+	struct object object = request_object(request);
+
+	if (request->endpoint->failed || request->endpoint->stopped)
+		return;
+	claim(origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "flush",
+			       .time = request->time,
+			       .object = &object,
+			       .evidence = &request->evidence,
+			       .advice = "Unless the connection was being closed, check the lkeys "
+					 "of its sends: Soft-RoCE answers a wrong one with a "
+					 "flush. ibv_get_async_event may give the reason." },
+	      "%s on QP 0x%x was flushed, though the program had not stopped the QP and no "
+	      "completion says why it failed.",
+	      request->fact.operation->name, request->fact.qpn);
+}
+
+static void judge_suspect(struct origin *origin, const struct request *request)
+{
+	const struct owned *region;
+
+	if (request->endpoint && !request->endpoint->key_at_fault)
+		request_check_key(origin, request, KEY_REMOTE, &region);
+}
+
+/* The peer says why in its own completion. Soft-RoCE fails the receive of a refused write too. */
 static bool may_be_effect(const struct request *request)
 {
-	return request->fact.reason == REQUEST_FAILED &&
-	       (request->fact.status == WC_REMOTE_OPERATION ||
+	return request->fact.reason == REQUEST_FAILED && !request->stall &&
+	       ((request->fact.status == WC_REMOTE_ACCESS && !request->fact.posted) ||
+		request->fact.status == WC_FLUSH || request->fact.status == WC_REMOTE_OPERATION ||
 		request->fact.status == WC_REMOTE_INVALID ||
 		request->fact.status == WC_RETRY_EXCEEDED ||
 		request->fact.status == WC_LOCAL_ACCESS);
@@ -242,12 +360,18 @@ static bool may_be_effect(const struct request *request)
 
 static void judge(struct origin *origin, const struct request *request)
 {
-	if (request->fact.reason == REQUEST_FAILED)
-		judge_failure(origin, request);
+	if (request->stall)
+		judge_stall(origin, request);
+	else if (request->fact.reason == REQUEST_SUSPECT)
+		judge_suspect(origin, request);
+	else if (request->fact.reason == REQUEST_ABANDONED)
+		report_abandoned(origin, request);
 	else if (request->fact.reason == REQUEST_OUTSTANDING)
 		report_outstanding(origin, request);
-	else
-		tell_rnr_model(origin, request, request->stall_start, request->stall, false);
+	else if (request->fact.reason == REQUEST_FAILED && request->fact.status == WC_FLUSH)
+		judge_flush(origin, request);
+	else if (request->fact.reason == REQUEST_FAILED)
+		judge_failure(origin, request);
 }
 
 /* The tracer has seen the hole even if the trace has lost it. */
@@ -303,22 +427,28 @@ static void keep_for_verdict(struct origin *origin, const struct request *reques
 	*vector_push(&origin->requests.waiting) = *request;
 }
 
-/* Soft-RoCE flushes the very send whose local key it refused. */
-static void check_first_flush(struct origin *origin, const struct request *request)
+/* Soft-RoCE flushes the very send whose local key it refused. True if a verdict is still due. */
+static bool check_flush(struct origin *origin, struct request *request)
 {
+	const struct endpoint *endpoint = request->endpoint;
 	const struct owned *region;
 
-	if (!request->fact.operation->is_receive &&
-	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY &&
-	    request->endpoint)
-		request->endpoint->failed = true;
+	if (request->fact.operation->is_receive || (endpoint && endpoint->key_at_fault) ||
+	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY ||
+	    request->fact.reason == REQUEST_SUSPECT)
+		return false;
+	return measure_stall(origin, request) ||
+	       (endpoint && !endpoint->stopped && request->fact.posted);
 }
 
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
 {
-	static const char *const meanings[] = { "a request fails", "a request completes late",
-						"a request is posted with it",
-						"a request is outstanding", "a request completes" };
+	static const char *const meanings[] = {
+		"a request fails",	"a request completes late",
+		"a request uses it",	"a request is outstanding",
+		"a request completes",	"a request that may be the one that fails",
+		"a request is given up"
+	};
 	struct request request = { .fact = *fact,
 				   .time = origin->now,
 				   .endpoint = endpoint_find(&origin->endpoints, fact->device,
@@ -326,10 +456,14 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	bool needs_verdict = false;
 
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
-	if (fact->reason == REQUEST_FAILED) {
-		needs_verdict = fact->status != WC_FLUSH && fact->status != WC_SUCCESS;
-		if (fact->status == WC_FLUSH)
-			check_first_flush(origin, &request);
+	origin->requests.has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
+	origin->requests.naks_counted |= fact->rnr_naks > 0;
+	if (fact->reason == REQUEST_FAILED || fact->reason == REQUEST_SUSPECT) {
+		needs_verdict = fact->status == WC_FLUSH ? check_flush(origin, &request)
+							 : fact->status != WC_SUCCESS;
+	} else if (fact->reason == REQUEST_ABANDONED) {
+		measure_stall(origin, &request);
+		needs_verdict = true;
 	} else if (fact->reason == REQUEST_UNMAPPED) {
 		report_unmapped(origin, &request);
 	} else if (fact->reason == REQUEST_OUTSTANDING) {

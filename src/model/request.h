@@ -12,7 +12,9 @@ enum request_reason {
 	REQUEST_SLOW,
 	REQUEST_UNMAPPED,
 	REQUEST_OUTSTANDING,
-	REQUEST_DONE
+	REQUEST_DONE,
+	REQUEST_SUSPECT,   /* it may be the one that a failed completion is about */
+	REQUEST_ABANDONED, /* the program stopped waiting for it */
 };
 
 /* What an opcode needs. */
@@ -63,6 +65,7 @@ struct device_error {
 struct request_model {
 	VECTOR(struct request) waiting;
 	VECTOR(struct device_error) errors;
+	bool has_nak_counter, naks_counted; /* on any port */
 };
 
 void request_seen(struct origin *origin, const struct event *event,

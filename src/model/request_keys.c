@@ -64,6 +64,13 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
 }
 
+/* A message may have landed before its buffer went, and only been polled after. */
+static bool is_proof(const struct side *side, const struct hole *hole)
+{
+	return !hole->is_lazy &&
+	       hole->time <= max_u64(side->posted, side->request->fact.pending_until);
+}
+
 /* `hole` may be NULL. The text goes on from "An RDMA Write on QP 0x11 failed with ...: ". */
 PRINTF_LIKE(5, 6)
 static enum key_verdict report(const struct side *side, enum rule rule, const char *advice,
@@ -77,9 +84,12 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	va_list args;
 
 	buf_addf(&text, "%s on QP 0x%x ", request->fact.operation->name, request->fact.qpn);
-	if (rule != RULE_USE_AFTER_UNMAP)
+	if (rule != RULE_USE_AFTER_UNMAP) {
 		buf_addf(&text, "failed with %s (status %u): it ",
 			 wc_status_name(request->fact.status), request->fact.status);
+		if (request->endpoint)
+			request->endpoint->failed = request->endpoint->key_at_fault = true;
+	}
 	buf_addf(&text, "used %s 0x%x", side->use == KEY_LOCAL ? "lkey" : "rkey", side->key);
 	va_start(args, format);
 	buf_addv(&text, format, args);
@@ -100,7 +110,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	evidence_append(&evidence, &request->evidence);
 	claim(side->origin,
 	      &(struct claim){ .rule = rule,
-			       .level = hole && hole->is_lazy ? LEVEL_WARNING : 0,
+			       .level = hole && !is_proof(side, hole) ? LEVEL_WARNING : 0,
 			       .cause = side->use == KEY_LOCAL ? "lkey" : "rkey",
 			       .fold = object.made_at ? object.made_at->id : 0,
 			       .time = request->time,
@@ -113,7 +123,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	return KEY_FAULTY;
 }
 
-static enum key_verdict report_stale(const struct side *side, uint64_t since, const char *when)
+static enum key_verdict report_stale(const struct side *side, uint64_t since, bool in_flight)
 {
 	const struct region *use = &side->region->use;
 	struct buf place = { 0 };
@@ -122,10 +132,11 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, co
 	report(side, RULE_STALE_KEY,
 	       "Keep the region registered until every request that names it has completed, and "
 	       "tell the peer before a key goes.",
-	       NULL, ", but %s %s %s %s%s", side->use == KEY_LOCAL ? "the program" : "the peer",
+	       NULL, ", but %s %s %s %s%s%s", side->use == KEY_LOCAL ? "the program" : "the peer",
 	       use->ending == ENDING_EXIT ? "had ended" : "deregistered this key",
-	       show_duration(elapsed(side->region->ended_at, since)).text, when,
-	       buf_string(&place));
+	       show_duration(elapsed(side->region->ended_at, since)).text,
+	       in_flight ? "before the failure was seen" : "earlier", buf_string(&place),
+	       in_flight ? ", with the request in flight" : "");
 	buf_free(&place);
 	return KEY_FAULTY;
 }
@@ -156,16 +167,15 @@ static enum key_verdict check_shape(const struct side *side)
 	const struct owned *region = side->region;
 	const struct qp_setup *setup = side->endpoint ? &side->endpoint->setup : NULL;
 	/* A shared receive queue has a domain of its own. */
-	bool qp_decides = setup &&
-			  !(setup->shared_queue && side->request->fact.operation->is_receive) &&
-			  setup->domain;
+	bool shared = setup && setup->shared_queue && side->request->fact.operation->is_receive;
+	uint64_t domain = shared ? setup->shared_domain : setup ? setup->domain : 0;
 
-	if (qp_decides && (region->process != setup->process || region->domain != setup->domain))
+	if (domain && (region->process != setup->process || region->domain != domain))
 		return report(side, RULE_WRONG_PD, NULL, NULL,
 			      ", whose region is in protection domain 0x%" PRIx64
-			      " of process %d, while QP 0x%x is in 0x%" PRIx64 " of process %d",
-			      region->domain, region->process, setup->own.qpn, setup->domain,
-			      setup->process);
+			      " of process %d, while %sQP 0x%x is in 0x%" PRIx64 " of process %d",
+			      region->domain, region->process, shared ? "the SRQ of " : "",
+			      setup->own.qpn, domain, setup->process);
 	if (check_range(side) == KEY_FAULTY)
 		return KEY_FAULTY;
 	if (side->access & ~region->use.access)
@@ -208,13 +218,12 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
 		return KEY_TOO_CLOSE;
 	if (ended && ended + skew < side.posted)
-		return report_stale(&side, side.posted, "earlier");
+		return report_stale(&side, side.posted, false);
 	if (check_shape(&side) == KEY_FAULTY)
 		return KEY_FAULTY;
 	/* To deregister and then flush is ordinary teardown. */
 	if (ended && !skew && ended < side.completed && request->fact.status != WC_FLUSH)
-		return report_stale(&side, side.completed,
-				    "before the failure was seen, with the request in flight");
+		return report_stale(&side, side.completed, true);
 	return ended && ended < side.completed + skew ? KEY_TOO_CLOSE : KEY_FINE;
 }
 
@@ -232,22 +241,30 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 	    !loss_none_since(&side.owner->loss, life->start_time))
 		return false;
 
-	const struct hole *hole =
-		owned_find_hole(&side.owner->owned, region,
-				region->use.user_address + (side.address - life->object.addr),
-				side.length, side.posted);
+	const struct hole *hole = owned_find_hole(
+		&side.owner->owned, region,
+		region->use.user_address + (side.address - life->object.addr), side.length,
+		request->fact.operation->is_receive ? side.completed : side.posted);
 	struct buf place = { 0 };
 
+	/* Only the tracer can tell that the process has no other mapping of them. */
+	if (hole && hole->is_shared && request->fact.reason != REQUEST_UNMAPPED)
+		return false;
 	if (!hole || region->reported_unmapped)
 		return hole;
+
+	bool was_posted = hole->time > side.posted;
+
 	region->reported_unmapped = true;
 	call_stack_add_place(&place, hole->stack);
 	report(&side, RULE_USE_AFTER_UNMAP, NULL, hole,
 	       " for memory at 0x%" PRIx64
-	       " that %s had unmapped %s earlier%s. The NIC still uses the old pages, so the "
+	       " that %s had unmapped %s %s%s%s. The NIC still uses the old pages, so the "
 	       "request can succeed with the wrong data",
-	       side.address, hole->how, show_duration(elapsed(hole->time, side.posted)).text,
-	       buf_string(&place));
+	       side.address, hole->how,
+	       show_duration(elapsed(hole->time, was_posted ? side.completed : side.posted)).text,
+	       was_posted ? "before its completion" : "earlier", buf_string(&place),
+	       was_posted ? ", with the receive posted" : "");
 	evidence_append(&region->use.life.evidence, &hole->evidence);
 	evidence_append(&region->use.life.evidence, &request->evidence);
 	buf_free(&place);

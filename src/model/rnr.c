@@ -354,6 +354,7 @@ void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t 
 				  &(struct completion_fact){ .event = fact->event,
 							     .work = "A work request",
 							     .status = status,
+							     .advice = fact->advice,
 							     .object = qp->summary.object });
 	} else {
 		set_outcome(qp, status == WC_SUCCESS ? QP_RECOVERED : QP_CANCELLED);
@@ -387,10 +388,10 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 					    .evidence = life->evidence },
 				  .delay = inferred->delay };
 	evidence_append(&life->evidence, inferred->evidence);
-	set_outcome(qp, inferred->exhausted ? QP_EXHAUSTED : QP_RECOVERED);
+	set_outcome(qp, inferred->outcome);
 	origin->now = inferred->start + inferred->waited;
 	close_wait(origin, qp, origin->now, LIFE_ENDED, "inferred");
-	if (inferred->exhausted)
+	if (inferred->outcome == QP_EXHAUSTED)
 		rnr_report_exhausted(origin, qp);
 	origin->now = end;
 }

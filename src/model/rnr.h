@@ -77,6 +77,7 @@ struct qp_fact {
 	uint64_t timer;	 /* its address; 0 if hidden */
 	uint64_t delay;
 	bool timer_is_coarse; /* it counts in ticks, and its events are not traced */
+	const char *advice;   /* on a failed completion; NULL for the rule's own */
 };
 
 enum qp_step {
@@ -110,7 +111,7 @@ struct inferred_wait {
 	uint64_t start, waited;
 	uint64_t delay; /* 0 if the peer's is unknown */
 	int retries;	/* the QP's rnr_retry; -1 likewise */
-	bool exhausted;
+	enum qp_outcome outcome;
 	bool from_counters_alone;
 };
 

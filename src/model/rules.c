@@ -52,7 +52,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_COMPLETION_ERROR] = {
 		"completion-error", LEVEL_ERROR,
 		"A work request failed, and no other rule explains it",
-		"A completion has a status other than success or flush. Flushes are after-effects of an earlier failure or of a disconnect, and are never reported.",
+		"A completion has a status other than success or flush. Flushes are after-effects of an earlier failure or of a disconnect, and are no fault in themselves.",
 		"This failure takes the queue pair down, so start here and not at the flushes after it. See dmesg on both hosts at this time; the NIC's maker can decode the vendor code.",
 	},
 	[RULE_OPERATION_FAILED] = {
@@ -147,8 +147,8 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	},
 	[RULE_REQUEST_OUTSTANDING] = {
 		"request-outstanding", LEVEL_NOTE,
-		"A request had not completed when the program was dumped or killed",
-		"'rdmatrace run' writes the outstanding requests on SIGUSR1 and when the program is killed. This is the oldest on each send queue. One that was not signalled may have completed.",
+		"A request had not completed when the program was dumped or killed, or gave it up",
+		"'rdmatrace run' writes the outstanding requests on SIGUSR1 and when the program is killed, and a send that was polled for in vain when its QP or process ends. This is the oldest on each send queue. One that was not signalled may have completed.",
 		"If the job hangs, look at what the peer of that QP is doing. 'rdmatrace print' shows every outstanding request.",
 	},
 	[RULE_EVENTS_LOST] = {

@@ -3,7 +3,7 @@
 #include "verbs/events.h"
 #include "verbs/suspects.h"
 
-enum { STALL_BURST = 100, LATE_POLL_BURST = 8 };
+enum { STALL_BURST = 100, LATE_POLL_BURST = 8, MOST_SUSPECTS = 256 };
 #define SLOW (10 * NS_PER_MS)
 #define STALL_INTERVAL (250 * NS_PER_MS)
 #define LATE_POLL_INTERVAL (10 * NS_PER_S)
@@ -32,14 +32,14 @@ static void record(const struct arrival *arrival, const struct queue *queue,
 	struct outcome outcome = { .reason = reason, .qpn = completion->qp_num };
 	const struct ibv_sge *sge = NULL;
 
-	if (reason == REASON_FAILED) {
+	if (reason == REASON_FAILED || reason == REASON_SUSPECT) {
 		outcome.status = completion->status;
 		outcome.vendor_err = completion->vendor_err;
 		sge = wrong_sge(queue, request);
 	}
 	if (request->signalled)
 		outcome.pending_until = pending_until(arrival->poll, request);
-	if (reason != REASON_COMPLETED)
+	if (reason == REASON_FAILED)
 		outcome.rnr_naks = rnr_rise(queue->device, arrival->qp->port);
 	trace_verbs_request(queue, request, sge ? sge : &request->sge, &outcome);
 }
@@ -103,17 +103,78 @@ static uint64_t find_succeeded(struct queue *queue, uint64_t wr_id)
 	return NOT_FOUND;
 }
 
+static bool takes_receive(const struct request *request)
+{
+	return request->opcode == IBV_WR_SEND || request->opcode == IBV_WR_SEND_WITH_IMM ||
+	       request->opcode == IBV_WR_SEND_WITH_INV ||
+	       request->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+}
+
+/* An unsignalled send that meets an RNR NAK shows only in the signalled request behind it. */
+static uint64_t what_held_up(const struct queue *sends, uint64_t index)
+{
+	for (uint64_t i = index + 1; i-- > load_relaxed(&sends->head);) {
+		const struct request *request = queue_at(sends, i);
+		if (!request->done && (i == index || !request->signalled) && takes_receive(request))
+			return i;
+	}
+	return index;
+}
+
+static void record_wait(const struct poll *poll, const struct qp *qp, uint64_t cause,
+			uint64_t index, enum reason reason)
+{
+	KEEP_ERRNO;
+	const struct request *late = queue_at(&qp->sends, index);
+	const struct request *request = queue_at(&qp->sends, cause);
+	/* One from long before may have completed before the other was posted. */
+	bool together = elapsed(request->posted, late->posted) < SLOW;
+
+	trace_verbs_request(
+		&qp->sends, request, &request->sge,
+		&(struct outcome){ .reason = reason,
+				   .qpn = qp->sends.qpn,
+				   .pending_until = together ? pending_until(poll, late) : 0,
+				   .rnr_naks = rnr_rise(qp->sends.device, qp->port) });
+}
+
+void completion_abandoned(const struct poll *poll, struct qp *qp)
+{
+	struct queue *sends = &qp->sends;
+
+	/* No waiting: exit may have been called by a handler that interrupted the holder. */
+	if (!lock_try(&sends->polling))
+		return;
+	uint64_t tail = sends->requests && !qp->sends_failed ? load_acquire(&sends->tail) : 0;
+	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
+		const struct request *request = queue_at(sends, i);
+		if (request->done || !request->signalled)
+			continue;
+		if (elapsed(request->posted, poll->empty_at) >= SLOW)
+			record_wait(poll, qp, what_held_up(sends, i), i, REASON_ABANDONED);
+		break;
+	}
+	lock_drop(&sends->polling);
+}
+
 static void send_succeeded(const struct arrival *arrival, struct queue *sends)
 {
 	uint64_t index = find_succeeded(sends, arrival->completion->wr_id);
 
 	if (index == NOT_FOUND)
 		return;
-	retire_earlier(arrival, sends, index, true);
 	const struct request *request = queue_at(sends, index);
-	if (slowness_is_news(arrival, request))
-		record(arrival, sends, request, REASON_SLOW);
-	else if (unlikely(rdmatrace_wants_all()))
+	bool written = false;
+	if (slowness_is_news(arrival, request)) {
+		uint64_t cause = what_held_up(sends, index);
+		retire_earlier(arrival, sends, cause, true);
+		record_wait(arrival->poll, arrival->qp, cause, index, REASON_SLOW);
+		written = cause == index;
+		if (!written)
+			queue_retire(sends, cause);
+	}
+	retire_earlier(arrival, sends, index, true);
+	if (unlikely(rdmatrace_wants_all()) && !written)
 		record(arrival, sends, request, REASON_COMPLETED);
 	queue_retire(sends, index);
 }
@@ -130,10 +191,26 @@ static void retire_receive(const struct arrival *arrival, struct queue *receives
 	store_release(&receives->completed, completed + 1);
 }
 
+/* A receive waits for long, so its pages may go after it is posted. */
+static void check_landing(const struct arrival *arrival, const struct queue *receives,
+			  const struct request *request)
+{
+	const struct outcome outcome = { .reason = REASON_UNMAPPED,
+					 .qpn = arrival->completion->qp_num,
+					 .pending_until = pending_until(arrival->poll, request) };
+	const struct ibv_sge *sge = sge_on_lost_pages(receives, request);
+
+	if (sge)
+		trace_verbs_request(receives, request, sge, &outcome);
+}
+
 static void receive_succeeded(const struct arrival *arrival, struct queue *receives)
 {
 	uint64_t index = find_succeeded(receives, arrival->completion->wr_id);
 
+	if (unlikely(load_relaxed(&stale_regions)) && index != NOT_FOUND &&
+	    arrival->completion->opcode == IBV_WC_RECV)
+		check_landing(arrival, receives, queue_at(receives, index));
 	if (unlikely(rdmatrace_wants_all()) && index != NOT_FOUND)
 		record(arrival, receives, queue_at(receives, index), REASON_COMPLETED);
 	retire_receive(arrival, receives, index);
@@ -211,6 +288,40 @@ static struct suspect suspect_receive(const struct arrival *arrival, const struc
 	return suspect;
 }
 
+/* Only the peer's regions can tell which of these it refused, so that is left to the report. */
+static void record_remote_suspects(const struct arrival *arrival, const struct queue *sends,
+				   uint64_t first)
+{
+	const struct request *last = NULL;
+	uint64_t tail = load_acquire(&sends->tail), left = MOST_SUSPECTS;
+
+	for (uint64_t i = first; i < tail && left; i++) {
+		const struct request *request = queue_at(sends, i);
+		if (request->wr_id == arrival->completion->wr_id && !request->done &&
+		    request->rkey && !(last && ask_the_same(last, request, true))) {
+			record(arrival, sends, request, REASON_SUSPECT);
+			last = request;
+			left--;
+		}
+		if (request->signalled)
+			break;
+	}
+}
+
+/* Soft-RoCE answers a wrong local key by flushing all sends, and the guilty need not come first. */
+static void record_local_suspect(const struct arrival *arrival, const struct queue *sends)
+{
+	uint64_t tail = load_acquire(&sends->tail);
+
+	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
+		const struct request *request = queue_at(sends, i);
+		if (!request->done && wrong_sge(sends, request)) {
+			record(arrival, sends, request, REASON_SUSPECT);
+			return;
+		}
+	}
+}
+
 /* A failed completion has no opcode, so both queues may be searched. Either may be NULL. */
 static void request_failed(const struct arrival *arrival, struct queue *sends,
 			   struct queue *receives)
@@ -229,6 +340,10 @@ static void request_failed(const struct arrival *arrival, struct queue *sends,
 		return;
 	if (send.index != NOT_FOUND && receive.index != NOT_FOUND && !chosen.wrong && !flush)
 		chosen.in_doubt = true;
+	if (sends && !atomic_exchange(&arrival->qp->sends_failed, true) && flush)
+		record_local_suspect(arrival, sends);
+	if (chosen.in_doubt && is_remote_fault(completion->status) && sends && !sends->forgotten)
+		record_remote_suspects(arrival, sends, send.index);
 	if (chosen.index != NOT_FOUND && is_send)
 		retire_earlier(arrival, sends, chosen.index, !flush);
 

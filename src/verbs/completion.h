@@ -1,7 +1,7 @@
 /* Pairs a completion with its request, and records the pair if it is trouble. */
 #pragma once
 
-#include "verbs/device.h"
+#include "verbs/qp.h"
 
 struct poll {
 	const struct device *device;
@@ -12,3 +12,5 @@ struct poll {
 };
 
 void completion_take(const struct poll *poll, const struct ibv_wc *completion);
+/* The QP's sends will never complete. Records the oldest, if the program had waited for it. */
+void completion_abandoned(const struct poll *poll, struct qp *qp);

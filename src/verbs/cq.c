@@ -97,6 +97,17 @@ static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
 	};
 }
 
+bool cq_last_poll(const struct ibv_cq *verbs, struct poll *poll)
+{
+	const struct cq *cq = verbs ? cq_of(verbs) : NULL;
+
+	if (cq)
+		*poll = (struct poll){ .empty_at =
+					       max_u64(load_relaxed(&cq->empty_at),
+						       load_relaxed(&cq->empty_before_arming)) };
+	return cq;
+}
+
 __attribute__((noinline)) static int take_all(const struct cq *cq, uint64_t empty_at,
 					      const struct ibv_wc *completions, int count)
 {

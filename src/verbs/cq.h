@@ -12,4 +12,8 @@ struct ibv_cq_init_attr_ex cq_with_qp_numbers(const struct ibv_cq_init_attr_ex *
 /* Follows a CQ that was just created, if it is not NULL, and returns it. */
 struct ibv_cq_ex *cq_follow_extended(struct ibv_cq_ex *verbs, bool has_qp_numbers);
 
+struct poll;
+/* What the polls so far have shown. False if the CQ is not followed. */
+bool cq_last_poll(const struct ibv_cq *verbs, struct poll *poll);
+
 void cqs_close(const struct context *context);

@@ -27,9 +27,14 @@ struct lock {
 
 void lock_wait(struct lock *lock);
 
+static inline bool lock_try(struct lock *lock)
+{
+	return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+}
+
 static inline void lock_take(struct lock *lock)
 {
-	if (__builtin_expect(atomic_exchange_explicit(&lock->held, true, memory_order_acquire), 0))
+	if (__builtin_expect(!lock_try(lock), 0))
 		lock_wait(lock);
 }
 

@@ -109,7 +109,7 @@ int hook_madvise(void *start, size_t length, int advice)
 		return result;
 	uintptr_t from = (uintptr_t)start, to = page_up(from + length);
 	if (advice == MADV_REMOVE)
-		pages_dropped(so_far, from, to, "madvise");
+		pages_punched(so_far, from, to, "madvise");
 	else if (advice == MADV_DONTNEED || advice == ADVICE_DONTNEED_LOCKED)
 		private_pages_dropped(so_far, from, to, "madvise");
 	else if (advice == MADV_FREE) /* Named apart: the kernel may drop these later, or never. */

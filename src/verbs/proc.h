@@ -22,7 +22,7 @@ bool read_number(const char *path, const char *label, int base, uint64_t *number
 struct mapping {
 	uintptr_t start, end;
 	bool readable, writable, shared;
-	uint64_t inode;
+	uint64_t inode, offset;
 	const char *path; /* Good until the next line is read. */
 };
 
@@ -39,6 +39,15 @@ static inline uintptr_t page_up(uintptr_t address)
 {
 	return page_down(address + page_size() - 1);
 }
+
+/* A place in shared memory, which outlasts any one mapping of it. Inode 0 is none. */
+struct backing {
+	uint64_t inode, offset;
+};
+
+/* For a page that is resident. */
+struct backing backing_of(uintptr_t page);
+bool backing_is_mapped(struct backing backing);
 
 /* True if the kernel says that no memory is behind this address. */
 bool page_is_absent(uintptr_t address);

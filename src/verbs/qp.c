@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include "verbs/completion.h"
+#include "verbs/cq.h"
 #include "verbs/events.h"
 #include "verbs/post.h"
 
@@ -83,10 +85,13 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	qp->srq = srq_of(verbs->srq);
 	qp->send_cq = verbs->send_cq;
 	qp->recv_cq = verbs->recv_cq;
-	qp->flushed = false;
+	qp->flushed = qp->sends_failed = false;
 	qp->extended = false;
 	qp->building = NULL;
-	qp->connection = (struct connection){ .type = verbs->qp_type, .state = verbs->state };
+	qp->connection =
+		(struct connection){ .type = verbs->qp_type,
+				     .state = verbs->state,
+				     .srq_pd = verbs->srq ? domain_id(verbs->srq->pd) : 0 };
 	record_qp(qp, &qp->connection);
 	tables_lock();
 	qp->context = context;
@@ -144,7 +149,7 @@ static void apply(struct connection *to, struct ibv_context *verbs, const struct
 {
 	if (mask & IBV_QP_STATE) {
 		if (attr->qp_state == IBV_QPS_RESET)
-			*to = (struct connection){ .type = to->type };
+			*to = (struct connection){ .type = to->type, .srq_pd = to->srq_pd };
 		to->state = attr->qp_state;
 	}
 	if (mask & IBV_QP_PORT) {
@@ -172,6 +177,14 @@ static void apply(struct connection *to, struct ibv_context *verbs, const struct
 		to->min_rnr_timer = attr->min_rnr_timer;
 }
 
+static void give_up_sends(struct qp *qp)
+{
+	struct poll poll;
+
+	if (cq_last_poll(load_relaxed(&qp->send_cq), &poll))
+		completion_abandoned(&poll, qp);
+}
+
 int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
 {
 	struct qp *qp = qp_of(verbs);
@@ -195,15 +208,17 @@ int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
 	if (connection.state == IBV_QPS_RTS)
 		rnr_start_counting(qp->sends.device, connection.port);
 	if (connection.state == IBV_QPS_RESET) {
+		give_up_sends(qp);
 		queue_discard(&qp->sends);
 		queue_discard(&qp->receives);
-		qp->flushed = false;
+		qp->flushed = qp->sends_failed = false;
 	}
 	return error;
 }
 
-static void record_end(const struct qp *qp)
+static void record_end(struct qp *qp)
 {
+	give_up_sends(qp);
 	if (qp->receives.requests)
 		trace_verbs_receives(&qp->receives);
 	if (qp->sends.requests)
@@ -304,6 +319,16 @@ void qps_close(const struct context *context)
 	pool_for_each(&srq_pool, struct srq, srq)
 		if (srq->context == context)
 			forget_srq(srq);
+}
+
+/* A program that times out often just exits. */
+__attribute__((destructor)) static void give_up_all_sends(void)
+{
+	if (holding_tables)
+		return;
+	pool_for_each(&qp_pool, struct qp, qp)
+		if (qp->context)
+			give_up_sends(qp);
 }
 
 void qps_disown(void)

@@ -7,6 +7,7 @@
 struct connection {
 	uint32_t type, state, access, psn, dest_qpn, dest_psn;
 	uint16_t lid, dest_lid;
+	uint64_t srq_pd;
 	uint8_t port, timeout, retry_cnt, rnr_retry, min_rnr_timer;
 	union ibv_gid gid, dest_gid;
 };
@@ -30,7 +31,7 @@ struct qp {
 	struct srq *_Atomic srq;
 	const struct ibv_cq *_Atomic send_cq, *_Atomic recv_cq;
 	_Atomic uint8_t port;
-	atomic_bool flushed;
+	atomic_bool flushed, sends_failed;
 	struct ration stalls, late_polls; /* Under sends.polling. */
 
 	struct connection connection;

@@ -15,6 +15,7 @@ struct region {
 	struct region_facts facts;
 	uint64_t serial;
 	struct range pages;
+	struct backing backing; /* Of the first page. */
 	uint64_t *lost; /* A bit for each page. NULL unless these are pinned pages of the host. */
 	uint64_t few_lost; /* Serves as `lost` for a small region. */
 	enum { INTACT, STALE, REPORTED } state;
@@ -26,6 +27,7 @@ _Atomic uint64_t watched_regions, last_registration;
 static struct table by_mr, by_lkey, by_rkey;
 static struct pool pool;
 static struct range *watched;
+static bool inherited;
 
 static void count_watched(const struct range *pages, int change)
 {
@@ -56,6 +58,7 @@ void region_add(struct context *context, const struct region_facts *facts)
 		region->pages.start = page_down(facts->addr);
 		region->pages.end = page_up(facts->addr + facts->length);
 		size_t pages = (region->pages.end - region->pages.start) / page_size();
+		region->backing = backing_of(region->pages.start);
 		region->few_lost = 0;
 		region->lost = pages <= 64 ? &region->few_lost
 					   : calloc(pages / 64 + 1, sizeof(*region->lost));
@@ -122,6 +125,7 @@ void regions_disown(void)
 {
 	if (!last_registration)
 		return;
+	inherited = true;
 	memset(&by_mr, 0, sizeof(by_mr));
 	memset(&by_lkey, 0, sizeof(by_lkey));
 	memset(&by_rkey, 0, sizeof(by_rkey));
@@ -134,6 +138,11 @@ void regions_disown(void)
 	stale_regions = 0;
 	for (struct device *device = first_device(); device; device = device->next)
 		device->regions = 0;
+}
+
+bool regions_were_inherited(void)
+{
+	return inherited;
 }
 
 static struct region *region_for(const struct key_use *use)
@@ -173,6 +182,20 @@ bool key_is_wrong(const struct key_use *use)
 	       (use->access & ~region->facts.access) || touches_lost_pages(region, use);
 }
 
+/* Shared pages that the program has mapped a second time, or again, are not lost to it. */
+static bool regain_pages(struct region *region, const struct key_use *use)
+{
+	KEEP_ERRNO;
+	struct backing used = region->backing;
+	size_t pages = (region->pages.end - region->pages.start) / page_size();
+
+	used.offset += use->addr - region->facts.iova + region->facts.addr - region->pages.start;
+	if (!backing_is_mapped(used))
+		return false;
+	memset(region->lost, 0, (pages + 63) / 64 * sizeof(*region->lost));
+	return true;
+}
+
 bool key_first_touches_lost_pages(const struct key_use *use)
 {
 	struct region *region = region_for(use);
@@ -180,9 +203,9 @@ bool key_first_touches_lost_pages(const struct key_use *use)
 	if (!region || region->state != STALE || !use->length || !covers(&region->facts, use) ||
 	    !touches_lost_pages(region, use))
 		return false;
-	region->state = REPORTED;
+	region->state = regain_pages(region, use) ? INTACT : REPORTED;
 	count_stale(region, -1);
-	return true;
+	return region->state == REPORTED;
 }
 
 static void set_true(struct range *pages, void *found)
@@ -206,7 +229,8 @@ bool regions_overlap(uintptr_t start, uintptr_t end)
 struct drop {
 	uint64_t so_far;
 	uintptr_t start, end;
-	bool took_pages;
+	bool from_file; /* And so from every mapping of them. */
+	bool took_pages, shared;
 };
 
 static void lose_pages(struct range *pages, void *argument)
@@ -218,6 +242,9 @@ static void lose_pages(struct range *pages, void *argument)
 
 	if (region->serial > drop->so_far)
 		return;
+	if (drop->from_file)
+		region->backing.inode = 0;
+	drop->shared |= region->backing.inode != 0;
 	for (uint64_t page = first; page < end; page++) {
 		uint64_t bit = UINT64_C(1) << page % 64;
 		drop->took_pages |= !(region->lost[page / 64] & bit);
@@ -229,18 +256,28 @@ static void lose_pages(struct range *pages, void *argument)
 	}
 }
 
-void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+static void record_drop(struct drop *drop, const char *how)
 {
-	struct drop drop = { so_far, start, end, false };
-
-	if (!so_far || !regions_overlap(start, end))
+	if (!drop->so_far || !regions_overlap(drop->start, drop->end))
 		return;
 	KEEP_ERRNO;
 	uint64_t stack = rdmatrace_stack();
 	tables_lock();
-	ranges_visit(watched, start, end, lose_pages, &drop);
+	ranges_visit(watched, drop->start, drop->end, lose_pages, drop);
 	/* Under the lock, so that it comes before any request that is found to use these pages. */
-	if (drop.took_pages)
-		trace_verbs_unmap(start, end - start, how, stack);
+	if (drop->took_pages)
+		trace_verbs_unmap(drop->start, drop->end - drop->start, how, drop->shared, stack);
 	tables_unlock();
+}
+
+void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+{
+	record_drop(&(struct drop){ .so_far = so_far, .start = start, .end = end }, how);
+}
+
+void pages_punched(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+{
+	record_drop(
+		&(struct drop){ .so_far = so_far, .start = start, .end = end, .from_file = true },
+		how);
 }

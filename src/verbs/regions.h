@@ -19,6 +19,7 @@ struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts);
 void region_remove(struct region *region);
 void regions_close(const struct context *context);
 void regions_disown(void);
+bool regions_were_inherited(void);
 
 /* What a request asks of a key. */
 struct key_use {
@@ -69,3 +70,5 @@ static inline uint64_t regions_so_far(void)
 bool regions_overlap(uintptr_t start, uintptr_t end);
 /* These whole pages are gone. Records that if a region loses any by it. Keeps errno. */
 void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);
+/* Likewise, from the shared memory itself. */
+void pages_punched(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);

@@ -2,6 +2,7 @@
 
 #include "verbs/events.h"
 #include "verbs/heap.h"
+#include "verbs/notes.h"
 #include "verbs/refusal.h"
 
 /* One form calls another, and only the outermost counts. */
@@ -186,8 +187,11 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 	struct region_facts facts;
 	struct region *region = region_of(mr, &facts);
 
-	if (!region)
+	if (!region) {
+		if (regions_were_inherited())
+			note(NOTE_INHERITED);
 		return REAL(ibv_dereg_mr)(mr);
+	}
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
 	trace_verbs_dereg_mr(device, facts.mr, 0, stack);

@@ -87,6 +87,13 @@ static bool any_lkey_may_be_stale(const struct queue *queue, const struct reques
 	return false;
 }
 
+const struct ibv_sge *sge_on_lost_pages(const struct queue *queue, const struct request *request)
+{
+	return any_lkey_may_be_stale(queue, request)
+		       ? first_sge_that(key_first_touches_lost_pages, queue, request)
+		       : NULL;
+}
+
 void check_for_lost_pages(const struct queue *queue, const struct qp *qp)
 {
 	const struct outcome outcome = { .reason = REASON_UNMAPPED, .qpn = queue->qpn };
@@ -95,8 +102,7 @@ void check_for_lost_pages(const struct queue *queue, const struct qp *qp)
 		const struct request *request = queue_at(queue, i);
 		const struct ibv_sge *sge;
 
-		while (any_lkey_may_be_stale(queue, request) &&
-		       (sge = first_sge_that(key_first_touches_lost_pages, queue, request)))
+		while ((sge = sge_on_lost_pages(queue, request)))
 			trace_verbs_request(queue, request, sge, &outcome);
 		if (qp && key_may_be_stale(request->rkey) &&
 		    test_rkey(key_first_touches_lost_pages, qp, request))

@@ -9,6 +9,9 @@ const struct ibv_sge *wrong_sge(const struct queue *queue, const struct request 
 /* False if the other end is not in this process. */
 bool rkey_is_wrong(const struct qp *qp, const struct request *request);
 
+/* The next SGE that is the first use of a region's unmapped pages, or NULL. */
+const struct ibv_sge *sge_on_lost_pages(const struct queue *queue, const struct request *request);
+
 /* Records the requests not yet published that use unmapped pages. `qp` is NULL for receives. */
 void check_for_lost_pages(const struct queue *queue, const struct qp *qp);
 

@@ -119,13 +119,14 @@ TRACE_EVENT(verbs_dereg_mr,
 );
 
 TRACE_EVENT(verbs_unmap,
-	TP_PROTO(u64 addr, u64 length, const char *how, u64 stack),
-	TP_ARGS(addr, length, how, stack),
+	TP_PROTO(u64 addr, u64 length, const char *how, bool shared, u64 stack),
+	TP_ARGS(addr, length, how, shared, stack),
 	TP_STRUCT__entry(
 		__field(int, proc)
 		__field(u64, addr)
 		__field(u64, length)
 		__string(how, how)
+		__field(u32, shared)
 		__field(u64, stack)
 	),
 	TP_fast_assign(
@@ -133,10 +134,12 @@ TRACE_EVENT(verbs_unmap,
 		__entry->addr = addr;
 		__entry->length = length;
 		__assign_str(how);
+		__entry->shared = shared;
 		__entry->stack = stack;
 	),
-	TP_printk("proc=%d addr=0x%llx length=%llu how=%s stack=0x%llx",
-		  __entry->proc, __entry->addr, __entry->length, __get_str(how), __entry->stack)
+	TP_printk("proc=%d addr=0x%llx length=%llu how=%s shared=%u stack=0x%llx",
+		  __entry->proc, __entry->addr, __entry->length, __get_str(how), __entry->shared,
+		  __entry->stack)
 );
 
 TRACE_EVENT(verbs_qp,
@@ -149,6 +152,7 @@ TRACE_EVENT(verbs_qp,
 		__field(u32, qpn)
 		__field(u64, pd)
 		__field(u64, srq)
+		__field(u64, srq_pd)
 		__field(u32, type)
 		__field(u32, state)
 		__field(u32, access)
@@ -171,6 +175,7 @@ TRACE_EVENT(verbs_qp,
 		__entry->qpn = queue->qpn;
 		__entry->pd = queue->pd;
 		__entry->srq = queue->srq;
+		__entry->srq_pd = link->srq_pd;
 		__entry->type = link->type;
 		__entry->state = link->state;
 		__entry->access = link->access;
@@ -187,12 +192,12 @@ TRACE_EVENT(verbs_qp,
 		__entry->rnr_retry = link->rnr_retry;
 		__entry->min_rnr_timer = link->min_rnr_timer;
 	),
-	TP_printk("proc=%d dev=%s qpn=0x%x pd=0x%llx srq=0x%llx type=%u state=%u access=0x%x "
-		  "port=%u lid=%u gid=%s psn=0x%x dest_qpn=0x%x dest_lid=%u dest_gid=%s "
-		  "dest_psn=0x%x timeout=%u retry_cnt=%u rnr_retry=%u min_rnr_timer=%u",
+	TP_printk("proc=%d dev=%s qpn=0x%x pd=0x%llx srq=0x%llx srq_pd=0x%llx type=%u state=%u "
+		  "access=0x%x port=%u lid=%u gid=%s psn=0x%x dest_qpn=0x%x dest_lid=%u "
+		  "dest_gid=%s dest_psn=0x%x timeout=%u retry_cnt=%u rnr_retry=%u min_rnr_timer=%u",
 		  __entry->proc, __get_str(dev), __entry->qpn, __entry->pd, __entry->srq,
-		  __entry->type, __entry->state, __entry->access, __entry->port, __entry->lid,
-		  __get_str(gid), __entry->psn, __entry->dest_qpn, __entry->dest_lid,
+		  __entry->srq_pd, __entry->type, __entry->state, __entry->access, __entry->port,
+		  __entry->lid, __get_str(gid), __entry->psn, __entry->dest_qpn, __entry->dest_lid,
 		  __get_str(dest_gid), __entry->dest_psn, __entry->timeout, __entry->retry_cnt,
 		  __entry->rnr_retry, __entry->min_rnr_timer)
 );

@@ -5,7 +5,7 @@ from tool import only, report, rules
 from verbstrace import SECOND, VerbsTrace
 
 SEND, READ, RECEIVE = 2, 4, 128
-SLOW, UNMAPPED, OUTSTANDING, DONE = 1, 2, 3, 4
+SLOW, UNMAPPED, OUTSTANDING, DONE, SUSPECT, ABANDONED = range(1, 7)
 
 
 def found(trace, rule, *words):
@@ -32,6 +32,7 @@ def silent(trace):
         ({"pd": 0xB}, {}, "wrong-pd", "0xb"),
         ({}, {"status": 4, "length": 8193}, "out-of-range", "1 byte past"),
         ({}, {"remote_addr": 0x11FC0}, "completion-error", "all right"),
+        ({}, {"opcode": RECEIVE, "status": 1}, "completion-error", "room for 64 bytes"),
         ({}, {"rkey": 0x999}, "completion-error", "proves nothing"),
         ({}, {"status": 12}, "completion-error", "port 1 of rxe0, with timeout 14 (67.1 ms)"),
         ({}, {"opcode": SEND, "status": 13}, "rnr-exhausted", "min_rnr_timer 12"),
@@ -134,6 +135,7 @@ def test_a_peers_write_to_unmapped_pages(address, faulty):
         ({"error": 14, "range": 1}, "unmapped"),
         ({"error": 14, "range": 2}, "read-only"),
         ({"error": 22, "access": 2}, "IBV_ACCESS_LOCAL_WRITE"),
+        ({"error": 22, "access": 2, "kind": 3}, "IBV_ACCESS_LOCAL_WRITE"),
         ({"error": 14, "kind": 1}, "device memory"),
     ],
 )
@@ -143,7 +145,8 @@ def test_why_a_registration_failed(facts, words):
 
 def test_a_probe_or_a_retry_is_only_a_note():
     probe = VerbsTrace().add("reg_failed", kind=2, error=9, length=0)
-    for trace in (probe, VerbsTrace().add("reg_failed").add("reg_mr")):
+    paging = VerbsTrace().add("reg_failed", kind=3, error=22)
+    for trace in (probe, paging, VerbsTrace().add("reg_failed").add("reg_mr")):
         assert only(report(str(trace)), "registration-failed")["level"] == "note"
 
 
@@ -160,15 +163,16 @@ def test_leaks_are_grouped_by_call_stack():
     silent(VerbsTrace().add("reg_mr").add("rdmatrace_exit", how=1))
 
 
-def slow_send(refill_after, **changes):
+def slow_send(refill_after, rnr_naks=-1, empty_after=0, **changes):
     trace = VerbsTrace().pair(min_rnr_timer=0)
     posted = trace.now
     if refill_after:
-        trace.wait(refill_after).add("refill")
+        trace.wait(refill_after).add("refill", empty_since=posted + empty_after)
     trace.wait(1)
     if changes.pop("polled", False):
         changes["pending_until"] = trace.now
-    return trace.request(reason=SLOW, opcode=SEND, status=0, posted=posted, **changes)
+    changes = {"reason": SLOW, "status": 0, "rnr_naks": rnr_naks, **changes}
+    return trace.request(opcode=SEND, posted=posted, **changes)
 
 
 def test_a_stall_from_the_peers_receives():
@@ -185,6 +189,28 @@ def test_a_late_poll_or_a_slow_network_is_no_stall():
     silent(slow_send(0, polled=True))
 
 
+def test_the_send_that_took_the_last_receive_did_not_stall():
+    silent(slow_send(0.2, empty_after=1000))
+    found(slow_send(0.2, empty_after=1000, polled=True), "rnr-stall")
+
+
+def test_a_send_that_met_no_nak_was_still_on_its_way():
+    assert rules(report(str(slow_send(0.2, polled=True, rnr_naks=0)))) == ["not-visible"]
+    found(slow_send(0.2, polled=True, rnr_naks=1), "rnr-stall")
+
+
+@pytest.mark.parametrize("end", [{"reason": ABANDONED}, {"reason": 0, "status": 5}])
+def test_a_stall_that_the_program_gives_up_on(end):
+    found(slow_send(0, polled=True, rnr_naks=2, **end), "rnr-stall", "lost 1 s")
+    silent(slow_send(0, polled=True, rnr_naks=0, **end))
+
+
+def test_a_send_that_is_given_up_for_another_reason_is_a_note():
+    assert rules(report(str(slow_send(0, polled=True, reason=ABANDONED)))) == [
+        "request-outstanding"
+    ]
+
+
 @pytest.mark.parametrize("peer_has_receive", [False, True])
 def test_a_hung_send(peer_has_receive):
     trace = VerbsTrace().pair().request(reason=OUTSTANDING, opcode=SEND, status=0)
@@ -192,6 +218,18 @@ def test_a_hung_send(peer_has_receive):
         trace.request(reason=OUTSTANDING, qpn=0x12, opcode=RECEIVE, status=0)
     message = only(report(str(trace)), "request-outstanding")["message"]
     assert ("no receive posted" in message) != peer_has_receive
+
+
+def test_a_dump_at_one_death_does_not_show_the_receives_of_another_process():
+    trace = VerbsTrace().pair(proc=8).request(reason=OUTSTANDING, opcode=SEND, status=0)
+    assert "no receive" in only(report(str(trace)), "request-outstanding")["message"]
+    trace.wait(-1e-6).add("rdmatrace_exit", how=1)
+    assert "no receive" not in only(report(str(trace)), "request-outstanding")["message"]
+
+
+def test_a_peer_that_died_is_named():
+    trace = VerbsTrace().pair(proc=8).add("rdmatrace_exit", proc=8, how=1).wait(2)
+    found(trace.request(status=12), "completion-error", "destroyed 2 s before")
 
 
 def test_a_flush_may_hide_a_stale_local_key():
@@ -205,3 +243,56 @@ def test_pages_that_were_only_offered_back_give_a_warning():
     trace = VerbsTrace().pair().add("reg_mr").add("unmap", how="MADV_FREE")
     trace.request(reason=UNMAPPED, opcode=SEND, status=0)
     assert found(trace, "use-after-unmap")["level"] == "warning"
+
+
+@pytest.mark.parametrize(
+    "address, rule, words",
+    [(0x11FE0, "out-of-range", "32 bytes"), (0x10040, "completion-error", "wr_id")],
+)
+def test_the_peers_regions_pick_among_requests_with_one_wr_id(address, rule, words):
+    trace = VerbsTrace().pair(proc=8).add("reg_mr", proc=8).request(reason=SUSPECT)
+    found(trace.request(reason=SUSPECT, remote_addr=address).request(posted=0), rule, words)
+
+
+def test_the_receive_of_a_refused_write_is_an_after_effect():
+    trace = VerbsTrace().pair().add("reg_mr", access=1).request(qpn=0x12, posted=0)
+    found(trace.request(opcode=1), "access-denied")
+
+
+@pytest.mark.parametrize("domain, rule", [(0xB, "wrong-pd"), (0xC, "completion-error")])
+def test_an_srq_has_a_domain_of_its_own(domain, rule):
+    trace = VerbsTrace().pair(srq=0x50, srq_pd=domain).add("reg_mr", pd=0xC)
+    found(trace.request(qpn=0x12, opcode=RECEIVE, status=4), rule)
+
+
+def test_a_flush_that_nothing_explains_is_a_note():
+    trace = VerbsTrace().pair().add("reg_mr").request(status=5, lkey=0x999)
+    assert rules(report(str(trace))) == ["not-visible"]
+    assert not rules(report(str(trace.add("qp", state=6))))
+
+
+@pytest.mark.parametrize("polled, level", [(True, "error"), (False, "warning")])
+def test_memory_that_goes_under_a_posted_receive(polled, level):
+    trace = VerbsTrace().pair().add("reg_mr").wait(1)
+    times = {"posted": trace.now, "pending_until": polled * (trace.now + SECOND)}
+    trace.add("unmap").wait(1).request(reason=UNMAPPED, opcode=RECEIVE, status=0, **times)
+    assert found(trace, "use-after-unmap", "before its completion")["level"] == level
+
+
+@pytest.mark.parametrize(
+    "peer, access, seconds, noted", [(8, 7, 1, 1), (7, 7, 1, 0), (8, 1, 1, 0), (8, 7, 0, 0)]
+)
+def test_unmapped_memory_that_stays_open_to_a_peer_is_a_note(peer, access, seconds, noted):
+    trace = VerbsTrace().pair(proc=peer).add("reg_mr", access=access).add("unmap")
+    assert rules(report(str(trace.wait(seconds).add("dereg_mr")))) == ["not-visible"] * noted
+
+
+def test_a_peers_write_to_shared_pages_proves_nothing():
+    trace = VerbsTrace().pair(proc=8).add("reg_mr", proc=8).add("unmap", proc=8, shared=1)
+    silent(trace.request(reason=DONE, status=0))
+
+
+def test_the_place_is_the_programs_and_not_librdmacms_wrapper():
+    trace = VerbsTrace().add("rdmatrace_frame", file="/usr/include/rdma/rdma_verbs.h")
+    trace.add("rdmatrace_frame", depth=1, function="serve").add("reg_mr", stack=1)
+    found(trace.add("rdmatrace_exit"), "region-leak", "in serve (demo.c")

@@ -12,7 +12,7 @@ PROGRAMS = tool.PROGRAM.parent / "tests" / "verbs"
 TRACER = tool.PROGRAM.parent / "librdmatrace-verbs.so"
 PAGE = os.sysconf("SC_PAGESIZE")
 MS = 1_000_000
-FAILED, SLOW, UNMAPPED, OUTSTANDING, COMPLETED = range(5)
+FAILED, SLOW, UNMAPPED, OUTSTANDING, COMPLETED, SUSPECT, ABANDONED = range(7)
 WRITE, SEND, RECEIVE = 0, 2, 128
 NEVER = 1 << 55
 
@@ -248,6 +248,32 @@ def test_a_shared_wr_id_is_settled_by_the_keys_or_left_unknown(traffic):
     settled, in_doubt = trace.requests(FAILED)
     assert (settled["opcode"], trace.offset(settled)) == (SEND, 4 * PAGE)
     assert in_doubt["posted"] == 0
+    assert [r["rkey"] for r in trace.requests(SUSPECT)] == [trace.region["rkey"], 77]
+
+
+def test_a_wrong_key_behind_the_first_flush_is_written(traffic):
+    trace = traffic("flushed_batch")
+    assert [r["wr_id"] - NEVER for r in trace.requests(SUSPECT)] == [2]
+    assert tool.rules(tool.report(trace.path), "error", "note") == ["out-of-range"]
+
+
+def test_a_slow_write_is_put_down_to_the_unsignalled_send_before_it(traffic):
+    (slow,) = traffic("unsignalled_stall").requests(SLOW)
+    assert (slow["wr_id"], slow["opcode"]) == (2, SEND)
+
+
+def test_only_a_send_that_was_polled_for_in_vain_is_given_up(traffic):
+    assert [r["wr_id"] - NEVER for r in traffic("giving_up").requests(ABANDONED)] == [1, 2]
+
+
+def test_a_message_that_lands_on_lost_pages(traffic):
+    assert [r["wr_id"] for r in traffic("lost_under_a_receive").requests(UNMAPPED)] == [2]
+
+
+def test_shared_pages_are_lost_only_with_their_last_mapping(traffic):
+    trace = traffic("shared_pages")
+    assert [r["wr_id"] for r in trace.requests(UNMAPPED)] == [0]
+    assert tool.only(tool.report(trace.path), "use-after-unmap")["count"] == 1
 
 
 def test_the_extended_interfaces(traffic):

@@ -6,10 +6,10 @@ DEFAULTS = {
     "verbs_reg_failed": "proc=7 dev=rxe0 addr=0x10000 length=8192 access=0x7 kind=0 error=12 "
     "range=0 memlock=-1 pinned=0 regions=0 max_mr=0 maps=0 max_map_count=0 stack=0x0",
     "verbs_dereg_mr": "proc=7 dev=rxe0 mr=0x1 error=0 stack=0x0",
-    "verbs_unmap": "proc=7 addr=0x10000 length=4096 how=munmap stack=0x0",
-    "verbs_qp": "proc=7 dev=rxe0 qpn=0x11 pd=0xa srq=0x0 type=2 state=3 access=0x7 port=1 lid=0 "
-    "gid=::1 psn=0x0 dest_qpn=0x12 dest_lid=0 dest_gid=::1 dest_psn=0x0 timeout=14 retry_cnt=7 "
-    "rnr_retry=7 min_rnr_timer=12",
+    "verbs_unmap": "proc=7 addr=0x10000 length=4096 how=munmap shared=0 stack=0x0",
+    "verbs_qp": "proc=7 dev=rxe0 qpn=0x11 pd=0xa srq=0x0 srq_pd=0x0 type=2 state=3 access=0x7 "
+    "port=1 lid=0 gid=::1 psn=0x0 dest_qpn=0x12 dest_lid=0 dest_gid=::1 dest_psn=0x0 timeout=14 "
+    "retry_cnt=7 rnr_retry=7 min_rnr_timer=12",
     "verbs_qp_destroy": "proc=7 dev=rxe0 qpn=0x12",
     "verbs_async": "proc=7 dev=rxe0 type=3 qpn=0x12",
     "verbs_request": "proc=7 dev=rxe0 qpn=0x11 reason=0 wr_id=0x1 opcode=0 status=10 "

@@ -189,6 +189,62 @@ static void lost_pages(struct rig *rig)
 	post_write(near, 6, 0, sge_in(rig->mr, 0), target);
 }
 
+static void unsignalled_stall(struct rig *rig)
+{
+	post_send(rig->qp, 1, 0, sge_in(rig->mr, 0));
+	post_send(rig->qp, 2, 0, sge_in(rig->mr, 0));
+	post_write(rig->qp, COMPLETE_LATE, SIGNALLED, sge_in(rig->mr, 0), rig->mr);
+	await(rig->cq, 1);
+}
+
+static void flushed_batch(struct rig *rig)
+{
+	post_send(rig->qp, NEVER_COMPLETE + 1, 0, sge_in(rig->mr, 0));
+	post_send(rig->qp, NEVER_COMPLETE + 2, 0, sge_in(rig->mr, 4 * PAGE));
+	fail(rig->qp, NEVER_COMPLETE + 1, IBV_WC_WR_FLUSH_ERR);
+	fail(rig->qp, NEVER_COMPLETE + 2, IBV_WC_WR_FLUSH_ERR);
+}
+
+static void giving_up(struct rig *rig)
+{
+	struct ibv_qp *destroyed = new_qp(rig, rig->cq, NULL), *quiet = new_qp(rig, rig->cq, NULL);
+	struct ibv_qp *unpolled = new_qp(rig, rig->cq, NULL);
+	struct ibv_wc completion;
+
+	post_send(destroyed, NEVER_COMPLETE + 1, SIGNALLED, sge_in(rig->mr, 0));
+	post_send(rig->qp, NEVER_COMPLETE + 2, SIGNALLED, sge_in(rig->mr, 0));
+	post_send(quiet, 3, 0, sge_in(rig->mr, 0));
+	usleep(300000);
+	CHECK(ibv_poll_cq(rig->cq, 1, &completion) == 0);
+	post_send(unpolled, 4, SIGNALLED, sge_in(rig->mr, 0));
+	usleep(15000);
+	ibv_destroy_qp(destroyed);
+}
+
+static void lost_under_a_receive(struct rig *rig)
+{
+	post_receive(rig->qp, 1, sge_in(rig->mr, 0));
+	post_receive(rig->qp, 2, sge_in(rig->mr, PAGE));
+	munmap(rig->memory + PAGE, PAGE);
+	await(rig->cq, 2);
+}
+
+/* The second of two pages is still mapped elsewhere, and the first is not. */
+static void shared_pages(struct rig *rig)
+{
+	int file = memfd_create("shared", 0);
+
+	CHECK(ftruncate(file, 2 * (off_t)PAGE) == 0);
+	CHECK(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, file, (off_t)PAGE) != MAP_FAILED);
+	for (uint64_t page = 0; page < 2; page++) {
+		char *memory = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+		struct ibv_mr *mr = enrol(rig, memory, 2 * PAGE);
+
+		munmap(memory, 2 * PAGE);
+		post_send(rig->qp, page, 0, sge_in(mr, page * PAGE));
+	}
+}
+
 static void killed(struct rig *rig)
 {
 	struct ibv_qp *reset = new_qp(rig, rig->cq, NULL);
@@ -248,7 +304,23 @@ static void threads(struct rig *rig)
 }
 
 const struct test_case cases[] = {
-	CASE(set_up),	  CASE(steady), CASE(failures),	  CASE(wrong_sge), CASE(same_wr_id),
-	CASE(extended),	  CASE(stall),	CASE(late_polls), CASE(waiting),   CASE(shared_receives),
-	CASE(lost_pages), CASE(killed), CASE(threads),	  { 0 },
+	CASE(set_up),
+	CASE(steady),
+	CASE(failures),
+	CASE(wrong_sge),
+	CASE(same_wr_id),
+	CASE(extended),
+	CASE(stall),
+	CASE(late_polls),
+	CASE(waiting),
+	CASE(shared_receives),
+	CASE(lost_pages),
+	CASE(killed),
+	CASE(threads),
+	CASE(unsignalled_stall),
+	CASE(flushed_batch),
+	CASE(giving_up),
+	CASE(lost_under_a_receive),
+	CASE(shared_pages),
+	{ 0 },
 };

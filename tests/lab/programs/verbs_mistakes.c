@@ -134,7 +134,7 @@ static void connect_end(struct end *end)
 		.dest_qp_num = end->peer.qpn,
 		.max_dest_rd_atomic = 1,
 		.max_rd_atomic = 1,
-		.min_rnr_timer = is("rnr-stall") ? 0 : 12,
+		.min_rnr_timer = is("rnr-stall") || is("rnr-given-up") ? 0 : 12,
 		.rnr_retry = is("rnr-exhausted") ? 2 : 7,
 		.timeout = is("peer-gone") ? 12 : 18,
 		.retry_cnt = 3,
@@ -188,7 +188,7 @@ static void *be_target(void *context)
 	connect_end(end);
 	if (is("stale-key"))
 		release_region(&end->mr);
-	else if (!is("wrong-pd") && !is("rnr-exhausted") && !is("rnr-stall"))
+	else if (!is("wrong-pd") && strncmp(mistake, "rnr-", 4) != 0)
 		post_receive(end);
 	if (is("peer-gone")) {
 		check(!ibv_destroy_qp(end->qp), "ibv_destroy_qp");
@@ -222,11 +222,33 @@ static void change_memory(struct end *end)
 	}
 }
 
+/* All have one wr_id, as in many programs, and the second overruns the region. */
+static void post_unsignalled(const struct end *end, struct ibv_send_wr request)
+{
+	struct ibv_send_wr *bad;
+
+	request.send_flags = 0;
+	check(!ibv_post_send(end->qp, &request, &bad), "ibv_post_send");
+	request.wr.rdma.remote_addr += SIZE - MESSAGE + 100;
+	check(!ibv_post_send(end->qp, &request, &bad), "ibv_post_send");
+}
+
+static void await_completion(const struct end *end)
+{
+	struct ibv_wc done;
+
+	for (unsigned polls = 0; !ibv_poll_cq(end->cq, 1, &done); polls++) {
+		if (is("rnr-given-up") && polls == 400)
+			return;
+		usleep(500);
+	}
+	tell("status", done.status);
+}
+
 static void be_sender(struct end *end)
 {
 	bool writes = is("none") || is("stale-key") || is("out-of-range") || is("access-denied") ||
-		      is("wrong-pd");
-	struct ibv_wc done;
+		      is("wrong-pd") || is("batch");
 
 	open_end(end);
 	end->buffer = is("free") ? malloc(SIZE) : map_at(NULL, SIZE, PROT_READ | PROT_WRITE);
@@ -252,14 +274,14 @@ static void be_sender(struct end *end)
 	tell("lkey", buffer.lkey);
 	tell("qpn", end->qp->qp_num);
 	meet(end);
+	if (is("batch"))
+		post_unsignalled(end, request);
 	check(!ibv_post_send(end->qp, &request, &bad), "ibv_post_send");
 	if (is("rnr-stall"))
 		meet(end);
 	if (is("late-poll"))
 		usleep(300000);
-	while (!ibv_poll_cq(end->cq, 1, &done))
-		usleep(500);
-	tell("status", done.status);
+	await_completion(end);
 	meet(end);
 	close_end(end);
 }

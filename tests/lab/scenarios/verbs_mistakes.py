@@ -8,12 +8,14 @@ MISTAKES = {
     "stale-key": (10, "stale-key", "deregistered this key"),
     "stale-lkey": (5, "stale-key", "used lkey"),  # Or 2, or 4: it depends on the kernel.
     "out-of-range": (10, "out-of-range", "100 bytes past the end"),
+    "batch": (10, "out-of-range", "100 bytes past the end"),
     "access-denied": (10, "access-denied", "IBV_ACCESS_REMOTE_WRITE"),
     "wrong-pd": (10, "wrong-pd", "protection domain"),
     "remap": (0, "use-after-unmap", "munmap"),
     "free": (0, "use-after-unmap", "free"),
     "rnr-exhausted": (13, "rnr-exhausted", "rnr_retry is 2"),
     "rnr-stall": (0, "rnr-stall", "655 ms"),
+    "rnr-given-up": (None, "rnr-stall", "no receive posted"),
     "peer-gone": (12, "completion-error", "retry count 3"),
     "memlock": (12, "registration-failed", "memlock limit of 2.0 MiB"),
     "read-only": (14, "registration-failed", "read-only"),
@@ -22,6 +24,7 @@ MISTAKES = {
 }
 LEGAL = ["none", "other-pages", "reregistered", "late-poll"]
 APART = ["stale-key", "out-of-range", "access-denied", "wrong-pd", "rnr-exhausted", "rnr-stall"]
+APART += ["batch"]
 
 SCRIPT = f"""
 rxe_up
