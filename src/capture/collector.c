@@ -9,10 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "capture/drain.h"
 #include "capture/process_end.h"
 
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
+#define TICK_INTERVAL (4 * NS_PER_MS)
 #define FILE_SIZE (UINT64_C(1) << (sizeof(long) == 8 ? 56 : 40)) /* sparse, and never reused */
 
 enum { LEAST_RING_SIZE = 32 << 10, HANDED_FD = 1000 };
@@ -44,6 +46,8 @@ struct collector {
 	VECTOR(struct process *) processes;
 	uint64_t turned_at, checked_at;
 	uint64_t lost; /* of the session's count */
+	pthread_t ticker;
+	_Atomic bool is_ticking;
 };
 
 /* Out of the way of the program's own descriptors, and open across exec. */
@@ -74,6 +78,20 @@ static void *map_part(const struct collector *collector, uint64_t offset, uint64
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, collector->fd, (off_t)offset);
 
 	return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* Polls prove a stall by this clock, so it must go on while the turns wait for symbols or a disk.
+ */
+static void *tick(void *context)
+{
+	struct collector *collector = context;
+
+	while (collector->is_ticking) {
+		__atomic_store_n(&collector->session->coarse_time, monotonic_now(),
+				 __ATOMIC_RELAXED);
+		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
+	}
+	return NULL;
 }
 
 struct collector *collector_open(struct journal *journal, uint64_t ring_size, bool wants_all,
@@ -111,6 +129,9 @@ struct collector *collector_open(struct journal *journal, uint64_t ring_size, bo
 	snprintf(way, sizeof(way), "%d:%d:%llu", getpid(), collector->fd,
 		 (unsigned long long)file.st_ino);
 	setenv(SESSION_VARIABLE, way, 1);
+	collector->is_ticking = true;
+	if (!thread_start(&collector->ticker, tick, collector))
+		collector->is_ticking = false;
 	return collector;
 }
 
@@ -424,6 +445,10 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
+	if (collector->is_ticking) {
+		collector->is_ticking = false;
+		pthread_join(collector->ticker, NULL);
+	}
 	for (size_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].ring.shared)
 			munmap(collector->blocks.items[i].ring.shared,
