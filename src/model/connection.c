@@ -162,7 +162,8 @@ void connection_cut_off(struct origin *origin, const struct region *use)
 	struct connection_model *model = &origin->connections;
 	char how[96];
 
-	if (!model->closing_peer)
+	/* The call may have ended inside a gap, and the unmap be that of an idle region. */
+	if (!model->closing_peer || !loss_none_since(&origin->loss, use->life.start_time))
 		return;
 	snprintf(how, sizeof(how),
 		 ": it was closed with calls in flight, one of them with key 0x%x",
@@ -185,8 +186,7 @@ void connection_finish(struct origin *origin)
 	struct connection_model *model = &origin->connections;
 
 	/* Flushes alone may be the tail of an unmount that began before the trace. */
-	if (!model->flush.time || origin->seen & SEES_DISCONNECT ||
-	    !fastreg_any_exposed(&origin->fastreg))
+	if (!model->flush.time || origin->seen & SEES_DISCONNECT || !fastreg_any_exposed(origin))
 		return;
 
 	uint64_t end = origin->now;

@@ -87,7 +87,9 @@ void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct 
 
 /* The region whose open or last use has this key, or NULL. */
 const struct mr *fastreg_find_key(const struct fastreg_model *model, uint32_t key);
-bool fastreg_any_exposed(const struct fastreg_model *model);
+
+/* Whether a call is in flight for sure: none of its events can have been lost. */
+bool fastreg_any_exposed(const struct origin *origin);
 
 void fastreg_init(struct fastreg_model *model);
 void fastreg_judge_open(struct origin *origin);

@@ -1,5 +1,7 @@
 #include "model/fastreg_index.h"
 
+#include "model/analysis.h"
+
 /* Where destruction is not traced, idle regions are forgotten past this many. */
 enum { MAX_IDLE = 1 << 14, MAX_TWINS = 64 };
 
@@ -93,12 +95,13 @@ const struct mr *fastreg_find_key(const struct fastreg_model *model, uint32_t ke
 	return mr && mr->window.key == key ? mr : NULL;
 }
 
-bool fastreg_any_exposed(const struct fastreg_model *model)
+bool fastreg_any_exposed(const struct origin *origin)
 {
-	list_for_each(link, &model->all) {
+	list_for_each(link, &origin->fastreg.all) {
 		const struct mr *mr = container_of(link, struct mr, in_model);
 
-		if (mr_in_use(mr) && !mr->permanent)
+		if (mr_in_use(mr) && !mr->permanent &&
+		    loss_none_since(&origin->loss, mr->use.life.last_time))
 			return true;
 	}
 	return false;

@@ -471,6 +471,20 @@ def test_an_unmount_is_no_lost_connection(era):
     check(t)
 
 
+@pytest.mark.parametrize("has_gap", [False, True])
+@pytest.mark.parametrize("has_disconnect", [False, True])
+def test_a_call_that_may_have_ended_in_a_gap_is_not_in_flight(has_gap, has_disconnect):
+    t, a, _, _ = started()
+    t.send(a)
+    t.entries += [Lost(0, 9)] * has_gap
+    t.transport_completion("wc_send")
+    if has_disconnect:
+        t.tear_down(a)
+    else:
+        t.transport_completion("wc_receive", 5)
+    assert rules(report(t.text()), "error", "warning") == ["connection-lost"] * (not has_gap)
+
+
 def test_refused_connections_fold():
     t = Trace()
     for _ in range(3):
