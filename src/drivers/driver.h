@@ -13,8 +13,9 @@ struct driver_call {
 };
 
 enum event_flag {
-	EVENT_NOT_RDMA = 1 << 0,  /* it comes from any host, and only matters beside the others */
-	EVENT_DANGEROUS = 1 << 1, /* read it, but never switch it on */
+	EVENT_NOT_RDMA = 1 << 0,    /* it comes from any host, and only matters beside the others */
+	EVENT_DANGEROUS = 1 << 1,   /* read it, but never switch it on */
+	EVENT_BLANK_AFTER = 1 << 2, /* its print format ends with a newline */
 };
 
 struct driver_event {

@@ -100,7 +100,7 @@ static const char *const region_layouts[] = {
 };
 
 static const struct driver_event events[] = {
-	EVENT("hns_buf_attr", buffer_layouts, on_buffer),
+	EVENT("hns_buf_attr", buffer_layouts, on_buffer, .flags = EVENT_BLANK_AFTER),
 	EVENT("hns_mr", region_layouts, on_region),
 	{ 0 },
 };

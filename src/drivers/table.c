@@ -61,10 +61,19 @@ static bool is_known_event(struct span name)
 	return known;
 }
 
+static bool prints_blank_after(const struct event_type *type)
+{
+	size_t driver;
+	const struct driver_event *entry = driver_find_event(type->system, type->name, &driver);
+
+	return entry && entry->flags & EVENT_BLANK_AFTER;
+}
+
 void drivers_advise(struct trace *trace)
 {
 	trace->find_enum = find_enum;
 	trace->is_known_event = is_known_event;
+	trace->prints_blank_after = prints_blank_after;
 }
 
 void driver_recording_advice(struct buf *out)

@@ -49,6 +49,8 @@ struct trace {
 	bool (*find_enum)(struct span name, int64_t *value);
 	/* Tells an event with no columns from prose. May be NULL. */
 	bool (*is_known_event)(struct span name);
+	/* Whether a blank line after such an event is its own. May be NULL. */
+	bool (*prints_blank_after)(const struct event_type *type);
 	struct names *names; /* the tables once parsed; see names.h */
 };
 

@@ -83,14 +83,15 @@ static void skip_line(struct trace *trace, uint64_t number)
 		trace->first_skipped_line = number;
 }
 
-/* People leave a blank line where they cut an excerpt. One event prints its own. */
+/* People leave a blank line where they cut an excerpt. Some events print their own. */
 static bool blank_is_a_cut(const struct text_source *text)
 {
 	const struct trace *trace = &text->source.trace;
 
 	return trace->events < REPEATS_MAX_EVENTS && trace->unaccounted &&
 	       (trace->skipped_lines || !text->has_header) && text->has_adjacent_events &&
-	       text->last_entry && strcmp(text->last_entry->type->name, "hns_buf_attr") != 0;
+	       text->last_entry &&
+	       !(trace->prints_blank_after && trace->prints_blank_after(text->last_entry->type));
 }
 
 static void take_remark(struct text_source *text, struct remark *remark, bool is_blank_line)
@@ -161,8 +162,7 @@ static int take_end(struct text_source *text, struct error *error)
 	if (!trace->events && !text->has_header)
 		return error_set(error,
 				 "%s: no trace events in it: it is not a trace.dat or perf.data, "
-				 "nor the text "
-				 "of ftrace, trace-cmd report or perf script",
+				 "nor the text of ftrace, trace-cmd report or perf script",
 				 trace->name);
 	text_gaps_end(&text->gaps);
 	return 0;
