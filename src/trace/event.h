@@ -16,6 +16,8 @@ enum trace_table {
 	TABLE_STRINGS, /* printk_formats */
 };
 
+struct event_type;
+
 struct enum_value {
 	const char *name;
 	int64_t value;
