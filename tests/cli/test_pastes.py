@@ -210,6 +210,10 @@ def test_like_events_in_one_microsecond_are_both_kept():
     assert report(EVENTS.splitlines(keepends=True)[0] * 2)["input"]["events"] == 2
 
 
+def test_an_event_with_no_time_and_no_payload():
+    assert report("a-1 [000] some_event:\n")["input"]["events"] == 1
+
+
 def test_no_columns_at_all():
     result = report(re.sub(COLUMNS, "", EVENTS))
     assert result["regions"]["uses"] == report(FAULT)["regions"]["uses"]

@@ -227,8 +227,8 @@ static size_t take_untimed(struct paste *paste, struct span *line)
 	size_t name_at = 0;
 	bool is_first = !paste->given;
 	bool needs_time = !is_first && untimed_find(&paste->untimed, *line, &name_at);
-	size_t payload_at =
-		is_first ? paste->current.payload_at : word_end(*line, needs_time ? name_at : 0);
+	size_t payload_at = is_first ? min_u64(paste->current.payload_at, line->length)
+				     : word_end(*line, needs_time ? name_at : 0);
 	size_t length = untimed_second(&paste->untimed, *line, payload_at);
 
 	if (needs_time || (is_first && length < line->length))
