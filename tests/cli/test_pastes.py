@@ -214,6 +214,12 @@ def test_an_event_with_no_time_and_no_payload():
     assert report("a-1 [000] some_event:\n")["input"]["events"] == 1
 
 
+def test_a_log_time_too_coarse_to_be_an_events():
+    far_payload = " " * 300 + "a-1 [000] 1.500000: some_event: x=1\n"
+    totals = report(far_payload * 2 + "[   37.4] xprtrdma_mr_unmap: mr.id=7\n")["input"]
+    assert (totals["events"], totals["skipped_lines"]) == (2, 1)
+
+
 def test_no_columns_at_all():
     result = report(re.sub(COLUMNS, "", EVENTS))
     assert result["regions"]["uses"] == report(FAULT)["regions"]["uses"]

@@ -80,7 +80,7 @@ static void strip_prefixes(struct paste *paste, struct pasted_line *line)
 	if (!line->may_be_name && untimed_find(&paste->untimed, buf_span(text), &name_at)) {
 		untimed_supply(&paste->untimed, text, name_at, log_time);
 		note_event(paste, line);
-		line->is_untimed = true;
+		line->is_untimed = line->is_event;
 	} else {
 		line->is_front = columns_parse_front(buf_span(text), &columns) && columns.cpu >= 0;
 	}
