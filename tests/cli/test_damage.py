@@ -90,7 +90,7 @@ def test_changed_bytes_never_crash(name):
 
 
 def scrambled(text, rng, count):
-    """Well-formed events that no kernel would give: in any order, by any task, with mixed values."""
+    """Well-formed events that no kernel would give: any order, any task, mixed values."""
     events = re.findall(r"(?m)^.* \d+\.\d+: (?!rdmatrace_enabled)(\w+): (.*)$", text)
     by_name = {}
     for name, payload in events:

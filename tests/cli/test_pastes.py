@@ -52,7 +52,8 @@ def dumped(text):
 
     def columns(match):
         task, pid = match[1].strip().rsplit("-", 1)
-        return f"{task:>8.8}-{pid:<7} {int(match[2][1:4]):3}..... {match[3][:-2].replace('.', '')}us : "
+        microseconds = match[3][:-2].replace(".", "")
+        return f"{task:>8.8}-{pid:<7} {int(match[2][1:4]):3}..... {microseconds}us : "
 
     rule = "-" * 33 + "\n"
     return quoted(
