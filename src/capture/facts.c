@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "capture/host_facts.h"
+#include "capture/user_format.h"
 
 /* The kernel hands out ids from the bottom. Every field takes a slot, used whole or not. */
 enum {
@@ -67,13 +68,7 @@ void fact_format(enum fact_kind kind, struct buf *out)
 	const struct fact_field *fields = types[kind].fields;
 	size_t count = count_fields(&types[kind]);
 
-	buf_addf(out,
-		 "name: %s\nID: %u\nformat:\n"
-		 "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-		 "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
-		 "\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
-		 "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
-		 types[kind].name, FIRST_ID + kind);
+	user_format_head(types[kind].name, FIRST_ID + kind, out);
 	for (size_t i = 0; i < count; i++)
 		buf_addf(out, "\tfield:%s %s;\toffset:%zu;\tsize:%d;\tsigned:1;\n",
 			 is_text(&fields[i]) ? "__data_loc char[]" : "long long", fields[i].name,
