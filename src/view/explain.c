@@ -163,7 +163,40 @@ static void add_file_argument(struct buf *out, const char *name)
 	buf_addc(out, '\'');
 }
 
-void finding_command(struct buf *out, const struct finding *finding)
+static void add_count_option(struct buf *out, const char *name, uint64_t value, uint64_t usual)
+{
+	if (value != usual)
+		buf_addf(out, " --%s %" PRIu64, name, value);
+}
+
+static void add_time_option(struct buf *out, const char *name, uint64_t ns, uint64_t usual)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	if (ns == usual)
+		return;
+	for (; unit < 3 && ns % 1000 == 0; unit++)
+		ns /= 1000;
+	buf_addf(out, " --%s %" PRIu64 "%s", name, ns, units[unit]);
+}
+
+/* Without them, `explain` would judge the object otherwise than the report did. */
+static void add_changed_settings(struct buf *out, const struct settings *used)
+{
+	const struct settings *usual = &default_settings;
+
+	add_time_option(out, "long-exposure", used->long_exposure, usual->long_exposure);
+	add_time_option(out, "rnr-stall", used->rnr_stall, usual->rnr_stall);
+	add_time_option(out, "timer-late", used->timer_late, usual->timer_late);
+	add_time_option(out, "timer-lost", used->timer_lost, usual->timer_lost);
+	add_time_option(out, "pin-leak", used->pin_leak, usual->pin_leak);
+	add_count_option(out, "pin-thrash", used->pin_thrash, usual->pin_thrash);
+	add_count_option(out, "page-size", used->page_size, usual->page_size);
+}
+
+void finding_command(struct buf *out, const struct finding *finding,
+		     const struct settings *settings)
 {
 	const struct object *object = &finding->objects[0];
 	bool has_name = object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
@@ -188,4 +221,6 @@ void finding_command(struct buf *out, const struct finding *finding)
 	/* A key comes round again every 256 uses. */
 	if (object->has & HAS_KEY && object->has & HAS_XID)
 		buf_addf(out, " --xid 0x%x", object->xid);
+	if (has_name)
+		add_changed_settings(out, settings);
 }

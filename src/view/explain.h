@@ -26,4 +26,5 @@ bool explanation_write(struct explanation *explanation, struct output *out,
 void explanation_free(struct explanation *explanation);
 
 /* The command that shows more about a finding. Nothing for one with no evidence. */
-void finding_command(struct buf *out, const struct finding *finding);
+void finding_command(struct buf *out, const struct finding *finding,
+		     const struct settings *settings);

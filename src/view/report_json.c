@@ -137,7 +137,8 @@ static void write_timing(struct json *json, const struct analysis *analysis)
 	json_object_end(json);
 }
 
-static void write_finding(struct json *json, const struct finding *finding)
+static void write_finding(struct json *json, const struct finding *finding,
+			  const struct settings *settings)
 {
 	json_object(json, NULL);
 	json_string(json, "rule", rule_texts[finding->rule].name);
@@ -161,7 +162,7 @@ static void write_finding(struct json *json, const struct finding *finding)
 
 	struct buf command = { 0 };
 
-	finding_command(&command, finding);
+	finding_command(&command, finding, settings);
 	if (command.length)
 		json_span(json, "explain", buf_span(&command));
 	buf_free(&command);
@@ -178,7 +179,7 @@ void report_json(struct json *json, const char *key, const struct analysis *anal
 	write_rnr(json, &analysis->rnr);
 	json_array(json, "findings");
 	for (size_t i = 0; i < analysis->findings.list.count; i++)
-		write_finding(json, &analysis->findings.list.items[i]);
+		write_finding(json, &analysis->findings.list.items[i], &analysis->settings);
 	json_array_end(json);
 	write_timing(json, analysis);
 	json_array(json, "files");

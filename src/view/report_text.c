@@ -86,11 +86,12 @@ void report_finding(struct output *out, const struct analysis *analysis,
 	page_prose(out, 2, "Next: ", finding->advice);
 }
 
-static void show_command(struct output *out, const struct finding *finding)
+static void show_command(struct output *out, const struct finding *finding,
+			 const struct settings *settings)
 {
 	struct buf command = { 0 };
 
-	finding_command(&command, finding);
+	finding_command(&command, finding, settings);
 	if (command.length) {
 		page_text(out, STYLE_BOLD, "  More: ");
 		page_text(out, STYLE_PLAIN, "%s", buf_string(&command));
@@ -106,7 +107,7 @@ void report_text(struct output *out, const struct analysis *analysis)
 		describe_input(out, analysis->origins.items[i]->trace);
 	for (size_t i = 0; i < analysis->findings.list.count; i++) {
 		report_finding(out, analysis, &analysis->findings.list.items[i]);
-		show_command(out, &analysis->findings.list.items[i]);
+		show_command(out, &analysis->findings.list.items[i], &analysis->settings);
 	}
 	report_summary(out, analysis);
 }

@@ -134,6 +134,19 @@ def test_the_command_of_each_finding_works(form, tmp_path):
         assert done.returncode == 0 and finding["message"] in " ".join(done.stdout.split())
 
 
+def test_the_command_keeps_the_reports_thresholds(tmp_path):
+    path = tmp_path / "trace"
+    path.write_text(faulty_trace().text())
+    options = "--long-exposure 2s --rnr-stall 1500us --timer-late 7ns --timer-lost 3ms "
+    options += "--pin-leak 0s --pin-thrash 2 --page-size 65536"
+    findings = [f for f in report(path, *options.split())["findings"] if f["level"] != "note"]
+    assert findings
+    for finding in findings:
+        assert finding["explain"].endswith(options)
+        done = run(*shlex.split(finding["explain"])[1:])
+        assert finding["message"] in " ".join(done.stdout.split())
+
+
 def column(trace, kind, name, *args):
     return [row[name] for row in json_lines("list", kind, "-", *args, stdin=trace)]
 
