@@ -16,9 +16,10 @@ struct recording {
 	struct map maps_by_region; /* how often each key's upper bits were mapped */
 };
 
-/* The fields that differ between copies. Any may be NULL. */
+/* What differs between copies. Any field may be NULL. */
 struct renumbered {
 	const struct field *handle, *ids[3];
+	bool once; /* `record` writes it at the start, however long it then runs */
 };
 
 static void must(int failed, const struct error *error)
@@ -34,10 +35,12 @@ static bool select_all(void *context, struct event_type *type)
 	struct renumbered *fields = type->binding = xmalloc(sizeof(*fields));
 
 	(void)context;
-	*fields = (struct renumbered){ event_type_field(type, "handle"),
-				       { event_type_field(type, "mr_id"),
-					 event_type_field(type, "completion_id"),
-					 event_type_field(type, "client_id") } };
+	*fields = (struct renumbered){
+		event_type_field(type, "handle"),
+		{ event_type_field(type, "mr_id"), event_type_field(type, "completion_id"),
+		  event_type_field(type, "client_id") },
+		!strcmp(type->name, "rdmatrace_enabled") || !strcmp(type->name, "rdmatrace_host")
+	};
 	return true;
 }
 
@@ -102,6 +105,8 @@ static void add_event(struct page_builder *pages, const struct recording *record
 	const struct renumbered *fields = event->type->binding;
 	static uint8_t record[1 << 16];
 
+	if (fields->once && (copy || lane))
+		return;
 	memcpy(record, event->data, min_u64(event->size, sizeof(record)));
 	for (size_t i = 0; i < ARRAY_SIZE(fields->ids); i++)
 		if (fields->ids[i] && (int32_t)field_number(fields->ids[i], event) >= 0)
