@@ -276,47 +276,37 @@ static bool peer_is_starved(const struct origin *origin, const struct request *r
 	       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
 }
 
+/* At a dump, or when the program gave it up. */
 static void report_outstanding(struct origin *origin, const struct request *request)
 {
-	bool starved = peer_is_starved(origin, request);
-	struct buf peer = { 0 };
+	bool abandoned = request->fact.reason == REQUEST_ABANDONED;
+	struct shown age = show_duration(elapsed(request->fact.posted, request->time));
 	struct object object = request_object(request);
+	const char *cause = abandoned ? "abandoned" : "send";
+	struct buf text = { 0 };
 
-	if (starved)
-		buf_adds(&peer,
+	if (abandoned)
+		buf_addf(&text, "given up %s after its post, with no completion.", age.text);
+	else
+		buf_addf(&text,
+			 "posted %s before the dump, and no completion for it had been polled.",
+			 age.text);
+	if (!abandoned && peer_is_starved(origin, request)) {
+		cause = "starved";
+		buf_adds(&text,
 			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
-	else if (request->endpoint)
-		describe_peer_end(&peer, origin, request);
+	} else if (request->endpoint) {
+		describe_peer_end(&text, origin, request);
+	}
 	claim(origin,
 	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
-			       .cause = starved ? "starved" : "send",
+			       .cause = cause,
 			       .time = request->time,
 			       .object = &object,
 			       .evidence = &request->evidence },
-	      "%s on QP 0x%x was posted %s before the dump, and no completion for it had been "
-	      "polled.%s",
-	      request->fact.operation->name, request->fact.qpn,
-	      show_duration(elapsed(request->fact.posted, request->time)).text, buf_string(&peer));
-	buf_free(&peer);
-}
-
-static void report_abandoned(struct origin *origin, const struct request *request)
-{
-	struct object object = request_object(request);
-	struct buf peer = { 0 };
-
-	if (request->endpoint)
-		describe_peer_end(&peer, origin, request);
-	claim(origin,
-	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
-			       .cause = "abandoned",
-			       .time = request->time,
-			       .object = &object,
-			       .evidence = &request->evidence },
-	      "%s on QP 0x%x was given up %s after its post, with no completion.%s",
-	      request->fact.operation->name, request->fact.qpn,
-	      show_duration(elapsed(request->fact.posted, request->time)).text, buf_string(&peer));
-	buf_free(&peer);
+	      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
+	      buf_string(&text));
+	buf_free(&text);
 }
 
 static void judge_flush(struct origin *origin, const struct request *request)
@@ -364,9 +354,8 @@ static void judge(struct origin *origin, const struct request *request)
 		judge_stall(origin, request);
 	else if (request->fact.reason == REQUEST_SUSPECT)
 		judge_suspect(origin, request);
-	else if (request->fact.reason == REQUEST_ABANDONED)
-		report_abandoned(origin, request);
-	else if (request->fact.reason == REQUEST_OUTSTANDING)
+	else if (request->fact.reason == REQUEST_ABANDONED ||
+		 request->fact.reason == REQUEST_OUTSTANDING)
 		report_outstanding(origin, request);
 	else if (request->fact.reason == REQUEST_FAILED && request->fact.status == WC_FLUSH)
 		judge_flush(origin, request);
