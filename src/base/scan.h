@@ -62,6 +62,27 @@ static inline void scan_blanks(struct scan *scan)
 		scan->at++;
 }
 
+static inline void scan_to_blank(struct scan *scan)
+{
+	while (!scan_done(scan) && !is_blank(*scan->at))
+		scan->at++;
+}
+
+static inline size_t skip_blanks_back(const char *line, size_t end)
+{
+	while (end && is_blank(line[end - 1]))
+		end--;
+	return end;
+}
+
+/* Where the blank-free run that ends at `end` starts, no earlier than `from`. */
+static inline size_t word_start(const char *line, size_t from, size_t end)
+{
+	while (end > from && !is_blank(line[end - 1]))
+		end--;
+	return end;
+}
+
 static inline struct span scan_word(struct scan *scan)
 {
 	const char *start = scan->at;

@@ -18,8 +18,7 @@ static bool scan_name(struct scan *scan, struct span *name)
 static const char *skip_to_name(struct scan *scan)
 {
 	for (;;) {
-		while (!scan_done(scan) && !is_blank(*scan->at))
-			scan->at++;
+		scan_to_blank(scan);
 
 		const char *end = scan->at;
 		struct span name;

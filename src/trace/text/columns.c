@@ -6,13 +6,6 @@
 enum { COLUMNS_MAX_WIDTH = 512, NAME_MAX_LENGTH = 200 };
 
 /* The columns are read from the timestamp leftwards, because a task's name may hold anything. */
-static size_t skip_blanks_back(const char *line, size_t end)
-{
-	while (end && is_blank(line[end - 1]))
-		end--;
-	return end;
-}
-
 static size_t skip_digits_back(const char *line, size_t end)
 {
 	while (end && is_digit(line[end - 1]))
@@ -71,13 +64,6 @@ static bool is_flags(const char *text, size_t length)
 	return true;
 }
 
-static size_t word_start(const char *line, size_t end)
-{
-	while (end && !is_blank(line[end - 1]))
-		end--;
-	return end;
-}
-
 static void set_cpu(struct columns *columns, const char *line, size_t start, size_t end)
 {
 	if (end > start && end - start <= 4 && number_between(line, start, end) < TRACE_MAX_CPUS)
@@ -89,7 +75,7 @@ static void read_cpu_and_flags(const char *line, size_t end, struct columns *col
 {
 	end = skip_blanks_back(line, end);
 
-	size_t start = word_start(line, end), flags = start;
+	size_t start = word_start(line, 0, end), flags = start;
 
 	while (flags < end && is_digit(line[flags]))
 		flags++;

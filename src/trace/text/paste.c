@@ -23,21 +23,19 @@ static bool ends_with(const struct buf *text, char c)
 /* format=flowed leaves a blank where it wraps. */
 static char last_sign(const struct buf *text)
 {
-	size_t end = text->length;
+	size_t end = skip_blanks_back(text->data, text->length);
 
-	while (end && is_blank(text->data[end - 1]))
-		end--;
 	return end ? text->data[end - 1] : ' ';
 }
 
 /* The end of the word that starts at `at` or after it. */
 static size_t word_end(struct span line, size_t at)
 {
-	while (at < line.length && is_blank(line.text[at]))
-		at++;
-	while (at < line.length && !is_blank(line.text[at]))
-		at++;
-	return at;
+	struct scan scan = { line.text + at, line.text + line.length };
+
+	scan_blanks(&scan);
+	scan_to_blank(&scan);
+	return (size_t)(scan.at - line.text);
 }
 
 static void note_event(struct paste *paste, struct pasted_line *line)
@@ -266,8 +264,8 @@ int paste_next(struct paste *paste, struct span *line, struct error *error)
 	else
 		paste->given += line->length = unflatten_first(*line, paste->given > 0);
 	paste->is_mended |= paste->given < all.length;
-	while (paste->is_mended && line->length && is_blank(line->text[line->length - 1]))
-		line->length--;
+	if (paste->is_mended)
+		line->length = skip_blanks_back(line->text, line->length);
 	return 1;
 }
 

@@ -13,8 +13,7 @@ static bool next_word(struct scan *scan, struct span *word)
 {
 	scan_blanks(scan);
 	word->text = scan->at;
-	while (!scan_done(scan) && !is_blank(*scan->at))
-		scan->at++;
+	scan_to_blank(scan);
 	word->length = (size_t)(scan->at - word->text);
 	return word->length;
 }

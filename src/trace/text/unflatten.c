@@ -13,10 +13,8 @@ struct event_start {
 /* The last word, and any that belong with it: a name may hold a space, so its padding must tell. */
 static size_t start_of_task(const char *text, size_t from, size_t end)
 {
-	size_t at = end;
+	size_t at = word_start(text, from, end);
 
-	while (at > from && !is_blank(text[at - 1]))
-		at--;
 	for (size_t back = at; back > from + 1 && end - back <= TASK_WIDTH &&
 			       (is_word(text[back - 1]) || text[back - 1] == ' ');
 	     back--)
@@ -79,10 +77,8 @@ static size_t find_prose(struct span line, size_t from, size_t to)
 /* A whole line may hold any words, but an ellipsis at its end stands for something left out. */
 static size_t find_last_ellipsis(struct span line, size_t from)
 {
-	size_t at = line.length;
+	size_t at = word_start(line.text, from, line.length);
 
-	while (at > from && !is_blank(line.text[at - 1]))
-		at--;
 	return prose_marks_a_cut((struct span){ line.text + at, line.length - at })
 		       ? find_prose(line, at, line.length)
 		       : line.length;

@@ -17,8 +17,7 @@ static bool next_name(struct scan *scan, struct span *name)
 		if (name->length && *name->text >= 'a' && memchr(name->text, '_', name->length) &&
 		    scan_char(scan, ':') && (scan_done(scan) || is_blank(*scan->at)))
 			return true;
-		while (!scan_done(scan) && !is_blank(*scan->at))
-			scan->at++;
+		scan_to_blank(scan);
 	}
 	return false;
 }
@@ -99,11 +98,9 @@ size_t untimed_second(const struct untimed *untimed, struct span line, size_t pa
 
 		if (columns_parse_front((struct span){ line.text + from, name_at - from },
 					&columns)) {
-			size_t at = from + columns.parts.task_at + columns.parts.task_length;
+			size_t task_end = from + columns.parts.task_at + columns.parts.task_length;
 
-			while (at > from && !is_blank(line.text[at - 1]))
-				at--;
-			return at;
+			return word_start(line.text, from, task_end);
 		}
 		if (*untimed->family &&
 		    (is_known(untimed, name) ||
