@@ -51,12 +51,22 @@ def comparable(line):
     return pid, cpu, time, re.sub(r"0x(?=[0-9a-f]{16}\b)", "", rest).rstrip()
 
 
+def in_seconds(text):
+    """trace-cmd 3.1.6 reads past an empty clock name, and so now and then prints nanoseconds."""
+
+    def rounded(match):
+        seconds, microseconds = divmod((int(match[2]) + 500) // 1000, 1_000_000)
+        return f"{match[1]} {seconds}.{microseconds:06}: "
+
+    return re.sub(r"(?m)^(.*?-\d+ +\[\d+\]) *(\d+): ", rounded, text)
+
+
 @pytest.mark.skipif(not shutil.which("trace-cmd"), reason="trace-cmd is not installed")
 @pytest.mark.parametrize("name", ["v6-32bit", "v6-64bit-bprint", "v6-64bit-old-nooptions"])
 def test_other_subsystems_print_as_in_trace_cmd(name):
     path = shared(f"public/{name}.dat")
     peer = subprocess.run(["trace-cmd", "report", "-N", path], capture_output=True, check=True)
-    expected = event_lines(peer.stdout.decode())
+    expected = event_lines(in_seconds(peer.stdout.decode()))
     assert expected
     assert list(map(comparable, printed(path))) == list(map(comparable, expected))
 
