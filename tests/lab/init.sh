@@ -43,10 +43,11 @@ hostname lab
 ip link set lo up
 
 # The kernel looks for modprobe under this process's root.
+# Powering off must be one call that never returns: it stops the 9p devices first, and a process 1
+# that then needs a file dies, which panics the kernel.
 # shellcheck disable=SC2016
 exec switch_root /new /bin/busybox sh -c '
 	cd /run/control
 	/bin/bash ./command </dev/null >>stdout 2>>stderr
 	echo $? >status
-	echo o >/proc/sysrq-trigger
-	sleep 60'
+	exec /bin/busybox poweroff -n -f'
