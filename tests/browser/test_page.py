@@ -124,6 +124,22 @@ def test_lost_stretches_are_shaded(page):
     assert page.all("#charts rect") and "events lost" in page.one("#legend").text
 
 
+def test_a_mark_is_whole_at_either_edge_and_gone_beyond_it(page):
+    page.open(FAULT)
+    painted = """
+        const time = (data.report.findings[0].time - data.start) * 1e6;
+        Object.assign(view, { from: time - arguments[0], to: time - arguments[0] + 1000 });
+        const pen = penFor(element("canvas"), timeline.width, AXIS_HEIGHT + 5);
+        timeline.drawMarks(pen, palette());
+        const pixels = pen.getImageData(0, 0, pen.canvas.width, pen.canvas.height).data;
+        return pixels.reduce((sum, value, at) => sum + (at % 4 === 3 ? value / 255 : 0), 0);
+    """
+    whole = page.js(painted, 500)
+    assert whole > 30
+    assert [page.js(painted, at) for at in (0, 1000)] == pytest.approx([whole] * 2, rel=0.1)
+    assert [page.js(painted, at) for at in (-20, 1020)] == [0, 0]
+
+
 def test_text_from_the_trace_stays_text(page):
     evil = "</script><img src=x>"
     trace = VerbsTrace().add("rdmatrace_frame", function="</noscript><!--<script>[data]")

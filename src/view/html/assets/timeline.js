@@ -108,8 +108,11 @@ const timeline = {
   drawMarks(pen, colour) {
     for (const finding of data.report.findings.filter((each) => each.evidence.length).reverse()) {
       const x = this.x((finding.time - data.start) * 1e6);
+      if (x < -5 || x > this.width + 5) continue;
+      /* At an edge the mark leans inwards, so that all of it shows. */
+      const left = Math.min(Math.max(x - 5, 0), this.width - 10);
       pen.fillStyle = colour(`--${finding.level}`);
-      pen.fill(new Path2D(`M${x - 5} ${AXIS_HEIGHT - 5}h10l-5 8z`));
+      pen.fill(new Path2D(`M${left} ${AXIS_HEIGHT - 5}h10L${x} ${AXIS_HEIGHT + 3}z`));
     }
     if (!this.chosen) return;
     const box = this.box(this.chosen);
