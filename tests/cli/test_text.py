@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import re
 
 import pytest
 from nfstrace import Trace
@@ -48,6 +49,19 @@ def test_each_form_with_awkward_task_names(form, ending):
     for event in events:
         assert (event["pid"], event["cpu"], event["time_ns"]) == (12, 3, 5_000_250_000)
         assert (event["event"], event["fields"]) == ("demo_event", {"key": 7})
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "latency"])
+def test_each_form_as_uptime_and_pids_outgrow_their_columns(form):
+    wanted = [(10 ** min(digits, 6), 10**digits) for digits in range(10) for _ in range(2)]
+    lines = [
+        re.sub(r"12 {0,3}(?= )", f"{pid:<5}", FORMS[form]).replace("    5.", f"{seconds:5}.")
+        for pid, seconds in wanted
+    ]
+    events = read("".join(text.format(task="dd") + "\n" for text in lines))
+    assert [(event["pid"], event["time_ns"]) for event in events] == [
+        (pid, seconds * 10**9 + 250_000) for pid, seconds in wanted
+    ]
 
 
 def test_lines_with_only_a_time():

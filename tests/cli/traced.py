@@ -55,7 +55,7 @@ def start(folder, *command, options=("--quiet",)):
 
 
 def parse(text):
-    pattern = r"^ *(.*)-(\d+) +\[\d+\] [.a-z ]* (\d+\.\d+): (\w+): +(.*)$"
+    pattern = r"^ *(.*)-(\d+) +\[\d+\][.a-z ]* (\d+\.\d+): (\w+): +(.*)$"
     return [
         Event(task, int(tid), float(at), name, rest)
         for task, tid, at, name, rest in re.findall(pattern, text, re.MULTILINE)
