@@ -74,7 +74,8 @@ void endpoint_changed(struct origin *origin, const struct event *event,
 	/* What follows a connection, such as the error state, says nothing of how it was set up. */
 	if (endpoint && endpoint->ready_at && !endpoint->destroyed_at && !setup->ready &&
 	    setup->process == endpoint->setup.process) {
-		endpoint->stopped = true;
+		if (!endpoint->stopped_at)
+			endpoint->stopped_at = max_u64(origin->now, 1);
 		return;
 	}
 	if (endpoint && (setup->process != endpoint->setup.process ||
@@ -167,21 +168,46 @@ struct endpoint *endpoint_peer(const struct endpoint *endpoint)
 	return peer;
 }
 
-const struct endpoint *endpoint_facing_out(const struct endpoint_model *model, int32_t process)
+static bool faces_out(const struct endpoint *endpoint)
 {
-	for (const struct link *link = model->live.next; link != &model->live; link = link->next) {
-		const struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
+	const struct qp_setup *setup = &endpoint->setup;
+	const struct endpoint *peer = endpoint_peer(endpoint);
 
-		if (endpoint->setup.process != process || !endpoint->setup.peer.qpn ||
-		    endpoint->stopped)
-			continue;
+	/* The other end may have yet to connect, but on our own port its number is enough. */
+	if (!peer && is_same_port(&setup->peer, &setup->own))
+		peer = endpoint_find(&endpoint->origin->endpoints, setup->device, setup->peer.qpn);
+	return !peer || peer->origin != endpoint->origin || peer->setup.process != setup->process;
+}
 
-		const struct endpoint *peer = endpoint_peer(endpoint);
+static uint64_t time_connected(const struct endpoint *endpoint, uint64_t since)
+{
+	uint64_t end = endpoint->stopped_at ? endpoint->stopped_at : endpoint->destroyed_at;
 
-		if (!peer || peer->origin != endpoint->origin || peer->setup.process != process)
-			return endpoint;
+	if (!endpoint->ready_at || !endpoint->setup.peer.qpn)
+		return 0;
+	return elapsed(max_u64(since, endpoint->ready_at), end ? end : endpoint->origin->now);
+}
+
+uint64_t endpoint_time_facing_out(const struct endpoint_model *model, int32_t process,
+				  uint64_t since, uint64_t least)
+{
+	const struct link *const lists[] = { &model->live, &model->dead };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (struct link *link = lists[i]->previous; link != lists[i];
+		     link = link->previous) {
+			const struct endpoint *endpoint =
+				container_of(link, struct endpoint, in_model);
+			uint64_t time = time_connected(endpoint, since);
+
+			if (endpoint->destroyed_at && endpoint->destroyed_at < since)
+				break;
+			if (endpoint->setup.process == process && time >= least &&
+			    faces_out(endpoint))
+				return time;
+		}
 	}
-	return NULL;
+	return 0;
 }
 
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,

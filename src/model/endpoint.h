@@ -33,6 +33,7 @@ struct endpoint {
 	struct qp_setup setup;
 	struct evidence evidence; /* its latest change */
 	uint64_t ready_at;	  /* 0 until it is connected */
+	uint64_t stopped_at;	  /* by the program */
 	uint64_t destroyed_at;
 	uint64_t stalled_until;
 	uint64_t receives_dumped_at; /* when it was last shown to hold one */
@@ -40,7 +41,6 @@ struct endpoint {
 	bool kept;	   /* a request that awaits its verdict is about it */
 	bool failed;	   /* and a finding says why */
 	bool key_at_fault; /* and that finding is on a key */
-	bool stopped;	   /* by the program */
 	struct link in_pair;
 	struct link in_model;
 };
@@ -71,8 +71,9 @@ struct endpoint *endpoint_find(const struct endpoint_model *model, const char *d
 /* NULL unless exactly one fits. */
 struct endpoint *endpoint_peer(const struct endpoint *endpoint);
 
-/* A connected QP of the process whose other end is in another, or NULL. */
-const struct endpoint *endpoint_facing_out(const struct endpoint_model *model, int32_t process);
+/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
+uint64_t endpoint_time_facing_out(const struct endpoint_model *model, int32_t process,
+				  uint64_t since, uint64_t least);
 
 /* A receive has been posted to an empty queue: a QP's, or else a shared one. */
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,

@@ -98,10 +98,15 @@ static void note_open_hole(struct origin *origin, const struct owned *region)
 
 	const struct hole *hole = owned_find_hole(&origin->owned, region, region->use.user_address,
 						  life->object.len, origin->now);
+
+	if (!hole || hole->is_shared || elapsed(hole->time, origin->now) < BRIEFLY)
+		return;
+
+	uint64_t open_for =
+		endpoint_time_facing_out(&origin->endpoints, region->process, hole->time, BRIEFLY);
 	struct buf place = { 0 };
 
-	if (!hole || hole->is_shared || !hole->is_in_reach ||
-	    elapsed(hole->time, origin->now) < BRIEFLY)
+	if (!open_for)
 		return;
 	call_stack_add_place(&place, hole->stack);
 	claim(origin,
@@ -114,8 +119,7 @@ static void note_open_hole(struct origin *origin, const struct owned *region)
 					 "host under 'rdmatrace run --all'." },
 	      "Key 0x%x stayed open to other processes for %s after %s had unmapped its memory%s. "
 	      "A peer's read or write there would succeed on the old pages.",
-	      life->object.key, show_duration(elapsed(hole->time, origin->now)).text, hole->how,
-	      buf_string(&place));
+	      life->object.key, show_duration(open_for).text, hole->how, buf_string(&place));
 	buf_free(&place);
 }
 
@@ -357,7 +361,6 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 	}
 	*slot = *hole;
 	slot->time = origin->now;
-	slot->is_in_reach = endpoint_facing_out(&origin->endpoints, id);
 	evidence_add(&slot->evidence, event, "its memory is unmapped");
 }
 

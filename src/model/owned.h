@@ -37,9 +37,8 @@ struct hole {
 	uint64_t time;
 	uint64_t address, length;
 	const char *how;
-	bool is_lazy;	  /* the kernel may keep the pages after all */
-	bool is_shared;	  /* so they may live on in another mapping */
-	bool is_in_reach; /* of another process */
+	bool is_lazy;	/* the kernel may keep the pages after all */
+	bool is_shared; /* so they may live on in another mapping */
 	const struct call_stack *stack;
 	struct evidence evidence;
 };

@@ -313,7 +313,7 @@ static void judge_flush(struct origin *origin, const struct request *request)
 {
 	struct object object = request_object(request);
 
-	if (request->endpoint->failed || request->endpoint->stopped)
+	if (request->endpoint->failed || request->endpoint->stopped_at)
 		return;
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
@@ -427,7 +427,7 @@ static bool check_flush(struct origin *origin, struct request *request)
 	    request->fact.reason == REQUEST_SUSPECT)
 		return false;
 	return measure_stall(origin, request) ||
-	       (endpoint && !endpoint->stopped && request->fact.posted);
+	       (endpoint && !endpoint->stopped_at && request->fact.posted);
 }
 
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)

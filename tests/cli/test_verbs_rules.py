@@ -287,6 +287,32 @@ def test_unmapped_memory_that_stays_open_to_a_peer_is_a_note(peer, access, secon
     assert rules(report(str(trace.wait(seconds).add("dereg_mr")))) == ["not-visible"] * noted
 
 
+UNCONNECTED = {"qpn": 0x12, "state": 1, "gid": "-", "dest_qpn": 0, "dest_gid": "-"}
+
+
+@pytest.mark.parametrize("process, gid, noted", [(7, "::1", 0), (8, "::1", 1), (7, "::2", 1)])
+def test_a_qp_that_has_yet_to_connect_is_known_by_its_port_and_number(process, gid, noted):
+    trace = VerbsTrace().add("qp", proc=process, **UNCONNECTED).add("qp", dest_gid=gid)
+    trace.add("reg_mr").add("unmap").wait(1).add("dereg_mr")
+    assert rules(report(str(trace))) == ["not-visible"] * noted
+
+
+def test_a_thread_on_another_device_that_connects_after_the_unmap_is_no_other_process():
+    trace = VerbsTrace().add("qp", dest_gid="::2").add("reg_mr").add("unmap")
+    trace.add("qp", dev="rxe1", qpn=0x12, dest_qpn=0x11, gid="::2")
+    assert not rules(report(str(trace.wait(1).add("dereg_mr"))))
+
+
+@pytest.mark.parametrize("close", [("qp_destroy", {}), ("qp", {"state": 6})])
+def test_unmapped_memory_is_open_only_while_a_peer_is_connected(close):
+    def connected_for(seconds):
+        trace = VerbsTrace().add("reg_mr").add("unmap").wait(1).pair(proc=8).wait(seconds)
+        return report(str(trace.add(close[0], qpn=0x11, **close[1]).wait(1).add("dereg_mr")))
+
+    assert "processes for 250 ms after" in only(connected_for(0.25), "not-visible")["message"]
+    assert not rules(connected_for(0.001))
+
+
 def test_a_peers_write_to_shared_pages_proves_nothing():
     trace = VerbsTrace().pair(proc=8).add("reg_mr", proc=8).add("unmap", proc=8, shared=1)
     silent(trace.request(reason=DONE, status=0))
