@@ -19,7 +19,7 @@ import pytest
 
 LAB = Path(__file__).resolve().parent
 sys.path[:0] = [str(LAB), str(LAB.parent / "cli")]
-pytest.register_assert_rewrite("tool", "lab")
+pytest.register_assert_rewrite("tool", "lab", *(path.stem for path in LAB.glob("scenarios/*.py")))
 
 from lab import KERNELS, RESULTS, Run  # noqa: E402
 
