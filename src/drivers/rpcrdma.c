@@ -2,8 +2,6 @@
  * The NFS/RDMA client. docs/nfs.md has the five eras of its events; each is told by the fields
  * that an event has, since stable and enterprise kernels mix them.
  */
-#include <stdio.h>
-
 #include "drivers/driver.h"
 #include "model/completion.h"
 #include "model/failure.h"
@@ -24,30 +22,33 @@ enum {
 	STATUS,
 	VENDOR,
 	RC,
-	CONNECT_STATUS,
-	ADDRESS,
-	PORT,
 	COUNT
 };
 
 static const char *const fields[] = {
-	[TASK] = "task_id",  [CLIENT] = "client_id",
-	[MR] = "mr",	     [MR_ID] = "mr_id",
-	[CQ_ID] = "cq_id",   [COMPLETION_ID] = "completion_id",
-	[NENTS] = "nents",   [POSITION] = "pos",
-	[LENGTH] = "length", [OFFSET] = "offset",
-	[HANDLE] = "handle", [XID] = "xid",
-	[STATUS] = "status", [VENDOR] = "vendor_err",
-	[RC] = "rc",	     [CONNECT_STATUS] = "connect_status",
-	[ADDRESS] = "addr",  [PORT] = "port",
-	[COUNT] = "count",   NULL,
+	[TASK] = "task_id",
+	[CLIENT] = "client_id",
+	[MR] = "mr",
+	[MR_ID] = "mr_id",
+	[CQ_ID] = "cq_id",
+	[COMPLETION_ID] = "completion_id",
+	[NENTS] = "nents",
+	[POSITION] = "pos",
+	[LENGTH] = "length",
+	[OFFSET] = "offset",
+	[HANDLE] = "handle",
+	[XID] = "xid",
+	[STATUS] = "status",
+	[VENDOR] = "vendor_err",
+	[RC] = "rc",
+	[COUNT] = "count",
+	NULL,
 };
 
 #define CALL "task:{task_id:t}@{client_id:t}"
 #define BY_ID "mr.id={mr_id:d}"
 #define BY_POINTER "mr={mr:p}"
 #define WINDOW "{length:d}@{offset:x}:{handle:K}"
-#define PEER "peer=[{addr:s}]:{port:s} "
 #define RESULT "({status:d}/{vendor_err:x})"
 
 static const char *const region_layouts[] = {
@@ -188,6 +189,8 @@ static void on_discard(const struct driver_call *call)
 	fastreg_named_step(call->origin, STEP_BREAK, fact.name, fact.event, "being discarded");
 }
 
+enum { WORK_REGISTRATION, WORK_INVALIDATION, WORK_SEND, WORK_RECEIVE };
+
 static void report_failure(const struct driver_call *call, const char *work, const struct mr *mr)
 {
 	const struct record *record = &call->record;
@@ -202,14 +205,13 @@ static void report_failure(const struct driver_call *call, const char *work, con
 	};
 
 	if (fact.status == WC_FLUSH) {
-		connection_flushed(call->origin, record->event);
+		connection_flushed(call->origin, record->event,
+				   call->variant == WORK_INVALIDATION || (mr && !mr->permanent));
 		return;
 	}
 	completion_failed(call->origin, &fact);
 	connection_failing(call->origin, record->event, work, wc_status_name(fact.status));
 }
-
-enum { WORK_REGISTRATION, WORK_INVALIDATION, WORK_SEND, WORK_RECEIVE };
 
 static const char *const work_names[] = { "A registration", "A local invalidation", "A send",
 					  "A receive" };
@@ -290,39 +292,7 @@ static void on_pool_refill(const struct driver_call *call)
 								  .call = FAILED_POOL_REFILL });
 }
 
-static struct connection_fact connection_of(const struct driver_call *call, int error_field)
-{
-	struct span address = record_text(&call->record, ADDRESS),
-		    port = record_text(&call->record, PORT);
-	char peer[128];
-
-	snprintf(peer, sizeof(peer), "[%.*s]:%.*s", (int)min_u64(address.length, 64), address.text,
-		 (int)min_u64(port.length, 16), port.text);
-	return (struct connection_fact){ call->record.event,
-					 analysis_intern(call->origin->analysis, span_of(peer)),
-					 record_int(&call->record, error_field) };
-}
-
-static void on_connect(const struct driver_call *call)
-{
-	struct connection_fact fact = connection_of(call, RC);
-
-	connection_attempted(call->origin, &fact);
-}
-
-static void on_disconnect(const struct driver_call *call)
-{
-	struct connection_fact fact = connection_of(call, CONNECT_STATUS);
-
-	connection_closed(call->origin, &fact);
-}
-
 static const char *const any_completion_layouts[] = { "{}" RESULT, NULL };
-static const char *const connection_layouts[] = {
-	PEER "{}rc={rc:d} connection status={connect_status:d}",
-	PEER "{}status={status:d}",
-	NULL,
-};
 static const char *const post_invalidation_layouts[] = { CALL " status={status:d}",
 							 "{}status={status:d}", NULL };
 static const char *const anything[] = { "", NULL };
@@ -378,8 +348,6 @@ static const struct driver_event events[] = {
 	EVENT("xprtrdma_nomrs_err",      anything, on_pool_empty),
 	EVENT("xprtrdma_nomrs",          anything, on_pool_empty),
 	EVENT("xprtrdma_createmrs",      LAYOUTS("{}created {count:d} MR"), on_pool_refill),
-	EVENT("xprtrdma_connect",        connection_layouts, on_connect),
-	EVENT("xprtrdma_disconnect",     connection_layouts, on_disconnect, .sight = SEES_DISCONNECT),
 	{ 0 },
 };
 /* clang-format on */
@@ -394,7 +362,7 @@ const struct driver rpcrdma_driver = {
 	/* No pattern here may match xprtrdma_frwr_alloc. */
 	.trace_cmd_events =
 		"-e 'xprtrdma_mr*' -e 'xprtrdma_wc_*' -e 'xprtrdma_*chunk*' -e 'xprtrdma_*inv' -e "
-		"'xprtrdma_dma_*' -e 'xprtrdma_re*' -e 'xprtrdma_*err' -e 'xprtrdma_*connect' -e "
+		"'xprtrdma_dma_*' -e 'xprtrdma_re*' -e 'xprtrdma_*err' -e "
 		"xprtrdma_marshal_failed -e xprtrdma_createmrs -e xprtrdma_post_recvs -e "
 		"xprtrdma_frwr_dereg -e xprtrdma_nomrs",
 	.state_size = sizeof(struct client_state),

@@ -35,10 +35,13 @@ void connection_failing(struct origin *origin, const struct event *event, const 
 			 what + 1, how);
 }
 
-void connection_flushed(struct origin *origin, const struct event *event)
+void connection_flushed(struct origin *origin, const struct event *event, bool of_call)
 {
-	if (!is_recent(origin, origin->connections.last_disconnect))
-		note_trouble(origin, &origin->connections.flush, event, "the first flush");
+	if (is_recent(origin, origin->connections.last_disconnect))
+		return;
+	note_trouble(origin, &origin->connections.flush, event, "the first flush");
+	if (of_call)
+		origin->connections.call_flushed_at = origin->now;
 }
 
 bool connection_is_down(const struct origin *origin)
@@ -68,24 +71,68 @@ static const struct region *lately_given_up(const struct origin *origin)
 	return NULL;
 }
 
+static void name_suspect(const struct origin *origin, char words[SUSPECT_SIZE],
+			 struct evidence *evidence)
+{
+	const struct region *given_up = lately_given_up(origin);
+
+	if (!given_up)
+		return;
+	evidence_append(evidence, &given_up->life.evidence);
+	snprintf(words, SUSPECT_SIZE,
+		 " A call was given up %s earlier, and key 0x%x withdrawn: a server that then uses "
+		 "the key breaks the connection.",
+		 show_duration(elapsed(given_up->invalid_at, origin->now)).text,
+		 given_up->life.object.key);
+}
+
+static void begin_doubt(struct origin *origin, const char *peer)
+{
+	struct connection_model *model = &origin->connections;
+	struct doubt *doubt = &model->doubt;
+
+	doubt->peer = peer;
+	doubt->time = origin->now;
+	doubt->suspect[0] = '\0';
+	evidence_clear(&doubt->evidence);
+	name_suspect(origin, doubt->suspect, &doubt->evidence);
+	evidence_append(&doubt->evidence, &model->flush.evidence);
+	evidence_append(&doubt->evidence, &model->closing);
+}
+
+static void report_doubt(struct origin *origin)
+{
+	struct doubt *doubt = &origin->connections.doubt;
+
+	if (!doubt->peer)
+		return;
+	claim(origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "unexplained close",
+			       .fold = (uintptr_t)doubt->peer,
+			       .time = doubt->time,
+			       .object = &(struct object){ .peer = doubt->peer },
+			       .evidence = &doubt->evidence,
+			       .advice = "Record with 'rdmatrace record', which adds the RPC "
+					 "layer's reason where the kernel traces it." },
+	      "The trace does not show why the connection to %s was closed. Work was flushed "
+	      "first, as it is when a connection is lost, and at times in an unmount or an idle "
+	      "timeout.%s",
+	      doubt->peer, doubt->suspect);
+	doubt->peer = NULL;
+}
+
 /* `evidence` is what showed the loss; the trouble before it is put in front. */
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)
 {
 	struct connection_model *model = &origin->connections;
 	bool failed = is_recent(origin, model->failure.time);
-	const struct region *given_up = failed ? NULL : lately_given_up(origin);
 	struct evidence all = { 0 };
-	char suspect[192] = "";
+	char suspect[SUSPECT_SIZE] = "";
 
-	if (given_up) {
-		evidence_append(&all, &given_up->life.evidence);
-		snprintf(suspect, sizeof(suspect),
-			 " A call was given up %s earlier, and key 0x%x withdrawn: a server that "
-			 "then uses the key breaks the connection.",
-			 show_duration(elapsed(given_up->invalid_at, origin->now)).text,
-			 given_up->life.object.key);
-	}
+	if (!failed)
+		name_suspect(origin, suspect, &all);
 	if (failed)
 		evidence_append(&all, &model->failure.evidence);
 	if (is_recent(origin, model->flush.time))
@@ -103,8 +150,8 @@ static void report_lost(struct origin *origin, const char *peer, const char *how
 		     : "The trace shows no failure before it, other than flushes",
 	      failed ? model->failure.words : "", suspect);
 	evidence_free(&all);
-	model->failure.time = model->flush.time = 0;
-	model->closing_peer = NULL;
+	model->failure.time = model->flush.time = model->call_flushed_at = 0;
+	model->closing_peer = model->doubt.peer = NULL;
 	map_put(&model->peers_down, (uintptr_t)peer, 0, model);
 }
 
@@ -137,6 +184,7 @@ void connection_closed(struct origin *origin, const struct connection_fact *fact
 	uint64_t *began = map_get(&model->teardowns, (uint32_t)fact->event->pid, 0);
 	char how[64] = "";
 
+	report_doubt(origin);
 	if (!began) {
 		began = xmalloc(sizeof(*began));
 		map_put(&model->teardowns, (uint32_t)fact->event->pid, 0, began);
@@ -150,11 +198,22 @@ void connection_closed(struct origin *origin, const struct connection_fact *fact
 	model->closing_peer = fact->peer;
 	evidence_clear(&model->closing);
 	evidence_add(&model->closing, fact->event, "disconnected");
+	/*
+	 * The kernel logs a disconnect after it has begun, so its own flushes can come first, and
+	 * so can the peer's answer.
+	 */
+	if (fact->reason == CLOSE_ORDERLY)
+		return;
 	if (fact->error < 0)
 		snprintf(how, sizeof(how), " with %s", show_errno(fact->error).text);
+
+	bool flushed = is_recent(origin, model->flush.time);
+
 	if (fact->error < 0 || is_recent(origin, model->failure.time) ||
-	    is_recent(origin, model->flush.time))
+	    is_recent(origin, model->call_flushed_at) || (flushed && fact->reason == CLOSE_FORCED))
 		report_lost(origin, fact->peer, how, &model->closing);
+	else if (flushed)
+		begin_doubt(origin, fact->peer);
 }
 
 void connection_cut_off(struct origin *origin, const struct region *use)
@@ -185,6 +244,7 @@ void connection_finish(struct origin *origin)
 {
 	struct connection_model *model = &origin->connections;
 
+	report_doubt(origin);
 	/* Flushes alone may be the tail of an unmount that began before the trace. */
 	if (!model->flush.time || origin->seen & SEES_DISCONNECT || !fastreg_any_exposed(origin))
 		return;
@@ -204,5 +264,6 @@ void connection_free(struct connection_model *model)
 	map_free(&model->attempts_failed, NULL);
 	evidence_free(&model->failure.evidence);
 	evidence_free(&model->flush.evidence);
+	evidence_free(&model->doubt.evidence);
 	evidence_free(&model->closing);
 }

@@ -142,7 +142,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_CONNECTION_LOST] = {
 		"connection-lost", LEVEL_WARNING,
 		"A connection went down that this host did not close in good order",
-		"A disconnect has an error status, follows failed or flushed completions, or takes regions down that were in use; or a connection cannot be made. An unmount or an idle timeout stays silent.",
+		"A disconnect has an error status, follows a failed completion, was forced after flushed ones, or takes regions down that were in use; or a connection cannot be made. An unmount or an idle timeout stays silent. Flushes alone prove nothing, since those can log theirs first.",
 		"Calls in flight are sent again after reconnecting, which stalls I/O. Check whether the server restarted, and the link's error counters.",
 	},
 	[RULE_REQUEST_OUTSTANDING] = {

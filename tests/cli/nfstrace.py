@@ -22,6 +22,7 @@ C_TYPES |= {"addr": "__data_loc char[]", "port": "__data_loc char[]"}
 C_TYPES |= dict.fromkeys(["rc", "ret", "connect_status"], "int")
 WINDOW = "{length}@0x{offset:016x}:0x{handle:08x}"
 PEER = "peer=[{addr}]:{port}"
+SYSTEMS = {"mr": "rdma_core", "xprt": "sunrpc", "xprtrdma": "rpcrdma", "svcrdma": "rpcrdma"}
 SENDER, HANDLER, CLOSER = 100, 200, 300  # pids
 
 Event = namedtuple("Event", "time cpu pid name layout values")
@@ -173,12 +174,22 @@ class Trace:
         for region in regions if self.before("B") else []:
             self.unmap(region)
 
-    def connection(self, name, rc=0, status=0, addr="192.0.2.7"):
+    def connection(self, name, rc=0, status=0, addr="192.0.2.7", pid=CLOSER):
         layout = PEER + " rc={rc} connection status={connect_status}"
         if self.by_pointer:
             layout = PEER + " r_xprt={r_xprt}: status={status} disconnected"
         values = {"addr": addr, "port": "20049", "r_xprt": 0xFFFF888200000000, "status": 0}
-        self.client(name, layout, CLOSER, rc=rc, connect_status=status, **values)
+        self.client(name, layout, pid, rc=rc, connect_status=status, **values)
+
+    def closing(self, why, pid=CLOSER, addr="192.0.2.7"):
+        """What the RPC layer logs before it closes a transport."""
+        name, state, names = {
+            "unmount": ("destroy", 0x13, "LOCKED|CONNECTED|BOUND"),
+            "idle": ("disconnect_auto", 0x13, "LOCKED|CONNECTED|BOUND"),
+            "forced": ("disconnect_auto", 0x1B, "LOCKED|CONNECTED|CLOSE_WAIT|BOUND"),
+        }[why]
+        self.emit("xprt_" + name, f"{PEER} state={names}", pid, addr=addr, port="20049")
+        self.entries[-1].values["state"] = state
 
     def alloc(self, mr_id, rc=0):
         layout = "pd.id={pd_id} mr.id={mr_id} type=MEM_REG max_num_sg={max_num_sg} rc={rc}"
@@ -233,7 +244,7 @@ class Trace:
                 dat.lose(e.cpu, e.count)
                 continue
             if e.name not in types:
-                system = "rdma_core" if e.name.startswith("mr_") else "rpcrdma"
+                system = SYSTEMS[e.name.split("_")[0]]
                 fields = [(C_TYPES.get(name, "u32"), name) for name in e.values]
                 types[e.name] = dat.event_type(system, e.name, fields, '"built"')
             dat.emit(types[e.name], e.time, e.cpu, e.pid, fields=e.values)

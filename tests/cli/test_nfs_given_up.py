@@ -19,6 +19,7 @@ def test_only_a_call_given_up_just_before_is_suspected(given_up, seconds_later, 
     t.local(a, last="wc_li_wake" if given_up else "wc_li_done")
     t.wait(seconds_later)
     t.transport_completion("wc_receive", 5)
+    t.closing("forced")
     t.tear_down()
     message = only(report(t.text()), "connection-lost")["message"]
     assert (f"key {a.handle:#x} withdrawn" in message) == blamed
