@@ -51,7 +51,10 @@ def test_timers_are_filtered_in_the_kernel(run):
 
 
 def test_only_narrows(run):
-    assert {name.split(":")[0] for name in switched_on(run, "globs.on")} == {"rpcrdma", "rdma_core"}
+    on = switched_on(run, "globs.on")
+    reasons = {"sunrpc:xprt_destroy", "sunrpc:xprt_disconnect_auto"}
+    assert reasons <= on
+    assert {name.split(":")[0] for name in on - reasons} == {"rpcrdma", "rdma_core"}
 
 
 def test_the_dangerous_event_stays_off(run):
