@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
+#include "tracepoint/shared.h"
 
 #define TRACER "librdmatrace-verbs.so"
 
@@ -123,7 +124,6 @@ const char *preload_tracer(const char *command)
 		snprintf(tracer, sizeof(tracer), "/proc/%d/fd/%d", getpid(), fd);
 	}
 	put_first("LD_PRELOAD", tracer);
-	/* A program built with AddressSanitizer would refuse to start after another library. */
-	put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+	put_first("ASAN_OPTIONS", ASAN_AFTER_US);
 	return obstacle;
 }

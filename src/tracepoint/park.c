@@ -13,7 +13,7 @@ static struct {
 	size_t size;
 } arrays[MAX_BLOCKS];
 
-/* Comes before the records, where `run` does not look. */
+/* Comes before the records, and before the tally. */
 struct preface {
 	uint64_t size;
 	uint32_t block;

@@ -7,6 +7,7 @@
 #pragma once
 
 #define RDMATRACE_SHARE_ENTRIES
+#include <dlfcn.h>
 #include <rdmatrace/tracepoint.h>
 #include <time.h>
 
@@ -22,8 +23,16 @@ RDMATRACE_LOCAL bool rdmatrace_start(void);
 /* Whether `run` was given --all. */
 RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
 
-/* Says that the process is ending by itself. A destructor does that; _exit() runs none. */
-RDMATRACE_LOCAL void rdmatrace_exiting(void);
+/*
+ * Says that the process is ending by itself. A destructor does that; _exit() runs none. Returns
+ * whether the process has a part in the trace.
+ */
+RDMATRACE_LOCAL bool rdmatrace_exiting(void);
+
+/* Before an exec, or with `pid` 0 a spawn. The ticket is for when that fails. */
+RDMATRACE_LOCAL int rdmatrace_expect_program(const char *file, int pid);
+RDMATRACE_LOCAL void rdmatrace_cancel_program(int ticket);
+RDMATRACE_LOCAL void rdmatrace_program_arrived(void);
 
 static inline uint64_t rdmatrace_clock(void)
 {
@@ -48,6 +57,12 @@ static inline uint64_t rdmatrace_coarse_clock(void)
  */
 RDMATRACE_LOCAL uint64_t rdmatrace_stack(void);
 
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#define RDMATRACE_FINDS_MODULES_WITHOUT_LOCK 1
+#else
+#define RDMATRACE_FINDS_MODULES_WITHOUT_LOCK 0
+#endif
+
 /*
  * An array of `count` zeroed records of an event, in shared memory; NULL if there is no trace or no
  * room. `run` writes the live ones into the trace on SIGUSR1, and when the process is killed.
@@ -62,4 +77,10 @@ RDMATRACE_LOCAL void rdmatrace_unpark(void *records);
 static inline void rdmatrace_set_live(void *record, bool is_live)
 {
 	__atomic_store_n(&((struct rdmatrace_common *)record)->flags, is_live, __ATOMIC_RELEASE);
+}
+
+/* How many records the array has held in all. `run` adds these up as the requests that it saw. */
+static inline void rdmatrace_set_tally(void *records, uint64_t count)
+{
+	__atomic_store_n((uint64_t *)records - 1, count, __ATOMIC_RELAXED);
 }

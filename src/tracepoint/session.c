@@ -194,12 +194,13 @@ bool rdmatrace_wants_all(void)
 	return rdmatrace_session && rdmatrace_session->wants_all;
 }
 
-void rdmatrace_exiting(void)
+bool rdmatrace_exiting(void)
 {
 	/* A child of vfork has its parent's memory. */
-	if (rdmatrace_process && atomic_load(&rdmatrace_process->pid) == getpid())
-		atomic_store(
-			&rdmatrace_session->blocks[rdmatrace_process->member].member.is_exiting, 1);
+	if (!rdmatrace_process || atomic_load(&rdmatrace_process->pid) != getpid())
+		return false;
+	atomic_store(&rdmatrace_session->blocks[rdmatrace_process->member].member.is_exiting, 1);
+	return true;
 }
 
 /* For kernels before 4.14, which lack MADV_WIPEONFORK. */

@@ -10,6 +10,8 @@
 /* "PID:FD:INODE": run's process, the descriptor that it holds and hands down, and the file's inode.
  */
 #define SESSION_VARIABLE "RDMATRACE_SESSION"
+/* In ASAN_OPTIONS. Without it AddressSanitizer refuses to start after another library. */
+#define ASAN_AFTER_US "verify_asan_link_order=0"
 
 enum {
 	SHARED_VERSION = 1, /* programs keep the runtime that they were linked with */
@@ -20,7 +22,8 @@ enum {
 	BLOCK_ALIGNMENT = 1 << 16, /* the largest page size */
 	ITEM_ALIGNMENT = 16,
 	PARKED_OFFSET = 64, /* of the first record in its block */
-	MAX_STACK_DEPTH = 32,
+	MAX_STACK_DEPTH = 64,
+	MAX_EXPECTED = 256,
 	TASK_NAME_SIZE = 16,
 };
 
@@ -69,6 +72,12 @@ struct shared_type {
 	_Atomic uint64_t place; /* in `descriptions`: the offset, and above it the length */
 };
 
+/* A program that is being started. The tracer takes the entry away once it is loaded in that. */
+struct shared_expected {
+	_Atomic int32_t pid; /* 0 if the entry is free, and negative if the process is not known */
+	char name[60];
+};
+
 struct shared_session {
 	/* These two stay where they are in every version. */
 	uint32_t version;
@@ -86,7 +95,12 @@ struct shared_session {
 	struct shared_type types[MAX_EVENT_TYPES];
 	struct shared_block blocks[MAX_BLOCKS];
 	char descriptions[DESCRIPTIONS_SIZE];
+	/* Only the tracer uses what follows, and that is always of the same build as `run`. */
+	struct shared_expected expected[MAX_EXPECTED];
 };
+
+/* The eight bytes before an array's first record say how many it has held. */
+#define TALLY_OFFSET (PARKED_OFFSET - sizeof(uint64_t))
 
 enum item_kind {
 	ITEM_EVENT,

@@ -4,33 +4,63 @@
 #include "verbs/post.h"
 #include "verbs/suspects.h"
 
+static int traced_wr_complete(struct ibv_qp_ex *verbs);
+
+/* Any other call is the provider's to refuse. Another thread may hold `posting` by now. */
+static inline bool follows_batch(const struct qp *qp)
+{
+	return likely(load_relaxed(&qp->in_batch) && !load_relaxed(&qp->sends.astray));
+}
+
 static void traced_wr_start(struct ibv_qp_ex *verbs)
 {
 	struct qp *qp = qp_of(verbs);
 
-	lock_take(&qp->sends.posting);
-	qp->building = NULL;
+	if (unlikely(!qp->sends.requests)) {
+		note(NOTE_INHERITED);
+	} else if (queue_lock(&qp->sends, &qp->sends.posting)) {
+		/* mlx5 replaces it on a change of state, by whichever call that is made. */
+		PATCH(verbs, qp->provider, wr_complete);
+		qp->building = NULL;
+		store_relaxed(&qp->in_batch, true);
+	}
 	qp->provider.wr_start(verbs);
+}
+
+static void end_batch(struct qp *qp)
+{
+	qp->building = NULL;
+	store_relaxed(&qp->in_batch, false);
+	lock_drop(&qp->sends.posting);
 }
 
 static int traced_wr_complete(struct ibv_qp_ex *verbs)
 {
 	struct qp *qp = qp_of(verbs);
 	struct queue *queue = &qp->sends;
-	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_clock();
+	struct deferred deferred;
 
-	if (likely(queue->requests)) {
-		for (uint64_t i = before; i < queue->written; i++)
-			queue_at(queue, i)->posted = time;
-		check_and_publish(queue, qp);
-	} else {
-		note(NOTE_INHERITED);
-	}
+	if (!follows_batch(qp))
+		return qp->provider.wr_complete(verbs);
+	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_clock();
+	for (uint64_t i = before; i < queue->written; i++)
+		queue_at(queue, i)->posted = time;
+	deferred.count = 0;
+	check_and_publish(queue, qp, &deferred);
 	int error = qp->provider.wr_complete(verbs);
 	if (unlikely(error))
 		queue_take_back(queue, queue->written - before);
-	lock_drop(&queue->posting);
+	end_batch(qp);
+	deferred_finish(&deferred);
 	return error;
+}
+
+void abandon_batch(struct qp *qp)
+{
+	if (!load_relaxed(&qp->in_batch))
+		return;
+	qp->sends.written = load_relaxed(&qp->sends.tail);
+	end_batch(qp);
 }
 
 static void traced_wr_abort(struct ibv_qp_ex *verbs)
@@ -38,8 +68,8 @@ static void traced_wr_abort(struct ibv_qp_ex *verbs)
 	struct qp *qp = qp_of(verbs);
 
 	qp->provider.wr_abort(verbs);
-	qp->sends.written = load_relaxed(&qp->sends.tail);
-	lock_drop(&qp->sends.posting);
+	if (follows_batch(qp))
+		abandon_batch(qp);
 }
 
 /* Returns the provider's functions. */
@@ -49,7 +79,7 @@ static inline const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opc
 	struct qp *qp = qp_of(verbs);
 	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);
 
-	if (likely(qp->sends.requests)) {
+	if (follows_batch(qp)) {
 		qp->building = queue_append(&qp->sends, verbs->wr_id, opcode, signalled, 0);
 		qp->building->rkey = rkey;
 		qp->building->remote_addr = remote_addr;
@@ -119,17 +149,6 @@ static void traced_wr_send_tso(struct ibv_qp_ex *verbs, void *header, uint16_t s
 	begin(verbs, IBV_WR_TSO, 0, 0)->wr_send_tso(verbs, header, size, mss);
 }
 
-#ifdef HAVE_WR_ATOMIC_WRITE
-static void traced_wr_atomic_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
-				   const void *value)
-{
-	begin(verbs, OPCODE_ATOMIC_WRITE, rkey, addr)->wr_atomic_write(verbs, rkey, addr, value);
-	if (qp_of(verbs)->building)
-		qp_of(verbs)->building->total = sizeof(uint64_t);
-	qp_of(verbs)->building = NULL;
-}
-#endif
-
 /* A request has its data set once. Any more belongs to a direct verb, which we did not see begin.
  */
 static inline const struct ibv_qp_ex *set_data(struct ibv_qp_ex *verbs, const struct ibv_sge *list,
@@ -137,13 +156,22 @@ static inline const struct ibv_qp_ex *set_data(struct ibv_qp_ex *verbs, const st
 {
 	struct qp *qp = qp_of(verbs);
 
-	if (likely(qp->building)) {
+	if (follows_batch(qp) && likely(qp->building)) {
 		qp->building->total = inline_bytes;
 		queue_set_sges(&qp->sends, qp->building, list, count);
+		qp->building = NULL;
 	}
-	qp->building = NULL;
 	return &qp->provider;
 }
+
+#ifdef HAVE_WR_ATOMIC_WRITE
+static void traced_wr_atomic_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
+				   const void *value)
+{
+	begin(verbs, OPCODE_ATOMIC_WRITE, rkey, addr);
+	set_data(verbs, NULL, 0, sizeof(uint64_t))->wr_atomic_write(verbs, rkey, addr, value);
+}
+#endif
 
 static void traced_wr_set_sge(struct ibv_qp_ex *verbs, uint32_t lkey, uint64_t addr,
 			      uint32_t length)
@@ -167,9 +195,10 @@ static void traced_wr_set_inline_data(struct ibv_qp_ex *verbs, void *addr, size_
 static void traced_wr_set_inline_data_list(struct ibv_qp_ex *verbs, size_t count,
 					   const struct ibv_data_buf *list)
 {
-	uint64_t total = 0;
+	uint64_t total = 0, limit = qp_of(verbs)->max_inline;
 
-	for (size_t i = 0; i < count; i++)
+	/* The provider may read no further. */
+	for (size_t i = 0; i < count && total <= limit; i++)
 		total += list[i].length;
 	set_data(verbs, NULL, 0, total)->wr_set_inline_data_list(verbs, count, list);
 }

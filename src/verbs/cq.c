@@ -248,15 +248,7 @@ static int traced_next_poll(struct ibv_cq_ex *verbs)
 	return result == 0 ? take_current(cq, empty_at) : result;
 }
 
-struct ibv_cq_init_attr_ex cq_with_qp_numbers(const struct ibv_cq_init_attr_ex *attr)
-{
-	struct ibv_cq_init_attr_ex wider = *attr;
-
-	wider.wc_flags |= IBV_WC_EX_WITH_QP_NUM;
-	return wider;
-}
-
-struct ibv_cq_ex *cq_follow_extended(struct ibv_cq_ex *verbs, bool has_qp_numbers)
+static struct ibv_cq_ex *follow_extended(struct ibv_cq_ex *verbs, bool has_qp_numbers)
 {
 	struct cq *cq = follow(ibv_cq_ex_to_cq(verbs));
 
@@ -269,13 +261,35 @@ struct ibv_cq_ex *cq_follow_extended(struct ibv_cq_ex *verbs, bool has_qp_number
 	return verbs;
 }
 
+struct ibv_cq_ex *cq_create_extended(const struct cq_order *order, struct ibv_cq_init_attr_ex *attr)
+{
+	enum { KNOWN_MEMBERS = IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD };
+	bool has_qp_numbers = attr->wc_flags & IBV_WC_EX_WITH_QP_NUM;
+
+	/* A program built with newer headers may have more members than a copy would. */
+	if (!has_qp_numbers && !(attr->comp_mask & ~(uint32_t)KNOWN_MEMBERS)) {
+		struct ibv_cq_init_attr_ex wider = *attr;
+		int before = errno;
+
+		wider.wc_flags |= IBV_WC_EX_WITH_QP_NUM;
+		struct ibv_cq_ex *created = order->create(order, &wider);
+		/* Some providers round the size up in place. */
+		if (created && attr->cqe != wider.cqe)
+			attr->cqe = wider.cqe;
+		if (created)
+			return follow_extended(created, true);
+		errno = before;
+	}
+	return follow_extended(order->create(order, attr), has_qp_numbers);
+}
+
+static struct ibv_cq_ex *create_by_context(const struct cq_order *order,
+					   struct ibv_cq_init_attr_ex *attr)
+{
+	return context_of(order->verbs)->extended.create_cq_ex(order->verbs, attr);
+}
+
 struct ibv_cq_ex *traced_create_cq_ex(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr)
 {
-	const struct verbs_context *provider = &context_of(verbs)->extended;
-	struct ibv_cq_init_attr_ex wider = cq_with_qp_numbers(attr);
-	struct ibv_cq_ex *created = provider->create_cq_ex(verbs, &wider);
-
-	if (created || wider.wc_flags == attr->wc_flags)
-		return cq_follow_extended(created, true);
-	return cq_follow_extended(provider->create_cq_ex(verbs, attr), false);
+	return cq_create_extended(&(struct cq_order){ create_by_context, .verbs = verbs }, attr);
 }

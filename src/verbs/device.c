@@ -12,15 +12,9 @@
 #include "verbs/qp.h"
 #include "verbs/registration.h"
 
-struct parent_domain {
-	struct pooled pooled;
-	struct entry entry;
-	uint64_t pd;
-};
-
 static struct device *_Atomic devices;
-static struct table contexts, parent_domains;
-static struct pool context_pool, parent_domain_pool;
+static struct table contexts;
+static struct pool context_pool;
 
 struct device *first_device(void)
 {
@@ -56,45 +50,6 @@ struct context *context_of(const struct ibv_context *verbs)
 	return table_get(&contexts, (uintptr_t)verbs, struct context, entry);
 }
 
-uint64_t domain_id(const struct ibv_pd *pd)
-{
-	struct parent_domain *parent =
-		pd ? table_get(&parent_domains, (uintptr_t)pd, struct parent_domain, entry) : NULL;
-
-	return parent ? parent->pd : (uintptr_t)pd;
-}
-
-static struct ibv_pd *traced_alloc_parent_domain(struct ibv_context *verbs,
-						 struct ibv_parent_domain_init_attr *attr)
-{
-	struct ibv_pd *pd = context_of(verbs)->extended.alloc_parent_domain(verbs, attr);
-	KEEP_ERRNO;
-	struct parent_domain *parent = pd ? pool_get(&parent_domain_pool, sizeof(*parent)) : NULL;
-
-	if (parent) {
-		parent->pd = domain_id(attr->pd);
-		tables_lock();
-		table_add(&parent_domains, &parent->entry, (uintptr_t)pd);
-		tables_unlock();
-	}
-	return pd;
-}
-
-int hook_ibv_dealloc_pd(struct ibv_pd *pd)
-{
-	struct parent_domain *parent =
-		table_get(&parent_domains, (uintptr_t)pd, struct parent_domain, entry);
-	int error = REAL(ibv_dealloc_pd)(pd);
-
-	if (parent && !error) {
-		tables_lock();
-		table_remove(&parent_domains, &parent->entry);
-		pool_put(&parent_domain_pool, &parent->pooled);
-		tables_unlock();
-	}
-	return error;
-}
-
 static void patch(struct ibv_context *verbs, struct context *context)
 {
 	struct verbs_context *extended = verbs_get_ctx(verbs);
@@ -113,6 +68,8 @@ static void patch(struct ibv_context *verbs, struct context *context)
 		PATCH(extended, context->extended, create_srq_ex);
 	if (verbs_get_ctx_op(verbs, reg_dm_mr))
 		PATCH(extended, context->extended, reg_dm_mr);
+	if (verbs_get_ctx_op(verbs, alloc_null_mr))
+		PATCH(extended, context->extended, alloc_null_mr);
 	if (verbs_get_ctx_op(verbs, alloc_parent_domain))
 		PATCH(extended, context->extended, alloc_parent_domain);
 }
@@ -182,13 +139,22 @@ static uint32_t qp_number_of(const struct ibv_async_event *event)
 	}
 }
 
+static uint32_t port_of(const struct ibv_async_event *event)
+{
+	bool is_of_port = event->event_type == IBV_EVENT_PORT_ERR ||
+			  event->event_type == IBV_EVENT_PORT_ACTIVE;
+
+	return is_of_port ? (uint32_t)event->element.port_num : 0;
+}
+
 int hook_ibv_get_async_event(struct ibv_context *verbs, struct ibv_async_event *event)
 {
 	int result = REAL(ibv_get_async_event)(verbs, event);
 	KEEP_ERRNO;
 
 	if (result == 0)
-		trace_verbs_async(verbs->device->name, event->event_type, qp_number_of(event));
+		trace_verbs_async(verbs->device->name, event->event_type, qp_number_of(event),
+				  port_of(event));
 	return result;
 }
 
@@ -233,7 +199,7 @@ int64_t rnr_rise(struct device *device, uint8_t port)
  */
 static void forget_parent(void)
 {
-	tables_unlock();
+	tables_release();
 	regions_disown();
 	qps_disown();
 }

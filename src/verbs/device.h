@@ -13,6 +13,7 @@ struct device {
 	char name[IBV_SYSFS_NAME_MAX];
 	char folder[IBV_SYSFS_PATH_MAX];
 	_Atomic uint32_t regions;
+	_Atomic uint64_t null_key; /* As device_key() gives it: the lkey that covers all memory. */
 	struct {
 		atomic_bool read;
 		_Atomic uint64_t total;
@@ -49,9 +50,12 @@ static inline uint64_t device_key(const struct device *device, uint32_t number)
 	return (uint64_t)device->number << 32 | number;
 }
 
-/* A parent domain has the id of its PD. */
-uint64_t domain_id(const struct ibv_pd *pd);
+static inline bool is_null_key(const struct device *device, uint32_t lkey)
+{
+	return load_relaxed(&device->null_key) == device_key(device, lkey);
+}
 
+/* These two read files, so no lock may be held. */
 void rnr_start_counting(struct device *device, uint8_t port);
 /* How much the port's RNR counters rose since they were last read, or -1 if it has none. */
 int64_t rnr_rise(struct device *device, uint8_t port);

@@ -47,12 +47,16 @@ void *hook_mlx5dv_devx_umem_reg_ex(struct ibv_context *verbs, void *attr)
 	return noting(NOTE_DIRECT_MEMORY, CALL_OR_NULL(mlx5dv_devx_umem_reg_ex, verbs, attr));
 }
 
+static struct ibv_cq_ex *create_mlx5_cq(const struct cq_order *order,
+					struct ibv_cq_init_attr_ex *attr)
+{
+	return CALL_OR_NULL(mlx5dv_create_cq, order->verbs, attr, order->vendor_attr);
+}
+
 struct ibv_cq_ex *hook_mlx5dv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
 					void *mlx5_attr)
 {
-	struct ibv_cq_init_attr_ex wider = cq_with_qp_numbers(attr);
-
-	return cq_follow_extended(CALL_OR_NULL(mlx5dv_create_cq, verbs, &wider, mlx5_attr), true);
+	return cq_create_extended(&(struct cq_order){ create_mlx5_cq, verbs, mlx5_attr, 0 }, attr);
 }
 
 struct ibv_qp *hook_mlx5dv_create_qp(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
@@ -61,13 +65,17 @@ struct ibv_qp *hook_mlx5dv_create_qp(struct ibv_context *verbs, struct ibv_qp_in
 	return qp_follow_extended(CALL_OR_NULL(mlx5dv_create_qp, verbs, attr, mlx5_attr), attr);
 }
 
+static struct ibv_cq_ex *create_efa_cq(const struct cq_order *order,
+				       struct ibv_cq_init_attr_ex *attr)
+{
+	return CALL_OR_NULL(efadv_create_cq, order->verbs, attr, order->vendor_attr,
+			    order->vendor_size);
+}
+
 struct ibv_cq_ex *hook_efadv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
 				       void *efa_attr, uint32_t size)
 {
-	struct ibv_cq_init_attr_ex wider = cq_with_qp_numbers(attr);
-
-	return cq_follow_extended(CALL_OR_NULL(efadv_create_cq, verbs, &wider, efa_attr, size),
-				  true);
+	return cq_create_extended(&(struct cq_order){ create_efa_cq, verbs, efa_attr, size }, attr);
 }
 
 struct ibv_qp *hook_efadv_create_driver_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,

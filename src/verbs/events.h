@@ -5,7 +5,7 @@
 
 typedef RDMATRACE_ENTRY(verbs, verbs_request) request_record;
 
-void describe_outcome(request_record *record, const struct queue *queue,
+void describe_outcome(request_record *record, const struct device *device,
 		      const struct outcome *outcome);
 
 static inline void describe_request(request_record *record, const struct request *request,
@@ -21,4 +21,5 @@ static inline void describe_request(request_record *record, const struct request
 	record->length = sge->length;
 	record->rkey = request->rkey;
 	record->sges = request->sges;
+	record->signalled = request->signalled;
 }

@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "verbs/modules.h"
 #include "verbs/notes.h"
 #include "verbs/proc.h"
 #include "verbs/regions.h"

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The tracer is loaded with the program, so its thread-locals need no call to reach. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -22,32 +23,46 @@ static inline void restore_errno(const int *saved)
 #define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno), unused)) = errno
 
 struct lock {
-	atomic_bool held;
+	const void *_Atomic holder;
 };
 
-void lock_wait(struct lock *lock);
+extern THREAD_LOCAL char thread_mark;
+
+static inline const void *this_thread(void)
+{
+	return &thread_mark;
+}
 
 static inline bool lock_try(struct lock *lock)
 {
-	return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+	const void *nobody = NULL;
+
+	return atomic_compare_exchange_strong_explicit(&lock->holder, &nobody, this_thread(),
+						       memory_order_acquire, memory_order_relaxed);
 }
 
-static inline void lock_take(struct lock *lock)
+bool lock_wait(struct lock *lock);
+
+/*
+ * False if this thread holds it already, as under a signal handler, or if its holder does not let
+ * go for seconds. Untraced, the program might have gone on, so the caller must go on without it.
+ */
+__attribute__((warn_unused_result)) static inline bool lock_take(struct lock *lock)
 {
-	if (__builtin_expect(!lock_try(lock), 0))
-		lock_wait(lock);
+	return __builtin_expect(lock_try(lock), 1) || lock_wait(lock);
 }
 
 static inline void lock_drop(struct lock *lock)
 {
-	store_release(&lock->held, false);
+	store_release(&lock->holder, NULL);
 }
 
 /*
  * One lock guards every change to the tracer's tables. The hooks of free and munmap take it, maybe
  * under an allocator's or the loader's lock. So whoever holds it must not allocate, take a call
- * stack, call libibverbs or take another lock.
+ * stack, read a file, call libibverbs or take another lock. No signal handler runs meanwhile.
  */
 void tables_lock(void);
 void tables_unlock(void);
-extern THREAD_LOCAL bool holding_tables;
+/* For a forked child, in which the holder does not exist. */
+void tables_release(void);

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "verbs/notes.h"
-#include "verbs/proc.h"
 #include "verbs/regions.h"
 
 /* Linux's numbers, which older headers lack. */
@@ -58,6 +57,7 @@ void *hook_mremap(void *start, size_t length, size_t new_length, int flags, ...)
 		target = va_arg(arguments, void *);
 		va_end(arguments);
 	}
+	store_relaxed(&has_remapped, true);
 	void *result = REAL(mremap)(start, length, new_length, flags, target);
 	if (result == MAP_FAILED)
 		return result;
@@ -69,9 +69,9 @@ void *hook_mremap(void *start, size_t length, size_t new_length, int flags, ...)
 	return result;
 }
 
-static bool open_maps(struct lines *maps)
+static bool open_maps(struct maps *maps, uintptr_t from)
 {
-	if (lines_open(maps, MAPS_FILE))
+	if (maps_open(maps, from, false))
 		return true;
 	note(NOTE_NO_MAPS);
 	return false;
@@ -81,14 +81,14 @@ static bool open_maps(struct lines *maps)
 static void private_pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
 {
 	KEEP_ERRNO;
-	struct lines maps;
+	struct maps maps;
 	struct mapping mapping;
 	uintptr_t from = start, to = start;
 
-	if (!regions_overlap(start, end) || !open_maps(&maps))
+	if (!regions_overlap(start, end) || !open_maps(&maps, start))
 		return;
-	while (next_mapping(&maps, &mapping) && mapping.start < end) {
-		if (mapping.end <= start || mapping.shared || (mapping.inode && !mapping.writable))
+	while (maps_next(&maps, &mapping) && mapping.start < end) {
+		if (mapping.shared || (mapping.inode && !mapping.writable))
 			continue;
 		if (mapping.start > to) {
 			pages_dropped(so_far, from, to, how);
@@ -96,7 +96,7 @@ static void private_pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t en
 		}
 		to = min_u64(mapping.end, end);
 	}
-	lines_close(&maps);
+	maps_close(&maps);
 	pages_dropped(so_far, from, to, how);
 }
 
@@ -121,20 +121,20 @@ int hook_madvise(void *start, size_t length, int advice)
 static uintptr_t segment_end(uintptr_t start)
 {
 	KEEP_ERRNO;
-	struct lines maps;
+	struct maps maps;
 	struct mapping mapping;
 	uintptr_t end = start;
 	uint64_t segment = 0;
 
-	if (!open_maps(&maps))
+	if (!open_maps(&maps, start))
 		return end;
-	while (next_mapping(&maps, &mapping) && mapping.start <= end) {
+	while (maps_next(&maps, &mapping) && mapping.start <= end) {
 		if (mapping.start == start)
 			segment = mapping.inode;
 		if (mapping.start == end && mapping.shared && mapping.inode == segment)
 			end = mapping.end;
 	}
-	lines_close(&maps);
+	maps_close(&maps);
 	return end;
 }
 

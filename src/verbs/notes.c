@@ -29,6 +29,11 @@ static const struct {
 			       "glibc does not say which they are" },
 	[NOTE_NO_MAPS] = { "madvise and shmdt of registered memory",
 			   "/proc/self/maps could not be read" },
+	[NOTE_ASTRAY] = { "the requests of some queues",
+			  "the tracer lost track of them, after a cyclic chain, a batch that was "
+			  "never ended or a call from a signal handler" },
+	[NOTE_DISPLACED] = { "the unmapping of registered memory",
+			     "another library's hooks on munmap and its like pass the tracer by" },
 };
 
 void note(enum note cause)

@@ -1,4 +1,4 @@
-/* The event with which any recorder says what it could not see. */
+/* What the tracer says of itself and its process, in the system that any recorder uses. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM rdmatrace
 
@@ -21,6 +21,21 @@ TRACE_EVENT(rdmatrace_unavailable,
 	),
 	TP_printk("what=%s why=%s",
 		  __get_str(what), __get_str(why))
+);
+
+TRACE_EVENT(rdmatrace_exiting,
+	TP_PROTO(int status),
+	TP_ARGS(status),
+	TP_STRUCT__entry(
+		__field(int, proc)
+		__field(int, status)
+	),
+	TP_fast_assign(
+		__entry->proc = rdmatrace_pid();
+		__entry->status = status;
+	),
+	TP_printk("proc=%d status=%d",
+		  __entry->proc, __entry->status)
 );
 /* clang-format on */
 

@@ -28,6 +28,18 @@ static void set_target(struct request *request, const struct ibv_send_wr *wr)
 	}
 }
 
+/* These two ignore the list, which may then be anything. */
+static bool has_list(const struct ibv_send_wr *wr)
+{
+	return wr->opcode != IBV_WR_LOCAL_INV && wr->opcode != IBV_WR_BIND_MW;
+}
+
+/* A provider stops at a request that it refuses, so what follows it may be anything too. */
+static bool may_be_refused(const struct queue *queue, uint64_t first, int sges)
+{
+	return queue->written - first > queue->mask || (unsigned)sges > queue->sge_limit;
+}
+
 static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t time)
 {
 	struct request *request =
@@ -35,8 +47,7 @@ static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t ti
 			     qp->signals_all || (wr->send_flags & IBV_SEND_SIGNALED), time);
 
 	set_target(request, wr);
-	/* These two ignore the list, which may then be anything. */
-	if (wr->opcode == IBV_WR_LOCAL_INV || wr->opcode == IBV_WR_BIND_MW)
+	if (!has_list(wr))
 		return;
 	if (wr->num_sge > 0 && wr->sg_list)
 		queue_set_sges(&qp->sends, request, wr->sg_list, (size_t)wr->num_sge);
@@ -46,95 +57,167 @@ static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t ti
 	}
 }
 
-/* A provider that names no request is taken to have refused them all. */
-#define TAKE_BACK_REFUSED(queue, list, bad, before)                                                \
-	do {                                                                                       \
-		uint64_t accepted = 0;                                                             \
-		__auto_type at = (list);                                                           \
-		for (; at && at != ((bad) ? *(bad) : NULL); at = at->next)                         \
-			accepted++;                                                                \
-		queue_take_back(queue, elapsed((before) + (at ? accepted : 0), (queue)->written)); \
-	} while (0)
-
-static const struct ibv_context_ops *unfollowed(const struct ibv_context *verbs, bool known)
+static void append_receive(struct queue *queue, const struct ibv_recv_wr *wr, uint64_t time)
 {
-	note(known ? NOTE_INHERITED : NOTE_UNKNOWN_QUEUE);
+	struct request *request = queue_append(queue, wr->wr_id, OPCODE_RECEIVE, true, time);
+
+	if (wr->num_sge > 0 && wr->sg_list)
+		queue_set_sges(queue, request, wr->sg_list, (size_t)wr->num_sge);
+}
+
+/* A chain of either kind, and how far it was read before the provider saw it. */
+struct post {
+	struct queue *queue;
+	struct qp *qp; /* NULL for receives. */
+	const void *list, *unread;
+	uint64_t first, time;
+	struct deferred deferred;
+};
+
+_Static_assert(offsetof(struct ibv_send_wr, next) == offsetof(struct ibv_recv_wr, next), "differs");
+
+static const void *next_of(const void *wr)
+{
+	const void *next;
+
+	memcpy(&next, (const char *)wr + offsetof(struct ibv_recv_wr, next), sizeof(next));
+	return next;
+}
+
+static inline void begin(struct post *post, struct queue *queue, struct qp *qp, const void *list)
+{
+	post->queue = queue;
+	post->qp = qp;
+	post->list = list;
+	post->first = queue->written;
+	post->time = rdmatrace_clock();
+	post->deferred.count = 0;
+}
+
+/* A provider that names no request of the chain is taken to have refused them all. */
+static void take_back_refused(const struct post *post, const void *bad)
+{
+	uint64_t read = post->queue->written - post->first, accepted = 0, times_met = 0;
+	const void *wr = post->list;
+
+	for (uint64_t i = 0; i < read; i++, wr = next_of(wr))
+		if (wr == bad && !times_met++)
+			accepted = i;
+	/* In a cycle, nothing tells on which lap it stopped. */
+	if (times_met > 1 || (!times_met && bad && post->unread && post->unread != bad))
+		queue_go_astray(post->queue);
+	else if (times_met || !bad || !post->unread)
+		queue_take_back(post->queue, read - accepted);
+}
+
+/* The provider took more than it said that it could, which proves the rest fit to read. */
+static void append_unread(struct post *post)
+{
+	for (const void *wr = post->unread; wr; wr = next_of(wr)) {
+		int sges = post->qp ? ((const struct ibv_send_wr *)wr)->num_sge
+				    : ((const struct ibv_recv_wr *)wr)->num_sge;
+
+		if (sges > 0 && (!post->qp || has_list(wr)))
+			post->queue->sge_limit =
+				(uint32_t)max_u64(post->queue->sge_limit, (uint64_t)sges);
+		if (post->qp)
+			append_send(post->qp, wr, post->time);
+		else
+			append_receive(post->queue, wr, post->time);
+		check_and_publish(post->queue, post->qp, &post->deferred);
+	}
+}
+
+static inline int end(struct post *post, int error, const void *bad)
+{
+	if (unlikely(error))
+		take_back_refused(post, bad);
+	else if (unlikely(post->unread))
+		append_unread(post);
+	lock_drop(&post->queue->posting);
+	deferred_finish(&post->deferred);
+	return error;
+}
+
+static const struct ibv_context_ops *unfollowed(const struct ibv_context *verbs,
+						const struct queue *queue)
+{
+	if (!queue || !queue->requests)
+		note(queue ? NOTE_INHERITED : NOTE_UNKNOWN_QUEUE);
 	return &context_of(verbs)->ops;
+}
+
+/* `posting` is held through the post, so that our order is the provider's. */
+static inline bool enter(struct queue *queue)
+{
+	return likely(queue && queue->requests) && queue_lock(queue, &queue->posting);
 }
 
 int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad)
 {
 	struct qp *qp = qp_of(verbs);
+	struct queue *queue = qp ? &qp->sends : NULL;
+	const struct ibv_send_wr *wr = list;
+	struct post post;
 
-	if (unlikely(!qp || !qp->sends.requests))
-		return unfollowed(verbs->context, qp)->post_send(verbs, list, bad);
-	struct queue *queue = &qp->sends;
-	/* Held through the post, so that our order is the provider's. */
-	lock_take(&queue->posting);
-	uint64_t time = rdmatrace_clock(), before = queue->written;
-	for (const struct ibv_send_wr *wr = list; wr; wr = wr->next)
-		append_send(qp, wr, time);
-	check_and_publish(queue, qp);
+	if (!enter(queue))
+		return unfollowed(verbs->context, queue)->post_send(verbs, list, bad);
+	begin(&post, queue, qp, list);
+	for (; wr && !may_be_refused(queue, post.first, has_list(wr) ? wr->num_sge : 0);
+	     wr = wr->next)
+		append_send(qp, wr, post.time);
+	post.unread = wr;
+	check_and_publish(queue, qp, &post.deferred);
 	int error = load_relaxed(&qp->context)->ops.post_send(verbs, list, bad);
-	if (unlikely(error))
-		TAKE_BACK_REFUSED(queue, list, bad, before);
-	lock_drop(&queue->posting);
-	return error;
+	return end(&post, error, unlikely(error) && bad ? *bad : NULL);
 }
 
-/* Returns how many had been posted before. The caller drops `posting`. */
-static uint64_t begin_receives(struct queue *queue, const struct ibv_recv_wr *list)
+static void begin_receives(struct post *post, struct queue *queue, const struct ibv_recv_wr *wr)
 {
-	lock_take(&queue->posting);
-	uint64_t time = rdmatrace_clock(), before = queue->written;
-
-	if (load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == before) {
+	begin(post, queue, NULL, wr);
+	if (load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == post->first) {
 		uint64_t since = load_relaxed(&queue->last_completion);
-		if (unlikely(elapsed(since, time) >= NOTABLY_EMPTY) &&
-		    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, time))
+		if (unlikely(elapsed(since, post->time) >= NOTABLY_EMPTY) &&
+		    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, post->time))
 			trace_verbs_refill(queue, since);
 	}
-	for (const struct ibv_recv_wr *wr = list; wr; wr = wr->next) {
-		struct request *request =
-			queue_append(queue, wr->wr_id, OPCODE_RECEIVE, true, time);
-		if (wr->num_sge > 0 && wr->sg_list)
-			queue_set_sges(queue, request, wr->sg_list, (size_t)wr->num_sge);
-	}
-	check_and_publish(queue, NULL);
-	return before;
+	for (; wr && !may_be_refused(queue, post->first, wr->num_sge); wr = wr->next)
+		append_receive(queue, wr, post->time);
+	post->unread = wr;
+	check_and_publish(queue, NULL, &post->deferred);
 }
 
-static int end_receives(struct queue *queue, const struct ibv_recv_wr *list,
-			struct ibv_recv_wr **bad, uint64_t before, int error)
+static int end_receives(struct post *post, int error, struct ibv_recv_wr **bad)
 {
-	if (unlikely(error))
-		TAKE_BACK_REFUSED(queue, list, bad, before);
-	else if (ration_allows(&queue->summaries, 1, NS_PER_S, queue_at(queue, before)->posted))
-		trace_verbs_receives(queue);
-	lock_drop(&queue->posting);
-	return error;
+	if (likely(!error) && ration_allows(&post->queue->summaries, 1, NS_PER_S, post->time))
+		trace_verbs_receives(post->queue);
+	return end(post, error, unlikely(error) && bad ? *bad : NULL);
 }
 
 int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
 {
 	struct qp *qp = qp_of(verbs);
+	struct queue *queue = qp ? &qp->receives : NULL;
+	struct post post;
 
 	if (unlikely(verbs->srq))
 		return context_of(verbs->context)->ops.post_recv(verbs, list, bad);
-	if (unlikely(!qp || !qp->receives.requests))
-		return unfollowed(verbs->context, qp)->post_recv(verbs, list, bad);
-	uint64_t before = begin_receives(&qp->receives, list);
-	return end_receives(&qp->receives, list, bad, before,
-			    load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad));
+	if (!enter(queue))
+		return unfollowed(verbs->context, queue)->post_recv(verbs, list, bad);
+	begin_receives(&post, queue, list);
+	return end_receives(&post, load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad),
+			    bad);
 }
 
 int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
 {
 	struct srq *srq = srq_of(verbs);
+	struct queue *queue = srq ? &srq->receives : NULL;
+	struct post post;
 
-	if (unlikely(!srq || !srq->receives.requests))
-		return unfollowed(verbs->context, srq)->post_srq_recv(verbs, list, bad);
-	uint64_t before = begin_receives(&srq->receives, list);
-	return end_receives(&srq->receives, list, bad, before,
-			    load_relaxed(&srq->context)->ops.post_srq_recv(verbs, list, bad));
+	if (!enter(queue))
+		return unfollowed(verbs->context, queue)->post_srq_recv(verbs, list, bad);
+	begin_receives(&post, queue, list);
+	return end_receives(&post, load_relaxed(&srq->context)->ops.post_srq_recv(verbs, list, bad),
+			    bad);
 }

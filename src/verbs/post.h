@@ -9,3 +9,5 @@ int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct
 
 /* May be repeated: mlx5 puts some of its own functions back when a QP changes state. */
 void patch_builders(struct qp *qp, struct ibv_qp_ex *verbs);
+/* Forgets a batch that was started and not completed, if there is one. */
+void abandon_batch(struct qp *qp);

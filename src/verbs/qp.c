@@ -62,24 +62,26 @@ static void record_qp(const struct qp *qp, const struct connection *connection)
 
 static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int signals_all)
 {
-	struct context *context = verbs ? context_of(verbs->context) : NULL;
+	struct context *context = context_of(verbs->context);
 	struct qp *qp = context ? pool_get(&qp_pool, sizeof(*qp)) : NULL;
 
 	if (!qp)
 		return NULL;
-	struct queue *queues[] = { &qp->sends, &qp->receives };
-	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
-		lock_take(&queues[i]->polling);
-		queues[i]->device = context->device;
-		queues[i]->qpn = verbs->qp_num;
-		queues[i]->pd = domain_id(verbs->pd);
-		queues[i]->srq = (uintptr_t)verbs->srq;
-		lock_drop(&queues[i]->polling);
-	}
-	qp->stalls = qp->late_polls = (struct ration){ 0 };
-	queue_open(&qp->sends, cap->max_send_wr, cap->max_send_sge);
-	if (!verbs->srq)
-		queue_open(&qp->receives, cap->max_recv_wr, cap->max_recv_sge);
+	struct queue_setup setup = { .device = context->device,
+				     .domain = domain_of(verbs->pd),
+				     .srq = (uintptr_t)verbs->srq,
+				     .qpn = verbs->qp_num,
+				     .max_requests = cap->max_send_wr,
+				     .max_sges = cap->max_send_sge };
+	struct domain srq_domain = domain_of(verbs->srq ? verbs->srq->pd : NULL);
+
+	qp->stalls = qp->late_polls = qp->rnr_refusals = (struct ration){ 0 };
+	queue_open(&qp->sends, &setup);
+	setup.max_requests = cap->max_recv_wr;
+	setup.max_sges = cap->max_recv_sge;
+	setup.is_absent = verbs->srq;
+	queue_open(&qp->receives, &setup);
+	qp->max_inline = cap->max_inline_data;
 	qp->signals_all = signals_all;
 	qp->unordered = verbs->qp_type == IBV_QPT_DRIVER;
 	qp->srq = srq_of(verbs->srq);
@@ -88,10 +90,11 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	qp->flushed = qp->sends_failed = false;
 	qp->extended = false;
 	qp->building = NULL;
+	qp->in_batch = false;
 	qp->connection =
 		(struct connection){ .type = verbs->qp_type,
 				     .state = verbs->state,
-				     .srq_pd = verbs->srq ? domain_id(verbs->srq->pd) : 0 };
+				     .srq_pd = srq_domain.is_imported ? 0 : srq_domain.id };
 	record_qp(qp, &qp->connection);
 	tables_lock();
 	qp->context = context;
@@ -105,14 +108,15 @@ struct ibv_qp *qp_follow(struct ibv_qp *verbs, const struct ibv_qp_init_attr *at
 {
 	KEEP_ERRNO;
 
-	follow(verbs, &attr->cap, attr->sq_sig_all);
+	if (verbs)
+		follow(verbs, &attr->cap, attr->sq_sig_all);
 	return verbs;
 }
 
 struct ibv_qp *qp_follow_extended(struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr)
 {
 	KEEP_ERRNO;
-	struct qp *qp = follow(verbs, &attr->cap, attr->sq_sig_all);
+	struct qp *qp = verbs ? follow(verbs, &attr->cap, attr->sq_sig_all) : NULL;
 
 	if (qp && (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)) {
 		qp->extended = true;
@@ -227,13 +231,15 @@ static void record_end(struct qp *qp)
 
 static void forget_qp(struct qp *qp)
 {
-	queue_close(&qp->receives);
-	queue_close(&qp->sends);
+	abandon_batch(qp);
+	bool is_idle = queue_close(&qp->receives);
+	is_idle &= queue_close(&qp->sends);
 	tables_lock();
 	qp->context = NULL;
 	table_remove(&qps_by_address, &qp->by_address);
 	table_remove(&qps_by_number, &qp->by_number);
-	pool_put(&qp_pool, &qp->pooled);
+	if (is_idle)
+		pool_put(&qp_pool, &qp->pooled);
 	tables_unlock();
 }
 
@@ -262,12 +268,11 @@ static struct ibv_srq *follow_srq(struct ibv_srq *verbs, const struct ibv_srq_at
 
 	if (!srq)
 		return verbs;
-	lock_take(&srq->receives.polling);
-	srq->receives.device = context->device;
-	srq->receives.pd = domain_id(verbs->pd);
-	srq->receives.srq = (uintptr_t)verbs;
-	lock_drop(&srq->receives.polling);
-	queue_open(&srq->receives, attr->max_wr, attr->max_sge);
+	queue_open(&srq->receives, &(struct queue_setup){ .device = context->device,
+							  .domain = domain_of(verbs->pd),
+							  .srq = (uintptr_t)verbs,
+							  .max_requests = attr->max_wr,
+							  .max_sges = attr->max_sge });
 	tables_lock();
 	srq->context = context;
 	table_add(&srqs, &srq->entry, (uintptr_t)verbs);
@@ -289,11 +294,12 @@ static void forget_srq(struct srq *srq)
 {
 	if (srq->receives.requests)
 		trace_verbs_receives(&srq->receives);
-	queue_close(&srq->receives);
+	bool is_idle = queue_close(&srq->receives);
 	tables_lock();
 	srq->context = NULL;
 	table_remove(&srqs, &srq->entry);
-	pool_put(&srq_pool, &srq->pooled);
+	if (is_idle)
+		pool_put(&srq_pool, &srq->pooled);
 	tables_unlock();
 }
 
@@ -324,8 +330,6 @@ void qps_close(const struct context *context)
 /* A program that times out often just exits. */
 __attribute__((destructor)) static void give_up_all_sends(void)
 {
-	if (holding_tables)
-		return;
 	pool_for_each(&qp_pool, struct qp, qp)
 		if (qp->context)
 			give_up_sends(qp);
@@ -336,6 +340,7 @@ void qps_disown(void)
 	pool_for_each(&qp_pool, struct qp, qp) {
 		queue_disown(&qp->sends);
 		queue_disown(&qp->receives);
+		qp->in_batch = false;
 	}
 	pool_for_each(&srq_pool, struct srq, srq)
 		queue_disown(&srq->receives);

@@ -32,13 +32,15 @@ struct qp {
 	const struct ibv_cq *_Atomic send_cq, *_Atomic recv_cq;
 	_Atomic uint8_t port;
 	atomic_bool flushed, sends_failed;
-	struct ration stalls, late_polls; /* Under sends.polling. */
+	struct ration stalls, late_polls, rnr_refusals; /* Under sends.polling. */
 
 	struct connection connection;
 
 	/* The ibv_wr_* interface: the provider's functions, and the batch being built. */
 	uint64_t send_ops;
+	uint32_t max_inline;
 	bool extended;
+	atomic_bool in_batch; /* And so `posting` is held. */
 	struct ibv_qp_ex provider;
 	struct request *building;
 };

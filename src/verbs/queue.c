@@ -35,7 +35,7 @@ static void park_request(const struct queue *queue, uint64_t index)
 
 	if (unlikely(!record->proc))
 		describe_outcome(
-			record, queue,
+			record, queue->device,
 			&(struct outcome){ .reason = REASON_OUTSTANDING, .qpn = queue->qpn });
 	describe_request(record, request, &request->sge);
 	rdmatrace_set_live(record, true);
@@ -47,25 +47,37 @@ static void unpark_request(const struct queue *queue, uint64_t index)
 		rdmatrace_set_live(parked_at(queue, index), false);
 }
 
-void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges)
+void queue_open(struct queue *queue, const struct queue_setup *setup)
 {
 	size_t size = SMALLEST_RING;
+	uint32_t max_sges = setup->max_sges > 1 ? (uint32_t)min_u64(setup->max_sges, MOST_SGES) : 0;
+	struct request *requests = NULL;
+	void *parked = NULL;
 
 	/* Some providers take new requests in place of those that completed but were not polled. */
-	while (size < (size_t)max_requests + max_requests / 2 && size < LARGEST_RING)
+	while (size < (size_t)setup->max_requests + setup->max_requests / 2 && size < LARGEST_RING)
 		size *= 2;
-	max_sges = max_sges > 1 ? (uint32_t)min_u64(max_sges, MOST_SGES) : 0;
-	struct request *requests =
-		calloc(1, size * (sizeof(*requests) + max_sges * sizeof(struct ibv_sge)));
-	void *parked = requests ? park(size) : NULL;
-	if (!parked)
-		note(requests ? NOTE_NOT_PARKED : NOTE_NO_MEMORY);
+	if (!setup->is_absent) {
+		requests =
+			calloc(1, size * (sizeof(*requests) + max_sges * sizeof(struct ibv_sge)));
+		parked = requests ? park(size) : NULL;
+		if (!parked)
+			note(requests ? NOTE_NOT_PARKED : NOTE_NO_MEMORY);
+	}
 
-	lock_take(&queue->polling);
+	/* A poll may have found this record while it was another QP's. */
+	while (!lock_take(&queue->polling))
+		continue;
+	queue->device = setup->device;
+	queue->domain = setup->domain;
+	queue->srq = setup->srq;
+	queue->qpn = setup->qpn;
 	queue->requests = requests;
 	queue->more_sges = requests ? (struct ibv_sge *)(requests + size) : NULL;
 	queue->parked = parked;
+	queue->sge_limit = (uint32_t)max_u64(setup->max_sges, 1);
 	queue->max_sges = max_sges;
+	queue->astray = false;
 	queue->mask = size - 1;
 	queue->written = 0;
 	queue->forgotten = 0;
@@ -78,10 +90,12 @@ void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges)
 	lock_drop(&queue->polling);
 }
 
-void queue_close(struct queue *queue)
+bool queue_close(struct queue *queue)
 {
-	queue_discard(queue);
-	lock_take(&queue->polling);
+	if (load_relaxed(&queue->posting.holder) || !lock_take(&queue->polling)) {
+		queue_go_astray(queue);
+		return false;
+	}
 	struct request *requests = queue->requests;
 	void *parked = queue->parked;
 	queue->requests = NULL;
@@ -91,11 +105,22 @@ void queue_close(struct queue *queue)
 		parked_arrays--;
 	rdmatrace_unpark(parked);
 	free(requests);
+	return true;
+}
+
+void queue_go_astray(struct queue *queue)
+{
+	if (atomic_exchange(&queue->astray, true))
+		return;
+	note(NOTE_ASTRAY);
+	for (uint64_t i = load_relaxed(&queue->head); i < load_relaxed(&queue->tail); i++)
+		unpark_request(queue, i);
 }
 
 void queue_discard(struct queue *queue)
 {
-	lock_take(&queue->polling);
+	if (!queue_lock(queue, &queue->polling))
+		return;
 	uint64_t tail = load_acquire(&queue->tail);
 	while (queue->requests && queue->head < tail)
 		queue_retire(queue, queue->head);
@@ -127,10 +152,11 @@ void queue_retire(struct queue *queue, uint64_t index)
 
 void queue_make_room(struct queue *queue)
 {
-	lock_take(&queue->polling);
+	if (!queue_lock(queue, &queue->polling))
+		return;
 	uint64_t head = load_relaxed(&queue->head);
 	if (head == load_relaxed(&queue->tail) && queue->written - head > queue->mask) {
-		/* One post has filled the ring. The provider will refuse this end of it. */
+		/* One batch has filled the ring. The provider will refuse this end of it. */
 		queue->written--;
 	} else if (queue->written - head > queue->mask) {
 		queue->forgotten += queue_at(queue, head)->signalled;
@@ -169,18 +195,22 @@ const struct ibv_sge *queue_sges(const struct queue *queue, const struct request
 
 void queue_publish(struct queue *queue)
 {
-	if (queue->parked)
+	if (queue->parked && likely(!load_relaxed(&queue->astray))) {
 		for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++)
 			park_request(queue, i);
+		rdmatrace_set_tally(queue->parked, queue->written);
+	}
 	store_release(&queue->tail, queue->written);
 }
 
 void queue_take_back(struct queue *queue, uint64_t count)
 {
-	lock_take(&queue->polling);
-	for (; count && queue->written > queue->head; count--) {
+	if (!queue_lock(queue, &queue->polling))
+		return;
+	for (; count && queue->written > queue->head; count--)
 		unpark_request(queue, --queue->written);
-	}
+	if (queue->parked)
+		rdmatrace_set_tally(queue->parked, queue->written);
 	store_release(&queue->tail, queue->written);
 	lock_drop(&queue->polling);
 }

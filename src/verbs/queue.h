@@ -4,10 +4,14 @@
  * Posters and pollers have a lock each, so a poll never waits for a post that is in the kernel.
  * A poster writes past `tail` and publishes before the provider sees the request, because another
  * thread may poll its completion before the post returns.
+ *
+ * A queue whose requests can no longer be told, or whose lock cannot be had, goes astray for good.
+ * Its calls are then passed through, and its failures are recorded with no request.
  */
 #pragma once
 
 #include "verbs/device.h"
+#include "verbs/domain.h"
 
 enum { OPCODE_ATOMIC_WRITE = 15, OPCODE_RECEIVE = 128 };
 
@@ -49,8 +53,13 @@ static inline bool ration_allows(struct ration *ration, uint32_t burst, uint64_t
 
 struct queue {
 	struct device *device;
-	uint64_t pd, srq;
-	uint32_t qpn, max_sges;
+	struct domain domain;
+	uint64_t srq;
+	uint32_t qpn;
+	uint32_t
+		sge_limit; /* The provider may refuse a longer list unread, so we do not read it. */
+	uint32_t max_sges; /* That are kept. */
+	atomic_bool astray;
 	uint64_t mask;
 	struct request *requests;  /* NULL if the queue is not followed. */
 	struct ibv_sge *more_sges; /* max_sges for each request, used by those with several. */
@@ -67,12 +76,33 @@ struct queue {
 	_Atomic uint64_t completed, discarded, last_completion; /* Of receives. */
 };
 
-/* Needs device, pd, srq and qpn to be set. */
-void queue_open(struct queue *queue, uint32_t max_requests, uint32_t max_sges);
-void queue_close(struct queue *queue);
+struct queue_setup {
+	struct device *device;
+	struct domain domain;
+	uint64_t srq;
+	uint32_t qpn, max_requests, max_sges;
+	bool is_absent; /* As are the receives of a QP that has an SRQ. */
+};
+
+void queue_open(struct queue *queue, const struct queue_setup *setup);
+/* False if an interrupted call may still be using it. It can then never be opened again. */
+bool queue_close(struct queue *queue);
 /* A reset QP drops its requests with no completion. */
 void queue_discard(struct queue *queue);
 void queue_disown(struct queue *queue);
+
+void queue_go_astray(struct queue *queue);
+
+/* Takes `posting` or `polling`. False if the queue is astray. */
+static inline bool queue_lock(struct queue *queue, struct lock *lock)
+{
+	if (unlikely(load_relaxed(&queue->astray)))
+		return false;
+	if (likely(lock_take(lock)))
+		return true;
+	queue_go_astray(queue);
+	return false;
+}
 
 static inline struct request *queue_at(const struct queue *queue, uint64_t index)
 {
@@ -108,7 +138,7 @@ static inline void queue_set_sges(struct queue *queue, struct request *request,
 		request->sge.lkey = list->lkey;
 		request->total = list->length;
 		request->sges = 1;
-	} else if (count) {
+	} else if (count && count <= queue->sge_limit) {
 		queue_set_sge_list(queue, request, list, count);
 	}
 }

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <link.h>
 
+#include "verbs/modules.h"
+
 #define DESCRIBE(name, version, ...) [SYMBOL_##name] = { #name, version },
 static const struct {
 	const char *name, *version;

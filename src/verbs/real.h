@@ -2,6 +2,8 @@
 #pragma once
 
 #include <infiniband/verbs.h>
+#include <spawn.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "base/util.h"
@@ -27,6 +29,8 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	X(ibv_close_device, "IBVERBS_1.1", int, struct ibv_context *) \
 	X(ibv_get_async_event, "IBVERBS_1.1", int, struct ibv_context *, struct ibv_async_event *) \
 	X(ibv_dealloc_pd, "IBVERBS_1.1", int, struct ibv_pd *) \
+	X(ibv_import_pd, "IBVERBS_1.10", struct ibv_pd *, struct ibv_context *, uint32_t) \
+	X(ibv_unimport_pd, "IBVERBS_1.10", void, struct ibv_pd *) \
 	X(ibv_reg_mr, "IBVERBS_1.1", struct ibv_mr *, struct ibv_pd *, void *, size_t, int) \
 	X(ibv_reg_mr_iova, "IBVERBS_1.7", struct ibv_mr *, struct ibv_pd *, void *, size_t, \
 	  uint64_t, int) \
@@ -77,10 +81,8 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	  struct ibv_port_attr *) \
 	X(ibv_query_gid, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, int, union ibv_gid *)
 
-#define LIBC_HOOKS(X) \
-	X(free, NULL, void, void *) \
-	X(realloc, NULL, void *, void *, size_t) \
-	X(malloc_trim, NULL, int, size_t) \
+/* Registration caches overwrite the code of these, to hear of the calls that libc makes itself. */
+#define MAPPING_HOOKS(X) \
 	X(brk, NULL, int, void *) \
 	X(sbrk, NULL, void *, intptr_t) \
 	X(mmap, NULL, void *, void *, size_t, int, int, int, long) \
@@ -88,7 +90,27 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	X(munmap, NULL, int, void *, size_t) \
 	X(mremap, NULL, void *, void *, size_t, size_t, int, ...) \
 	X(madvise, NULL, int, void *, size_t, int) \
-	X(shmdt, NULL, int, const void *) \
+	X(shmdt, NULL, int, const void *)
+
+#define SPAWN_PARAMETERS pid_t *, const char *, const posix_spawn_file_actions_t *, \
+	const posix_spawnattr_t *, char *const *, char *const *
+
+#define LIBC_HOOKS(X) \
+	X(free, NULL, void, void *) \
+	X(realloc, NULL, void *, void *, size_t) \
+	X(malloc_trim, NULL, int, size_t) \
+	MAPPING_HOOKS(X) \
+	X(execve, NULL, int, const char *, char *const *, char *const *) \
+	X(execvpe, NULL, int, const char *, char *const *, char *const *) \
+	X(execv, NULL, int, const char *, char *const *) \
+	X(execvp, NULL, int, const char *, char *const *) \
+	X(execl, NULL, int, const char *, const char *, ...) \
+	X(execlp, NULL, int, const char *, const char *, ...) \
+	X(execle, NULL, int, const char *, const char *, ...) \
+	X(posix_spawn, NULL, int, SPAWN_PARAMETERS) \
+	X(posix_spawnp, NULL, int, SPAWN_PARAMETERS) \
+	X(system, NULL, int, const char *) \
+	X(popen, NULL, FILE *, const char *, const char *) \
 	X(_exit, NULL, void, int) \
 	X(_Exit, NULL, void, int)
 
@@ -129,9 +151,6 @@ static inline void *real_address(enum symbol symbol)
 	(real_address(SYMBOL_##name)                                             \
 		 ? ((name##_function *)real_address(SYMBOL_##name))(__VA_ARGS__) \
 		 : (errno = EOPNOTSUPP, NULL))
-
-/* The loader's own dlsym if version is NULL, or else its dlvsym. */
-void *loader_lookup(void *handle, const char *name, const char *version);
 
 /* What a program's dlsym or dlvsym of a name in VERBS_HOOKS should give. */
 void *real_lookup_for_program(void *handle, enum symbol symbol, const char *version);

@@ -3,8 +3,6 @@
 #include <linux/capability.h>
 #include <sys/resource.h>
 
-#include "verbs/proc.h"
-
 #define STATUS_FILE "/proc/self/status"
 
 enum {
@@ -25,39 +23,39 @@ static bool is_gpu_file(const char *path)
 
 bool is_device_memory(uintptr_t address)
 {
-	struct lines maps;
+	struct maps maps;
 	struct mapping mapping;
 	bool uses_gpu = false, reserved = false;
 
-	if (!page_is_absent(address) || !lines_open(&maps, MAPS_FILE))
+	if (!page_is_absent(address) || !maps_open(&maps, 0, false))
 		return false;
 	/* A GPU's driver reserves its addresses with a mapping that the host cannot read. */
-	while (next_mapping(&maps, &mapping)) {
+	while (maps_next(&maps, &mapping)) {
 		bool of_gpu = is_gpu_file(mapping.path);
 		uses_gpu |= of_gpu;
 		if (mapping.start <= address && address < mapping.end)
 			reserved = of_gpu || !mapping.readable;
 	}
-	lines_close(&maps);
+	maps_close(&maps);
 	return uses_gpu && reserved;
 }
 
 static void read_mappings(struct refusal *refusal, const struct region_facts *wanted)
 {
-	struct lines maps;
+	struct maps maps;
 	struct mapping mapping;
 	uint64_t reached = wanted->addr, end = wanted->addr + wanted->length;
 	bool read_only = false;
 
-	if (!lines_open(&maps, MAPS_FILE))
+	if (!maps_open(&maps, 0, false))
 		return;
-	for (; next_mapping(&maps, &mapping); refusal->maps++) {
+	for (; maps_next(&maps, &mapping); refusal->maps++) {
 		if (reached < end && mapping.start <= reached && reached < mapping.end) {
 			reached = mapping.end;
 			read_only |= !mapping.writable;
 		}
 	}
-	lines_close(&maps);
+	maps_close(&maps);
 	if (wanted->kind != MEMORY_HOST)
 		return;
 	if (reached < end || end < wanted->addr)

@@ -4,8 +4,8 @@
 
 #include "verbs/events.h"
 #include "verbs/notes.h"
-#include "verbs/proc.h"
 #include "verbs/ranges.h"
+#include "verbs/unwinding.h"
 
 struct region {
 	struct pooled pooled;
@@ -23,6 +23,7 @@ struct region {
 
 _Atomic uint32_t stale_regions, stale_keys[1 << KEY_FILTER_BITS], zone_regions[ZONES];
 _Atomic uint64_t watched_regions, last_registration;
+atomic_bool has_remapped;
 
 static struct table by_mr, by_lkey, by_rkey;
 static struct pool pool;
@@ -176,36 +177,46 @@ bool key_is_wrong(const struct key_use *use)
 {
 	const struct region *region = region_for(use);
 
-	if (!use->length)
+	if (!use->length || (!use->remote && is_null_key(use->device, use->key)))
 		return false;
-	return !region || !covers(&region->facts, use) || region->facts.pd != use->pd ||
+	return !region || !covers(&region->facts, use) ||
+	       domains_differ(region->facts.domain, use->domain) ||
 	       (use->access & ~region->facts.access) || touches_lost_pages(region, use);
 }
 
-/* Shared pages that the program has mapped a second time, or again, are not lost to it. */
-static bool regain_pages(struct region *region, const struct key_use *use)
-{
-	KEEP_ERRNO;
-	struct backing used = region->backing;
-	size_t pages = (region->pages.end - region->pages.start) / page_size();
-
-	used.offset += use->addr - region->facts.iova + region->facts.addr - region->pages.start;
-	if (!backing_is_mapped(used))
-		return false;
-	memset(region->lost, 0, (pages + 63) / 64 * sizeof(*region->lost));
-	return true;
-}
-
-bool key_first_touches_lost_pages(const struct key_use *use)
+bool key_first_touches_lost_pages(const struct key_use *use, struct shared_loss *loss)
 {
 	struct region *region = region_for(use);
 
 	if (!region || region->state != STALE || !use->length || !covers(&region->facts, use) ||
 	    !touches_lost_pages(region, use))
 		return false;
-	region->state = regain_pages(region, use) ? INTACT : REPORTED;
+	region->state = REPORTED;
 	count_stale(region, -1);
-	return region->state == REPORTED;
+
+	bool may_be_mapped =
+		region->backing.inode && (!region->backing.is_anonymous || has_remapped);
+	*loss = (struct shared_loss){ may_be_mapped ? region : NULL, region->serial,
+				      region->backing };
+	loss->backing.offset +=
+		use->addr - region->facts.iova + region->facts.addr - region->pages.start;
+	return true;
+}
+
+bool shared_loss_is_real(const struct shared_loss *loss)
+{
+	struct region *region = loss->region;
+	bool is_mapped = backing_is_mapped(loss->backing);
+
+	tables_lock();
+	if (is_mapped && region->context && region->serial == loss->serial) {
+		size_t pages = (region->pages.end - region->pages.start) / page_size();
+
+		memset(region->lost, 0, (pages + 63) / 64 * sizeof(*region->lost));
+		region->state = INTACT;
+	}
+	tables_unlock();
+	return !is_mapped;
 }
 
 static void set_true(struct range *pages, void *found)
@@ -261,7 +272,7 @@ static void record_drop(struct drop *drop, const char *how)
 	if (!drop->so_far || !regions_overlap(drop->start, drop->end))
 		return;
 	KEEP_ERRNO;
-	uint64_t stack = rdmatrace_stack();
+	uint64_t stack = stack_in_any_context();
 	tables_lock();
 	ranges_visit(watched, drop->start, drop->end, lose_pages, drop);
 	/* Under the lock, so that it comes before any request that is found to use these pages. */

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "verbs/device.h"
+#include "verbs/domain.h"
+#include "verbs/maps.h"
 
 enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
 
 struct region_facts {
-	uint64_t mr, pd, addr, iova, length, stack;
+	struct domain domain;
+	uint64_t mr, addr, iova, length, stack;
 	uint32_t lkey, rkey, access;
 	enum memory_kind kind;
 };
@@ -24,14 +27,28 @@ bool regions_were_inherited(void);
 /* What a request asks of a key. */
 struct key_use {
 	const struct device *device;
-	uint64_t pd, addr, length;
+	struct domain domain;
+	uint64_t addr, length;
 	uint32_t key, access;
 	bool remote;
 };
 
+/* A use of shared pages, which the process may still have in another mapping. */
+struct shared_loss {
+	struct region *region; /* NULL if there is no such doubt. */
+	uint64_t serial;
+	struct backing backing;
+};
+
 /* These need the tables' lock. The second is true only once for a region. */
 bool key_is_wrong(const struct key_use *use);
-bool key_first_touches_lost_pages(const struct key_use *use);
+bool key_first_touches_lost_pages(const struct key_use *use, struct shared_loss *loss);
+
+/* Asks the kernel, so no lock may be held. If the pages are mapped, the region is whole again. */
+bool shared_loss_is_real(const struct shared_loss *loss);
+
+/* Only mremap can give anonymous shared memory a second mapping. */
+extern atomic_bool has_remapped;
 
 /* Counting filters, which let the hooks on hot paths skip the lock. */
 enum { KEY_FILTER_BITS = 12, ZONE_SHIFT = 26, ZONES = 4096 };
@@ -63,8 +80,7 @@ static inline bool regions_may_be_in(uintptr_t start, uintptr_t end)
  */
 static inline uint64_t regions_so_far(void)
 {
-	return load_relaxed(&watched_regions) && !holding_tables ? load_relaxed(&last_registration)
-								 : 0;
+	return load_relaxed(&watched_regions) ? load_relaxed(&last_registration) : 0;
 }
 
 bool regions_overlap(uintptr_t start, uintptr_t end);

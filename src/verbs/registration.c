@@ -2,8 +2,10 @@
 
 #include "verbs/events.h"
 #include "verbs/heap.h"
+#include "verbs/neighbours.h"
 #include "verbs/notes.h"
 #include "verbs/refusal.h"
+#include "verbs/unwinding.h"
 
 /* One form calls another, and only the outermost counts. */
 static THREAD_LOCAL bool registering;
@@ -20,7 +22,7 @@ static struct attempt begin(struct ibv_pd *pd, enum memory_kind kind, uint64_t a
 {
 	struct attempt attempt = {
 		.verbs = pd->context,
-		.facts = { .pd = domain_id(pd),
+		.facts = { .domain = domain_of(pd),
 			   .addr = addr,
 			   .iova = access & IBV_ACCESS_ZERO_BASED ? 0 : iova,
 			   .length = length,
@@ -64,8 +66,11 @@ static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
 	facts->lkey = mr->lkey;
 	facts->rkey = mr->rkey;
 	trace_verbs_reg_mr(device, facts, duration);
-	if (facts->kind == MEMORY_HOST)
+	if (facts->kind == MEMORY_HOST) {
 		heap_inspect();
+		unwinder_inspect();
+		neighbours_expect_unmaps();
+	}
 	struct context *context = context_of(attempt->verbs);
 	if (context)
 		region_add(context, facts);
@@ -142,6 +147,19 @@ struct ibv_mr *traced_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t o
 	return finish(&attempt, context->extended.reg_dm_mr(pd, dm, offset, length, access));
 }
 
+/* It pins nothing and is no region, but requests may name its key. */
+struct ibv_mr *traced_alloc_null_mr(struct ibv_pd *pd)
+{
+	struct context *context = context_of(pd->context);
+	struct ibv_mr *mr = context->extended.alloc_null_mr(pd);
+
+	if (mr) {
+		context->device->null_key = device_key(context->device, mr->lkey);
+		trace_verbs_null_mr(context->device->name, mr->lkey);
+	}
+	return mr;
+}
+
 /*
  * A release is recorded before it is made: from then on a peer may fail on the key, or another
  * thread be given it. So a release that fails has to be followed by the region again.
@@ -161,19 +179,19 @@ int hook_ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *add
 		return REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
 	const char *device = mr->context->device->name;
 	trace_verbs_dereg_mr(device, old.mr, 0, rdmatrace_stack());
-	if (!(flags & IBV_REREG_MR_CHANGE_ACCESS))
-		access = (int)old.access;
-	struct ibv_pd *domain = (flags & IBV_REREG_MR_CHANGE_PD) && pd ? pd : mr->pd;
+	unsigned rights = flags & IBV_REREG_MR_CHANGE_ACCESS ? (unsigned)access : old.access;
 	struct attempt attempt =
 		flags & IBV_REREG_MR_CHANGE_TRANSLATION
-			? begin_host(domain, addr, length, (uintptr_t)addr, access)
-			: begin(domain, old.kind, old.addr, old.length, old.iova, (unsigned)access);
+			? begin_host(mr->pd, addr, length, (uintptr_t)addr, (int)rights)
+			: begin(mr->pd, old.kind, old.addr, old.length, old.iova, rights);
 	int result = REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
 	/* This one failure comes after the new region is in place. */
 	bool replaced = result == 0 || result == IBV_REREG_MR_ERR_DO_FORK_OLD;
 
 	if (replaced) {
 		KEEP_ERRNO;
+		if (flags & IBV_REREG_MR_CHANGE_PD)
+			attempt.facts.domain = domain_of(pd);
 		region_remove(region);
 	} else {
 		record_again(device, &old);
@@ -194,6 +212,7 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 	}
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
+	neighbours_check();
 	trace_verbs_dereg_mr(device, facts.mr, 0, stack);
 	int error = REAL(ibv_dereg_mr)(mr);
 	KEEP_ERRNO;

@@ -1,9 +1,6 @@
 #include "verbs/suspects.h"
 
 #include "verbs/events.h"
-#include "verbs/regions.h"
-
-typedef bool key_test(const struct key_use *use);
 
 /* 0 if the request has no rkey. */
 static uint32_t remote_access(uint8_t opcode)
@@ -23,89 +20,127 @@ static uint32_t remote_access(uint8_t opcode)
 	}
 }
 
-static const struct ibv_sge *first_sge_that(key_test *test, const struct queue *queue,
-					    const struct request *request)
+static struct key_use local_use(const struct queue *queue, const struct request *request,
+				const struct ibv_sge *sge)
 {
 	bool written = request->opcode == OPCODE_RECEIVE ||
 		       (remote_access(request->opcode) & ~(uint32_t)IBV_ACCESS_REMOTE_WRITE);
-	struct key_use use = { .device = queue->device,
-			       .pd = queue->pd,
-			       .access = written ? IBV_ACCESS_LOCAL_WRITE : 0 };
+
+	return (struct key_use){ .device = queue->device,
+				 .domain = queue->domain,
+				 .addr = sge->addr,
+				 .length = sge->length,
+				 .key = sge->lkey,
+				 .access = written ? IBV_ACCESS_LOCAL_WRITE : 0 };
+}
+
+/* False if it has no rkey, or the other end is not in this process. Needs the tables' lock. */
+static bool find_remote_use(const struct qp *qp, const struct request *request, struct key_use *use)
+{
+	const struct qp *peer = remote_access(request->opcode) ? qp_peer(qp) : NULL;
+
+	if (peer)
+		*use = (struct key_use){ .device = peer->sends.device,
+					 .domain = peer->sends.domain,
+					 .addr = request->remote_addr,
+					 .length = request->total,
+					 .key = request->rkey,
+					 .access = remote_access(request->opcode),
+					 .remote = true };
+	return peer;
+}
+
+const struct ibv_sge *wrong_sge(const struct queue *queue, const struct request *request)
+{
 	size_t count;
 	const struct ibv_sge *sges = queue_sges(queue, request, &count), *found = NULL;
 
 	tables_lock();
 	for (size_t i = 0; i < count && !found; i++) {
-		use.key = sges[i].lkey;
-		use.addr = sges[i].addr;
-		use.length = sges[i].length;
-		found = test(&use) ? &sges[i] : NULL;
+		struct key_use use = local_use(queue, request, &sges[i]);
+
+		found = key_is_wrong(&use) ? &sges[i] : NULL;
 	}
 	tables_unlock();
 	return found;
 }
 
-static bool test_rkey(key_test *test, const struct qp *qp, const struct request *request)
+const struct ibv_sge *telling_sge(const struct queue *queue, const struct request *request)
 {
-	struct key_use use = { .key = request->rkey,
-			       .addr = request->remote_addr,
-			       .length = request->total,
-			       .access = remote_access(request->opcode),
-			       .remote = true };
+	size_t count;
+	const struct ibv_sge *sges = queue_sges(queue, request, &count);
+	const struct ibv_sge *found = count ? wrong_sge(queue, request) : NULL;
 
-	if (!use.access)
-		return false;
-	tables_lock();
-	const struct qp *peer = qp_peer(qp);
-	if (peer) {
-		use.device = peer->sends.device;
-		use.pd = peer->sends.pd;
-	}
-	bool found = peer && test(&use);
-	tables_unlock();
-	return found;
-}
-
-const struct ibv_sge *wrong_sge(const struct queue *queue, const struct request *request)
-{
-	return first_sge_that(key_is_wrong, queue, request);
+	for (size_t i = 0; i < count && !found; i++)
+		if (sges[i].length && !is_null_key(queue->device, sges[i].lkey))
+			found = &sges[i];
+	return found ? found : &request->sge;
 }
 
 bool rkey_is_wrong(const struct qp *qp, const struct request *request)
 {
-	return test_rkey(key_is_wrong, qp, request);
+	struct key_use use;
+
+	tables_lock();
+	bool is_wrong = find_remote_use(qp, request, &use) && key_is_wrong(&use);
+	tables_unlock();
+	return is_wrong;
 }
 
-static bool any_lkey_may_be_stale(const struct queue *queue, const struct request *request)
+static void record_lost(const struct sighting *sighting, struct deferred *deferred)
+{
+	if (sighting->loss.region)
+		deferred->items[deferred->count++] = *sighting;
+	else
+		trace_verbs_request(sighting->device, &sighting->request, &sighting->sge,
+				    &sighting->outcome);
+}
+
+/* With no room to defer it, a region is left for its next use. */
+void check_sges_for_lost_pages(const struct queue *queue, const struct request *request,
+			       const struct outcome *outcome, struct deferred *deferred)
 {
 	size_t count;
 	const struct ibv_sge *sges = queue_sges(queue, request, &count);
 
-	for (size_t i = 0; i < count; i++)
-		if (key_may_be_stale(sges[i].lkey))
-			return true;
-	return false;
+	for (size_t i = 0; i < count && deferred_has_room(deferred); i++) {
+		if (!key_may_be_stale(sges[i].lkey))
+			continue;
+		struct key_use use = local_use(queue, request, &sges[i]);
+		struct sighting sighting = { queue->device, *request, sges[i],
+					     .outcome = *outcome };
+		tables_lock();
+		bool is_lost = key_first_touches_lost_pages(&use, &sighting.loss);
+		tables_unlock();
+		if (is_lost)
+			record_lost(&sighting, deferred);
+	}
 }
 
-const struct ibv_sge *sge_on_lost_pages(const struct queue *queue, const struct request *request)
+static void check_rkey_for_lost_pages(const struct qp *qp, const struct request *request,
+				      const struct outcome *outcome, struct deferred *deferred)
 {
-	return any_lkey_may_be_stale(queue, request)
-		       ? first_sge_that(key_first_touches_lost_pages, queue, request)
-		       : NULL;
+	struct sighting sighting = { qp->sends.device, *request, request->sge,
+				     .outcome = *outcome };
+	struct key_use use;
+
+	tables_lock();
+	bool is_lost = find_remote_use(qp, request, &use) &&
+		       key_first_touches_lost_pages(&use, &sighting.loss);
+	tables_unlock();
+	if (is_lost)
+		record_lost(&sighting, deferred);
 }
 
-void check_for_lost_pages(const struct queue *queue, const struct qp *qp)
+void check_for_lost_pages(const struct queue *queue, const struct qp *qp, struct deferred *deferred)
 {
 	const struct outcome outcome = { .reason = REASON_UNMAPPED, .qpn = queue->qpn };
 
 	for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++) {
 		const struct request *request = queue_at(queue, i);
-		const struct ibv_sge *sge;
 
-		while ((sge = sge_on_lost_pages(queue, request)))
-			trace_verbs_request(queue, request, sge, &outcome);
-		if (qp && key_may_be_stale(request->rkey) &&
-		    test_rkey(key_first_touches_lost_pages, qp, request))
-			trace_verbs_request(queue, request, &request->sge, &outcome);
+		check_sges_for_lost_pages(queue, request, &outcome, deferred);
+		if (qp && key_may_be_stale(request->rkey) && deferred_has_room(deferred))
+			check_rkey_for_lost_pages(qp, request, &outcome, deferred);
 	}
 }

@@ -27,12 +27,14 @@ TRACE_EVENT(verbs_reg_mr,
 		__field(u32, kind)
 		__field(u64, duration)
 		__field(u64, stack)
+		__field(u32, pd_handle)
+		__field(u32, pd_imported)
 	),
 	TP_fast_assign(
 		__entry->proc = rdmatrace_pid();
 		__assign_str(dev);
 		__entry->mr = region->mr;
-		__entry->pd = region->pd;
+		__entry->pd = region->domain.id;
 		__entry->lkey = region->lkey;
 		__entry->rkey = region->rkey;
 		__entry->addr = region->addr;
@@ -42,12 +44,33 @@ TRACE_EVENT(verbs_reg_mr,
 		__entry->kind = region->kind;
 		__entry->duration = duration;
 		__entry->stack = region->stack;
+		__entry->pd_handle = region->domain.handle;
+		__entry->pd_imported = region->domain.is_imported;
 	),
 	TP_printk("proc=%d dev=%s mr=0x%llx pd=0x%llx lkey=0x%x rkey=0x%x addr=0x%llx "
-		  "iova=0x%llx length=%llu access=0x%x kind=%u duration=%llu stack=0x%llx",
+		  "iova=0x%llx length=%llu access=0x%x kind=%u duration=%llu stack=0x%llx "
+		  "pd_handle=%u pd_imported=%u",
 		  __entry->proc, __get_str(dev), __entry->mr, __entry->pd, __entry->lkey,
 		  __entry->rkey, __entry->addr, __entry->iova, __entry->length, __entry->access,
-		  __entry->kind, __entry->duration, __entry->stack)
+		  __entry->kind, __entry->duration, __entry->stack, __entry->pd_handle,
+		  __entry->pd_imported)
+);
+
+TRACE_EVENT(verbs_null_mr,
+	TP_PROTO(const char *device, u32 lkey),
+	TP_ARGS(device, lkey),
+	TP_STRUCT__entry(
+		__field(int, proc)
+		__string(dev, device)
+		__field(u32, lkey)
+	),
+	TP_fast_assign(
+		__entry->proc = rdmatrace_pid();
+		__assign_str(dev);
+		__entry->lkey = lkey;
+	),
+	TP_printk("proc=%d dev=%s lkey=0x%x",
+		  __entry->proc, __get_str(dev), __entry->lkey)
 );
 
 TRACE_EVENT(verbs_reg_failed,
@@ -168,12 +191,14 @@ TRACE_EVENT(verbs_qp,
 		__field(u32, retry_cnt)
 		__field(u32, rnr_retry)
 		__field(u32, min_rnr_timer)
+		__field(u32, pd_handle)
+		__field(u32, pd_imported)
 	),
 	TP_fast_assign(
 		__entry->proc = rdmatrace_pid();
 		__assign_str(dev);
 		__entry->qpn = queue->qpn;
-		__entry->pd = queue->pd;
+		__entry->pd = queue->domain.id;
 		__entry->srq = queue->srq;
 		__entry->srq_pd = link->srq_pd;
 		__entry->type = link->type;
@@ -191,15 +216,19 @@ TRACE_EVENT(verbs_qp,
 		__entry->retry_cnt = link->retry_cnt;
 		__entry->rnr_retry = link->rnr_retry;
 		__entry->min_rnr_timer = link->min_rnr_timer;
+		__entry->pd_handle = queue->domain.handle;
+		__entry->pd_imported = queue->domain.is_imported;
 	),
 	TP_printk("proc=%d dev=%s qpn=0x%x pd=0x%llx srq=0x%llx srq_pd=0x%llx type=%u state=%u "
 		  "access=0x%x port=%u lid=%u gid=%s psn=0x%x dest_qpn=0x%x dest_lid=%u "
-		  "dest_gid=%s dest_psn=0x%x timeout=%u retry_cnt=%u rnr_retry=%u min_rnr_timer=%u",
+		  "dest_gid=%s dest_psn=0x%x timeout=%u retry_cnt=%u rnr_retry=%u min_rnr_timer=%u "
+		  "pd_handle=%u pd_imported=%u",
 		  __entry->proc, __get_str(dev), __entry->qpn, __entry->pd, __entry->srq,
 		  __entry->srq_pd, __entry->type, __entry->state, __entry->access, __entry->port,
 		  __entry->lid, __get_str(gid), __entry->psn, __entry->dest_qpn, __entry->dest_lid,
 		  __get_str(dest_gid), __entry->dest_psn, __entry->timeout, __entry->retry_cnt,
-		  __entry->rnr_retry, __entry->min_rnr_timer)
+		  __entry->rnr_retry, __entry->min_rnr_timer, __entry->pd_handle,
+		  __entry->pd_imported)
 );
 
 TRACE_EVENT(verbs_qp_destroy,
@@ -220,29 +249,31 @@ TRACE_EVENT(verbs_qp_destroy,
 );
 
 TRACE_EVENT(verbs_async,
-	TP_PROTO(const char *device, u32 type, u32 qpn),
-	TP_ARGS(device, type, qpn),
+	TP_PROTO(const char *device, u32 type, u32 qpn, u32 port),
+	TP_ARGS(device, type, qpn, port),
 	TP_STRUCT__entry(
 		__field(int, proc)
 		__string(dev, device)
 		__field(u32, type)
 		__field(u32, qpn)
+		__field(u32, port)
 	),
 	TP_fast_assign(
 		__entry->proc = rdmatrace_pid();
 		__assign_str(dev);
 		__entry->type = type;
 		__entry->qpn = qpn;
+		__entry->port = port;
 	),
-	TP_printk("proc=%d dev=%s type=%u qpn=0x%x",
-		  __entry->proc, __get_str(dev), __entry->type, __entry->qpn)
+	TP_printk("proc=%d dev=%s type=%u qpn=0x%x port=%u",
+		  __entry->proc, __get_str(dev), __entry->type, __entry->qpn, __entry->port)
 );
 
 /* This one is also parked, so it has no __string. What a post writes comes first. */
 TRACE_EVENT(verbs_request,
-	TP_PROTO(const struct queue *queue, const struct request *request,
+	TP_PROTO(const struct device *device, const struct request *request,
 		 const struct ibv_sge *sge, const struct outcome *outcome),
-	TP_ARGS(queue, request, sge, outcome),
+	TP_ARGS(device, request, sge, outcome),
 	TP_STRUCT__entry(
 		__field(int, proc)
 		__field(u32, opcode)
@@ -254,7 +285,8 @@ TRACE_EVENT(verbs_request,
 		__field(u32, lkey)
 		__field(u32, length)
 		__field(u32, rkey)
-		__field(u32, sges)
+		__field(u16, sges)
+		__field(u16, signalled)
 		__field(u32, qpn)
 		__field(u32, reason)
 		__field(u32, status)
@@ -264,17 +296,18 @@ TRACE_EVENT(verbs_request,
 		__array(char, dev, IBV_SYSFS_NAME_MAX)
 	),
 	TP_fast_assign(
-		describe_outcome(__entry, queue, outcome);
+		describe_outcome(__entry, device, outcome);
 		describe_request(__entry, request, sge);
 	),
 	TP_printk("proc=%d dev=%s qpn=0x%x reason=%u wr_id=0x%llx opcode=%u status=%u "
 		  "vendor_err=0x%x posted=%llu pending_until=%llu lkey=0x%x addr=0x%llx "
-		  "length=%u total=%llu sges=%u rkey=0x%x remote_addr=0x%llx rnr_naks=%lld",
+		  "length=%u total=%llu sges=%u rkey=0x%x remote_addr=0x%llx rnr_naks=%lld "
+		  "signalled=%u",
 		  __entry->proc, __entry->dev, __entry->qpn, __entry->reason, __entry->wr_id,
 		  __entry->opcode, __entry->status, __entry->vendor_err, __entry->posted,
 		  __entry->pending_until, __entry->lkey, __entry->addr, __entry->length,
 		  __entry->total, __entry->sges, __entry->rkey, __entry->remote_addr,
-		  __entry->rnr_naks)
+		  __entry->rnr_naks, __entry->signalled)
 );
 
 TRACE_EVENT(verbs_refill,

@@ -26,8 +26,8 @@ foreach(source memory_cases.c traffic_cases.c ${PROJECT_SOURCE_DIR}/bench/verbs_
   on_standin(${name} standin)
 endforeach()
 
-# The tracer under ThreadSanitizer, linked ahead of the stand-in. loader.c stays plain, as the
-# sanitizer calls dlsym before it has started.
+# The tracer under ThreadSanitizer, linked ahead of the stand-in. Its dlsym stays plain, as the
+# sanitizer calls that before it has started.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
 check_c_source_compiles("int main(void) { return 0; }" HAVE_THREAD_SANITIZER)
@@ -40,6 +40,6 @@ if(HAVE_THREAD_SANITIZER AND NOT RDMATRACE_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=thread)
     target_link_options(${target} PRIVATE -fsanitize=thread)
   endforeach()
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/verbs/loader.c PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=thread)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/verbs/loader.c
+    ${PROJECT_SOURCE_DIR}/src/verbs/modules.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()

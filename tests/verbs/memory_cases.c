@@ -262,12 +262,19 @@ static void next_symbol(struct rig *rig)
 		(void *(*)(void *, const char *))dlsym(plugin, "look_up");
 	void *(*look_up_version)(const char *) =
 		(void *(*)(const char *))dlsym(plugin, "look_up_version");
-	Dl_info found;
+	const char *const names[] = {
+		"munmap", "mmap", "mremap", "madvise", "shmdt", "brk", "sbrk"
+	};
 
-	/* The tracer comes right after the program, and before any library. */
-	CHECK(dladdr(dlsym(RTLD_NEXT, "munmap"), &found) &&
-	      strstr(found.dli_fname, "rdmatrace-verbs"));
-	CHECK(look_up(RTLD_NEXT, "munmap") == dlsym(libc, "munmap"));
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+		void *real = dlsym(libc, names[i]);
+
+		CHECK(dlsym(RTLD_NEXT, names[i]) == real && dlsym(RTLD_DEFAULT, names[i]) == real);
+		CHECK(look_up(RTLD_NEXT, names[i]) == real &&
+		      look_up(RTLD_DEFAULT, names[i]) == real);
+		CHECK(dlsym(dlopen(NULL, RTLD_NOW), names[i]) == real);
+	}
+	CHECK(!dlsym(RTLD_NEXT, "efadv_create_cq") && dlerror());
 	CHECK(look_up(RTLD_DEFAULT, "look_up") == (void *)look_up);
 	CHECK(dlvsym(RTLD_NEXT, "ibv_alloc_pd", "IBVERBS_1.1") && !look_up_version("ibv_alloc_pd"));
 	CHECK(!dlsym(RTLD_DEFAULT, "efadv_create_cq") && dlerror() && !dlerror());
