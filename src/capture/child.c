@@ -1,27 +1,52 @@
 #include "capture/child.h"
 
 #include <errno.h>
-#include <spawn.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { POLL_MICROSECONDS = 10000, POLLS_OF_GRACE = 500 };
 
+/* posix_spawn would leave two signals ignored, and refuse a script with no first line. */
+static void become(char *const *argv, const sigset_t *mask, const struct sigaction *on_child,
+		   int to_parent)
+{
+	sigaction(SIGCHLD, on_child, NULL);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(argv[0], argv);
+
+	int failure = errno;
+
+	_exit(write(to_parent, &failure, sizeof(failure)) < 0 ? 126 : 127);
+}
+
 int child_start(struct child *child, char *const *argv, const sigset_t *mask, struct error *error)
 {
-	posix_spawnattr_t attributes;
+	struct sigaction on_child;
+	int ends[2], failure = 0;
 
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, mask);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	*child = (struct child){ .status = 126 };
+	if (pipe2(ends, O_CLOEXEC))
+		return error_errno(error, "cannot run %s", argv[0]);
+	/* If it were ignored, the status would be lost. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
 
-	int failure = posix_spawnp(&child->pid, argv[0], NULL, &attributes, argv, environ);
+	pid_t pid = fork();
 
-	posix_spawnattr_destroy(&attributes);
-	if (!failure)
-		return 0;
-	*child = (struct child){ .status = failure == ENOENT ? 127 : 126 };
-	return error_set(error, "cannot run %s: %s", argv[0], strerror(failure));
+	if (!pid)
+		become(argv, mask, &on_child, ends[1]);
+	if (pid < 0)
+		failure = errno;
+	close(ends[1]);
+	if (TEMP_FAILURE_RETRY(read(ends[0], &failure, sizeof(failure))) > 0)
+		waitpid(pid, NULL, 0);
+	close(ends[0]);
+	if (failure) {
+		child->status = failure == ENOENT ? 127 : 126;
+		return error_set(error, "cannot run %s: %s", argv[0], strerror(failure));
+	}
+	*child = (struct child){ .pid = pid };
+	return 0;
 }
 
 bool child_has_ended(struct child *child)

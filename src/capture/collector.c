@@ -1,30 +1,25 @@
 #include "capture/collector.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <rdmatrace/detail/abi.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/thread.h"
 #include "capture/drain.h"
-#include "capture/process_end.h"
+#include "capture/shared_file.h"
 
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
+#define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
 #define TICK_INTERVAL (4 * NS_PER_MS)
-#define FILE_SIZE (UINT64_C(1) << (sizeof(long) == 8 ? 56 : 40)) /* sparse, and never reused */
 
-enum { LEAST_RING_SIZE = 32 << 10, HANDED_FD = 1000 };
+enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
 
 /* One program image in one process. Each copy of the runtime in it is a member. */
 struct process {
 	struct shared_member first;
-	uint32_t member;      /* its first one's block */
-	bool is_gone;	      /* all that it wrote can be read */
-	enum exit_kind end;   /* once it is gone */
+	uint32_t member; /* its first one's block */
+	bool is_gone;	 /* all that it wrote can be read */
+	struct demise end;
 	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
 };
 
@@ -39,49 +34,20 @@ struct block {
 struct collector {
 	struct drain drain;
 	struct shared_session *session;
-	int fd;
-	uint64_t file_size, pid_namespace;
+	struct shared_file file;
+	uint64_t pid_namespace;
+	int32_t command; /* 0 once its end is written */
 	uint32_t changes;
 	VECTOR(struct block) blocks;
 	VECTOR(struct process *) processes;
-	uint64_t turned_at, checked_at;
-	uint64_t lost; /* of the session's count */
+	uint64_t turned_at, checked_at, tallied_at;
+	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
+	uint64_t lost;			  /* of the session's count */
 	pthread_t ticker;
 	_Atomic bool is_ticking;
 };
 
-/* Out of the way of the program's own descriptors, and open across exec. */
-static int create_file(uint64_t size)
-{
-	int low = memfd_create("rdmatrace", MFD_CLOEXEC), fd = -1;
-
-	if (low < 0)
-		return -1;
-	for (int least = HANDED_FD; fd < 0 && least > STDERR_FILENO; least /= 2)
-		fd = fcntl(low, F_DUPFD, least);
-	close(low);
-	if (fd >= 0 && ftruncate(fd, (off_t)size)) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-static void *map_part(const struct collector *collector, uint64_t offset, uint64_t size)
-{
-	if (offset > collector->file_size || size > collector->file_size - offset) {
-		errno = EFBIG;
-		return NULL;
-	}
-
-	void *memory =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, collector->fd, (off_t)offset);
-
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-/* Polls prove a stall by this clock, so it must go on while the turns wait for symbols or a disk.
- */
+/* Polls prove a stall by this clock, so it must go on while the turns wait for a disk. */
 static void *tick(void *context)
 {
 	struct collector *collector = context;
@@ -98,41 +64,33 @@ struct collector *collector_open(struct journal *journal, uint64_t ring_size, bo
 				 struct error *error)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
-	struct shared_session *session = NULL;
-	struct stat file, pids = { 0 };
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-	char way[64];
+	struct stat pids = { 0 };
 
-	getrlimit(RLIMIT_FSIZE, &limit);
-	collector->file_size = min_u64(FILE_SIZE, limit.rlim_cur);
-	collector->fd = create_file(collector->file_size);
-	if (collector->fd >= 0 && !fstat(collector->fd, &file))
-		session = collector->session = map_part(collector, 0, sizeof(*session));
-	if (!session) {
-		error_errno(error, "cannot make memory to share with the program%s",
-			    errno == EFBIG ? " within 'ulimit -f'" : "");
+	if (shared_file_open(&collector->file, error)) {
 		collector_free(collector);
 		return NULL;
 	}
-	session->version = SHARED_VERSION;
+
+	struct shared_session *session = collector->session = collector->file.session;
+
 	session->wants_all = wants_all;
-	session->file_size = collector->file_size;
 	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < ring_size;)
 		session->ring_size *= 2;
-	session->next_offset = round_up(sizeof(*session), BLOCK_ALIGNMENT);
 	session->coarse_time = collector->turned_at = monotonic_now();
 	collector->drain.journal = journal;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
 	stat("/proc/self/ns/pid", &pids);
 	collector->pid_namespace = pids.st_ino;
-	snprintf(way, sizeof(way), "%d:%d:%llu", getpid(), collector->fd,
-		 (unsigned long long)file.st_ino);
-	setenv(SESSION_VARIABLE, way, 1);
 	collector->is_ticking = true;
 	if (!thread_start(&collector->ticker, tick, collector))
 		collector->is_ticking = false;
 	return collector;
+}
+
+void collector_set_command(struct collector *collector, int32_t pid)
+{
+	collector->command = pid;
 }
 
 static struct process *process_of(struct collector *collector, uint32_t index)
@@ -149,7 +107,9 @@ static struct process *process_of(struct collector *collector, uint32_t index)
 
 	struct process *process = xmalloc(sizeof(*process));
 
-	*process = (struct process){ .first = *member, .member = index };
+	*process = (struct process){ .first = *member,
+				     .member = index,
+				     .end = { .status = -1, .alive_until = member->since } };
 	for (size_t i = 0; i < collector->processes.count; i++) {
 		struct process *other = collector->processes.items[i];
 		bool is_older = other->first.since < member->since;
@@ -191,7 +151,8 @@ static void take_in_area(struct collector *collector, uint32_t index, enum block
 		return;
 	if (state == BLOCK_RING) {
 		block.area.size = sizeof(struct shared_ring) + collector->drain.ring_size;
-		block.ring.shared = map_part(collector, block.area.offset, block.area.size);
+		block.ring.shared =
+			shared_file_map(&collector->file, block.area.offset, block.area.size);
 		if (!block.ring.shared)
 			collector->session->refusals++;
 	}
@@ -204,10 +165,10 @@ static void free_block(struct collector *collector, uint32_t index)
 
 	if (block->ring.shared)
 		munmap(block->ring.shared, block->area.size);
+	if (block->state == BLOCK_PARKED || block->state == BLOCK_RELEASED)
+		collector->past_requests += shared_file_tally(&collector->file, &block->area);
 	if (block->area.size)
-		fallocate(collector->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-			  (off_t)block->area.offset,
-			  (off_t)round_up(block->area.size, BLOCK_ALIGNMENT));
+		shared_file_discard(&collector->file, &block->area);
 	*block = (struct block){ 0 };
 	collector->session->blocks[index].state = BLOCK_FREE;
 }
@@ -231,13 +192,6 @@ static void take_in_blocks(struct collector *collector)
 	}
 }
 
-static bool holds_lock(const struct collector *collector, const struct process *process)
-{
-	struct flock lock = { .l_type = F_WRLCK, .l_start = process->member, .l_len = 1 };
-
-	return fcntl(collector->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
-}
-
 /* A library that is unloaded says so too, hence all of them. */
 static bool said_it_exits(const struct collector *collector, const struct process *process)
 {
@@ -249,52 +203,47 @@ static bool said_it_exits(const struct collector *collector, const struct proces
 	return true;
 }
 
-static void find_the_gone(struct collector *collector)
+static bool is_visible(const struct collector *collector, const struct process *process)
 {
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *process = collector->processes.items[i];
-		bool is_visible = process->first.pid_namespace == collector->pid_namespace;
+	return process->first.pid_namespace == collector->pid_namespace;
+}
 
-		if (holds_lock(collector, process))
-			continue;
-		process->is_gone = true;
-		if (!is_visible || !process_end_of(process->first.pid, &process->end))
-			process->end = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+/* Its peers fail while it is dying, which may be long before it is gone. */
+static void check_liveness(struct collector *collector, struct process *process)
+{
+	struct demise *end = &process->end;
+	bool can_ask = is_visible(collector, process);
+	uint64_t before = monotonic_now();
+
+	process->is_gone = !shared_file_is_held(&collector->file, process->member);
+	if (end->dead_by)
+		return;
+	if (process->is_gone) {
+		if (!can_ask || !process_end_of(process->first.pid, end))
+			end->how = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+		end->dead_by = monotonic_now();
+	} else if (can_ask && process_is_being_killed(process->first.pid, end)) {
+		end->dead_by = monotonic_now();
+	} else if (can_ask) {
+		end->alive_until = before;
 	}
 }
 
-/* Copies the live records. One that is freed meanwhile may be torn, and is left out. */
-static void copy_live(const struct collector *collector, const struct block *block, struct buf *out)
+static void write_tally(struct collector *collector, uint64_t now)
 {
-	const struct shared_area *area = &block->area;
-	uint64_t size = PARKED_OFFSET + (uint64_t)area->count * area->record_size;
-	char *memory = area->record_size >= sizeof(struct rdmatrace_common) && size == area->size
-			       ? map_part(collector, area->offset, size)
-			       : NULL;
+	uint64_t requests = collector->past_requests;
 
-	for (uint64_t at = PARKED_OFFSET; memory && at < size; at += area->record_size) {
-		uint8_t *is_live =
-			(uint8_t *)memory + at + offsetof(struct rdmatrace_common, flags);
-		struct rdmatrace_common common;
-
-		if (!__atomic_load_n(is_live, __ATOMIC_ACQUIRE))
-			continue;
-
-		char *copy =
-			memcpy(buf_reserve(out, area->record_size), memory + at, area->record_size);
-
-		memcpy(&common, copy, sizeof(common));
-		common = (struct rdmatrace_common){
-			.type = (uint16_t)area->id,
-			.pid = common.pid ? common.pid : block->process->first.pid,
-		};
-		memcpy(copy, &common, sizeof(common));
-		atomic_thread_fence(memory_order_acquire);
-		if (__atomic_load_n(is_live, __ATOMIC_RELAXED))
-			out->length += area->record_size;
-	}
-	if (memory)
-		munmap(memory, size);
+	if (collector->tallied_at == now)
+		return;
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].state == BLOCK_PARKED)
+			requests += shared_file_tally(&collector->file,
+						      &collector->blocks.items[i].area);
+	if (requests != collector->requests)
+		journal_add_fact(collector->drain.journal, now, FACT_TALLY,
+				 &(union fact_value){ .number = (int64_t)requests });
+	collector->requests = requests;
+	collector->tallied_at = now;
 }
 
 static void dump_parked(struct collector *collector, struct block *block, uint64_t time,
@@ -302,7 +251,7 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 {
 	struct buf live = { 0 };
 
-	copy_live(collector, block, &live);
+	shared_file_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
 
 	uint64_t hash = hash_bytes(buf_span(&live).text, live.length);
 
@@ -316,13 +265,20 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 
 static void announce_end(struct collector *collector, const struct process *process, uint64_t time)
 {
-	for (size_t i = 0; process->end == END_KILLED && i < collector->blocks.count; i++) {
+	for (size_t i = 0; process->end.how == END_KILLED && i < collector->blocks.count; i++) {
 		struct block *block = &collector->blocks.items[i];
 
 		if (block->process == process && block->state == BLOCK_PARKED)
 			dump_parked(collector, block, time, DUMP_BEFORE_KILL);
 	}
-	journal_add_exit(collector->drain.journal, time, process->first.pid, process->end);
+	if (process->end.how != END_REPLACED) {
+		write_tally(collector, time);
+		journal_add_ending(collector->drain.journal, time, process->first.pid,
+				   &process->end);
+		if (process->first.pid == collector->command && is_visible(collector, process))
+			collector->command = 0;
+	}
+	journal_add_exit(collector->drain.journal, time, process->first.pid, process->end.how);
 }
 
 static int by_replacement(const void *a, const void *b)
@@ -345,7 +301,7 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 		if (!processes[i]->replaced_at || processes[i]->replaced_at > now)
 			continue;
 		processes[i]->is_gone = true;
-		processes[i]->end = END_REPLACED;
+		processes[i]->end.how = END_REPLACED;
 		drain_until(&collector->drain, processes[i]->replaced_at - 1);
 		announce_end(collector, processes[i], processes[i]->replaced_at - 1);
 	}
@@ -375,13 +331,23 @@ static void forget_the_gone(struct collector *collector)
 }
 
 /* What the counters have gained was lost since the last turn began. */
-static void count_loss(struct collector *collector, uint64_t counted_at)
+static void count_loss(struct collector *collector, uint64_t without_ring, uint64_t counted_at)
 {
 	struct drain *drain = &collector->drain;
 
 	if (drain->lost)
 		journal_lose(drain->journal, collector->turned_at, counted_at, drain->lost);
 	drain->lost = 0;
+	if (without_ring <= collector->lost)
+		return;
+	if (!collector->lost)
+		journal_add_unavailable(drain->journal, "the events of some threads",
+					collector->file.is_limited
+						? "'ulimit -f' left no room for their shared memory"
+						: "no shared memory could be mapped for them");
+	journal_leave_unrecorded(drain->journal, collector->turned_at, counted_at,
+				 without_ring - collector->lost);
+	collector->lost = without_ring;
 }
 
 /* The order matters: whatever a process did before a look at the clock is found after it. */
@@ -390,9 +356,11 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 	struct shared_session *session = collector->session;
 	struct drain *drain = &collector->drain;
 
-	if (collector->turned_at - collector->checked_at >= LIVENESS_INTERVAL) {
+	if (collector->turned_at - collector->checked_at >=
+	    max_u64(LIVENESS_INTERVAL, collector->processes.count * LIVENESS_SHARE)) {
 		take_in_blocks(collector);
-		find_the_gone(collector);
+		for (size_t i = 0; i < collector->processes.count; i++)
+			check_liveness(collector, collector->processes.items[i]);
 		collector->checked_at = collector->turned_at;
 	}
 
@@ -401,8 +369,6 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 	__atomic_store_n(&session->coarse_time, now, __ATOMIC_RELAXED);
 	take_in_blocks(collector);
 	drain->is_busy = false;
-	drain->lost += elapsed(collector->lost, lost);
-	collector->lost = lost;
 	for (size_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].ring.shared)
 			drain_include(drain, &collector->blocks.items[i].ring);
@@ -415,7 +381,9 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 	for (size_t i = 0; dump && i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].state == BLOCK_PARKED)
 			dump_parked(collector, &collector->blocks.items[i], monotonic_now(), dump);
-	count_loss(collector, counted_at);
+	if (dump || now - collector->tallied_at >= NS_PER_S)
+		write_tally(collector, now);
+	count_loss(collector, lost, counted_at);
 	return collector->turned_at = now;
 }
 
@@ -424,12 +392,36 @@ bool collector_is_busy(const struct collector *collector)
 	return collector->drain.is_busy;
 }
 
+static void name_untraced_programs(const struct collector *collector)
+{
+	struct buf names = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < MAX_EXPECTED && count < PROGRAMS_NAMED; i++) {
+		const struct shared_expected *entry = &collector->session->expected[i];
+		char name[sizeof(entry->name) + 3];
+
+		snprintf(name, sizeof(name), "'%.*s'", (int)sizeof(entry->name), entry->name);
+		if (entry->pid && !strstr(buf_string(&names), name))
+			buf_addf(&names, "%s%s", count++ ? ", " : "the programs ", name);
+	}
+	if (count)
+		journal_add_unavailable(collector->drain.journal, buf_string(&names),
+					"they are static or setuid, or ran without the tracer in "
+					"LD_PRELOAD or without " SESSION_VARIABLE);
+	buf_free(&names);
+}
+
 void collector_finish(struct collector *collector)
 {
 	struct journal *journal = collector->drain.journal;
+	struct demise end = { .status = -1 };
 
-	collector->checked_at = 0;
-	collector_turn(collector, DUMP_NONE);
+	collector->checked_at = collector->tallied_at = 0;
+	end.dead_by = collector_turn(collector, DUMP_NONE);
+	if (collector->command && process_end_of(collector->command, &end))
+		journal_add_ending(journal, end.dead_by, collector->command, &end);
+	name_untraced_programs(collector);
 	if (collector->processes.count)
 		journal_add_unavailable(journal, "processes that outlived the command",
 					"the recording ends when the command does");
@@ -455,10 +447,7 @@ void collector_free(struct collector *collector)
 			       collector->blocks.items[i].area.size);
 	for (size_t i = 0; i < collector->processes.count; i++)
 		free(collector->processes.items[i]);
-	if (collector->session)
-		munmap(collector->session, sizeof(*collector->session));
-	if (collector->fd >= 0)
-		close(collector->fd);
+	shared_file_close(&collector->file);
 	drain_free(&collector->drain);
 	free(collector->blocks.items);
 	free(collector->processes.items);

@@ -17,6 +17,9 @@ enum dump {
 struct collector *collector_open(struct journal *journal, uint64_t ring_size, bool wants_all,
 				 struct error *error);
 
+/* Its end is written even if it never emits an event. */
+void collector_set_command(struct collector *collector, int32_t pid);
+
 /* Gives the time until which the journal is complete. */
 uint64_t collector_turn(struct collector *collector, enum dump dump);
 

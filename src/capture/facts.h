@@ -15,6 +15,11 @@ enum fact_kind {
 	FACT_PROCESS,	  /* proc, memlock (-1 if none applies), name, cgroup */
 	FACT_REGION,	  /* dev, id, lkey, rkey, length, owner (a module), proc (-1 for that) */
 	FACT_COUNTER,	  /* dev, port, name, value, rise */
+	FACT_COMMAND,	  /* proc, rank (-1 for none), job, name */
+	FACT_ENDING,	  /* proc, status (-1 if it is unknown), signal, alive_until, dead_by */
+	FACT_TALLY,	  /* requests */
+	FACT_UNRECORDED,  /* since, lost */
+	FACT_ADDRESS,	  /* stack, depth, offset, module */
 	FACT_KIND_COUNT,
 };
 

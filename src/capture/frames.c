@@ -33,8 +33,6 @@ static void load(struct module *module)
 		.section_address = dwfl_offline_section_address,
 	};
 
-	/* Or libdw would ask servers for what it lacks. The program has its own copy by now. */
-	unsetenv("DEBUGINFOD_URLS");
 	module->session = dwfl_begin(&callbacks);
 	if (module->session) {
 		module->contents = dwfl_report_elf(module->session, module->path, module->path,

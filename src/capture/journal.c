@@ -6,12 +6,6 @@
 
 enum { PAGE_BYTES = 4096 };
 
-struct stack_cursor {
-	struct journal *journal;
-	uint64_t time, stack;
-	int32_t depth;
-};
-
 static struct buf *new_record(struct journal *journal)
 {
 	journal->record.length = 0;
@@ -25,7 +19,9 @@ static void add_record(struct journal *journal, enum lane lane, uint64_t time)
 
 int journal_open(struct journal *journal, const char *path, struct error *error)
 {
-	static const enum fact_kind facts[] = { FACT_HOST, FACT_UNAVAILABLE };
+	static const enum fact_kind facts[] = { FACT_HOST,   FACT_UNAVAILABLE, FACT_COMMAND,
+						FACT_ENDING, FACT_TALLY,       FACT_UNRECORDED,
+						FACT_ADDRESS };
 	struct page_layout layout = page_layout_native(PAGE_BYTES);
 
 	*journal =
@@ -39,6 +35,7 @@ int journal_open(struct journal *journal, const char *path, struct error *error)
 		fact_format(facts[i], new_record(journal));
 		dat_writer_add_format(journal->writer, FACT_SYSTEM, buf_string(&journal->record));
 	}
+	journal->namer = namer_new();
 	run_facts_add_formats(journal->writer);
 	journal_name_task(journal, getpid(), span_of("rdmatrace"));
 	fact_pack_host(new_record(journal));
@@ -52,6 +49,24 @@ void journal_add_event(struct journal *journal, uint64_t time, const void *recor
 	journal->events++;
 }
 
+void journal_add_fact(struct journal *journal, uint64_t time, enum fact_kind kind,
+		      const union fact_value *values)
+{
+	fact_pack(kind, values, new_record(journal));
+	add_record(journal, kind == FACT_ADDRESS ? LANE_ADDRESSES : LANE_EVENTS, time);
+}
+
+void journal_add_ending(struct journal *journal, uint64_t time, int32_t pid,
+			const struct demise *end)
+{
+	journal_add_fact(journal, time, FACT_ENDING,
+			 (union fact_value[]){ { .number = pid },
+					       { .number = end->status },
+					       { .number = end->signal },
+					       { .number = (int64_t)end->alive_until },
+					       { .number = (int64_t)end->dead_by } });
+}
+
 void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum exit_kind how)
 {
 	pack_exit(new_record(journal), pid, how);
@@ -60,8 +75,8 @@ void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum 
 
 void journal_add_unavailable(struct journal *journal, const char *what, const char *why)
 {
-	fact_pack(FACT_UNAVAILABLE, (union fact_value[]){ { what }, { why } }, new_record(journal));
-	add_record(journal, LANE_EVENTS, monotonic_now());
+	journal_add_fact(journal, monotonic_now(), FACT_UNAVAILABLE,
+			 (union fact_value[]){ { what }, { why } });
 }
 
 void journal_name_task(struct journal *journal, int32_t tid, struct span name)
@@ -92,50 +107,59 @@ void journal_lose(struct journal *journal, uint64_t from, uint64_t to, uint64_t 
 	add_record(journal, LANE_LOSS, to);
 }
 
+void journal_leave_unrecorded(struct journal *journal, uint64_t from, uint64_t to, uint64_t count)
+{
+	fact_pack(FACT_UNRECORDED,
+		  (union fact_value[]){ { .number = (int64_t)from }, { .number = (int64_t)count } },
+		  new_record(journal));
+	add_record(journal, LANE_LOSS, to);
+	journal->unrecorded += count;
+}
+
 void journal_add_stack(struct journal *journal, uint64_t time, struct span item)
 {
+	uint64_t id;
+
+	if (item.length < sizeof(id))
+		return;
+	memcpy(&id, item.text, sizeof(id));
+	if (map_put(&journal->stacks, id, 0, journal))
+		return;
+
 	/* Strictly before the event that names it, however coarse the clock. */
-	struct waiting_frame frame = { .time = time - 1 };
-	const char *at = item.text + sizeof(frame.stack), *end = item.text + item.length;
+	struct raw_stack *stack = namer_add(journal->namer, time - 1, item);
 
-	if (item.length < sizeof(frame.stack))
-		return;
-	memcpy(&frame.stack, item.text, sizeof(frame.stack));
-	if (map_put(&journal->stacks, frame.stack, 0, journal))
-		return;
-	while (end - at > (ptrdiff_t)sizeof(frame.offset)) {
-		memcpy(&frame.offset, at, sizeof(frame.offset));
-		at += sizeof(frame.offset);
-
-		char *path = xstrndup(at, strnlen(at, (size_t)(end - at - 1)));
-
-		frame.module = modules_find(&journal->modules, path);
-		*vector_push(&journal->waiting) = frame;
-		at += strlen(path) + 1;
-		free(path);
-	}
+	if (!journal->unnamed)
+		journal->unnamed = stack;
 }
 
-static void add_frame(void *context, const struct named_frame *frame)
+static void add_addresses(struct journal *journal, const struct raw_stack *stack)
 {
-	struct stack_cursor *cursor = context;
-
-	pack_frame(new_record(cursor->journal), cursor->stack, cursor->depth++, frame);
-	add_record(cursor->journal, LANE_FRAMES, cursor->time);
+	for (size_t i = 0; i < stack->frames.count; i++)
+		journal_add_fact(
+			journal, stack->time - 1, FACT_ADDRESS,
+			(union fact_value[]){ { .number = (int64_t)stack->id },
+					      { .number = (int64_t)i },
+					      { .number = (int64_t)stack->frames.items[i].offset },
+					      { stack->frames.items[i].path } });
 }
 
-void journal_resolve_stacks(struct journal *journal)
+void journal_add_names(struct journal *journal, uint64_t overdue)
 {
-	struct stack_cursor cursor = { 0 };
+	struct raw_stack *stack = journal->unnamed;
 
-	for (size_t i = 0; i < journal->waiting.count; i++) {
-		const struct waiting_frame *frame = &journal->waiting.items[i];
-
-		if (!i || frame->stack != cursor.stack)
-			cursor = (struct stack_cursor){ journal, frame->time, frame->stack, 0 };
-		module_resolve(frame->module, frame->offset, add_frame, &cursor);
+	for (; stack && stack->is_named; stack = stack->next, journal->stacks_named++) {
+		for (size_t i = 0; i < stack->records.count; i++)
+			page_builder_add(&journal->lanes[LANE_FRAMES], stack->time,
+					 stack->records.items[i].data,
+					 stack->records.items[i].length);
+		raw_stack_empty(stack);
 	}
-	journal->waiting.count = 0;
+	for (journal->unnamed = stack; stack && stack->time < overdue; stack = stack->next) {
+		if (!stack->has_addresses_saved)
+			add_addresses(journal, stack);
+		stack->has_addresses_saved = true;
+	}
 }
 
 int journal_flush(struct journal *journal, uint64_t complete_until, struct error *error)
@@ -147,7 +171,7 @@ int journal_flush(struct journal *journal, uint64_t complete_until, struct error
 
 int journal_finish(struct journal *journal, struct error *error)
 {
-	journal_resolve_stacks(journal);
+	journal_add_names(journal, UINT64_MAX);
 	if (journal_flush(journal, monotonic_now(), error))
 		return -1;
 	return dat_writer_finish(journal->writer, error);
@@ -159,7 +183,6 @@ void journal_free(struct journal *journal)
 		page_builder_close(&journal->lanes[lane]);
 	dat_writer_free(journal->writer);
 	buf_free(&journal->record);
-	modules_free(&journal->modules);
+	namer_free(journal->namer);
 	map_free(&journal->stacks, NULL);
-	free(journal->waiting.items);
 }

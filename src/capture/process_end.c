@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* Fields of /proc/PID/stat, and the flag PF_EXITING. */
 enum { FIRST_AFTER_NAME = 3, FLAGS = 9, EXIT_CODE = 52, IS_EXITING = 4 };
@@ -31,18 +32,45 @@ static bool read_stat(int pid, unsigned long fields[EXIT_CODE + 1])
 	return true;
 }
 
-bool process_end_of(int pid, enum exit_kind *end)
+static void set_cause(struct demise *end, bool has_exited, int number)
+{
+	end->how = has_exited ? END_EXITED : END_KILLED;
+	end->status = has_exited ? number : -1;
+	end->signal = has_exited ? 0 : number;
+}
+
+bool process_end_of(int pid, struct demise *end)
 {
 	unsigned long fields[EXIT_CODE + 1];
 	siginfo_t child = { 0 };
 
-	if (!waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid)
-		*end = child.si_code == CLD_EXITED ? END_EXITED : END_KILLED;
-	else if (!read_stat(pid, fields))
+	if (!waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid) {
+		set_cause(end, child.si_code == CLD_EXITED, child.si_status);
+		return true;
+	}
+	if (!read_stat(pid, fields))
 		return false;
-	else if (!(fields[FLAGS] & IS_EXITING))
-		*end = END_REPLACED;
+
+	int code = (int)fields[EXIT_CODE];
+
+	if (fields[FLAGS] & IS_EXITING)
+		set_cause(end, WIFEXITED(code),
+			  WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
 	else
-		*end = WIFEXITED((int)fields[EXIT_CODE]) ? END_EXITED : END_KILLED;
+		end->how = END_REPLACED;
+	return true;
+}
+
+bool process_is_being_killed(int pid, struct demise *end)
+{
+	struct demise found = *end;
+	char path[32], first;
+
+	/* This link goes first of all, and costs far less than the figures do. */
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	if (readlink(path, &first, 1) >= 0 || !process_end_of(pid, &found) ||
+	    found.how != END_KILLED)
+		return false;
+	*end = found;
 	return true;
 }

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -6,11 +7,16 @@
 #include "base/units.h"
 #include "capture/child.h"
 #include "capture/collector.h"
+#include "capture/launcher.h"
 #include "capture/preload.h"
+#include "capture/relay.h"
 #include "cli/pipeline.h"
 #include "view/report.h"
 
 #define TURN_INTERVAL (2 * NS_PER_MS)
+#define HURRIED_FLUSH_INTERVAL (50 * NS_PER_MS)
+#define NAMING_PATIENCE (30 * NS_PER_S) /* for each stack */
+#define HURRIED_NAMING NS_PER_S		/* for all of them */
 #define MAX_BUFFER_SIZE (UINT64_C(1) << 30)
 
 struct run_options {
@@ -27,7 +33,8 @@ struct session {
 	struct journal journal;
 	struct collector *collector;
 	struct child child;
-	sigset_t signals, old_mask;
+	struct relay relay;
+	bool is_hurried; /* a scheduler may follow its signal with SIGKILL */
 };
 
 static const char *read_pattern(const char *text, void *target)
@@ -60,23 +67,44 @@ static const char *read_thread_buffer(const char *text, void *target)
 		       : "a size from 4K to 1G, such as 64M";
 }
 
-static void hold_signals(struct session *session)
+/* Our own files must not take the number of a stream that the program is to find closed. */
+static void fill_closed_streams(void)
 {
-	static const int held[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-				    SIGALRM, SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ };
+	int fd;
 
-	sigemptyset(&session->signals);
-	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
-		sigaddset(&session->signals, held[i]);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &session->signals, &session->old_mask);
+	while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	close(fd);
+}
+
+/* So that the other end of a pipe learns when the program closes its own. */
+static void let_go_of_streams(void)
+{
+	int fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	dup2(fd, STDIN_FILENO);
+	dup2(fd, STDOUT_FILENO);
+	close(fd);
+}
+
+static void add_command(struct session *session, uint64_t time)
+{
+	struct placement placement = launcher_placement();
+
+	collector_set_command(session->collector, session->child.pid);
+	journal_add_fact(&session->journal, time, FACT_COMMAND,
+			 (union fact_value[]){ { .number = session->child.pid },
+					       { .number = placement.rank },
+					       { .number = (int64_t)placement.job },
+					       { basename(session->options->command.items[0]) } });
 }
 
 static int start(struct session *session, struct error *error)
 {
 	const struct run_options *options = session->options;
 
-	hold_signals(session);
+	fill_closed_streams();
+	relay_start(&session->relay);
 	if (journal_open(&session->journal, options->path.data, error))
 		return -1;
 	session->collector =
@@ -88,10 +116,16 @@ static int start(struct session *session, struct error *error)
 
 	if (obstacle)
 		journal_add_unavailable(&session->journal, "verbs calls", obstacle);
+
+	uint64_t started_at = monotonic_now();
+
 	if (journal_flush(&session->journal, 0, error) ||
-	    child_start(&session->child, options->command.items, &session->old_mask, error))
+	    child_start(&session->child, options->command.items, &session->relay.old_mask, error))
 		return -1;
+	let_go_of_streams();
+	add_command(session, started_at);
 	/* A program is not ended for our sake. The writer keeps a failure for the end. */
+	journal_flush(&session->journal, started_at, error);
 	dat_writer_publish(session->journal.writer, error);
 	return 0;
 }
@@ -106,31 +140,26 @@ static bool has_ended(const struct child *child)
 
 static enum dump dump_for(int signal)
 {
-	if (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM)
+	if (is_ending_signal(signal))
 		return DUMP_BEFORE_KILL;
 	return signal == SIGUSR1 ? DUMP_NOW : DUMP_NONE;
 }
 
-/* What the kernel sends is about us, or comes from the terminal and reaches the program too. */
-static bool is_for_program(const siginfo_t *info)
+/* Stacks from before `overdue` are saved without their names, if those are not found yet. */
+static void save(struct session *session, uint64_t complete_until, uint64_t overdue)
 {
-	if (info->si_signo == SIGUSR1 || info->si_signo == SIGCHLD)
-		return false;
-	if (info->si_code == SI_KERNEL)
-		return info->si_signo == SIGALRM ||
-		       (info->si_signo == SIGHUP && getsid(0) == getpid());
-	return info->si_pid != getpid();
+	struct error kept_by_writer;
+
+	journal_add_names(&session->journal, overdue);
+	journal_flush(&session->journal, complete_until, &kept_by_writer);
 }
 
 static void follow(struct session *session)
 {
-	struct error kept_by_writer;
-
-	for (uint64_t flushed_at = monotonic_now();;) {
-		bool is_busy = collector_is_busy(session->collector);
-		struct timespec pause = { .tv_nsec = is_busy ? 0 : (long)TURN_INTERVAL };
+	for (uint64_t saved_at = monotonic_now();;) {
+		uint64_t pause = collector_is_busy(session->collector) ? 0 : TURN_INTERVAL;
 		siginfo_t info;
-		int signal = sigtimedwait(&session->signals, &info, &pause);
+		int signal = relay_wait(&session->relay, pause, &info);
 
 		if (signal == SIGCHLD && has_ended(&session->child))
 			return;
@@ -138,14 +167,38 @@ static void follow(struct session *session)
 		enum dump dump = dump_for(signal);
 		uint64_t now = collector_turn(session->collector, dump);
 
-		if (signal > 0 && is_for_program(&info))
-			kill(session->child.pid, signal);
-		if (!dump && now - flushed_at < NS_PER_S)
+		if (signal)
+			relay_pass_on(&session->relay, &info, session->child.pid);
+		session->is_hurried |= signal == SIGTERM || signal == SIGHUP;
+		if (!dump &&
+		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))
 			continue;
-		if (dump || !is_busy)
-			journal_resolve_stacks(&session->journal);
-		journal_flush(&session->journal, now, &kept_by_writer);
-		flushed_at = now;
+		save(session, now, dump || session->is_hurried ? now : saved_at);
+		saved_at = now;
+	}
+}
+
+/* All else is saved first. A signal, or a debug file that never opens, ends the wait. */
+static void wait_for_names(struct session *session)
+{
+	struct journal *journal = &session->journal;
+	uint64_t ended_at = monotonic_now(), progress_at = ended_at, now = ended_at;
+
+	journal_add_names(journal, 0);
+	if (journal->unnamed)
+		save(session, now, 0);
+	for (bool is_saved = false; journal->unnamed; now = monotonic_now()) {
+		uint64_t named = journal->stacks_named;
+
+		if (is_ending_signal(relay_wait(&session->relay, TURN_INTERVAL, NULL)) ||
+		    (session->is_hurried ? now - ended_at > HURRIED_NAMING
+					 : now - progress_at > NAMING_PATIENCE))
+			return;
+		journal_add_names(journal, 0);
+		if (journal->stacks_named != named)
+			progress_at = now;
+		if (!is_saved && (is_saved = now - ended_at > NS_PER_S))
+			save(session, now, now);
 	}
 }
 
@@ -159,11 +212,13 @@ static int give_report(struct session *session)
 	struct pipeline pipeline;
 	struct error error;
 
-	if (!options->is_quiet || journal->lost)
+	if (!options->is_quiet || journal->lost || journal->unrecorded)
 		tell("wrote %s: %s event%s, %s, %s lost%s", path, show_count(journal->events).text,
 		     plural(journal->events), show_bytes(dat_writer_size(journal->writer)).text,
-		     show_count(journal->lost).text,
-		     journal->lost ? "; a larger --buffer would lose less" : "");
+		     show_count(journal->lost + journal->unrecorded).text,
+		     journal->lost	   ? "; a larger --buffer would lose less"
+		     : journal->unrecorded ? ", for want of shared memory"
+					   : "");
 	if ((options->is_quiet && !may_fail) || dat_writer_is_stream(journal->writer))
 		return status;
 	pipeline_init(&pipeline, &options->settings, (struct observer){ 0 });
@@ -183,16 +238,6 @@ static int give_report(struct session *session)
 	return status;
 }
 
-/* Once the file is safe, a long report can be interrupted. A closed stderr still cannot end us. */
-static void release_signals(struct session *session)
-{
-	while (sigtimedwait(&session->signals, NULL, &(struct timespec){ 0 }) > 0)
-		;
-	sigaddset(&session->old_mask, SIGPIPE);
-	sigaddset(&session->old_mask, SIGUSR1);
-	sigprocmask(SIG_SETMASK, &session->old_mask, NULL);
-}
-
 static int run_session(const struct run_options *options)
 {
 	struct session session = { .options = options };
@@ -203,10 +248,12 @@ static int run_session(const struct run_options *options)
 		follow(&session);
 		collector_finish(session.collector);
 		child_has_ended(&session.child);
+		wait_for_names(&session);
 		failure = journal_finish(&session.journal, &error);
 	}
 	collector_free(session.collector);
-	release_signals(&session);
+	/* Once the file is safe, a long report can be interrupted. */
+	relay_finish(&session.relay);
 
 	int status = failure ? fail(&error) : give_report(&session);
 
