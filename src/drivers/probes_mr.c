@@ -172,6 +172,12 @@ static void add_request(const struct origin *origin, struct owned_fact *fact,
 			       page_size_of(origin);
 }
 
+/* irdma's provider registers the memory of each QP, CQ and SRQ, and those get no key. */
+static bool is_a_queue(const struct owned_fact *fact)
+{
+	return !fact->lkey && !fact->rkey;
+}
+
 static void on_new(const struct driver_call *call)
 {
 	if (record_u32(&call->record, KIND) != OBJECT_MR)
@@ -180,6 +186,8 @@ static void on_new(const struct driver_call *call)
 	struct owned_fact fact = region_of_event(call, OPENER);
 	struct task_call ended = end_call(call);
 
+	if (is_a_queue(&fact))
+		return;
 	if (ended.process)
 		fact.process = ended.process;
 	if (record_number(&call->record, DM))
@@ -195,6 +203,8 @@ static void on_free(const struct driver_call *call)
 	uint32_t why = record_u32(&call->record, WHY);
 
 	end_call(call);
+	if (is_a_queue(&fact))
+		return;
 	if (why == REMOVAL_ASKED) {
 		*call_of(call) = (struct task_call){ .began_at = call->origin->now,
 						     .is_deregistering = true,
@@ -287,7 +297,7 @@ static void on_listed(const struct driver_call *call)
 		struct kernel_region_fact kernels = kernel_region_of(call);
 
 		kernel_region_listed(call->origin, &kernels);
-	} else if (call->origin->seen & SEES_USER_REGION_END &&
+	} else if (call->origin->seen & SEES_USER_REGION_END && !is_a_queue(&fact) &&
 		   !owned_has_ended(&call->origin->owned, &fact)) {
 		owned_found(call->origin, &fact, "the kernel lists it");
 	}

@@ -19,7 +19,16 @@ enum {
 	FILE_NAME,
 	MEMLOCK,
 	NAME,
-	CGROUP
+	CGROUP,
+	RANK,
+	JOB,
+	STATUS,
+	SIGNAL,
+	ALIVE_UNTIL,
+	DEAD_BY,
+	REQUESTS,
+	SINCE,
+	LOST
 };
 
 static const char *const fields[] = {
@@ -41,6 +50,15 @@ static const char *const fields[] = {
 	[MEMLOCK] = "memlock",
 	[NAME] = "name",
 	[CGROUP] = "cgroup",
+	[RANK] = "rank",
+	[JOB] = "job",
+	[STATUS] = "status",
+	[SIGNAL] = "signal",
+	[ALIVE_UNTIL] = "alive_until",
+	[DEAD_BY] = "dead_by",
+	[REQUESTS] = "requests",
+	[SINCE] = "since",
+	[LOST] = "lost",
 	NULL,
 };
 
@@ -67,10 +85,31 @@ static void on_enabled(const struct driver_call *call)
 	free(system);
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* The others are about memory, or about kernel events that the host lacks. */
+static bool is_about_traffic(const char *what)
+{
+	static const char *const starts[] = { "verbs ",		  "some verbs ",
+					      "the data path ",	  "the requests ",
+					      "the completions ", "the events ",
+					      "processes that " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (starts_with(what, starts[i]))
+			return true;
+	return false;
+}
+
 static void on_unavailable(const struct driver_call *call)
 {
 	const char *what = driver_intern(call, WHAT);
 
+	call->origin->program.hides_traffic |= is_about_traffic(what);
+	call->origin->program.has_untraced |= starts_with(what, "the programs ");
 	claim(call->origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 			       .cause = what,
@@ -84,8 +123,47 @@ static void on_exit_of_process(const struct driver_call *call)
 {
 	uint32_t how = record_u32(&call->record, HOW);
 
-	owned_process_ended(call->origin, call->record.event, record_int(&call->record, PROC),
-			    how <= PROCESS_REPLACED ? (enum process_end)how : PROCESS_KILLED);
+	program_process_gone(call->origin, call->record.event, record_int(&call->record, PROC),
+			     how <= PROCESS_REPLACED ? (enum process_end)how : PROCESS_KILLED);
+}
+
+static void on_command(const struct driver_call *call)
+{
+	program_started(call->origin, driver_intern(call, NAME), record_int(&call->record, PROC),
+			record_int(&call->record, RANK));
+}
+
+static void on_exiting(const struct driver_call *call)
+{
+	program_exiting(call->origin, record_int(&call->record, PROC),
+			record_int(&call->record, STATUS));
+}
+
+static void on_ending(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	program_ending(call->origin,
+		       &(struct fate){ .pid = record_int(record, PROC),
+				       .status = record_int(record, STATUS),
+				       .signal = record_int(record, SIGNAL),
+				       .alive_until = record_number(record, ALIVE_UNTIL),
+				       .dead_by = record_number(record, DEAD_BY) });
+}
+
+static void on_tally(const struct driver_call *call)
+{
+	call->origin->program.requests = record_number(&call->record, REQUESTS);
+}
+
+static void on_unrecorded(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	analysis_gap(call->origin->analysis,
+		     &(struct gap){ call->origin->trace, GAP_DROPPED, record->event->cpu,
+				    min_u64(record_number(record, SINCE), record->event->time),
+				    record->event->time, record_number(record, LOST) });
 }
 
 static void on_process(const struct driver_call *call)
@@ -109,7 +187,8 @@ static void on_frame(const struct driver_call *call)
 		record_u32(record, DEPTH),
 		&(struct frame){ driver_intern(call, FUNCTION), driver_intern(call, FILE_NAME),
 				 driver_intern(call, MODULE), record_u32(record, LINE),
-				 record_number(record, OFFSET) });
+				 record_number(record, OFFSET) },
+		record_has(record, FUNCTION));
 }
 
 static const struct driver_event events[] = {
@@ -119,6 +198,21 @@ static const struct driver_event events[] = {
 	      LAYOUTS("stack={stack:x} depth={depth:d} line={line:d} offset={offset:x} "
 		      "function={function:s} module={module:s} file={file:r}"),
 	      on_frame, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_address",
+	      LAYOUTS("stack={stack:x} depth={depth:d} offset={offset:x} module={module:r}"),
+	      on_frame, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_command", LAYOUTS("proc={proc:d} rank={rank:d} job={job:x} name={name:r}"),
+	      on_command, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_exiting", LAYOUTS("proc={proc:d} status={status:D}"), on_exiting,
+	      .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_ending",
+	      LAYOUTS("proc={proc:d} status={status:d} signal={signal:d} "
+		      "alive_until={alive_until:d} dead_by={dead_by:D}"),
+	      on_ending, .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_tally", LAYOUTS("requests={requests:D}"), on_tally,
+	      .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_unrecorded", LAYOUTS("since={since:d} lost={lost:D}"), on_unrecorded,
+	      .flags = EVENT_NOT_RDMA),
 	EVENT("rdmatrace_process",
 	      LAYOUTS("proc={proc:d} memlock={memlock:d} name={name:s} cgroup={cgroup:r}"),
 	      on_process, .flags = EVENT_NOT_RDMA),

@@ -1,5 +1,5 @@
 /* The events on memory of our own libibverbs tracer, in src/verbs. */
-#include "drivers/driver.h"
+#include "drivers/verbs_domain.h"
 #include "model/failure.h"
 
 enum {
@@ -25,13 +25,16 @@ enum {
 	MAPS,
 	MAX_MAP_COUNT,
 	HOW,
-	SHARED
+	SHARED,
+	PD_HANDLE,
+	PD_IMPORTED
 };
 
 static const char *const fields[] = {
-	"proc",	  "dev",     "mr",     "pd",	   "lkey",	    "rkey",  "addr",   "iova",
-	"length", "access",  "kind",   "duration", "stack",	    "error", "range",  "memlock",
-	"pinned", "regions", "max_mr", "maps",	   "max_map_count", "how",   "shared", NULL,
+	"proc",	 "dev",	    "mr",	 "pd",		"lkey",	    "rkey",  "addr",
+	"iova",	 "length",  "access",	 "kind",	"duration", "stack", "error",
+	"range", "memlock", "pinned",	 "regions",	"max_mr",   "maps",  "max_map_count",
+	"how",	 "shared",  "pd_handle", "pd_imported", NULL,
 };
 
 static enum memory_kind kind_of(const struct record *record)
@@ -57,7 +60,7 @@ static struct owned_fact region_of_event(const struct driver_call *call)
 		.device = driver_intern(call, DEV),
 		.process = record_int(record, PROC),
 		.handle = record_number(record, MR),
-		.domain = record_number(record, PD),
+		.domain = verbs_domain(record, PROC, PD, PD_HANDLE),
 		.lkey = record_u32(record, LKEY),
 		.rkey = record_u32(record, RKEY),
 		.address = record_number(record, ADDR),
@@ -74,7 +77,14 @@ static void on_register(const struct driver_call *call)
 {
 	struct owned_fact fact = region_of_event(call);
 
+	program_met(call->origin, fact.process);
 	owned_registered(call->origin, &fact);
+}
+
+static void on_null_key(const struct driver_call *call)
+{
+	owned_add_null_key(&call->origin->owned, driver_intern(call, DEV),
+			   record_u32(&call->record, LKEY));
 }
 
 static void on_deregister(const struct driver_call *call)
@@ -99,6 +109,7 @@ static void on_refusal(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
+	program_met(call->origin, record_int(record, PROC));
 	refusal_add(call->origin, record->event,
 		    &(struct refusal_fact){
 			    .device = driver_intern(call, DEV),
@@ -136,13 +147,14 @@ static void on_unmap(const struct driver_call *call)
 }
 
 #define OWNER "proc={proc:d} dev={dev:s} "
+#define REGION                                                                               \
+	OWNER "mr={mr:x} pd={pd:x} lkey={lkey:x} rkey={rkey:x} addr={addr:x} iova={iova:x} " \
+	      "length={length:d} access={access:x} kind={kind:d} duration={duration:d} "     \
+	      "stack={stack:x}"
 
 static const struct driver_event events[] = {
-	EVENT("verbs_reg_mr",
-	      LAYOUTS(OWNER "mr={mr:x} pd={pd:x} lkey={lkey:x} rkey={rkey:x} addr={addr:x} "
-			    "iova={iova:x} length={length:d} access={access:x} kind={kind:d} "
-			    "duration={duration:d} stack={stack:x}"),
-	      on_register),
+	EVENT("verbs_reg_mr", LAYOUTS(REGION DOMAIN_HANDLE, REGION), on_register),
+	EVENT("verbs_null_mr", LAYOUTS(OWNER "lkey={lkey:X}"), on_null_key),
 	EVENT("verbs_reg_failed",
 	      LAYOUTS(OWNER "addr={addr:x} length={length:d} access={access:x} kind={kind:d} "
 			    "error={error:d} range={range:d} memlock={memlock:d} pinned={pinned:d} "

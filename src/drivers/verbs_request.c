@@ -19,13 +19,14 @@ enum {
 	SGES,
 	RKEY,
 	REMOTE_ADDR,
-	RNR_NAKS
+	RNR_NAKS,
+	SIGNALLED
 };
 
 static const char *const fields[] = {
-	"proc",	      "dev",	"qpn",		 "reason",   "wr_id", "opcode", "status",
-	"vendor_err", "posted", "pending_until", "lkey",     "addr",  "length", "total",
-	"sges",	      "rkey",	"remote_addr",	 "rnr_naks", NULL,
+	"proc",	      "dev",	"qpn",		 "reason",   "wr_id",	  "opcode", "status",
+	"vendor_err", "posted", "pending_until", "lkey",     "addr",	  "length", "total",
+	"sges",	      "rkey",	"remote_addr",	 "rnr_naks", "signalled", NULL,
 };
 
 enum { OPCODE_RECEIVE = 128 };
@@ -64,39 +65,42 @@ static void on_request(const struct driver_call *call)
 
 	if (record_u32(record, REASON) > REQUEST_ABANDONED)
 		return;
-	request_seen(call->origin, record->event,
-		     &(struct request_fact){
-			     .family = "verbs",
-			     .device = driver_intern(call, DEV),
-			     .process = record_int(record, PROC),
-			     .qpn = record_u32(record, QPN),
-			     .reason = (enum request_reason)record_u32(record, REASON),
-			     .operation = operation_of(record_number(record, POSTED)
-							       ? record_u32(record, OPCODE)
-							       : UINT32_MAX),
-			     .status = record_u32(record, STATUS),
-			     .vendor_code = record_u32(record, VENDOR),
-			     .posted = record_number(record, POSTED),
-			     .pending_until = record_number(record, PENDING_UNTIL),
-			     .has_buffer = record_u32(record, SGES),
-			     .lkey = record_u32(record, LKEY),
-			     .address = record_number(record, ADDR),
-			     .length = record_number(record, LENGTH),
-			     .rkey = record_u32(record, RKEY),
-			     .remote_address = record_number(record, REMOTE_ADDR),
-			     .total_length = record_number(record, TOTAL),
-			     .rnr_naks = record_int(record, RNR_NAKS),
-		     });
+	request_seen(
+		call->origin, record->event,
+		&(struct request_fact){
+			.family = "verbs",
+			.device = driver_intern(call, DEV),
+			.process = record_int(record, PROC),
+			.qpn = record_u32(record, QPN),
+			.reason = (enum request_reason)record_u32(record, REASON),
+			.operation = operation_of(record_number(record, POSTED)
+							  ? record_u32(record, OPCODE)
+							  : UINT32_MAX),
+			.status = record_u32(record, STATUS),
+			.vendor_code = record_u32(record, VENDOR),
+			.posted = record_number(record, POSTED),
+			.pending_until = record_number(record, PENDING_UNTIL),
+			.is_quiet = record_has(record, SIGNALLED) && !record_u32(record, SIGNALLED),
+			.has_buffer = record_u32(record, SGES),
+			.lkey = record_u32(record, LKEY),
+			.address = record_number(record, ADDR),
+			.length = record_number(record, LENGTH),
+			.rkey = record_u32(record, RKEY),
+			.remote_address = record_number(record, REMOTE_ADDR),
+			.total_length = record_number(record, TOTAL),
+			.rnr_naks = record_int(record, RNR_NAKS),
+		});
 }
 
+#define REQUEST                                                                        \
+	"proc={proc:d} dev={dev:s} qpn={qpn:x} reason={reason:d} wr_id={wr_id:x} "     \
+	"opcode={opcode:d} status={status:d} vendor_err={vendor_err:x} "               \
+	"posted={posted:d} pending_until={pending_until:d} lkey={lkey:x} "             \
+	"addr={addr:x} length={length:d} total={total:d} sges={sges:d} rkey={rkey:x} " \
+	"remote_addr={remote_addr:x} rnr_naks={rnr_naks:d}"
+
 static const struct driver_event events[] = {
-	EVENT("verbs_request",
-	      LAYOUTS("proc={proc:d} dev={dev:s} qpn={qpn:x} reason={reason:d} wr_id={wr_id:x} "
-		      "opcode={opcode:d} status={status:d} vendor_err={vendor_err:x} "
-		      "posted={posted:d} pending_until={pending_until:d} lkey={lkey:x} "
-		      "addr={addr:x} length={length:d} total={total:d} sges={sges:d} rkey={rkey:x} "
-		      "remote_addr={remote_addr:x} rnr_naks={rnr_naks:d}"),
-	      on_request),
+	EVENT("verbs_request", LAYOUTS(REQUEST " signalled={signalled:d}", REQUEST), on_request),
 	{ 0 },
 };
 

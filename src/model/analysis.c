@@ -83,6 +83,9 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  "Record while the workload runs. 'rdmatrace doctor' says what "
 				  "this host can trace.");
+	} else if (!origin->rdma_events &&
+		   (origin->program.hides_traffic || origin->program.has_untraced)) {
+		return; /* Another note has the reason. */
 	} else if (!origin->rdma_events && origin->host.name) {
 		buf_addf(&message,
 			 "%s has no RDMA events: the program registered no memory and made no "
@@ -126,7 +129,10 @@ void analysis_settle(struct analysis *analysis)
 		claims_settle(analysis->origins.items[i], &analysis->findings);
 		note_input(analysis->origins.items[i], &analysis->findings);
 	}
+	verdict_free(&analysis->verdict);
+	verdict_list_unseen(&analysis->verdict, analysis);
 	findings_arrange(&analysis->findings, analysis->settings.ignored_rules);
+	verdict_decide(&analysis->verdict, analysis);
 }
 
 static void weigh_silence(struct origin *origin, const struct gap *silence)
@@ -208,6 +214,7 @@ void analysis_free(struct analysis *analysis)
 		owned_free(&origin->owned);
 		refusal_free(&origin->refusals);
 		endpoint_free(&origin->endpoints);
+		program_free(&origin->program);
 		free(origin->silences.items);
 		claims_free(&origin->claims);
 		free(origin->loss.suspected.items);
@@ -216,6 +223,7 @@ void analysis_free(struct analysis *analysis)
 	free(analysis->origins.items);
 	free(analysis->rnr.qps.items);
 	findings_free(&analysis->findings);
+	verdict_free(&analysis->verdict);
 	map_free(&analysis->interned, free);
 	call_stacks_free(&analysis->stacks);
 	free(analysis);

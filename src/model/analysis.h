@@ -9,11 +9,13 @@
 #include "model/kernel_region.h"
 #include "model/loss.h"
 #include "model/pin.h"
+#include "model/program.h"
 #include "model/refusal.h"
 #include "model/region.h"
 #include "model/registry.h"
 #include "model/request.h"
 #include "model/rnr.h"
+#include "model/verdict.h"
 
 struct settings {
 	uint64_t ignored_rules; /* a bit for each enum rule */
@@ -68,6 +70,7 @@ struct origin {
 	struct endpoint_model endpoints;
 	struct request_model requests;
 	struct holders holders;
+	struct program_model program;
 };
 
 struct analysis {
@@ -83,7 +86,8 @@ struct analysis {
 	struct region_totals regions;
 	struct rnr_totals rnr;
 	struct pin_totals pins;
-	struct findings findings; /* as of the last analysis_settle() */
+	struct findings findings; /* these two are as of the last analysis_settle() */
+	struct verdict verdict;
 };
 
 struct analysis *analysis_new(const struct settings *settings, struct observer observer);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_FRAMES = 64 };
+enum { MAX_FRAMES = 256 };
 
 struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id)
 {
@@ -16,15 +16,36 @@ struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id)
 	return stack;
 }
 
-void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame)
+void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame,
+		    bool is_named)
 {
-	if (!stack || depth < stack->depth_seen || depth >= MAX_FRAMES)
+	if (!stack || (stack->is_named && !is_named))
+		return;
+	if (is_named && !stack->is_named)
+		stack->frames.count = stack->depth_seen = 0;
+	stack->is_named = is_named;
+	if (depth < stack->depth_seen || depth >= MAX_FRAMES)
 		return;
 	stack->depth_seen = depth + 1;
 	/* The libraries' inline wrappers are not where the program made the call. */
 	if (stack->frames.count || (!strstr(frame->file, "infiniband/verbs.h") &&
 				    !strstr(frame->file, "rdma/rdma_verbs.h")))
 		*vector_push(&stack->frames) = *frame;
+}
+
+bool frame_is_in_library(const struct frame *frame)
+{
+	const char *ending = strstr(basename(frame->module), ".so");
+
+	return ending && (!ending[3] || ending[3] == '.');
+}
+
+bool call_stack_passes_through(const struct call_stack *stack, const char *module)
+{
+	for (size_t i = 0; stack && i < stack->frames.count; i++)
+		if (!strncmp(basename(stack->frames.items[i].module), module, strlen(module)))
+			return true;
+	return false;
 }
 
 void frame_describe(struct buf *out, const struct frame *frame)
@@ -45,6 +66,16 @@ void call_stack_add_place(struct buf *out, const struct call_stack *stack)
 		return;
 	buf_adds(out, " in ");
 	frame_describe(out, &stack->frames.items[0]);
+
+	size_t own = 0;
+
+	while (own < stack->frames.count && frame_is_in_library(&stack->frames.items[own]))
+		own++;
+	if (!own || own == stack->frames.count ||
+	    !strcmp(stack->frames.items[own].function, "_start"))
+		return;
+	buf_adds(out, " under ");
+	frame_describe(out, &stack->frames.items[own]);
 }
 
 static void free_stack(void *stack)

@@ -17,6 +17,7 @@ struct frame {
 struct call_stack {
 	uint64_t id;
 	uint32_t depth_seen;
+	bool is_named; /* or else it has bare addresses, saved while the names were being found */
 	VECTOR(struct frame) frames; /* the innermost first */
 };
 
@@ -24,12 +25,17 @@ struct call_stack {
 struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id);
 
 /* Every file of a job repeats a stack, so a depth that was seen before is ignored. */
-void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame);
+void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame,
+		    bool is_named);
+
+bool frame_is_in_library(const struct frame *frame);
+/* Whether the name of a frame's module starts so. `stack` may be NULL. */
+bool call_stack_passes_through(const struct call_stack *stack, const char *module);
 
 /* Such as "main (demo.c:12)". */
 void frame_describe(struct buf *out, const struct frame *frame);
 
-/* " in " and the innermost frame; nothing if there is none. */
+/* " in " and the innermost frame, and the program's if that is a library's; or nothing. */
 void call_stack_add_place(struct buf *out, const struct call_stack *stack);
 
 void call_stacks_free(struct map *stacks);

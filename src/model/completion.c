@@ -71,6 +71,7 @@ void completion_failed(struct origin *origin, const struct completion_fact *fact
 {
 	const struct claim failed = {
 		.rule = RULE_COMPLETION_ERROR,
+		.level = fact->level,
 		.cause = fact->work,
 		.fold = fact->status,
 		.object = fact->region ? &fact->region->life.object : &fact->object,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/life.h"
+#include "model/rules.h"
 
 struct origin;
 
@@ -18,6 +19,9 @@ enum wc_status {
 	WC_REMOTE_OPERATION = 11,
 	WC_RETRY_EXCEEDED = 12,
 	WC_RNR_RETRY_EXCEEDED = 13,
+	WC_REMOTE_INVALID_DATAGRAM = 15,
+	WC_REMOTE_ABORT = 16,
+	WC_RESPONSE_TIMEOUT = 20,
 };
 
 /* Such as "REM_ACCESS_ERR". */
@@ -37,6 +41,7 @@ struct completion_fact {
 	uint64_t time;
 	const char *more; /* sentences to add */
 	const char *advice;
+	enum level level; /* 0 for the rule's own */
 };
 
 /* For a status that is neither success nor flush. */

@@ -83,12 +83,14 @@ void endpoint_changed(struct origin *origin, const struct event *event,
 						 setup->peer.psn != endpoint->setup.peer.psn))))
 		bury(model, endpoint);
 	if (!endpoint || endpoint->destroyed_at) {
+		origin->program.qps++;
 		endpoint = xcalloc(1, sizeof(*endpoint));
 		endpoint->origin = origin;
 		map_put(&model->by_number, setup->own.qpn, (uintptr_t)setup->device, endpoint);
 		list_append(&model->live, &endpoint->in_model);
 	}
 	endpoint->setup = *setup;
+	refusal_survived(origin, setup->process);
 	evidence_clear(&endpoint->evidence);
 	evidence_add(&endpoint->evidence, event, "the QP is set up");
 	if (setup->ready && !endpoint->ready_at) {
@@ -105,14 +107,25 @@ void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn)
 		bury(&origin->endpoints, endpoint);
 }
 
-void endpoint_process_ended(struct endpoint_model *model, int32_t process)
+void endpoint_process_ended(struct endpoint_model *model, struct fate *fate)
 {
 	list_for_each(link, &model->live) {
 		struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
 
-		if (endpoint->setup.process == process)
-			bury(model, endpoint);
+		if (endpoint->setup.process != fate->pid)
+			continue;
+		endpoint->ended_with = fate;
+		fate->is_kept = true;
+		bury(model, endpoint);
 	}
+}
+
+bool endpoint_any_of(const struct endpoint_model *model, int32_t process)
+{
+	for (const struct link *link = model->live.next; link != &model->live; link = link->next)
+		if (container_of(link, struct endpoint, in_model)->setup.process == process)
+			return true;
+	return false;
 }
 
 /* On InfiniBand one end may use a GID and the other only a LID. */

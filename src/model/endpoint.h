@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/multimap.h"
-#include "model/life.h"
+#include "model/domain.h"
+#include "model/program.h"
 
 struct origin;
 
@@ -16,16 +17,23 @@ struct qp_address {
 struct qp_setup {
 	const char *device;
 	int32_t process;
-	uint64_t domain;
+	struct domain domain;
 	uint64_t shared_queue; /* 0 if it has a receive queue of its own */
-	uint64_t shared_domain;
+	struct domain shared_domain;
 	bool reliable;
-	bool ready; /* to receive */
+	bool is_drivers_own; /* of a type that its vendor defines */
+	bool ready;	     /* to receive */
 	uint32_t access;
 	uint32_t port;
 	struct qp_address own, peer;
 	uint32_t timeout_code, retries, rnr_retries, rnr_timer_code;
 };
+
+/* Of one try, in nanoseconds; 0 for none. A NIC may take longer. */
+static inline uint64_t qp_timeout(const struct qp_setup *setup)
+{
+	return setup->timeout_code ? UINT64_C(4096) << setup->timeout_code % 32 : 0;
+}
 
 /* One connection of one QP. */
 struct endpoint {
@@ -35,12 +43,18 @@ struct endpoint {
 	uint64_t ready_at;	  /* 0 until it is connected */
 	uint64_t stopped_at;	  /* by the program */
 	uint64_t destroyed_at;
+	const struct fate *ended_with; /* its process, if the program never destroyed it */
 	uint64_t stalled_until;
 	uint64_t receives_dumped_at; /* when it was last shown to hold one */
 	uint64_t sends_dumped_at;
-	bool kept;	   /* a request that awaits its verdict is about it */
-	bool failed;	   /* and a finding says why */
-	bool key_at_fault; /* and that finding is on a key */
+	size_t dumped_send; /* that dump's oldest signalled one, among those waiting, from 1 */
+	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
+	/* Of the requests that share a failed one's wr_id. */
+	unsigned suspects, suspects_cleared;
+	const struct owned *cleared_region; /* one of theirs, in a GPU if any is */
+	bool kept;			    /* a request that awaits its verdict is about it */
+	bool failed;			    /* and a finding says why */
+	bool key_at_fault;		    /* and that finding is on a key */
 	struct link in_pair;
 	struct link in_model;
 };
@@ -64,9 +78,11 @@ struct endpoint_model {
 void endpoint_changed(struct origin *origin, const struct event *event,
 		      const struct qp_setup *setup);
 void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
-void endpoint_process_ended(struct endpoint_model *model, int32_t process);
+void endpoint_process_ended(struct endpoint_model *model, struct fate *fate);
 struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device,
 			       uint32_t qpn);
+
+bool endpoint_any_of(const struct endpoint_model *model, int32_t process);
 
 /* NULL unless exactly one fits. */
 struct endpoint *endpoint_peer(const struct endpoint *endpoint);

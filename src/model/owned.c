@@ -57,6 +57,26 @@ struct owned *owned_find(const struct owned_model *model, const char *device, en
 	return link ? owned_with_key(link, use) : NULL;
 }
 
+struct owned *owned_earlier(const struct owned_model *model, const struct owned *region,
+			    enum key_use use)
+{
+	struct link *link = region->with_key[use].previous;
+
+	return link == key_history(model, region->use.life.object.device, use, region->keys[use])
+		       ? NULL
+		       : owned_with_key(link, use);
+}
+
+void owned_add_null_key(struct owned_model *model, const char *device, uint32_t lkey)
+{
+	map_put(&model->null_keys, lkey, (uintptr_t)device, model);
+}
+
+bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey)
+{
+	return map_get(&model->null_keys, lkey, (uintptr_t)device);
+}
+
 bool owned_key_was_reused(const struct owned_model *model, const struct owned *region,
 			  enum key_use use)
 {
@@ -87,6 +107,18 @@ static void forget(struct owned_model *model, struct owned *region)
 	free(region);
 }
 
+/* These hear of each unmap, give the key to no one after it, and deregister when it suits them. */
+static bool is_in_a_cache(const struct owned *region)
+{
+	static const char *const caches[] = { "libucs.", "libfabric.", "libopen-pal.",
+					      "mca_rcache_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
+		if (call_stack_passes_through(region->use.life.object.made_at, caches[i]))
+			return true;
+	return false;
+}
+
 /* A peer's RDMA succeeds on the old pages, and leaves nothing in the trace. */
 static void note_open_hole(struct origin *origin, const struct owned *region)
 {
@@ -99,7 +131,8 @@ static void note_open_hole(struct origin *origin, const struct owned *region)
 	const struct hole *hole = owned_find_hole(&origin->owned, region, region->use.user_address,
 						  life->object.len, origin->now);
 
-	if (!hole || hole->is_shared || elapsed(hole->time, origin->now) < BRIEFLY)
+	if (!hole || hole->is_shared || elapsed(hole->time, origin->now) < BRIEFLY ||
+	    is_in_a_cache(region))
 		return;
 
 	uint64_t open_for =
@@ -245,7 +278,7 @@ void owned_registered(struct origin *origin, const struct owned_fact *fact)
 	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
 		region->use.exposed_at = origin->now;
 	region_count_start(origin, &region->use);
-	refusal_retried(origin, fact->process, fact->address);
+	refusal_retried(origin, fact);
 }
 
 /* NULL for `meaning` leaves the event out of the evidence. */
@@ -456,12 +489,12 @@ static enum life_end end_of_open(const struct origin *origin, const struct owned
 	return loss_none_since(&origin->loss, region->alive_at) ? LIFE_OPEN : LIFE_END_LOST;
 }
 
-void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,
-			 enum process_end how)
+void owned_process_ended(struct origin *origin, const struct event *event, struct fate *fate)
 {
+	int32_t id = fate->pid;
+	enum process_end how = fate->how;
 	struct process *process = map_get(&origin->owned.processes, (uint32_t)id, 0);
 
-	endpoint_process_ended(&origin->endpoints, id);
 	if (!process)
 		return;
 	process_facts_of(origin, id)->has_ended = how != PROCESS_REPLACED;
@@ -471,6 +504,8 @@ void owned_process_ended(struct origin *origin, const struct event *event, int32
 		struct owned *region = container_of(link, struct owned, in_list);
 
 		life_note(&region->use.life, event, "its process ends");
+		region->ended_with = fate;
+		fate->is_kept = true;
 		retire(origin, region, end_of_open(origin, region), ENDING_EXIT);
 	}
 	free_process(map_remove(&origin->owned.processes, (uint32_t)id, 0));
@@ -506,4 +541,5 @@ void owned_free(struct owned_model *model)
 	map_free(&model->processes, free_process);
 	map_free(&model->by_handle, NULL);
 	map_free(&model->by_key, free);
+	map_free(&model->null_keys, NULL);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/multimap.h"
+#include "model/domain.h"
+#include "model/program.h"
 #include "model/region.h"
 
 /* The verbs flags. */
@@ -21,12 +23,13 @@ struct owned {
 	struct region use;
 	uint64_t handle;
 	uint64_t scope; /* in which the handle is unique: a process or a device */
-	uint64_t domain;
+	struct domain domain;
 	uint32_t keys[2]; /* by enum key_use */
 	int32_t process;
-	uint64_t alive_at; /* when it was last known to be */
-	uint64_t ended_at; /* 0 while it lives */
-	bool kept;	   /* a request that awaits its verdict may be about it */
+	uint64_t alive_at;	       /* when it was last known to be */
+	uint64_t ended_at;	       /* 0 while it lives */
+	const struct fate *ended_with; /* its process, if that took it along */
+	bool kept;		       /* a request that awaits its verdict may be about it */
 	bool reported_unmapped;
 	struct link with_key[2];
 	struct link in_list; /* of its process, or of the dead */
@@ -47,6 +50,7 @@ struct owned_model {
 	struct map processes;
 	struct map by_handle;
 	struct map by_key;
+	struct map null_keys;
 	struct link dead; /* the oldest first */
 	size_t dead_count;
 	struct link kept;
@@ -60,7 +64,7 @@ struct owned_fact {
 	uint64_t handle;   /* unique in the process while the region lives */
 	bool handle_is_id; /* the kernel's, and unique on the device */
 	bool lacks_iova, lacks_access;
-	uint64_t domain;
+	struct domain domain;
 	uint32_t lkey, rkey;
 	uint64_t address, iova, length;
 	uint32_t access;
@@ -69,8 +73,6 @@ struct owned_fact {
 	uint64_t duration;
 	const struct call_stack *stack;
 };
-
-enum process_end { PROCESS_EXITED, PROCESS_KILLED, PROCESS_REPLACED };
 
 void owned_registered(struct origin *origin, const struct owned_fact *fact);
 
@@ -88,12 +90,18 @@ void owned_torn_down(struct origin *origin, const struct owned_fact *fact);
 /* Takes all but the time and the evidence from `hole`. */
 void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
 		    const struct hole *hole);
-void owned_process_ended(struct origin *origin, const struct event *event, int32_t id,
-			 enum process_end how);
+void owned_process_ended(struct origin *origin, const struct event *event, struct fate *fate);
+
+/* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */
+void owned_add_null_key(struct owned_model *model, const char *device, uint32_t lkey);
+bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey);
 
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */
 struct owned *owned_find(const struct owned_model *model, const char *device, enum key_use use,
 			 uint32_t key, uint64_t time);
+/* The one that had the key before `region`, or NULL. */
+struct owned *owned_earlier(const struct owned_model *model, const struct owned *region,
+			    enum key_use use);
 bool owned_key_was_reused(const struct owned_model *model, const struct owned *region,
 			  enum key_use use);
 

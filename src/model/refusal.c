@@ -6,13 +6,14 @@
 #include "base/units.h"
 #include "model/analysis.h"
 
-enum { MAX_WAITING = 256 };
+enum { MAX_WAITING = 256, SMALL_PAGE = 4 << 10, LARGE_PAGE = 64 << 10 };
 
 static const uint64_t RETRY_WITHIN = 5 * NS_PER_S;
 
 struct refusal {
 	struct refusal_fact fact;
 	uint64_t time;
+	bool may_be_gpu_trial;
 	struct evidence evidence;
 	struct link in_model;
 };
@@ -142,7 +143,9 @@ static void forget(struct refusal_model *model, struct refusal *refusal)
 	free(refusal);
 }
 
-static void judge(struct origin *origin, struct refusal *refusal, bool retried)
+enum sequel { SEQUEL_NONE, SEQUEL_WENT_ON, SEQUEL_RETRIED };
+
+static void judge(struct origin *origin, struct refusal *refusal, enum sequel sequel)
 {
 	const struct refusal_fact *fact = &refusal->fact;
 	struct object object = { .has = HAS_ADDR | HAS_LEN,
@@ -151,7 +154,9 @@ static void judge(struct origin *origin, struct refusal *refusal, bool retried)
 				 .device = fact->device,
 				 .made_at = fact->stack };
 	struct buf text = { 0 };
-	bool probe = is_probe(fact);
+	bool probe = is_probe(fact), retried = sequel == SEQUEL_RETRIED;
+	bool trial = refusal->may_be_gpu_trial && !retried &&
+		     (sequel || call_stack_passes_through(fact->stack, "libfabric."));
 
 	object_set_owner(origin, &object, fact->process);
 	buf_addf(&text, "Registering %s at 0x%" PRIx64, show_bytes(fact->length).text,
@@ -165,9 +170,11 @@ static void judge(struct origin *origin, struct refusal *refusal, bool retried)
 		buf_adds(&text, "the program seems to be asking what the device supports");
 	else
 		cause = explain(origin, fact, &text);
+	if (trial)
+		buf_adds(&text, ". The program seems to be trying whether the NIC reaches the GPU");
 	claim(origin,
 	      &(struct claim){ .rule = RULE_REGISTRATION_FAILED,
-			       .level = probe || retried ? LEVEL_NOTE : 0,
+			       .level = probe || trial || retried ? LEVEL_NOTE : 0,
 			       .cause = cause.name,
 			       .time = refusal->time,
 			       .fold = (fact->stack ? fact->stack->id : 0) + (uint32_t)fact->error,
@@ -187,8 +194,16 @@ void refusal_judge(struct origin *origin, bool all)
 		if (!all && origin->refusals.count < MAX_WAITING &&
 		    elapsed(refusal->time, origin->now) < RETRY_WITHIN)
 			break;
-		judge(origin, refusal, false);
+		judge(origin, refusal, SEQUEL_NONE);
 	}
+}
+
+/* At start-up on EFA, libfabric registers two pages of a GPU only to see whether that works. */
+static bool may_be_gpu_trial(const struct origin *origin, const struct refusal_fact *fact)
+{
+	return (fact->memory == MEMORY_DEVICE || fact->memory == MEMORY_DMA_BUF) &&
+	       (fact->length == 2 * SMALL_PAGE || fact->length == 2 * LARGE_PAGE) &&
+	       !endpoint_any_of(&origin->endpoints, fact->process);
 }
 
 void refusal_add(struct origin *origin, const struct event *event, const struct refusal_fact *fact)
@@ -198,20 +213,46 @@ void refusal_add(struct origin *origin, const struct event *event, const struct 
 	refusal_judge(origin, false);
 	refusal->fact = *fact;
 	refusal->time = origin->now;
+	refusal->may_be_gpu_trial = may_be_gpu_trial(origin, fact);
 	evidence_add(&refusal->evidence, event, "the registration fails");
 	list_append(&origin->refusals.waiting, &refusal->in_model);
 	origin->refusals.count++;
 }
 
-void refusal_retried(struct origin *origin, int32_t process, uint64_t address)
+/* A dma-buf's address is only an offset, so a fall-back from or to one has just the length. */
+static bool is_retry(const struct refusal_fact *failure, const struct owned_fact *success)
 {
-	refusal_judge(origin, false);
+	if (failure->memory == MEMORY_DMA_BUF)
+		return failure->length == success->length ||
+		       (success->memory == MEMORY_DMA_BUF && failure->address == success->address);
+	return failure->address ==
+	       (success->memory == MEMORY_DMA_BUF ? success->iova : success->address);
+}
+
+static void go_on(struct origin *origin, int32_t process, const struct owned_fact *success)
+{
 	list_for_each(link, &origin->refusals.waiting) {
 		struct refusal *refusal = container_of(link, struct refusal, in_model);
 
-		if (refusal->fact.process == process && refusal->fact.address == address)
-			judge(origin, refusal, true);
+		if (refusal->fact.process != process)
+			continue;
+		if (success && elapsed(refusal->time, origin->now) < RETRY_WITHIN &&
+		    is_retry(&refusal->fact, success))
+			judge(origin, refusal, SEQUEL_RETRIED);
+		else if (refusal->may_be_gpu_trial)
+			judge(origin, refusal, SEQUEL_WENT_ON);
 	}
+	refusal_judge(origin, false);
+}
+
+void refusal_retried(struct origin *origin, const struct owned_fact *success)
+{
+	go_on(origin, success->process, success);
+}
+
+void refusal_survived(struct origin *origin, int32_t process)
+{
+	go_on(origin, process, NULL);
 }
 
 void refusal_free(struct refusal_model *model)

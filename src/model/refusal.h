@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/region.h"
+#include "model/owned.h"
 
 enum range_state { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
 
@@ -30,8 +30,10 @@ struct refusal_model {
 
 void refusal_add(struct origin *origin, const struct event *event, const struct refusal_fact *fact);
 
-/* The process has registered memory at this address. */
-void refusal_retried(struct origin *origin, int32_t process, uint64_t address);
+/* The process has registered this memory. */
+void refusal_retried(struct origin *origin, const struct owned_fact *success);
+/* It has gone on to set up a QP. */
+void refusal_survived(struct origin *origin, int32_t process);
 
 /* Gives the verdict on those that have waited long enough, or with `all` on each. */
 void refusal_judge(struct origin *origin, bool all);

@@ -36,6 +36,7 @@ struct request_fact {
 	uint32_t status, vendor_code;
 	uint64_t posted;	/* 0 if the request is unknown, and then so are its keys */
 	uint64_t pending_until; /* it is known not to have completed by then */
+	bool is_quiet;		/* it is known not to be signalled */
 	bool has_buffer;
 	uint32_t lkey;
 	uint64_t address, length;
@@ -62,9 +63,17 @@ struct device_error {
 	struct evidence evidence;
 };
 
+struct port_outage {
+	const char *device;
+	uint32_t port;		 /* 0 if the recording does not say */
+	uint64_t down_at, up_at; /* as the program learned; 0 while it lasts */
+	struct evidence evidence;
+};
+
 struct request_model {
 	VECTOR(struct request) waiting;
 	VECTOR(struct device_error) errors;
+	VECTOR(struct port_outage) outages;
 	bool has_nak_counter, naks_counted; /* on any port */
 };
 
@@ -72,6 +81,8 @@ void request_seen(struct origin *origin, const struct event *event,
 		  const struct request_fact *fact);
 void request_device_error(struct origin *origin, const struct event *event,
 			  const struct object *object, const char *what);
+void request_port_changed(struct origin *origin, const struct event *event, const char *device,
+			  uint32_t port, bool is_up);
 
 /* Each is called for every origin in turn: first the causes, then what may only be their effects.
  */

@@ -18,7 +18,8 @@ struct side {
 		*endpoint; /* that owns the memory; may be NULL if it is the request's own */
 	struct origin *owner;
 	struct owned *region;
-	uint64_t posted, completed; /* on the owner's clock */
+	const struct owned *successor; /* has the key by now, and is not what was meant; or NULL */
+	uint64_t posted, completed;    /* on the owner's clock */
 };
 
 struct object request_object(const struct request *request)
@@ -48,7 +49,8 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 			.access = fact->operation->remote_access,
 			.endpoint = request->endpoint ? endpoint_peer(request->endpoint) : NULL
 		};
-	if (!fact->posted || !side->length)
+	if (!fact->posted || !side->length ||
+	    (use == KEY_LOCAL && owned_is_null_key(&origin->owned, fact->device, fact->lkey)))
 		return KEY_NOT_USED;
 	if (use != KEY_LOCAL && !side->endpoint)
 		return KEY_OUT_OF_SIGHT;
@@ -100,6 +102,14 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 			 side->owner->host.name ? " on " : "",
 			 side->owner->host.name ? side->owner->host.name : "");
 	call_stack_add_place(&text, object.made_at);
+	if (side->successor) {
+		const struct life *later = &side->successor->use.life;
+
+		buf_addf(&text,
+			 ". The device has since given the key to another region, at 0x%" PRIx64,
+			 later->object.addr);
+		call_stack_add_place(&text, later->object.made_at);
+	}
 	object.has |= HAS_QPN;
 	object.qpn = request->fact.qpn;
 	object.key = side->key;
@@ -123,22 +133,89 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	return KEY_FAULTY;
 }
 
+static uint64_t end_of(const struct owned *region)
+{
+	return region->ended_with ? region->ended_with->dead_by : region->ended_at;
+}
+
 static enum key_verdict report_stale(const struct side *side, uint64_t since, bool in_flight)
 {
-	const struct region *use = &side->region->use;
-	struct buf place = { 0 };
+	const struct owned *region = side->region;
+	struct buf text = { 0 };
 
-	call_stack_add_place(&place, use->life.object.ended_at);
+	if (region->ended_with) {
+		buf_addf(&text, "its owner, process %d, ", region->process);
+		fate_describe(&text, region->ended_with);
+	} else {
+		buf_addf(&text, "%s %s", side->use == KEY_LOCAL ? "the program" : "the peer",
+			 region->use.ending == ENDING_EXIT ? "had ended" : "deregistered this key");
+	}
+	if (end_of(region) < since)
+		buf_addf(&text, " %s %s", show_duration(since - end_of(region)).text,
+			 in_flight ? "before the failure was seen" : "earlier");
+	else
+		buf_adds(&text, " at about that time");
+	call_stack_add_place(&text, region->use.life.object.ended_at);
 	report(side, RULE_STALE_KEY,
-	       "Keep the region registered until every request that names it has completed, and "
-	       "tell the peer before a key goes.",
-	       NULL, ", but %s %s %s %s%s%s", side->use == KEY_LOCAL ? "the program" : "the peer",
-	       use->ending == ENDING_EXIT ? "had ended" : "deregistered this key",
-	       show_duration(elapsed(side->region->ended_at, since)).text,
-	       in_flight ? "before the failure was seen" : "earlier", buf_string(&place),
+	       region->ended_with ? "Exchange keys again on each new connection."
+				  : "Keep the region registered until every request that names it "
+				    "has completed, and tell the peer before a key goes.",
+	       NULL, ", but %s%s", buf_string(&text),
 	       in_flight ? ", with the request in flight" : "");
-	buf_free(&place);
+	buf_free(&text);
 	return KEY_FAULTY;
+}
+
+static bool holds(const struct owned *region, uint64_t address, uint64_t length)
+{
+	const struct object *object = &region->use.life.object;
+	uint64_t distance = address - object->addr;
+
+	return address >= object->addr && distance <= object->len &&
+	       length <= object->len - distance;
+}
+
+/* A shared receive queue has a domain of its own. */
+static bool goes_by_shared_queue(const struct side *side)
+{
+	return side->endpoint->setup.shared_queue && side->request->fact.operation->is_receive;
+}
+
+static const struct domain *domain_of(const struct side *side)
+{
+	const struct qp_setup *setup = &side->endpoint->setup;
+
+	return goes_by_shared_queue(side) ? &setup->shared_domain : &setup->domain;
+}
+
+static enum likeness compare_domains(const struct side *side, const struct owned *region)
+{
+	return side->endpoint ? domains_compare(&region->domain, domain_of(side)) : DOMAINS_SAME;
+}
+
+static unsigned fit(const struct side *side, const struct owned *region, uint64_t length)
+{
+	return holds(region, side->address, length) *
+	       (1U + (compare_domains(side, region) == DOMAINS_SAME));
+}
+
+/*
+ * mlx5 and hns give a freed key, unchanged, to the next region. A request that does not even start
+ * in that one, and fits an earlier one exactly, was meant for the earlier.
+ */
+static void choose_region(struct side *side)
+{
+	const struct owned *latest = side->region;
+	unsigned best = fit(side, latest, 1);
+
+	for (struct owned *region = side->region;
+	     best < 2 && (region = owned_earlier(&side->owner->owned, region, side->use));) {
+		if (region->ended_at && fit(side, region, side->length) > best) {
+			best = fit(side, region, side->length);
+			side->region = region;
+			side->successor = latest;
+		}
+	}
 }
 
 static enum key_verdict check_range(const struct side *side)
@@ -147,7 +224,7 @@ static enum key_verdict check_range(const struct side *side)
 	uint64_t distance = side->address - object->addr;
 	bool before = side->address < object->addr;
 
-	if (!before && distance <= object->len && side->length <= object->len - distance)
+	if (holds(side->region, side->address, side->length))
 		return KEY_FINE;
 
 	uint64_t miss =
@@ -166,16 +243,15 @@ static enum key_verdict check_shape(const struct side *side)
 {
 	const struct owned *region = side->region;
 	const struct qp_setup *setup = side->endpoint ? &side->endpoint->setup : NULL;
-	/* A shared receive queue has a domain of its own. */
-	bool shared = setup && setup->shared_queue && side->request->fact.operation->is_receive;
-	uint64_t domain = shared ? setup->shared_domain : setup ? setup->domain : 0;
+	enum likeness domains = compare_domains(side, region);
 
-	if (domain && (region->process != setup->process || region->domain != domain))
+	if (domains == DOMAINS_DIFFER)
 		return report(side, RULE_WRONG_PD, NULL, NULL,
 			      ", whose region is in protection domain 0x%" PRIx64
 			      " of process %d, while %sQP 0x%x is in 0x%" PRIx64 " of process %d",
-			      region->domain, region->process, shared ? "the SRQ of " : "",
-			      setup->own.qpn, domain, setup->process);
+			      region->domain.id, region->process,
+			      goes_by_shared_queue(side) ? "the SRQ of " : "", setup->own.qpn,
+			      domain_of(side)->id, setup->process);
 	if (check_range(side) == KEY_FAULTY)
 		return KEY_FAULTY;
 	if (side->access & ~region->use.access)
@@ -190,7 +266,18 @@ static enum key_verdict check_shape(const struct side *side)
 			", whose region allows it, but the peer's QP 0x%x lacks %s in its "
 			"qp_access_flags",
 			setup->own.qpn, access_name(side->access));
-	return KEY_FINE;
+	return domains == DOMAINS_UNSURE && region->process != setup->process ? KEY_FOREIGN
+									      : KEY_FINE;
+}
+
+/* Its successor may connect before the recorder has seen a killed process go. */
+static bool was_restarted(const struct side *side)
+{
+	const struct fate *fate = side->region->ended_with;
+
+	return fate && fate->alive_until && side->endpoint &&
+	       fate->alive_until < side->endpoint->ready_at &&
+	       compare_domains(side, side->region) != DOMAINS_SAME;
 }
 
 enum key_verdict request_check_key(struct origin *origin, const struct request *request,
@@ -204,7 +291,7 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 		return verdict;
 
 	uint64_t skew = origins_skew(origin, side.owner), born = side.region->use.life.start_time,
-		 ended = side.region->ended_at;
+		 ended = end_of(side.region);
 	bool reused = owned_key_was_reused(&side.owner->owned, side.region, use);
 
 	/* In a gap, the key may have gone to another region. */
@@ -217,10 +304,18 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	    (born + skew > side.posted ||
 	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
 		return KEY_TOO_CLOSE;
-	if (ended && ended + skew < side.posted)
+	choose_region(&side);
+	if (side.successor)
 		return report_stale(&side, side.posted, false);
-	if (check_shape(&side) == KEY_FAULTY)
-		return KEY_FAULTY;
+	/* It went with the QP at the other end, and then that death is the cause. */
+	if (side.region->ended_with && side.endpoint &&
+	    side.region->ended_with == side.endpoint->ended_with)
+		return check_shape(&side);
+	if ((ended && ended + skew < side.posted) || was_restarted(&side))
+		return report_stale(&side, side.posted, false);
+	verdict = check_shape(&side);
+	if (verdict != KEY_FINE)
+		return verdict;
 	/* To deregister and then flush is ordinary teardown. */
 	if (ended && !skew && ended < side.completed && request->fact.status != WC_FLUSH)
 		return report_stale(&side, side.completed, true);

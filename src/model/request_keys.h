@@ -10,6 +10,7 @@ enum key_verdict {
 	KEY_UNKNOWN,	  /* the trace has no region with it */
 	KEY_OUT_OF_SIGHT, /* the peer is not traced, or events were lost */
 	KEY_TOO_CLOSE,	  /* to its deregistration, for two hosts' clocks to tell */
+	KEY_FOREIGN,	  /* another process's, which may share the domain */
 };
 
 /* For a failed request. `*region` is the one that the key names, or NULL. */

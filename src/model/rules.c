@@ -16,7 +16,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_STALE_KEY] = {
 		"stale-key", LEVEL_ERROR,
 		"A key was used or invalidated that is not its region's current one, or whose region is gone",
-		"A request failed, and its key's region had been deregistered; between two hosts, by more than --clock-skew. In the kernel: an invalidation or unmap carries another key than the region's last map, a key is invalidated twice, or a region is mapped again without a new key. A key that was never seen proves nothing.",
+		"A request failed, and its key's region had been deregistered; between two hosts, by more than --clock-skew. In the kernel: an invalidation or unmap carries another key than the region's last map, a key is invalidated twice, or a region is mapped again without a new key. A request that misses the region which has the key now, and fits one that had it before, counts too. A key that was never seen proves nothing.",
 		"The real key may still be valid, or an old one valid again. Look for code that keeps a copy of the key across uses.",
 	},
 	[RULE_OUT_OF_RANGE] = {
@@ -52,7 +52,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_COMPLETION_ERROR] = {
 		"completion-error", LEVEL_ERROR,
 		"A work request failed, and no other rule explains it",
-		"A completion has a status other than success or flush. Flushes are after-effects of an earlier failure or of a disconnect, and are no fault in themselves.",
+		"A completion has a status other than success or flush. Flushes are after-effects of an earlier failure or of a disconnect, and are no fault in themselves. On EFA, status 13 and a send to a peer that has left are notes, since the QP goes on.",
 		"This failure takes the queue pair down, so start here and not at the flushes after it. See dmesg on both hosts at this time; the NIC's maker can decode the vendor code.",
 	},
 	[RULE_OPERATION_FAILED] = {
@@ -66,6 +66,12 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 		"The device reported an error apart from any completion",
 		"A program received a fatal asynchronous event, and no failed request in the trace explains it.",
 		"If it was a peer's request, run the peer under 'rdmatrace run' too and give both files to 'rdmatrace report'. Otherwise see dmesg.",
+	},
+	[RULE_PROCESS_DIED] = {
+		"process-died", LEVEL_ERROR,
+		"A process was killed, or ended, while its peers still had work with it",
+		"A request timed out, or a sound key was refused, and the process that owns the other QP had begun to die by then; between two hosts, by more than --clock-skew. A peer that ends after the failure, or that lived through half of the tries, is not blamed.",
+		"Its peers' failures are only effects. Find out why it ended: see its own output, a core dump, the scheduler's log, and dmesg for the out-of-memory killer.",
 	},
 	[RULE_BAD_GEOMETRY] = {
 		"bad-geometry", LEVEL_ERROR,
@@ -148,7 +154,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_REQUEST_OUTSTANDING] = {
 		"request-outstanding", LEVEL_NOTE,
 		"A request had not completed when the program was dumped or killed, or gave it up",
-		"'rdmatrace run' writes the outstanding requests on SIGUSR1 and when the program is killed, and a send that was polled for in vain when its QP or process ends. This is the oldest on each send queue. One that was not signalled may have completed.",
+		"'rdmatrace run' writes the outstanding requests on SIGUSR1 and when the program is killed, and a send that was polled for in vain when its QP or process ends. This is the oldest signalled one on each send queue: the others succeed in silence.",
 		"If the job hangs, look at what the peer of that QP is doing. 'rdmatrace print' shows every outstanding request.",
 	},
 	[RULE_EVENTS_LOST] = {

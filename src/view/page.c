@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "trace/render/render.h"
 
-enum { ROW_LABEL_WIDTH = 24, FRAMES_SHOWN = 8 };
+enum { ROW_LABEL_WIDTH = 24, PROGRAM_FRAMES_SHOWN = 8, LIBRARY_FRAMES_SHOWN = 3 };
 
 enum style level_style(enum level level)
 {
@@ -121,20 +121,47 @@ void page_evidence(struct output *out, unsigned indent, const struct evidence *e
 	buf_free(&line);
 }
 
-static void page_stack(struct output *out, const char *label, const struct call_stack *stack)
+static void page_frame(struct output *out, const char *label, const struct frame *frame)
 {
 	struct buf place = { 0 };
 
-	for (size_t i = 0; stack && i < stack->frames.count && i < FRAMES_SHOWN; i++) {
-		place.length = 0;
-		frame_describe(&place, &stack->frames.items[i]);
-		page_text(out, STYLE_BOLD, "  %-15s", i ? "" : label);
-		page_text(out, STYLE_PLAIN, "%s", buf_string(&place));
-		page_newline(out);
-		if (!strcmp(stack->frames.items[i].function, "main"))
-			break;
-	}
+	frame_describe(&place, frame);
+	page_text(out, STYLE_BOLD, "  %-15s", label);
+	page_text(out, STYLE_PLAIN, "%s", buf_string(&place));
+	page_newline(out);
 	buf_free(&place);
+}
+
+/* Frames in a row of one module. The middle of a long row is left out. */
+static void page_frames(struct output *out, const char *label, const struct frame *frames,
+			size_t count)
+{
+	size_t shown = frame_is_in_library(frames) ? LIBRARY_FRAMES_SHOWN : PROGRAM_FRAMES_SHOWN;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i == shown - 1 && count > shown + 1) {
+			page_text(out, STYLE_DIM, "  %-15s(%zu more in %s)", "", count - shown,
+				  basename(frames->module));
+			page_newline(out);
+			i = count - 1;
+		}
+		page_frame(out, i ? "" : label, &frames[i]);
+	}
+}
+
+static void page_stack(struct output *out, const char *label, const struct call_stack *stack)
+{
+	const struct frame *frames = stack ? stack->frames.items : NULL;
+	size_t count = 0;
+
+	while (stack && count < stack->frames.count &&
+	       strcmp(frames[count++].function, "main") != 0)
+		continue;
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && frames[end].module == frames[start].module)
+			end++;
+		page_frames(out, start ? "" : label, frames + start, end - start);
+	}
 }
 
 void page_stacks(struct output *out, const struct object *object)

@@ -24,6 +24,63 @@ static void write_file(struct json *json, const struct origin *origin)
 	json_object_end(json);
 }
 
+static void write_verdict(struct json *json, const struct analysis *analysis)
+{
+	const struct verdict *verdict = &analysis->verdict;
+	struct output line = output_in_memory(&(struct output){ .width = 100 });
+
+	report_verdict_in_full(&line, analysis);
+	json_object(json, "verdict");
+	json_string(json, "result", result_name(verdict->result));
+	json_span(json, "message", (struct span){ line.buf.data, line.buf.length - 1 });
+	if (verdict_advice(verdict))
+		json_string(json, "advice", verdict_advice(verdict));
+	json_object(json, "checked");
+	json_uint(json, "processes", verdict->processes);
+	json_uint(json, "regions", verdict->regions);
+	json_uint(json, "qps", verdict->qps);
+	if (verdict->counts_requests)
+		json_uint(json, "requests", verdict->requests);
+	json_object_end(json);
+	json_array(json, "not_seen");
+	for (size_t i = 0; i < verdict->not_seen.count; i++)
+		json_string(json, NULL, verdict->not_seen.items[i]);
+	json_array_end(json);
+	json_object_end(json);
+	buf_free(&line.buf);
+}
+
+static void write_failure(struct json *json, const struct origin *origin, const struct fate *fate)
+{
+	json_object(json, NULL);
+	if (origin->program.command && origin->program.rank >= 0)
+		json_int(json, "rank", origin->program.rank);
+	json_int(json, "pid", fate->pid);
+	if (origin->host.name)
+		json_string(json, "host", origin->host.name);
+	if (fate->how == PROCESS_KILLED)
+		json_int(json, "signal", fate->signal);
+	else
+		json_int(json, "exit_status", fate->status);
+	json_object_end(json);
+}
+
+static void write_job(struct json *json, const struct analysis *analysis)
+{
+	json_object(json, "job");
+	json_uint(json, "processes", analysis->verdict.processes);
+	json_array(json, "ranks");
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+		const struct fate *fate;
+
+		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at));)
+			write_failure(json, origin, fate);
+	}
+	json_array_end(json);
+	json_object_end(json);
+}
+
 static void write_input(struct json *json, const struct analysis *analysis)
 {
 	struct input_totals totals = analysis_input_totals(analysis);
@@ -173,6 +230,8 @@ void report_json(struct json *json, const char *key, const struct analysis *anal
 {
 	json_object(json, key);
 	json_uint(json, "schema", 1);
+	write_verdict(json, analysis);
+	write_job(json, analysis);
 	write_input(json, analysis);
 	write_regions(json, &analysis->regions);
 	write_pins(json, &analysis->pins);

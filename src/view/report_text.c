@@ -1,4 +1,4 @@
-/* The verdict and the findings, for a person. */
+/* The findings, for a person. */
 #include "base/units.h"
 #include "view/explain.h"
 #include "view/page.h"
@@ -14,34 +14,6 @@ static void describe_input(struct output *out, const struct trace *trace)
 	if (trace->skipped_lines)
 		page_text(out, STYLE_PLAIN, "; %s other line%s skipped",
 			  show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
-	page_newline(out);
-}
-
-void report_verdict(struct output *out, const struct analysis *analysis)
-{
-	const uint64_t *counts = analysis->findings.at_level;
-	struct input_totals input = analysis_input_totals(analysis);
-
-	if (counts[LEVEL_ERROR])
-		page_text(out, STYLE_ERROR, "Faults found");
-	else if (!input.rdma_events)
-		page_text(out, STYLE_WARNING, "Nothing to check: no RDMA events");
-	else if (counts[LEVEL_WARNING])
-		page_text(out, STYLE_WARNING, "Suspect, but no proven fault");
-	else
-		page_text(out, STYLE_GOOD, "No faults found%s",
-			  counts[LEVEL_NOTE] ? " in what the trace shows" : "");
-
-	const char *joint = " (";
-
-	for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++) {
-		if (!counts[level])
-			continue;
-		page_text(out, STYLE_PLAIN, "%s%s %s%s", joint, show_count(counts[level]).text,
-			  level_name(level), plural(counts[level]));
-		joint = ", ";
-	}
-	page_text(out, STYLE_PLAIN, "%s.", analysis->findings.list.count ? ")" : "");
 	page_newline(out);
 }
 
@@ -102,9 +74,10 @@ static void show_command(struct output *out, const struct finding *finding,
 
 void report_text(struct output *out, const struct analysis *analysis)
 {
-	report_verdict(out, analysis);
+	report_verdict_in_full(out, analysis);
 	for (size_t i = 0; i < analysis->origins.count; i++)
 		describe_input(out, analysis->origins.items[i]->trace);
+	report_advice(out, analysis);
 	for (size_t i = 0; i < analysis->findings.list.count; i++) {
 		report_finding(out, analysis, &analysis->findings.list.items[i]);
 		show_command(out, &analysis->findings.list.items[i], &analysis->settings);

@@ -89,6 +89,11 @@ def test_other_objects_are_no_regions_and_unseen_access_is_unknown():
     assert (row["mr"], row["access"]) == (2, None)
 
 
+def test_the_queues_that_irdma_registers_with_no_key_are_no_regions():
+    text = Text().listed(0).ask().new(0).ask().new(2).free(2).free(0, why=1)
+    assert [row["mr"] for row in text.rows()] == [2] and not rules(text.report())
+
+
 def test_devices_have_ids_of_their_own():
     text = Text().new(1).new(1, dev="mlx5_1").free(1)
     assert [row["device"] for row in text.rows("--live")] == ["mlx5_1"]

@@ -2,22 +2,8 @@
 
 import pytest
 from tool import only, report, rules
-from verbstrace import SECOND, VerbsTrace
-
-SEND, READ, RECEIVE = 2, 4, 128
-SLOW, UNMAPPED, OUTSTANDING, DONE, SUSPECT, ABANDONED = range(1, 7)
-
-
-def found(trace, rule, *words):
-    result = report(str(trace))
-    assert rules(result, "error", "warning") == [rule]
-    for word in words:
-        assert word in only(result, rule)["message"]
-    return only(result, rule)
-
-
-def silent(trace):
-    assert not rules(report(str(trace)), "error", "warning")
+from verbstrace import ABANDONED, DONE, OUTSTANDING, READ, RECEIVE, SECOND, SEND, SLOW, SUSPECT
+from verbstrace import UNMAPPED, VerbsTrace, found, silent
 
 
 @pytest.mark.parametrize(
@@ -225,11 +211,6 @@ def test_a_dump_at_one_death_does_not_show_the_receives_of_another_process():
     assert "no receive" in only(report(str(trace)), "request-outstanding")["message"]
     trace.wait(-1e-6).add("rdmatrace_exit", how=1)
     assert "no receive" not in only(report(str(trace)), "request-outstanding")["message"]
-
-
-def test_a_peer_that_died_is_named():
-    trace = VerbsTrace().pair(proc=8).add("rdmatrace_exit", proc=8, how=1).wait(2)
-    found(trace.request(status=12), "completion-error", "destroyed 2 s before")
 
 
 def test_a_flush_may_hide_a_stale_local_key():

@@ -1,5 +1,7 @@
 """Builds the text of the verbs tracer's events. No program made these traces."""
 
+from tool import only, report, rules
+
 DEFAULTS = {
     "verbs_reg_mr": "proc=7 dev=rxe0 mr=0x1 pd=0xa lkey=0x101 rkey=0x201 addr=0x10000 iova=0x10000 "
     "length=8192 access=0x7 kind=0 duration=9000 stack=0x0",
@@ -16,11 +18,19 @@ DEFAULTS = {
     "vendor_err=0x0 posted=0 pending_until=0 lkey=0x101 addr=0x10000 length=64 total=64 sges=1 "
     "rkey=0x201 remote_addr=0x10000 rnr_naks=0",
     "verbs_refill": "proc=7 dev=rxe0 qpn=0x12 srq=0x0 empty_since=0",
+    "verbs_null_mr": "proc=7 dev=rxe0 lkey=0x700",
+    "rdmatrace_command": "proc=7 rank=-1 job=0x0 name=demo",
+    "rdmatrace_exiting": "proc=7 status=0",
+    "rdmatrace_ending": "proc=7 status=0 signal=0 alive_until=0 dead_by=0",
+    "rdmatrace_unavailable": "what=x why=y",
+    "rdmatrace_address": "stack=0x1 depth=0 offset=0x1 module=demo",
     "rdmatrace_exit": "proc=7 how=0",
     "rdmatrace_host": "host=a boot_id=a realtime_offset=0",
     "rdmatrace_frame": "stack=0x1 depth=0 line=1 offset=0x1 function=f module=demo file=demo.c",
 }
 SECOND = 10**9
+SEND, READ, RECEIVE = 2, 4, 128
+SLOW, UNMAPPED, OUTSTANDING, DONE, SUSPECT, ABANDONED = range(1, 7)
 
 
 class VerbsTrace:
@@ -35,7 +45,7 @@ class VerbsTrace:
         event = event if event in DEFAULTS else "verbs_" + event
         fields = dict(pair.split("=") for pair in DEFAULTS[event].split())
         for name, value in changes.items():
-            fields[name] = hex(value) if fields[name].startswith("0x") else value
+            fields[name] = hex(value) if fields.get(name, "").startswith("0x") else value
         self.now += 1000
         payload = " ".join(f"{name}={value}" for name, value in fields.items())
         time = f"{self.now // SECOND}.{self.now % SECOND:09}"
@@ -49,5 +59,34 @@ class VerbsTrace:
     def request(self, **changes):
         return self.add("request", **{"posted": self.now + 500, **changes})
 
+    def killed(self, proc, signal=9, **times):
+        """By default the recorder saw it alive, and then dying, just now."""
+        times = {"alive_until": self.now, "dead_by": self.now + 1} | times
+        self.add("rdmatrace_ending", proc=proc, status=-1, signal=signal, **times)
+        return self.add("rdmatrace_exit", proc=proc, how=1)
+
+    def exited(self, proc, status=0):
+        self.add("rdmatrace_exiting", proc=proc, status=status)
+        self.add("rdmatrace_ending", proc=proc, status=status, dead_by=self.now)
+        return self.add("rdmatrace_exit", proc=proc)
+
+    def stack(self, *modules, stack=1):
+        for depth, module in enumerate(modules):
+            place = {"function": f"f{depth}", "module": module, "line": depth}
+            self.add("rdmatrace_frame", stack=stack, depth=depth, **place)
+        return self
+
     def __str__(self):
         return "".join(self.lines)
+
+
+def found(trace, rule, *words):
+    result = report(str(trace))
+    assert rules(result, "error", "warning") == [rule]
+    for word in words:
+        assert word in only(result, rule)["message"]
+    return only(result, rule)
+
+
+def silent(trace):
+    assert not rules(report(str(trace)), "error", "warning")

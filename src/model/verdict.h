@@ -1,0 +1,35 @@
+/* The one answer about all inputs. A run that failed, or that was not seen, is never clean. */
+#pragma once
+
+#include "base/alloc.h"
+#include "base/util.h"
+
+struct analysis;
+
+enum result { RESULT_CLEAN, RESULT_INCONCLUSIVE, RESULT_FAULTS };
+
+/* Why a result with no error is not clean. The later ones weigh more. */
+enum reservation {
+	DOUBT_NONE,
+	DOUBT_UNSEEN,	  /* some or all of the traffic */
+	DOUBT_UNFINISHED, /* the recording stops before the program does */
+	DOUBT_FAILED,
+};
+
+struct verdict {
+	enum result result;
+	enum reservation doubt;
+	uint64_t processes, regions, qps, requests; /* that were checked */
+	bool counts_requests;			    /* only `run` does */
+	VECTOR(char *) not_seen;
+};
+
+/* Before --ignore takes the notes away. */
+void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysis);
+/* Once the findings are arranged. */
+void verdict_decide(struct verdict *verdict, const struct analysis *analysis);
+
+const char *result_name(enum result result);
+/* What to record next, or NULL unless the result is inconclusive. */
+const char *verdict_advice(const struct verdict *verdict);
+void verdict_free(struct verdict *verdict);
