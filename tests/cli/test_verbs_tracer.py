@@ -7,53 +7,10 @@ import subprocess
 import pytest
 
 import tool
+from standin import ABANDONED, COMPLETED, FAILED, MS, NEVER, OUTSTANDING, PAGE, PROGRAMS, RECEIVE
+from standin import SEND, SLOW, SUSPECT, TRACER, UNMAPPED, WRITE, Trace, needs_standin
 
-PROGRAMS = tool.PROGRAM.parent / "tests" / "verbs"
-TRACER = tool.PROGRAM.parent / "librdmatrace-verbs.so"
-PAGE = os.sysconf("SC_PAGESIZE")
-MS = 1_000_000
-FAILED, SLOW, UNMAPPED, OUTSTANDING, COMPLETED, SUSPECT, ABANDONED = range(7)
-WRITE, SEND, RECEIVE = 0, 2, 128
-NEVER = 1 << 55
-
-pytestmark = pytest.mark.skipif(
-    not (PROGRAMS / "traffic_cases").exists(),
-    reason="needs a build with the libibverbs headers and RDMATRACE_TESTS=ON",
-)
-
-
-def number(value):
-    return int(value, 16) if isinstance(value, str) and value.startswith("0x") else value
-
-
-class Trace:
-    """A traced run. Each program begins with one QP and one region of four pages."""
-
-    def __init__(self, folder, program, *args, options=(), status=0):
-        self.path = folder / "trace.dat"
-        command = [program if program == "env" else PROGRAMS / program, *args]
-        done = tool.run("run", "--quiet", "-o", self.path, *options, "--", *command, cwd=folder)
-        assert done.returncode == status, done.stderr
-        self.lines = [line.split() for line in done.stdout.splitlines()]
-        self.said = {words[0]: int(words[1]) for words in self.lines}
-        self.events = [
-            {"event": e["event"], "time": e["time_ns"]}
-            | {name: number(value) for name, value in e["fields"].items()}
-            for e in tool.json_lines("print", self.path)
-        ]
-        self.region = self.named("verbs_reg_mr")[0]
-
-    def named(self, event):
-        return [e for e in self.events if e["event"] == event]
-
-    def columns(self, event, *fields):
-        return [tuple(e[field] for field in fields) for e in self.named(event)]
-
-    def requests(self, reason):
-        return [e for e in self.named("verbs_request") if e["reason"] == reason]
-
-    def offset(self, request):
-        return request["addr"] - self.region["addr"]
+pytestmark = needs_standin
 
 
 @pytest.fixture
@@ -341,3 +298,38 @@ def test_it_is_clean_under_thread_sanitizer(tmp_path):
     # It links its own copy of the tracer. Older sanitizers cannot start with wide randomisation.
     command = ["-u", "LD_PRELOAD", "setarch", os.uname().machine, "-R", program, "threads"]
     check_threads(Trace(tmp_path, "env", *command, options=["--all"]))
+
+
+@pytest.fixture
+def hardware(tmp_path):
+    return lambda case, **options: Trace(tmp_path, "hardware_cases", case, **options)
+
+
+@pytest.mark.parametrize("case, suspects", [("gpu_write", 0), ("gpu_writes", 2)])
+def test_an_empty_request_with_the_same_wr_id_is_not_suspected(hardware, case, suspects):
+    trace = hardware(case)
+    assert len(trace.requests(SUSPECT)) == suspects
+    assert "ACS" in tool.only(tool.report(trace.path), "completion-error")["advice"]
+
+
+@pytest.mark.parametrize(
+    "case, rule",
+    [
+        ("null_region", "out-of-range"),
+        ("imported_domain", "out-of-range"),
+        ("another_imported_domain", "wrong-pd"),
+    ],
+)
+def test_a_null_key_or_an_import_does_not_take_the_blame(hardware, case, rule):
+    assert hardware(case).rules("error") == [rule]
+
+
+def test_flow_control_on_efa_is_bounded_and_no_error(hardware):
+    trace = hardware("efa_flow_control")
+    assert 100 <= len(trace.requests(FAILED)) < 500 and not trace.rules("error")
+
+
+def test_an_idle_qp_has_nothing_outstanding(hardware):
+    trace = hardware("idle_when_killed", status=128 + 9)
+    assert [r["signalled"] for r in trace.requests(OUTSTANDING)] == [0]
+    assert "request-outstanding" not in trace.rules()

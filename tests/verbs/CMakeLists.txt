@@ -1,4 +1,4 @@
-# The stand-in libibverbs, and the programs that tests/cli/test_verbs_tracer.py and the benchmark run.
+# The stand-in libibverbs, and the programs that tests/cli and the benchmark run on it.
 function(on_standin target)
   without_sanitizers(${target})
   target_compile_options(${target} PRIVATE -Wno-unused-parameter -fno-builtin)
@@ -20,11 +20,30 @@ on_standin(verbs_loading)
 add_executable(verbs_linked loading.c)
 on_standin(verbs_linked standin)
 target_compile_definitions(verbs_linked PRIVATE LINKED)
-foreach(source memory_cases.c traffic_cases.c ${PROJECT_SOURCE_DIR}/bench/verbs_cost.c)
+foreach(source memory_cases.c traffic_cases.c hardware_cases.c odd_cases.c
+    ${PROJECT_SOURCE_DIR}/bench/verbs_cost.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} rig.c)
   on_standin(${name} standin)
 endforeach()
+
+add_executable(starting starting.c)
+on_standin(starting)
+
+# The order of the libraries decides which munmap UCX finds.
+find_library(UCM ucm)
+find_library(UCS ucs)
+if(UCM AND UCS)
+  add_library(ucx_user SHARED ucx_user.c)
+  on_standin(ucx_user -Wl,--no-as-needed ${UCM} ${UCS})
+  foreach(way late indirect direct)
+    add_executable(ucx_${way} ucx_cases.c rig.c)
+    add_dependencies(ucx_${way} ucx_user)
+  endforeach()
+  on_standin(ucx_late standin)
+  on_standin(ucx_indirect standin -Wl,--no-as-needed ucx_user)
+  on_standin(ucx_direct standin -Wl,--no-as-needed ${UCM} ${UCS})
+endif()
 
 # The tracer under ThreadSanitizer, linked ahead of the stand-in. Its dlsym stays plain, as the
 # sanitizer calls that before it has started.

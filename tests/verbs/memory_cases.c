@@ -274,10 +274,10 @@ static void next_symbol(struct rig *rig)
 		      look_up(RTLD_DEFAULT, names[i]) == real);
 		CHECK(dlsym(dlopen(NULL, RTLD_NOW), names[i]) == real);
 	}
-	CHECK(!dlsym(RTLD_NEXT, "efadv_create_cq") && dlerror());
+	CHECK(!dlsym(RTLD_NEXT, "efadv_create_qp_ex") && dlerror());
 	CHECK(look_up(RTLD_DEFAULT, "look_up") == (void *)look_up);
 	CHECK(dlvsym(RTLD_NEXT, "ibv_alloc_pd", "IBVERBS_1.1") && !look_up_version("ibv_alloc_pd"));
-	CHECK(!dlsym(RTLD_DEFAULT, "efadv_create_cq") && dlerror() && !dlerror());
+	CHECK(!dlsym(RTLD_DEFAULT, "efadv_create_qp_ex") && dlerror() && !dlerror());
 }
 
 int old_twin(void);

@@ -102,6 +102,13 @@ void await(struct ibv_cq *cq, int count)
 		count -= ibv_poll_cq(cq, count < 8 ? count : 8, completions);
 }
 
+void fail(struct ibv_qp *qp, uint64_t wr_id, enum ibv_wc_status status)
+{
+	standin_complete(qp->send_cq,
+			 (struct ibv_wc){ .wr_id = wr_id, .status = status, .qp_num = qp->qp_num });
+	await(qp->send_cq, 1);
+}
+
 int main(int count, char **arguments)
 {
 	static char output[4096];

@@ -44,6 +44,8 @@ void post_write(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, struct ibv_sg
 		const struct ibv_mr *to);
 void post_receive(struct ibv_qp *qp, uint64_t wr_id, struct ibv_sge sge);
 void await(struct ibv_cq *cq, int count);
+/* Fails a request that was told never to complete, and polls for that. */
+void fail(struct ibv_qp *qp, uint64_t wr_id, enum ibv_wc_status status);
 
 #define CASE(name)          \
 	{                   \

@@ -1,5 +1,6 @@
 #include "standin.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ struct qp {
 
 /* The current folder serves as its folder in sysfs. */
 static struct ibv_device device = { .name = "standin0", .ibdev_path = "." };
-static atomic_uint last_number = 0x100;
+static atomic_uint last_number = 0x100, last_handle;
 
 static uint64_t now(void)
 {
@@ -59,7 +60,9 @@ static void take(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, bool is_rece
 	bool signalled =
 		is_receive || ((struct qp *)qp)->signals_all || (flags & IBV_SEND_SIGNALED);
 
-	if ((wr_id & NEVER_COMPLETE) || !(signalled || status))
+	if (wr_id & INTERRUPT)
+		raise(SIGUSR2);
+	if ((wr_id & (NEVER_COMPLETE | INTERRUPT)) || !(signalled || status))
 		return;
 	/* The opcode of a failure is not valid, so here it misleads. */
 	standin_complete(
@@ -71,9 +74,14 @@ static void take(struct ibv_qp *qp, uint64_t wr_id, unsigned flags, bool is_rece
 				 .qp_num = qp->qp_num });
 }
 
+static bool accepts(uint64_t wr_id, int sges, int taken)
+{
+	return !(wr_id & REFUSE) && (unsigned)sges <= STANDIN_MAX_SGES && taken < STANDIN_MAX_CHAIN;
+}
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
-	for (; wr && !(wr->wr_id & REFUSE); wr = wr->next)
+	for (int taken = 0; wr && accepts(wr->wr_id, wr->num_sge, taken++); wr = wr->next)
 		take(qp, wr->wr_id, wr->send_flags, false);
 	*bad = wr;
 	return wr ? ENOMEM : 0;
@@ -81,7 +89,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
-	for (; wr && !(wr->wr_id & REFUSE); wr = wr->next)
+	for (int taken = 0; wr && accepts(wr->wr_id, wr->num_sge, taken++); wr = wr->next)
 		take(qp, wr->wr_id, 0, true);
 	*bad = wr;
 	return wr ? ENOMEM : 0;
@@ -89,7 +97,10 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 
 static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
-	return 0;
+	for (int taken = 0; wr && accepts(wr->wr_id, wr->num_sge, taken++); wr = wr->next)
+		continue;
+	*bad = wr;
+	return wr ? ENOMEM : 0;
 }
 
 __attribute__((noinline)) static int poll_ring(struct cq *cq, int wanted, struct ibv_wc *out)
@@ -158,6 +169,7 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq
 	struct cq *cq = calloc(1, sizeof(*cq));
 
 	pthread_mutex_init(&cq->lock, NULL);
+	attr->cqe = CQ_SIZE;
 	cq->verbs = (struct ibv_cq_ex){
 		.context = context,
 		.start_poll = start_poll,
@@ -168,6 +180,27 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq
 		.read_qp_num = attr->wc_flags & IBV_WC_EX_WITH_QP_NUM ? read_qp_num : NULL,
 	};
 	return &cq->verbs;
+}
+
+static struct ibv_cq_ex *create_vendors_cq(struct ibv_context *context,
+					   struct ibv_cq_init_attr_ex *attr)
+{
+	if (!(attr->wc_flags & IBV_WC_EX_WITH_QP_NUM))
+		return create_cq_ex(context, attr);
+	errno = EOPNOTSUPP;
+	return NULL;
+}
+
+struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				   void *own)
+{
+	return create_vendors_cq(context, attr);
+}
+
+struct ibv_cq_ex *efadv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				  void *own, uint32_t size)
+{
+	return create_vendors_cq(context, attr);
 }
 
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
@@ -204,6 +237,15 @@ static void wr_set_sge(struct ibv_qp_ex *qp, uint32_t lkey, uint64_t addr, uint3
 {
 }
 
+static void wr_set_sge_list(struct ibv_qp_ex *qp, size_t count, const struct ibv_sge *list)
+{
+}
+
+static void wr_set_inline_data_list(struct ibv_qp_ex *qp, size_t count,
+				    const struct ibv_data_buf *list)
+{
+}
+
 static int wr_complete(struct ibv_qp_ex *verbs)
 {
 	struct qp *qp = (struct qp *)verbs;
@@ -234,6 +276,8 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, const struct ibv_qp_init_attr
 		.wr_send = wr_send,
 		.wr_rdma_write = wr_rdma_write,
 		.wr_set_sge = wr_set_sge,
+		.wr_set_sge_list = wr_set_sge_list,
+		.wr_set_inline_data_list = wr_set_inline_data_list,
 	};
 	return &qp->verbs.qp_base;
 }
@@ -253,11 +297,15 @@ struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 	return (struct ibv_qp_ex *)qp;
 }
 
-int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+int mlx5dv_devx_qp_modify(struct ibv_qp *qp)
 {
-	/* As mlx5 does. */
 	ibv_qp_to_qp_ex(qp)->wr_complete = wr_complete;
 	return 0;
+}
+
+int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+{
+	return mlx5dv_devx_qp_modify(qp);
 }
 
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
@@ -339,6 +387,10 @@ int old_reg_dmabuf_mr(void)
 int ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
 		 int access)
 {
+	if (access && !(flags & IBV_REREG_MR_CHANGE_ACCESS)) {
+		errno = EINVAL;
+		return IBV_REREG_MR_ERR_INPUT;
+	}
 	mr->lkey += 2;
 	mr->rkey += 2;
 	return 0;
@@ -380,7 +432,26 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 	struct ibv_pd *pd = calloc(1, sizeof(*pd));
 
 	pd->context = context;
+	pd->handle = ++last_handle;
 	return pd;
+}
+
+struct ibv_pd *ibv_import_pd(struct ibv_context *context, uint32_t pd_handle)
+{
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+
+	pd->handle = pd_handle;
+	return pd;
+}
+
+void ibv_unimport_pd(struct ibv_pd *pd)
+{
+	free(pd);
+}
+
+static struct ibv_mr *alloc_null_mr(struct ibv_pd *pd)
+{
+	return new_mr(pd, SIZE_MAX);
 }
 
 static struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
@@ -397,6 +468,7 @@ struct ibv_context *standin_open_unseen(void)
 		.create_cq_ex = create_cq_ex,
 		.create_qp_ex = create_qp_ex,
 		.reg_dm_mr = reg_dm_mr,
+		.alloc_null_mr = alloc_null_mr,
 		.alloc_parent_domain = alloc_parent_domain,
 		.sz = sizeof(*extended),
 		.context = { .device = &device,

@@ -7,13 +7,6 @@
 
 enum { SIGNALLED = IBV_SEND_SIGNALED };
 
-static void fail(struct ibv_qp *qp, uint64_t wr_id, enum ibv_wc_status status)
-{
-	standin_complete(qp->send_cq,
-			 (struct ibv_wc){ .wr_id = wr_id, .status = status, .qp_num = qp->qp_num });
-	await(qp->send_cq, 1);
-}
-
 static void set_up(struct rig *rig)
 {
 	struct ibv_async_event event = { .event_type = IBV_EVENT_QP_FATAL, .element.qp = rig->qp };
@@ -265,6 +258,11 @@ static void killed(struct rig *rig)
 	raise(SIGKILL);
 }
 
+static void exit_3(struct rig *rig)
+{
+	exit(3);
+}
+
 enum { THREADS = 4, ROUNDS = 400 };
 
 /* Posts on the shared QP and on short-lived ones, and takes whatever the shared CQ has. */
@@ -316,6 +314,7 @@ const struct test_case cases[] = {
 	CASE(shared_receives),
 	CASE(lost_pages),
 	CASE(killed),
+	CASE(exit_3),
 	CASE(threads),
 	CASE(unsignalled_stall),
 	CASE(flushed_batch),
