@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("RDMATRACE", ROOT / "build" / "rdmatrace"))
@@ -21,13 +22,15 @@ EVENTS = 2_700_000
 ROUNDS = 5
 COUNT_A_COLUMN = ["mawk", "{ n[$4]++ } END { for (name in n) print name, n[name] }"]
 
+Command = Sequence[str | Path]
+
 
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
 
 
-def cost_once(command):
+def cost_once(command: Command) -> Cost:
     """GNU time tells the memory: a child of Python would start with Python's own peak."""
     start = time.perf_counter()
     done = subprocess.run(
@@ -39,7 +42,7 @@ def cost_once(command):
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
-def by_turns(*commands):
+def by_turns(*commands: Command) -> list[Cost]:
     """The median time and the peak memory of each. Taking turns shares out a host's bad moments."""
     rounds = [[cost_once(command) for command in commands] for _ in range(ROUNDS)]
     return [
@@ -48,26 +51,26 @@ def by_turns(*commands):
     ]
 
 
-def totals(trace):
+def totals(trace: Path) -> dict[str, Any]:
     done = subprocess.run([PROGRAM, "report", "--json", trace], stdout=subprocess.PIPE)
     if not done.stdout:
         sys.exit(done.returncode)
     return json.loads(done.stdout)["input"]
 
 
-def stretch(source, target, copies, lanes=1):
+def stretch(source: Path, target: str, copies: int, lanes: int = 1) -> Path:
     tool = PROGRAM.with_name("bench_stretch")
     subprocess.run([tool, source, target, str(copies), str(lanes)], check=True)
-    return target
+    return Path(target)
 
 
-def convert(source, target, *options):
-    command = ["trace-cmd", "convert", *options, "-i", source, "-o", target]
+def convert(source: Path, target: str, *options: str) -> str:
+    command: Command = ["trace-cmd", "convert", *options, "-i", source, "-o", target]
     subprocess.run(command, check=True, capture_output=True)
     return target
 
 
-def forms(trace, name, printer):
+def forms(trace: Path, name: str, printer: Command) -> tuple[str, str, str]:
     """The trace with zstd, uncompressed, and as text."""
     packed = convert(trace, f"{name}-zstd.dat", "--file-version", "7", "--compression", "zstd")
     plain = convert(trace, f"{name}-plain.dat", "--file-version", "6", "--compression", "none")
@@ -76,7 +79,7 @@ def forms(trace, name, printer):
     return packed, plain, f"{name}.txt"
 
 
-def our_commands(packed, plain, text):
+def our_commands(packed: str, plain: str, text: str) -> dict[str, Command]:
     return {
         "report, uncompressed": [PROGRAM, "report", plain],
         "report, zstd": [PROGRAM, "report", packed],
@@ -85,10 +88,11 @@ def our_commands(packed, plain, text):
     }
 
 
-def beside_peers(long, short):
+def beside_peers(long: Path, short: Path) -> None:
     paths = forms(long, "long", ["trace-cmd", "report", "-i"])
     print(f"{totals(long)['events']:,} events, {os.path.getsize(paths[2]) / 1e6:.0f} MB of text")
-    commands = {**our_commands(*paths), "report, start-up": [PROGRAM, "report", short]}
+    commands = our_commands(*paths)
+    commands["report, start-up"] = [PROGRAM, "report", short]
     for work, command in commands.items():
         tool = COUNT_A_COLUMN if work == "report, text" else ["trace-cmd", "report", "-i"]
         our, peer = by_turns(command, [*tool, command[-1]])
@@ -99,7 +103,7 @@ def beside_peers(long, short):
         )
 
 
-def show_growth(work, small, large):
+def show_growth(work: str, small: Command, large: Command) -> None:
     before, after = by_turns(small, large)
     print(
         f"  {work:21}{after.seconds:7.3f} s {after.mebibytes:4.0f} MiB"
@@ -107,28 +111,29 @@ def show_growth(work, small, large):
     )
 
 
-def ten_times_as_long(long):
+def ten_times_as_long(long: Path) -> None:
     print("Ten times as long")
     once, ten = (
-        our_commands(*forms(stretch(long, "copies.dat", copies), copies, [PROGRAM, "print"]))
+        our_commands(*forms(stretch(long, "copies.dat", copies), str(copies), [PROGRAM, "print"]))
         for copies in (1, 10)
     )
     for work in once:
         show_growth(work, once[work], ten[work])
 
 
-def many_cpus():
+def many_cpus() -> None:
     print("256 busy CPUs against 2, and ten times as long on 256")
     copies = EVENTS // totals(BUNDLED)["events"] // 128
-    few, many, longer = (
+    commands: list[Command] = [
         [PROGRAM, "report", stretch(BUNDLED, f"{count}-{lanes}.dat", count, lanes)]
         for count, lanes in ((copies * 128, 1), (copies, 128), (copies * 10, 128))
-    )
+    ]
+    few, many, longer = commands
     show_growth("256 CPUs", few, many)
     show_growth("ten times as long", many, longer)
 
 
-def with_live_regions(count):
+def with_live_regions(count: int) -> Command:
     with open(f"live-{count}.txt", "w") as text:
         for mr in range(1, count + 1):
             for step, event in enumerate(("map", "fastreg")):
@@ -139,7 +144,7 @@ def with_live_regions(count):
     return [PROGRAM, "report", text.name]
 
 
-def main():
+def main() -> None:
     long, short = (Path(path).resolve() if path else None for path in [*sys.argv, "", ""][1:3])
     with tempfile.TemporaryDirectory(dir=PROGRAM.parent, prefix="bench-") as folder:
         os.chdir(folder)

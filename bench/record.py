@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = os.environ.get("RDMATRACE", ROOT / "build" / "rdmatrace")
@@ -13,14 +14,14 @@ RESULTS = ROOT / "build" / "lab" / "bench"
 ROUNDS = 3
 
 
-def measured(cpu_file):
+def measured(cpu_file: Path) -> dict[str, Any]:
     trace = cpu_file.with_suffix(".dat")
     done = subprocess.run([PROGRAM, "report", "--json", trace], capture_output=True)
     seen = json.loads(done.stdout)["input"] if done.stdout else {}
     return {**seen, "cpu": sum(map(float, cpu_file.read_text().split())), "file": trace}
 
 
-def summarise(tool):
+def summarise(tool: str) -> float:
     runs = {path: measured(path) for path in RESULTS.glob(f"{tool}-*.cpu")}
     idle = median(run["cpu"] for path, run in runs.items() if path.match("*-0-*"))
     loaded = [run for path, run in runs.items() if not path.match("*-0-*")]
@@ -35,9 +36,9 @@ def summarise(tool):
     return median(cpu)
 
 
-def main():
+def main() -> None:
     shutil.rmtree(RESULTS, ignore_errors=True)
-    guest = [ROOT / "tests" / "lab" / "guest", "--results", RESULTS, "--"]
+    guest: list[str | Path] = [ROOT / "tests" / "lab" / "guest", "--results", RESULTS, "--"]
     subprocess.run([*guest, ROOT / "bench" / "record-guest.sh", str(ROUNDS)], check=True)
     ratio = summarise("rdmatrace") / summarise("tracecmd")
     print(f"rdmatrace used {ratio:.2f} times the CPU time of trace-cmd.")

@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -17,26 +18,26 @@ SOURCES = ROOT / "bench" / "tracepoint"
 ROUNDS, BURSTS, EVENTS = 7, 100, 50_000
 
 
-def output(*command):
+def output(*command: object) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{command[0]} failed: {done.stderr}")
     return done
 
 
-def build(folder, name, package):
+def build(folder: Path, name: str, package: str) -> Path:
     flags = shlex.split(output("pkg-config", "--cflags", "--libs", package).stdout)
     output("cc", "-O2", f"-D{name}", "-I", SOURCES, SOURCES / "loop.c", *flags, "-o", folder / name)
     return folder / name
 
 
-def cost(done):
+def cost(done: subprocess.CompletedProcess[str]) -> float:
     """The mean over all bursts, so that first touches of the buffer count too."""
     return statistics.mean(map(float, done.stdout.split()))
 
 
 @contextlib.contextmanager
-def session_daemon():
+def session_daemon() -> Iterator[None]:
     """One of our own. It signals when it is ready."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
     daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--sig-parent", "--quiet"])
@@ -49,7 +50,7 @@ def session_daemon():
         daemon.wait()
 
 
-def with_lttng(folder, loop):
+def with_lttng(folder: Path, loop: Path) -> tuple[float, int]:
     lttng = ("lttng", "--no-sessiond")
     output(*lttng, "create", "bench", "--output", folder / "lttng-trace")
     output(*lttng, "enable-channel", "-u", "--subbuf-size=1M", "--num-subbuf=8", "channel")
@@ -65,17 +66,18 @@ def with_lttng(folder, loop):
     return cost(done), int(lost[1]) if lost else 0
 
 
-def with_run(folder, loop):
+def with_run(folder: Path, loop: Path) -> tuple[float, int]:
     done = output(PROGRAM, "run", "-o", folder / "trace.dat", "--", loop, BURSTS, EVENTS)
-    return cost(done), int(re.search(r"([\d,]+) lost", done.stderr)[1].replace(",", ""))
+    lost = re.findall(r"([\d,]+) lost", done.stderr)[0]
+    return cost(done), int(lost.replace(",", ""))
 
 
-def main(folder):
+def main(folder: Path) -> None:
     os.environ.update(LTTNG_HOME=str(folder), PKG_CONFIG_PATH=str(PROGRAM.parent))
     ours = build(folder, "OURS", "rdmatrace-tracepoint")
     clock = build(folder, "CLOCK", "rdmatrace-tracepoint")
     lttng = build(folder, "LTTNG", "lttng-ust")
-    cases = {
+    cases: dict[str, Callable[[], tuple[float, int]]] = {
         "rdmatrace run": lambda: with_run(folder, ours),
         "LTTng-UST": lambda: with_lttng(folder, lttng),
         "clock_gettime alone": lambda: (cost(output(clock, 20, EVENTS)), 0),

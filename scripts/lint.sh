@@ -27,6 +27,7 @@ run() {
 
 mapfile -t c < <(sources '*.c' '*.h')
 mapfile -t python < <(sources '*.py')
+mapfile -t typed < <(sources '*.py' ':!tests')
 mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run tests/lab/guest)
 if [[ ${#c[@]} == 0 ]]; then
 	echo "Found no sources: linting needs a git checkout." >&2
@@ -44,6 +45,7 @@ run clang-format --dry-run --Werror "${c[@]}"
 run shellcheck "${shell[@]}"
 run black --quiet --check --diff "${python[@]}"
 run flake8 "${python[@]}"
+run mypy --cache-dir "$2/mypy" "${typed[@]}"
 # A Node.js that is not Debian's own does not look in Debian's folders.
 NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs run eslint --format unix src/view/html/assets
 run tidy -quiet -errors --drop-empty-elements no src/view/html/assets/page.html
