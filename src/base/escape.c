@@ -1,5 +1,14 @@
 #include "base/escape.h"
 
+static uint32_t code_of(const uint8_t *character, size_t length)
+{
+	uint32_t code = length == 1 ? *character : *character & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (character[i] & 0x3fU);
+	return code;
+}
+
 size_t utf8_length(struct span text)
 {
 	const uint8_t *byte = (const uint8_t *)text.text;
@@ -11,25 +20,28 @@ size_t utf8_length(struct span text)
 
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	size_t length = byte[0] < 0xe0 ? 2 : byte[0] < 0xf0 ? 3 : 4;
-	uint32_t code = byte[0] & (0x7fU >> length);
 
 	if (length > text.length)
 		return 0;
-	for (size_t i = 1; i < length; i++) {
+	for (size_t i = 1; i < length; i++)
 		if ((byte[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (byte[i] & 0x3fU);
-	}
+
+	uint32_t code = code_of(byte, length);
 	bool surrogate = code >= 0xd800 && code <= 0xdfff;
 
 	return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
+/* Also the line separators, and the unseen marks that change the direction of the text. */
 static bool is_control(const uint8_t *character, size_t length)
 {
-	if (length == 2)
-		return character[0] == 0xc2 && character[1] < 0xa0;
-	return length == 1 && (character[0] < ' ' || character[0] == 0x7f);
+	uint32_t code = code_of(character, length);
+
+	if (code < 0xa0)
+		return code < ' ' || code >= 0x7f;
+	return code == 0x61c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 /* How many bytes at the start are printable ASCII. Every printed event comes through here. */
@@ -92,7 +104,7 @@ void escape_json(struct buf *out, struct span text)
 		if (!length) {
 			buf_adds(out, "\\ufffd");
 		} else if (is_control(character, length) || *character == '<') {
-			buf_addf(out, "\\u%04x", character[length - 1]);
+			buf_addf(out, "\\u%04x", code_of(character, length));
 		} else {
 			if (*character == '"' || *character == '\\')
 				buf_addc(out, '\\');

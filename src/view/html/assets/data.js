@@ -3,7 +3,11 @@
    showTip */
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+
+/* Marks of direction and line separators are shown by their codes, and so cannot reorder a line. */
+const UNSEEN = /^\\u(061c|200[ef]|202[89a-e]|206[6-9])$/;
+const data = JSON.parse(byId("data").textContent.replace(
+  /\\(u....|.)/g, (escape) => (UNSEEN.test(escape) ? `\\${escape}` : escape)));
 
 /* In the order of enum phase_kind. Each has a shape of its own, besides its colour. */
 const PHASES = [
