@@ -316,3 +316,39 @@ def test_real_pastes(name, events, uses, size):
 def test_a_paste_that_is_no_trace():
     done = run("report", shared("pastes/perf-stat-not-a-trace.txt"))
     assert done.returncode == 2 and "no trace events" in done.stderr
+
+
+def broken_after_equals(text, every=1):
+    pieces = text.split("=")
+    return pieces[0] + "".join(
+        ("=" if n % every else "=\n") + piece for n, piece in enumerate(pieces[1:])
+    )
+
+
+@pytest.mark.parametrize("indent", range(0, 60, 3))
+@pytest.mark.parametrize("last", ["REQ_RCVD", "\nREQ_RCVD", "\nIDLE"])
+@pytest.mark.parametrize("form", [str, quoted, lambda text: text.replace("\n", "\r\n")])
+def test_a_line_that_a_page_broke_after_equals_signs(indent, last, form):
+    line = (
+        " " * indent + f"a-1 [000] 1.5: icm_send_rep: local_id=\n17 remote_id=\n23 state={last}\n"
+    )
+    events = json_lines("print", "-", stdin=form(line + "a-1 [000] 1.6: demo: n=1\n"))
+    wanted = f"local_id=17 remote_id=23 state={last.strip()}"
+    assert [event.get("text") for event in events] == [wanted, "n=1"]
+
+
+@pytest.mark.parametrize("every", [1, 2, 3])
+def test_a_whole_trace_that_is_broken_so(every):
+    assert_as_clean(broken_after_equals(EVENTS, every))
+
+
+@pytest.mark.parametrize("after", ["...", "Regards", "and then we see:", "CPU:0 [LOST 3 EVENTS]"])
+def test_an_empty_value_takes_no_prose(after):
+    text = f"a-1 [000] 1.5: open_file: fd=3 name=\n{after}\na-1 [000] 1.6: demo: n=1\n"
+    first, gap, _ = json_lines("print", "-", stdin=text)
+    assert first["text"] == "fd=3 name=" and "lost" in gap
+
+
+def test_an_empty_value_takes_no_field():
+    text = "a-1 [000] 1.5: open_file: fd=3 name=\nflags=0x2\n"
+    assert json_lines("print", "-", stdin=text)[0]["text"] == "fd=3 name= flags=0x2"

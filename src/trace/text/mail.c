@@ -3,6 +3,8 @@
 #include "base/scan.h"
 #include "trace/text/scrub.h"
 
+enum { LINES_LOOKED_AT = 32 };
+
 static bool has_soft_break(struct span line)
 {
 	return line.length && line.text[line.length - 1] == '=';
@@ -14,16 +16,56 @@ static bool is_full(struct span line)
 	return line.length >= 70 && line.length - scrub_quote_length(line) <= 77;
 }
 
+/* An encoder escapes "=", blanks, controls and what is not ASCII. "len=16" is none of those. */
+static bool has_bare_equals(struct span line, enum quoted_printable look)
+{
+	struct scan scan = scan_of(line);
+
+	while (look != QP_SURELY && scan_past(&scan, "=") && !scan_done(&scan))
+		if (look == QP_NOT ||
+		    (*scan.at > '0' && *scan.at <= '9' && !scan_text(&scan, "20")))
+			return true;
+	return false;
+}
+
+/* A web page may break a line after "=" too. The nearest line that tells them apart decides. */
+static bool seems_unencoded(const struct mail *mail)
+{
+	struct scan scan = scan_of(lines_ahead(mail->lines));
+
+	for (unsigned count = 0; count < LINES_LOOKED_AT && !scan_done(&scan); count++) {
+		struct span line = scan_rest(&scan);
+
+		if (scan_past(&scan, "\n"))
+			line.length = (size_t)(scan.at - line.text) - 1;
+		else
+			scan.at = scan.end;
+		line.length -= line.length && line.text[line.length - 1] == '\r';
+
+		enum quoted_printable look = scrub_looks_quoted_printable(line);
+
+		if (look == QP_SURELY)
+			return false;
+		if (has_bare_equals(line, look) || (has_soft_break(line) && !is_full(line)))
+			return true;
+	}
+	return mail->has_seen_bare_equals;
+}
+
 static bool is_encoded(struct mail *mail, unsigned layer, struct span line)
 {
 	enum quoted_printable look = scrub_looks_quoted_printable(line);
 
 	if (!layer && span_is(line, "Content-Transfer-Encoding: quoted-printable"))
 		mail->is_quoted_printable[layer] = true;
+	if (!layer && !mail->has_seen_bare_equals)
+		mail->has_seen_bare_equals = has_bare_equals(line, look);
 	if (look == QP_NOT || mail->keeps_escapes || (layer && !mail->is_quoted_printable[0]))
 		return false;
-	mail->is_quoted_printable[layer] |=
-		look == QP_SURELY || (has_soft_break(line) && is_full(line));
+	if (!mail->is_quoted_printable[layer])
+		mail->is_quoted_printable[layer] =
+			look == QP_SURELY || (has_soft_break(line) && is_full(line) &&
+					      (layer || !seems_unencoded(mail)));
 	return mail->is_quoted_printable[layer];
 }
 

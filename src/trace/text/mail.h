@@ -10,8 +10,9 @@ struct mail {
 	struct lines *lines;
 	bool is_quoted_printable[MAIL_LAYERS];
 	bool keeps_escapes; /* a terminal folded the text, so "=" may end any line */
-	bool is_mended;	    /* some line was changed */
-	bool unterminated;  /* the input ends inside the line just given */
+	bool has_seen_bare_equals;
+	bool is_mended;	   /* some line was changed */
+	bool unterminated; /* the input ends inside the line just given */
 
 	struct buf decoded[MAIL_LAYERS];
 	struct span rest; /* of the last decoded line, after a line end inside it */

@@ -140,6 +140,25 @@ static bool continues_payload(const struct paste *paste, size_t width_before)
 	return was_full(paste, width_before) && (next == LIKE_PAYLOAD || paste->style.is_wrapped);
 }
 
+static bool ends_with_field_name(const struct buf *text)
+{
+	size_t end = skip_blanks_back(text->data, text->length);
+
+	return end >= 2 && text->data[end - 1] == '=' && is_word(text->data[end - 2]);
+}
+
+/* However short the line, since a page breaks after "=" wherever its markup did. */
+static bool continues_field(const struct paste *paste)
+{
+	struct span next = buf_span(&paste->ahead.text);
+	enum likeness likeness = prose_likeness(next);
+
+	if (!ends_with_field_name(&paste->current.text) ||
+	    remark_parse(next).kind != REMARK_UNKNOWN)
+		return false;
+	return likeness == LIKE_PAYLOAD || (likeness == LIKE_EITHER && !prose_is_capitalised(next));
+}
+
 static bool continues(const struct paste *paste, size_t width_before)
 {
 	const struct pasted_line *line = &paste->current, *ahead = &paste->ahead;
@@ -154,6 +173,8 @@ static bool continues(const struct paste *paste, size_t width_before)
 		       (ahead->is_event ? !ahead->has_cpu : is_digit(*start.at));
 	if (ahead->is_event || ahead->is_front || line->text.length > MAX_JOINED)
 		return false;
+	if (continues_field(paste))
+		return true;
 	if (paste->style.fold_width)
 		return width_before == paste->style.fold_width && ahead->width &&
 		       remark_parse(next).kind <= REMARK_FILLER && !scan_text(&start, "...");
@@ -165,13 +186,20 @@ static bool continues(const struct paste *paste, size_t width_before)
 static void join(struct paste *paste)
 {
 	struct pasted_line *line = &paste->current;
+	struct scan rest = scan_of(buf_span(&paste->ahead.text));
+	/* If the next word is a field, this one's value was empty. */
+	bool is_value = ends_with_field_name(&line->text) &&
+			!memchr(rest.at, '=', word_end(scan_rest(&rest), 0));
 
-	if (!paste->style.fold_width) {
+	if (!paste->style.fold_width && is_value) {
+		line->text.length = skip_blanks_back(line->text.data, line->text.length);
+		scan_blanks(&rest);
+	} else if (!paste->style.fold_width) {
 		line->text.length -= ends_with(&line->text, '\\');
 		if (!ends_with(&line->text, ' '))
 			buf_addc(&line->text, ' ');
 	}
-	buf_add(&line->text, paste->ahead.text.data, paste->ahead.text.length);
+	buf_add(&line->text, rest.at, scan_rest(&rest).length);
 	line->unterminated = paste->ahead.unterminated;
 	if (line->is_front) {
 		line->is_front = false;

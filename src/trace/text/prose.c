@@ -81,30 +81,36 @@ static bool has_sign(struct span word)
 	return false;
 }
 
+bool prose_is_capitalised(struct span line)
+{
+	struct scan scan = scan_of(line);
+	struct span first;
+
+	return next_word(&scan, &first) && first.text[0] >= 'A' && first.text[0] <= 'Z' &&
+	       (first.length == 1 || first.text[1] >= 'a');
+}
+
 /* Prose is mostly plain words, and a payload has digits or signs in most. */
 enum likeness prose_likeness(struct span line)
 {
 	struct scan scan = scan_of(line);
-	struct span word, first = { "", 0 };
+	struct span word;
 	unsigned plain = 0, technical = 0;
 	char last = '.';
 
 	if (prose_marks_a_cut(line) || prose_start(line) < line.length)
 		return LIKE_PROSE;
 	while (next_word(&scan, &word)) {
-		first = first.length ? first : word;
 		last = word.text[word.length - 1];
 		technical += has_sign(word);
 		plain += !has_sign(word);
 	}
 
 	bool has_field = holds(line, "=") || holds(line, "0x");
-	bool is_capitalised = first.length && first.text[0] >= 'A' && first.text[0] <= 'Z' &&
-			      (first.length == 1 || first.text[1] >= 'a');
 
 	if (strchr(".!?", last) || (last == ':' && !has_field) || plain > 3 + 2 * technical)
 		return LIKE_PROSE;
-	if (plain > technical && (is_capitalised || (!technical && plain > 2)))
+	if (plain > technical && (prose_is_capitalised(line) || (!technical && plain > 2)))
 		return LIKE_PROSE;
 	return has_field || technical > plain ? LIKE_PAYLOAD : LIKE_EITHER;
 }
