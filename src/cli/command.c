@@ -3,8 +3,6 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "base/escape.h"
-#include "base/progress.h"
 #include "base/units.h"
 #include "view/page.h"
 
@@ -50,20 +48,6 @@ const char *read_duration(const char *text, void *target)
 const char *read_size(const char *text, void *target)
 {
 	return parse_size(text, target) ? NULL : "a size such as 4096, 64K or 16M";
-}
-
-void tell(const char *format, ...)
-{
-	struct buf line = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	buf_addv(&line, format, args);
-	va_end(args);
-	escape_terminal_tail(&line, 0);
-	progress_stop();
-	fprintf(stderr, "rdmatrace: %s\n", buf_string(&line));
-	buf_free(&line);
 }
 
 int fail(const struct error *error)

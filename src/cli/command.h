@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "base/tell.h"
 
 enum exit_status { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_UNUSABLE = 2 };
 
@@ -67,8 +68,7 @@ enum { KEEP_GOING = -1 };
 int parse_arguments(const struct command *command, const struct flag *flags, int argc, char **argv,
 		    struct operands *operands);
 
-/* These write one line to stderr. The last two return EXIT_UNUSABLE. */
-void tell(const char *format, ...) PRINTF_LIKE(1, 2);
+/* These write one line to stderr, and return EXIT_UNUSABLE. */
 int fail(const struct error *error);
 int fail_usage(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
