@@ -1,13 +1,13 @@
 /* Writes a file so that no reader sees half of it, and a failure leaves the old one whole. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "base/draft.h"
 #include "base/output.h"
 
 struct replacement {
 	struct output out;
-	char *temporary; /* NULL where the target is no regular file, and is written in place */
+	struct draft
+		draft; /* closed where the target is no regular file, and is written in place */
 };
 
 /* `path` must outlive it. "-" is standard output. The umask applies to `mode`. */

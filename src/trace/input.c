@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "trace/event.h"
 #include "trace/filter.h"
 
@@ -43,6 +41,22 @@ static int read_head(struct input *input, struct error *error)
 					      *input->damage ? input->damage : "it is empty");
 }
 
+/* Closes the input on failure. */
+static int undo_wrappings(struct input *input, struct error *error)
+{
+	for (unsigned filters = 0; !read_head(input, error); filters++) {
+		struct filter *filter = filters < MAX_FILTERS ? filter_open(input) : NULL;
+
+		if (!filter)
+			return 0;
+		*input = (struct input){
+			.name = input->name, .fd = -1, .filter = filter, .is_file = input->is_file
+		};
+	}
+	input_close(input);
+	return -1;
+}
+
 int input_open(struct input *input, const char *path, struct error *error)
 {
 	bool is_stdin = !strcmp(path, "-");
@@ -59,17 +73,14 @@ int input_open(struct input *input, const char *path, struct error *error)
 		input->seekable = input->is_file = true;
 		input->size = (uint64_t)status.st_size;
 	}
-	for (unsigned filters = 0; !read_head(input, error); filters++) {
-		struct filter *filter = filters < MAX_FILTERS ? filter_open(input) : NULL;
+	return undo_wrappings(input, error);
+}
 
-		if (!filter)
-			return 0;
-		*input = (struct input){
-			.name = input->name, .fd = -1, .filter = filter, .is_file = input->is_file
-		};
-	}
-	input_close(input);
-	return -1;
+int input_open_part(struct input *input, int fd, uint64_t offset, struct error *error)
+{
+	*input = (struct input){ .name = "", .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+	lseek(input->fd, (off_t)offset, SEEK_SET);
+	return undo_wrappings(input, error);
 }
 
 ssize_t input_read(struct input *input, void *data, size_t size, struct error *error)
@@ -105,31 +116,24 @@ static int copy_rest(struct input *input, int to, const char *folder, struct err
 
 int input_make_seekable(struct input *input, struct error *error)
 {
-	const char *folder = getenv("TMPDIR");
-	char path[PATH_MAX];
+	const char *folder = scratch_folder();
+	struct draft copy;
 
 	if (input->seekable)
 		return 0;
-	if (!folder || !*folder)
-		folder = "/tmp";
-	snprintf(path, sizeof(path), "%s/rdmatrace-XXXXXX", folder);
-
-	int copy = mkostemp(path, O_CLOEXEC);
-
-	if (copy < 0)
+	if ((errno = draft_open_scratch(&copy)))
 		return error_errno(error, "%s: cannot make a file in %s (set TMPDIR)", input->name,
 				   folder);
-	unlink(path);
-	if (copy_rest(input, copy, folder, error)) {
-		close(copy);
+	if (copy_rest(input, copy.fd, folder, error)) {
+		draft_close(&copy);
 		return -1;
 	}
 	input_close(input);
-	input->fd = copy;
+	input->fd = copy.fd;
 	input->seekable = input->is_file = true;
 	input->size = input->position;
 	input->position = 0;
-	lseek(copy, (off_t)input->head_length, SEEK_SET);
+	lseek(copy.fd, (off_t)input->head_length, SEEK_SET);
 	return 0;
 }
 

@@ -24,6 +24,9 @@ struct input {
  * file. */
 int input_open(struct input *input, const char *path, struct error *error);
 
+/* The same for the rest of a file that is open. It has no name, and shares the file's position. */
+int input_open_part(struct input *input, int fd, uint64_t offset, struct error *error);
+
 /* Reads on from `position`, starting with the head. 0 at the end, -1 on failure. */
 ssize_t input_read(struct input *input, void *data, size_t size, struct error *error);
 
