@@ -1,5 +1,5 @@
-#include "base/replace.h"
 #include "base/units.h"
+#include "cli/outputs.h"
 #include "cli/pipeline.h"
 #include "view/perfetto.h"
 
@@ -9,8 +9,7 @@ static int export_to(const char *path, struct perfetto *perfetto, const struct s
 	struct replacement file;
 	struct pipeline pipeline;
 
-	if (inputs_refuse_as_output(files, path, error) ||
-	    replacement_open(&file, path, 0666, error))
+	if (outputs_open(&file, path, 0666, &files, error))
 		return -1;
 	pipeline_init(&pipeline, settings, perfetto_observer(perfetto));
 	perfetto->out = &file.out;
@@ -23,7 +22,7 @@ static int export_to(const char *path, struct perfetto *perfetto, const struct s
 		replacement_abandon(&file);
 	} else {
 		perfetto_end(perfetto);
-		status = replacement_commit(&file, error);
+		status = outputs_commit(&file, error);
 	}
 	perfetto_free(perfetto);
 	pipeline_free(&pipeline);

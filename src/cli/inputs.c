@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/units.h"
 
@@ -42,15 +43,21 @@ void inputs_release(struct held_inputs *held)
 	free(held->list.items);
 }
 
-int inputs_refuse_as_output(struct operands files, const char *path, struct error *error)
+bool inputs_include(struct operands files, const char *path)
 {
 	struct stat in, out;
 
-	for (size_t i = 0; (i < files.count || !i) && !stat(path, &out); i++)
-		if (!stat(path_of(files, i), &in) && in.st_dev == out.st_dev &&
-		    in.st_ino == out.st_ino)
-			return error_set(error, "%s: it is an input, and would be destroyed", path);
-	return 0;
+	/* A terminal or a socket can well be read and written. */
+	if (stat(path, &out) || S_ISCHR(out.st_mode) || S_ISSOCK(out.st_mode))
+		return false;
+	for (size_t i = 0; i < files.count || !i; i++) {
+		const char *input = path_of(files, i);
+
+		if (!(strcmp(input, "-") != 0 ? stat(input, &in) : fstat(STDIN_FILENO, &in)) &&
+		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return true;
+	}
+	return false;
 }
 
 static struct progress measure(const void *context)

@@ -17,8 +17,8 @@ struct held_inputs {
 int inputs_hold(struct held_inputs *held, struct operands files, struct error *error);
 void inputs_release(struct held_inputs *held);
 
-/* Fails if writing `path` would destroy one of the files. */
-int inputs_refuse_as_output(struct operands files, const char *path, struct error *error);
+/* Whether `path` is one of the files, by whatever name. */
+bool inputs_include(struct operands files, const char *path);
 
 /* Shows how much of them has been read, until progress_stop(). */
 void inputs_show_progress(const struct merge *merge);

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <time.h>
 
-#include "base/replace.h"
 #include "capture/live_source.h"
 #include "cli/live.h"
+#include "cli/outputs.h"
 #include "cli/pipeline.h"
 #include "view/http.h"
 
@@ -36,10 +36,10 @@ static int publish(struct exporter *exporter, struct error *error)
 		http_publish(exporter->server, buf_span(&exporter->page));
 	if (!exporter->textfile)
 		return 0;
-	if (replacement_open(&file, exporter->textfile, 0644, error))
+	if (outputs_open(&file, exporter->textfile, 0644, NULL, error))
 		return -1;
 	buf_add(&file.out.buf, exporter->page.data, exporter->page.length);
-	return replacement_commit(&file, error);
+	return outputs_commit(&file, error);
 }
 
 /* Signals must be held by now, so that the server's thread takes none. */
@@ -158,6 +158,9 @@ static int run(const struct command *command, int argc, char **argv)
 	struct error error;
 	int status = parse_arguments(command, flags, argc, argv, &files);
 
+	if (status == KEEP_GOING && exporter.textfile &&
+	    outputs_check(exporter.textfile, files.count ? &files : NULL, &error))
+		status = fail(&error);
 	if (status == KEEP_GOING) {
 		exporter.metrics.max_processes = max_processes.value;
 		pipeline_init(&exporter.pipeline, &settings, (struct observer){ 0 });

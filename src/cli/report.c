@@ -1,6 +1,6 @@
 #include "view/report.h"
 
-#include "base/replace.h"
+#include "cli/outputs.h"
 #include "cli/pipeline.h"
 #include "view/html/html.h"
 
@@ -45,14 +45,14 @@ static int read_with_page(struct pipeline *pipeline, struct operands files, cons
 	struct held_inputs held = { 0 };
 	struct survey survey = { 0 };
 	struct replacement file;
-	int status = inputs_refuse_as_output(files, path, error) ||
-		     inputs_hold(&held, files, error) || replacement_open(&file, path, 0666, error);
+	int status = outputs_check(path, &files, error) || inputs_hold(&held, files, error) ||
+		     outputs_open(&file, path, 0666, &files, error);
 
 	pipeline->analysis->observer = survey_observer(&survey);
 	if (!status && (status = write_page(pipeline, &survey, &held, &file.out, error)))
 		replacement_abandon(&file);
 	else if (!status)
-		status = replacement_commit(&file, error);
+		status = outputs_commit(&file, error);
 	pipeline->analysis->observer = (struct observer){ 0 };
 	free(survey.longest.items);
 	inputs_release(&held);
