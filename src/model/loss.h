@@ -3,6 +3,9 @@
 
 #include "trace/event.h"
 
+struct findings;
+struct origin;
+
 struct stretch {
 	uint64_t start, end;
 };
@@ -15,6 +18,7 @@ struct loss {
 	uint64_t events; /* as far as the markers say */
 	unsigned causes; /* a bit for each enum gap_cause */
 	struct stretch extent;
+	uint64_t saved_until; /* where a snapshot ends, or a file whose recorder was killed */
 
 	/* Signs of loss that no marker explains, in order and apart. A later marker may. */
 	VECTOR(struct stretch) suspected;
@@ -37,3 +41,6 @@ static inline bool loss_any(const struct loss *loss)
 
 /* One sentence on the loss. */
 void loss_describe(const struct loss *loss, struct buf *out);
+
+/* Says what the recording lacks, if anything, and how to get it. */
+void loss_add_notes(const struct origin *origin, struct findings *findings);

@@ -121,6 +121,8 @@ enum gap_cause {
 	GAP_UNREADABLE,	 /* an event is there, but its fields are not understood */
 	GAP_POSSIBLE,	 /* the text ends, and a marker for this CPU might have followed */
 	GAP_END_MISSING, /* the text stops short of the count in its header */
+	GAP_UNFINISHED,	 /* the recorder was killed */
+	GAP_SNAPSHOT,	 /* the recorder had not got that far: nothing is lost */
 };
 
 /*

@@ -110,9 +110,9 @@ void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause 
 	lose(lane, cause, count);
 }
 
-void cpu_merge_add_cut(struct cpu_merge *merge, uint64_t time)
+void cpu_merge_add_cut(struct cpu_merge *merge, enum gap_cause cause, uint64_t time)
 {
-	cpu_merge_add_missing(merge, -1, GAP_DAMAGED, 0);
+	cpu_merge_add_missing(merge, -1, cause, 0);
 	merge->lanes.items[merge->lanes.count - 1].last_time = time;
 }
 

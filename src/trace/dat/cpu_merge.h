@@ -48,7 +48,7 @@ void cpu_merge_add_missing(struct cpu_merge *merge, int32_t cpu, enum gap_cause 
 			   uint64_t count);
 
 /* Likewise. Any CPU may lack events from `time` on. */
-void cpu_merge_add_cut(struct cpu_merge *merge, uint64_t time);
+void cpu_merge_add_cut(struct cpu_merge *merge, enum gap_cause cause, uint64_t time);
 
 /* Never SOURCE_FAILED. SOURCE_AGAIN while a live feed may yet bring an earlier event. */
 enum source_status cpu_merge_next(struct cpu_merge *merge);

@@ -212,6 +212,13 @@ static void add_feeds(struct dat *dat, size_t batch_limit)
 	map_free(&stats_by_cpu, NULL);
 }
 
+static enum gap_cause spool_ending(const struct spool *spool)
+{
+	if (spool->is_broken)
+		return GAP_DAMAGED;
+	return spool->is_snapshot ? GAP_SNAPSHOT : GAP_UNFINISHED;
+}
+
 static void start_reading(struct dat *dat)
 {
 	const struct dat_index *index = &dat->index;
@@ -235,7 +242,8 @@ static void start_reading(struct dat *dat)
 	for (size_t i = 0; i < index->missing_cpus.count; i++)
 		cpu_merge_add_missing(dat->merge, index->missing_cpus.items[i], GAP_DAMAGED, 0);
 	if (index->spool.is_spool)
-		cpu_merge_add_cut(dat->merge, index->spool.complete_until);
+		cpu_merge_add_cut(dat->merge, spool_ending(&index->spool),
+				  index->spool.complete_until);
 	add_feeds(dat, reads_ahead ? batch_limit / 2 : batch_limit);
 	if (reads_ahead)
 		readahead_start(&dat->readahead);
@@ -298,7 +306,8 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 	dat->index = (struct dat_index){ .trace = trace,
 					 .types = &dat->types,
 					 .file = { .fd = input->fd, .size = input->size } };
-	if (index_read(&dat->index, error) || check_readable(dat, error)) {
+	if (index_read(&dat->index, error) ||
+	    check_readable(dat, error)) {
 		dat_close(&dat->source);
 		return NULL;
 	}

@@ -211,6 +211,7 @@ static void separate_extents(struct dat_index *index)
 	qsort(extents, index->extents.count, sizeof(*extents), by_start);
 	for (size_t i = 0; i < index->extents.count; i++) {
 		page_set += extents[i].page_size;
+		index_reaches(index, extents[i].end);
 		if (i + 1 == index->extents.count || extents[i].chunks ||
 		    extents[i].end <= extents[i + 1].start)
 			continue;

@@ -45,7 +45,10 @@ struct offsets {
 /* The log of a recording that was not finished; see writer.h. */
 struct spool {
 	bool is_spool;
+	bool is_broken;	  /* the log goes on, but cannot be followed */
+	bool is_snapshot; /* or else its recorder will never finish it */
 	uint64_t complete_until;
+	uint64_t saved_as; /* the spool_identity() of the file at its last snapshot; 0 if none */
 	VECTOR(struct offsets) cpus;		  /* of their chunks */
 	struct offsets tables[TABLE_STRINGS + 1]; /* of their parts */
 };
@@ -64,6 +67,9 @@ struct dat_index {
 	unsigned version;
 	struct page_layout layout;
 	struct clock clock;
+	char host[72];	/* that recorded it; empty if the file does not say */
+	uint64_t first; /* the offset of the first section, in version 7 */
+	uint64_t end;	/* of the last part that is known */
 
 	/* By section id. In version 6 they point at the contents. 0 if there is none. */
 	uint64_t sections[SECTION_LATENCY + 1];
@@ -93,6 +99,10 @@ uint32_t index_default_page_size(const struct dat_index *index);
 uint32_t index_buffer(struct dat_index *index, struct span name);
 void index_add_extent(struct dat_index *index, struct extent extent);
 void index_add_missing(struct dat_index *index, int32_t cpu);
+static inline void index_reaches(struct dat_index *index, uint64_t end)
+{
+	index->end = max_u64(index->end, end);
+}
 /* Notes that `part`, at `offset`, cannot be read. */
 void index_damaged(struct dat_index *index, const char *part, uint64_t offset);
 /* Each reads a part that both versions have. False if it is damaged. */
@@ -113,6 +123,8 @@ int v7_read(struct dat_index *index, struct cursor *cursor, struct error *error)
 
 /* spool.c. Reads the log that starts at `offset`. */
 void spool_read(struct dat_index *index, uint64_t offset);
+/* Tells a file from its copies. Never 0. */
+uint64_t spool_identity(int fd);
 void spool_free(struct spool *spool);
 
 /* recover.c. Finds the CPUs in a section that no option describes. False if it has none. */

@@ -33,8 +33,10 @@ static void read_uname(struct dat_index *index, const char *text)
 	const char *host = strchr(text, ' ');
 	const char *release = host ? strchr(host + 1, ' ') : NULL;
 
-	if (release)
-		copy_name(index->trace->kernel, sizeof(index->trace->kernel), span_of(release + 1));
+	if (!release)
+		return;
+	copy_name(index->host, sizeof(index->host), span_of(host + 1));
+	copy_name(index->trace->kernel, sizeof(index->trace->kernel), span_of(release + 1));
 }
 
 static uint64_t counter(const char *text, const char *label)

@@ -103,6 +103,7 @@ static void read_buffer(struct dat_index *index, struct cursor *cursor, uint32_t
 	read_cpus(index, cursor, buffer);
 	if (index->has_clock_option && is_first_with_data)
 		read_clock(index, cursor);
+	index_reaches(index, cursor->at);
 }
 
 static void read_instance(struct dat_index *index, uint32_t buffer)

@@ -82,6 +82,7 @@ static bool walk_sections(struct walk *walk, uint64_t offset)
 		if (section.size > file->size - section.start)
 			return true;
 		offset = section.start + section.size;
+		index_reaches(walk->index, offset);
 	}
 	return false;
 }
@@ -177,6 +178,7 @@ int v7_read(struct dat_index *index, struct cursor *cursor, struct error *error)
 			      cursor->at - 8);
 		walk.lost_options = true;
 	}
+	index->first = cursor->at;
 	follow_options(&walk, first_options);
 	if (walk_sections(&walk, cursor->at) && !walk.lost_options)
 		index_damaged(index, "the end of its last section", index->file.size);
