@@ -7,9 +7,11 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
+#include "trace/joined.h"
 
 /* Real traces shrink about 30 times. The decoders' memory is that of `xz -9` and `zstd --long`. */
 enum { MAX_EXPANSION = 2000, ANY_EXPANSION_UP_TO = 8 << 20, XZ_MEMORY = 256 << 20 };
+enum { LONGEST_MAGIC = 6 };
 
 struct flow {
 	const uint8_t *in;
@@ -81,8 +83,8 @@ static enum step step_xz(struct filter *filter, struct flow *flow)
 {
 	lzma_stream *stream = &filter->xz;
 
-	if (!filter->is_started &&
-	    lzma_stream_decoder(stream, XZ_MEMORY, LZMA_CONCATENATED) != LZMA_OK)
+	if ((!filter->is_started || filter->is_whole) &&
+	    lzma_stream_decoder(stream, XZ_MEMORY, 0) != LZMA_OK)
 		return STEP_CORRUPT;
 	stream->next_in = flow->in;
 	stream->avail_in = flow->in_left;
@@ -93,7 +95,6 @@ static enum step step_xz(struct filter *filter, struct flow *flow)
 
 	*flow = (struct flow){ stream->next_in, stream->avail_in, stream->next_out,
 			       stream->avail_out };
-	filter->is_whole |= status == LZMA_STREAM_END;
 	return status == LZMA_STREAM_END		       ? STEP_WHOLE
 	       : status == LZMA_OK || status == LZMA_BUF_ERROR ? STEP_MORE
 							       : STEP_CORRUPT;
@@ -206,6 +207,42 @@ static void end(struct filter *filter, const char *fault, char damage[INPUT_DAMA
 			 filter->wrapping->name, fault, consumed(filter));
 }
 
+static bool is_padding(uint8_t byte)
+{
+	return !byte || byte == '\n' || byte == '\r';
+}
+
+static bool starts_stream(const struct filter *filter)
+{
+	const uint8_t *next = filter->block + filter->used;
+	size_t left = filter->held - filter->used;
+	struct span magic = filter->wrapping->magic;
+
+	if (filter->wrapping->step == step_zstd && left >= 4 && next[0] >> 4 == 5 &&
+	    !memcmp(next + 1, "\x2a\x4d\x18", 3))
+		return true; /* a frame to be skipped */
+	return !memcmp(next, magic.text, min_u64(left, magic.length));
+}
+
+/* Only a stream of the same kind can go on where one has ended. */
+static int pass_between_streams(struct filter *filter, char damage[INPUT_DAMAGE_SIZE],
+				struct error *error)
+{
+	for (;;) {
+		while (filter->used < filter->held && is_padding(filter->block[filter->used]))
+			filter->used++;
+		if (filter->below_ended || filter->held - filter->used >= LONGEST_MAGIC)
+			break;
+		if (refill(filter, error))
+			return -1;
+	}
+	if (filter->used == filter->held)
+		end(filter, NULL, damage);
+	else if (!starts_stream(filter))
+		return joined_at_byte(filter->below.name, consumed(filter), error);
+	return 0;
+}
+
 ssize_t filter_read(struct filter *filter, void *data, size_t size, char damage[INPUT_DAMAGE_SIZE],
 		    struct error *error)
 {
@@ -213,6 +250,12 @@ ssize_t filter_read(struct filter *filter, void *data, size_t size, char damage[
 
 	size = min_u64(size, 1 << 20);
 	while (!made && !filter->ended) {
+		if (filter->is_whole && filter->wrapping->step != step_utf16 &&
+		    pass_between_streams(filter, damage, error))
+			return -1;
+		if (filter->ended)
+			break;
+
 		struct flow flow = { filter->block + filter->used, filter->held - filter->used,
 				     data, size };
 		enum step step = filter->wrapping->step(filter, &flow);

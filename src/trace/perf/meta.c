@@ -217,6 +217,7 @@ static void check_end(struct perf_meta *meta, uint64_t features)
 
 		end = max_u64(end, offset + cursor_number(&table, 8));
 	}
+	index_reaches(&meta->index, max_u64(end, table.at));
 	if (end > file->size && !meta->index.trace->damage.count)
 		trace_damaged(meta->index.trace,
 			      "it is cut off at byte %" PRIu64 ", after its events", file->size);

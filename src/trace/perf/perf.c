@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "trace/format.h"
+#include "trace/joined.h"
 #include "trace/names.h"
 #include "trace/perf/queue.h"
 #include "trace/perf/records.h"
@@ -145,7 +146,6 @@ static void add_task(struct perf *perf, const struct perf_record *record, struct
 	}
 }
 
-/* These bytes follow their record, whose size does not count them. */
 static void read_attachment(struct perf *perf, bool is_tracing_data, uint64_t size)
 {
 	struct cursor *file = &perf->records.file;
@@ -187,10 +187,9 @@ static bool use_record(struct perf *perf, const struct perf_record *record)
 		perf_read_attr_record(meta, &body);
 		break;
 	case RECORD_TRACING_DATA:
-		read_attachment(perf, true, cursor_number(&body, 4));
-		break;
 	case RECORD_AUXTRACE:
-		read_attachment(perf, false, cursor_number(&body, 8));
+		read_attachment(perf, record->type == RECORD_TRACING_DATA,
+				perf_attachment_size(record->type, &body));
 		break;
 	case RECORD_FEATURE:
 		perf_read_feature(meta, cursor_number(&body, 8), &body);
@@ -304,6 +303,16 @@ static enum source_status perf_next(struct source *source, struct error *error)
 	return status;
 }
 
+static int check_alone(const struct perf_meta *meta, struct error *error)
+{
+	const struct dat_index *index = &meta->index;
+	uint64_t end =
+		meta->is_pipe ? perf_records_end(&index->file, meta->data_start) : index->end;
+
+	return joined_check_file(&index->file, index->trace->name, end, index->trace->damage.count,
+				 error);
+}
+
 /* All that describes the recording comes before its first sample. */
 static int read_to_first_sample(struct perf *perf, struct error *error)
 {
@@ -382,9 +391,12 @@ struct source *perf_open(struct input *input, struct selector selector, struct e
 	perf->meta.index.trace = trace;
 	perf->meta.index.types = &perf->types;
 	perf->meta.index.file = (struct dat_file){ .fd = input->fd, .size = input->size };
-	if (status || perf_read_header(&perf->meta, error) || read_to_first_sample(perf, error)) {
+	if (status || perf_read_header(&perf->meta, error) || check_alone(&perf->meta, error) ||
+	    read_to_first_sample(perf, error)) {
 		perf_close(&perf->source);
 		return NULL;
 	}
+	if (*input->damage)
+		trace_damaged(trace, "%s", input->damage);
 	return &perf->source;
 }

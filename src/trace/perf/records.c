@@ -113,6 +113,29 @@ enum perf_step perf_next_record(struct perf_records *records, struct perf_record
 	}
 }
 
+uint64_t perf_records_end(const struct dat_file *file, uint64_t start)
+{
+	struct cursor cursor = cursor_in_file(file, start, UINT64_MAX);
+	struct perf_record record;
+
+	while (read_record(&cursor, &record)) {
+		struct cursor body = cursor_in_memory(file, record.body);
+
+		cursor_skip(&cursor, perf_attachment_size(record.type, &body));
+		if (!cursor.failed)
+			start = cursor.at;
+	}
+	cursor_free(&cursor);
+	return start;
+}
+
+uint64_t perf_attachment_size(uint64_t type, struct cursor *body)
+{
+	if (type == RECORD_TRACING_DATA)
+		return cursor_number(body, 4);
+	return type == RECORD_AUXTRACE ? cursor_number(body, 8) : 0;
+}
+
 void perf_records_free(struct perf_records *records)
 {
 	cursor_free(&records->file);

@@ -44,3 +44,9 @@ enum perf_step { PERF_RECORD, PERF_CORRUPT, PERF_END };
 /* After PERF_CORRUPT it goes on at the end of the round, if it can. */
 enum perf_step perf_next_record(struct perf_records *records, struct perf_record *record);
 void perf_records_free(struct perf_records *records);
+
+/* How far whole records follow each other from `start`. */
+uint64_t perf_records_end(const struct dat_file *file, uint64_t start);
+
+/* Of the bytes that follow some records, whose size does not count them. */
+uint64_t perf_attachment_size(uint64_t type, struct cursor *body);

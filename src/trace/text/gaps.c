@@ -89,12 +89,20 @@ static void close_open_gaps(struct text_gaps *gaps, uint64_t end)
 	gaps->open.count = 0;
 }
 
+/* Events past the header's count came while it was read, and then soon, or are another text's. */
+static bool jumps_past_count(const struct text_gaps *gaps, uint64_t time)
+{
+	return !gaps->trace->unaccounted && text_gaps_count_is_met(gaps) &&
+	       elapsed(gaps->previous_time, time) > NS_PER_S;
+}
+
 void text_gaps_look_closer(struct text_gaps *gaps, uint64_t time, int32_t cpu)
 {
 	struct trace *trace = gaps->trace;
 
 	close_open_gaps(gaps, max_u64(time, trace->last_time));
-	if (trace->events && (gaps->interrupted || time < gaps->previous_time))
+	if (trace->events &&
+	    (gaps->interrupted || time < gaps->previous_time || jumps_past_count(gaps, time)))
 		announce(gaps, GAP_EXCERPT, -1, gaps->previous_time, trace->last_time);
 	if (!trace->events || time < trace->first_time)
 		trace->first_time = time;

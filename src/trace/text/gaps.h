@@ -26,11 +26,16 @@ struct text_gaps {
 void text_gaps_remark(struct text_gaps *gaps, const struct remark *remark);
 void text_gaps_look_closer(struct text_gaps *gaps, uint64_t time, int32_t cpu);
 
+static inline bool text_gaps_count_is_met(const struct text_gaps *gaps)
+{
+	return gaps->trace->events - gaps->events_before_header == gaps->header.count;
+}
+
 /* Counts an event. Gaps that come before it may become ready. */
 static inline void text_gaps_event(struct text_gaps *gaps, uint64_t time, int32_t cpu)
 {
 	if (unlikely(gaps->unusual || time < gaps->previous_time || cpu < 0 ||
-		     !gaps->cpus[cpu].seen))
+		     !gaps->cpus[cpu].seen || text_gaps_count_is_met(gaps)))
 		text_gaps_look_closer(gaps, time, cpu);
 	if (likely(cpu >= 0))
 		gaps->cpus[cpu].last_time = time;

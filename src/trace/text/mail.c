@@ -1,6 +1,7 @@
 #include "trace/text/mail.h"
 
 #include "base/scan.h"
+#include "trace/joined.h"
 #include "trace/text/scrub.h"
 
 enum { LINES_LOOKED_AT = 32 };
@@ -88,6 +89,9 @@ static int decode(struct mail *mail, unsigned layers, struct span *line, struct 
 
 	if (!layers)
 		mail->unterminated = !got || mail->lines->unterminated;
+	if (got > 0 && !layers &&
+	    joined_check_line(*line, mail->lines->input.name, mail->lines->number, error))
+		return -1;
 	if (got <= 0 || !layers || !is_encoded(mail, layers - 1, *line))
 		return got;
 

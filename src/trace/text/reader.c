@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/scan.h"
 #include "trace/format.h"
+#include "trace/joined.h"
 #include "trace/source.h"
 #include "trace/text/columns.h"
 #include "trace/text/gaps.h"
@@ -38,7 +39,9 @@ struct text_source {
 	unsigned last_depth;
 	bool has_adjacent_events;
 	bool has_header;
-	bool event_waits; /* behind gaps that come before it */
+	bool events_have_header;
+	uint64_t later_header_line; /* of one that follows another's events, until the next event */
+	bool event_waits;	    /* behind gaps that come before it */
 	bool ended;
 };
 
@@ -94,6 +97,13 @@ static bool blank_is_a_cut(const struct text_source *text)
 	       !(trace->prints_blank_after && trace->prints_blank_after(text->last_entry->type));
 }
 
+static void take_header(struct text_source *text)
+{
+	if (text->events_have_header && !text->later_header_line)
+		text->later_header_line = text->paste.current.number;
+	text->has_header = true;
+}
+
 static void take_remark(struct text_source *text, struct remark *remark, bool is_blank_line)
 {
 	if (remark->kind == REMARK_UNKNOWN)
@@ -101,7 +111,8 @@ static void take_remark(struct text_source *text, struct remark *remark, bool is
 	if (is_blank_line && blank_is_a_cut(text))
 		remark->kind = REMARK_COMMENT;
 	text->last_entry = NULL;
-	text->has_header |= remark->kind == REMARK_HEADER || remark->kind == REMARK_ENTRY_COUNT;
+	if (remark->kind == REMARK_HEADER || remark->kind == REMARK_ENTRY_COUNT)
+		take_header(text);
 	text_gaps_remark(&text->gaps, remark);
 }
 
@@ -148,6 +159,24 @@ static inline void take_event(struct text_source *text, struct span line, struct
 		.parts = columns->parts,
 	};
 	text->event_waits = true;
+}
+
+/* A clock that starts again under a new header is another recording's. A quotation is not. */
+static int take_pasted_event(struct text_source *text, struct span line, struct columns *columns,
+			     const struct text_type *entry, struct error *error)
+{
+	const struct trace *trace = &text->source.trace;
+	uint64_t events = trace->events, latest = trace->last_time;
+
+	take_event(text, line, columns, entry);
+	if (trace->events == events)
+		return 0;
+	if (text->later_header_line && columns->time < latest && !trace->is_untimed)
+		return joined_at_line(trace->name, text->later_header_line,
+				      "a new header, and the clock goes back", error);
+	text->later_header_line = 0;
+	text->events_have_header = text->has_header;
+	return 0;
 }
 
 static int take_end(struct text_source *text, struct error *error)
@@ -198,8 +227,7 @@ static int take_pasted(struct text_source *text, struct error *error)
 	if (columns.time_is_count)
 		memcpy(text->source.trace.clock, "counter", sizeof("counter"));
 	columns.parts.unterminated = paste_is_unterminated(&text->paste);
-	take_event(text, line, &columns, entry);
-	return 0;
+	return take_pasted_event(text, line, &columns, entry, error);
 }
 
 /* The same as reading the name and finding its type, but a heading is only read the first time. */
@@ -252,7 +280,7 @@ static inline int take_line(struct text_source *text, struct error *error)
 	struct span line;
 
 	if (unlikely(text->paste.is_mended || !text->column_cache.cpu_at ||
-		     paste_is_busy(&text->paste)))
+		     paste_is_busy(&text->paste) || text->later_header_line))
 		return take_pasted(text, error);
 
 	int got = lines_next(&text->lines, &line, error);
