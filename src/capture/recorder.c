@@ -9,7 +9,8 @@ struct recorder {
 	struct listener listener;
 	struct capture *capture;
 	const char *path;
-	struct dat_writer *writer; /* NULL while a ring waits */
+	struct dat_writer *writer; /* NULL once a stream has had its file */
+	bool is_writing;	   /* not while a ring waits */
 	size_t symbols_written;
 	uint64_t saved_size;
 	bool is_stream;
@@ -51,9 +52,16 @@ static int open_writer(struct recorder *recorder, struct error *error)
 {
 	const struct capture *capture = recorder->capture;
 
-	recorder->writer = dat_writer_open(recorder->path, &capture->layout, CAPTURE_CLOCK, error);
-	if (!recorder->writer)
+	if (!recorder->writer) {
+		recorder->writer =
+			dat_writer_open(recorder->path, &capture->layout, CAPTURE_CLOCK, error);
+		if (!recorder->writer)
+			return -1;
+	} else if (dat_writer_begin(recorder->writer, error)) {
+		dat_writer_empty(recorder->writer);
 		return -1;
+	}
+	recorder->is_writing = true;
 	recorder->symbols_written = 0;
 	for (size_t i = 0; i < capture->formats.count; i++)
 		dat_writer_add_format(recorder->writer, capture->formats.items[i].system,
@@ -63,8 +71,14 @@ static int open_writer(struct recorder *recorder, struct error *error)
 	return 0;
 }
 
+/* A pipe's reader waits for its end. A file stays ours, so that no other recorder replaces it. */
 static void close_writer(struct recorder *recorder)
 {
+	recorder->is_writing = false;
+	if (!recorder->is_stream) {
+		dat_writer_empty(recorder->writer);
+		return;
+	}
 	dat_writer_free(recorder->writer);
 	recorder->writer = NULL;
 }
@@ -99,12 +113,24 @@ bool recorder_is_stream(const struct recorder *recorder)
 	return recorder->is_stream;
 }
 
+const char *recorder_path(const struct recorder *recorder)
+{
+	return recorder->writer ? dat_writer_path(recorder->writer) : recorder->path;
+}
+
 int recorder_flush(struct recorder *recorder, struct error *error)
 {
 	if (recorder->ring.limit)
 		return 0;
 	write_new_symbols(recorder);
 	return dat_writer_flush(recorder->writer, capture_complete_until(recorder->capture), error);
+}
+
+int recorder_snapshot(struct recorder *recorder, struct error *error)
+{
+	write_new_symbols(recorder);
+	return dat_writer_snapshot(recorder->writer, capture_complete_until(recorder->capture),
+				   error);
 }
 
 int recorder_publish(struct recorder *recorder, struct error *error)
@@ -133,7 +159,7 @@ int recorder_save(struct recorder *recorder, struct error *error)
 {
 	const struct capture *capture = recorder->capture;
 
-	if (!recorder->writer && open_writer(recorder, error))
+	if (!recorder->is_writing && open_writer(recorder, error))
 		return -1;
 	if (recorder->ring.limit)
 		write_ring(recorder);
@@ -177,7 +203,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	close_writer(recorder);
+	dat_writer_free(recorder->writer);
 	ring_free(&recorder->ring);
 	free(recorder);
 }

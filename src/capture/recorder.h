@@ -12,11 +12,17 @@ struct recorder *recorder_open(struct capture *capture, const char *path, uint64
 /* Whether the path is a pipe or a device, and so cannot be read back. */
 bool recorder_is_stream(const struct recorder *recorder);
 
+/* The path, or the name that was taken instead because another recorder has it. */
+const char *recorder_path(const struct recorder *recorder);
+
 /* For when the start has succeeded: from here on, the path holds this recording. */
 int recorder_publish(struct recorder *recorder, struct error *error);
 
 /* Makes what has been drained last through a crash. Does nothing with a ring. */
 int recorder_flush(struct recorder *recorder, struct error *error);
+
+/* The same, and marks the file as a snapshot. Not for a ring. */
+int recorder_snapshot(struct recorder *recorder, struct error *error);
 
 /* Writes the finished file. Only a ring can do so again. */
 int recorder_save(struct recorder *recorder, struct error *error);

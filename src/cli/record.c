@@ -111,7 +111,7 @@ static int save(struct recording *recording, struct error *error)
 
 	if (recorder_save(recording->recorder, error))
 		return -1;
-	tell("wrote %s: %s event%s, %s, %s lost%s", recording->options->path,
+	tell("wrote %s: %s event%s, %s, %s lost%s", recorder_path(recording->recorder),
 	     show_count(events).text, plural(events),
 	     show_bytes(recorder_saved_size(recording->recorder)).text, show_count(lost).text,
 	     lost ? "; a larger --buffer or fewer events would lose less" : "");
@@ -173,8 +173,9 @@ static int follow(struct recording *recording, struct error *error)
 		}
 		if (turn.signal == SIGUSR1 && options->ring_size)
 			save_snapshot(recording);
-		if ((turn.is_new_second || turn.signal == SIGUSR1) &&
-		    recorder_flush(recording->recorder, error))
+		else if (turn.signal == SIGUSR1 && recorder_snapshot(recording->recorder, error))
+			return -1;
+		if (turn.is_new_second && recorder_flush(recording->recorder, error))
 			return -1;
 		show_progress(recording);
 	}
@@ -185,15 +186,15 @@ static void announce(const struct recording *recording)
 {
 	const struct record_options *options = recording->options;
 	size_t count = recording->live.capture->formats.count - FACT_KIND_COUNT;
+	const char *path = recorder_path(recording->recorder);
 	const char *hint = options->command.count ? "" : "; Ctrl-C stops";
 
 	if (options->ring_size)
 		tell("recording %zu kind%s of event in a ring of %s; 'kill -USR1 %d' writes %s%s",
-		     count, plural(count), show_bytes(options->ring_size).text, getpid(),
-		     options->path, hint);
-	else
-		tell("recording %zu kind%s of event to %s%s", count, plural(count), options->path,
+		     count, plural(count), show_bytes(options->ring_size).text, getpid(), path,
 		     hint);
+	else
+		tell("recording %zu kind%s of event to %s%s", count, plural(count), path, hint);
 }
 
 static int start(struct recording *recording, struct error *error)
@@ -254,10 +255,12 @@ static int exit_status(const struct recording *recording)
 static int give_verdict(struct recording *recording)
 {
 	struct pipeline *pipeline = &recording->pipeline;
-	char *path = (char *)recording->options->path;
+	char *path = (char *)recorder_path(recording->recorder);
 	struct error error;
 
 	if (recording->is_analysed_live) {
+		/* The advice must name the file that was written. */
+		pipeline->merge.sources.items[0]->trace.name = path;
 		pipeline_pump(pipeline, &error);
 		dispatch_finish(&pipeline->dispatch);
 	} else if (pipeline_read_files(pipeline, (struct operands){ &path, 1 }, &error)) {

@@ -81,7 +81,7 @@ static struct seen read_ticks(const char *path)
 
 	for (enum source_status status;
 	     source && (status = source->next(source, &error)) != SOURCE_END;) {
-		if (status == SOURCE_GAP && source->gap.cause == GAP_DAMAGED) {
+		if (status == SOURCE_GAP && source->gap.cause != GAP_DROPPED) {
 			seen.cut_at = min_u64(seen.cut_at, source->gap.start);
 		} else if (status == SOURCE_GAP) {
 			seen.lost += source->gap.count;
@@ -243,6 +243,50 @@ static void links_and_pipes_stay_what_they_are(void **state)
 	unlink("real");
 }
 
+/* Returns whether it got "out". What it wrote elsewhere is removed. */
+static bool finish_at_out(struct dat_writer *writer)
+{
+	assert_int_equal(dat_writer_finish(writer, &error), 0);
+
+	bool is_there = !strcmp(dat_writer_path(writer), "out");
+
+	assert_int_equal(read_ticks(dat_writer_path(writer)).ticks, TICKS);
+	if (!is_there)
+		unlink(dat_writer_path(writer));
+	dat_writer_free(writer);
+	return is_there;
+}
+
+static void a_file_that_came_since_the_start_stays(void **state)
+{
+	(void)state;
+	struct dat_writer *writer = write_ticks("out");
+
+	write_finished("out");
+	assert_false(finish_at_out(writer));
+	writer = write_ticks("out");
+	write_finished("out");
+	assert_false(finish_at_out(writer));
+	assert_true(finish_at_out(write_ticks("out")));
+}
+
+/* As the flight recorder does. */
+static void a_writer_keeps_its_place_between_files(void **state)
+{
+	(void)state;
+	struct dat_writer *writer = write_ticks("out");
+
+	for (int files = 0; files < 2; files++) {
+		assert_int_equal(dat_writer_finish(writer, &error), 0);
+		assert_string_equal(dat_writer_path(writer), "out");
+		dat_writer_empty(writer);
+		assert_false(finish_at_out(write_ticks("out")));
+		assert_int_equal(dat_writer_begin(writer, &error), 0);
+	}
+	dat_writer_free(writer);
+	assert_true(finish_at_out(write_ticks("out")));
+}
+
 static void unusable_paths_are_refused(void **state)
 {
 	(void)state;
@@ -276,10 +320,15 @@ static int leave_directory(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(finished_file_is_whole_and_private),  TEST(trace_cmd_shows_the_same),
-		TEST(spool_is_readable_wherever_it_stops), TEST(damage_in_a_spool_leaves_a_gap),
-		TEST(failure_keeps_the_old_file),	   TEST(links_and_pipes_stay_what_they_are),
+		TEST(finished_file_is_whole_and_private),
+		TEST(trace_cmd_shows_the_same),
+		TEST(spool_is_readable_wherever_it_stops),
+		TEST(damage_in_a_spool_leaves_a_gap),
+		TEST(failure_keeps_the_old_file),
+		TEST(links_and_pipes_stay_what_they_are),
 		TEST(unusable_paths_are_refused),
+		TEST(a_file_that_came_since_the_start_stays),
+		TEST(a_writer_keeps_its_place_between_files),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 #include <sys/utsname.h>
 #include <zstd.h>
 
+#define SIGNATURE "rdmatrace"
+
 enum { LEVEL = 1, COUNT_SIZE = 4 };
 
 static void store_number(void *to, uint64_t value, size_t size)
@@ -148,12 +150,21 @@ void encode_start(struct encoder *encoder, struct dat_contents *contents)
 	struct buf strings = { 0 }, no_formats = { 0 };
 
 	add_file_header(&encoder->out, contents->layout);
-	add_string(&strings, "rdmatrace");
+	add_string(&strings, SIGNATURE);
 	add_section(encoder, SECTION_STRINGS, &strings);
 	contents->sections[SECTION_HEADERS] = add_headers(encoder, contents->layout);
 	encode_number(&no_formats, 0, COUNT_SIZE);
 	contents->sections[SECTION_FTRACE_FORMATS] =
 		add_section(encoder, SECTION_FTRACE_FORMATS, &no_formats);
+}
+
+bool encode_has_signed(const struct dat_index *index)
+{
+	struct cursor strings = section_open(&index->file, index->first, SECTION_STRINGS);
+	bool is_signed = index->version == 7 && span_is(cursor_string(&strings), SIGNATURE);
+
+	cursor_free(&strings);
+	return is_signed;
 }
 
 static void add_number_option(struct buf *out, unsigned id, uint64_t value, size_t size)

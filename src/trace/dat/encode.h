@@ -48,4 +48,7 @@ uint64_t encode_table(struct encoder *encoder, enum trace_table table, struct sp
 void encode_start(struct encoder *encoder, struct dat_contents *contents);
 void encode_index(struct encoder *encoder, const struct dat_contents *contents);
 
+/* Whether encode_start() began this file. */
+bool encode_has_signed(const struct dat_index *index);
+
 void encoder_free(struct encoder *encoder);

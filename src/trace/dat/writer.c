@@ -1,10 +1,10 @@
 #include "trace/dat/writer.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/thread.h"
 #include "trace/dat/encode.h"
 #include "trace/dat/target.h"
 
@@ -23,7 +23,6 @@ struct cpu_pages {
 
 struct dat_writer {
 	struct page_sink sink;
-	char *name;
 	struct target target;
 	struct draft spool;
 	bool is_published;
@@ -51,7 +50,7 @@ static int report(const struct dat_writer *writer, struct error *error)
 
 	if (!code)
 		return 0;
-	return error_set(error, "cannot write %s: %s; %s%s", writer->name, strerror(code),
+	return error_set(error, "cannot write %s: %s; %s%s", writer->target.name, strerror(code),
 			 code == ENOSPC || code == EDQUOT || code == EFBIG
 				 ? "make room, or name another place with -o"
 				 : "name a file in a writable directory with -o",
@@ -136,28 +135,46 @@ static void put_page(struct page_sink *sink, uint32_t cpu, const uint8_t *page)
 		spool_pages(writer, cpu);
 }
 
+static void start_empty(struct dat_writer *writer, struct target target, struct page_layout layout,
+			const char *clock)
+{
+	*writer = (struct dat_writer){
+		.sink = { put_page },
+		.target = target,
+		.spool.fd = -1,
+		.layout = layout,
+		.contents = { .layout = &writer->layout, .clock = clock, .is_spool = true },
+	};
+}
+
+int dat_writer_begin(struct dat_writer *writer, struct error *error)
+{
+	if (!writer->failure)
+		writer->failure = target_open_draft(&writer->target, &writer->spool);
+	encode_start(&writer->encoder, &writer->contents);
+	encode_index(&writer->encoder, &writer->contents);
+	write_out(writer, writer->spool.fd);
+	return report(writer, error);
+}
+
 struct dat_writer *dat_writer_open(const char *path, const struct page_layout *layout,
 				   const char *clock, struct error *error)
 {
 	struct dat_writer *writer = xmalloc(sizeof(*writer));
+	struct target target;
+	int failure = target_open(&target, path);
 
-	*writer = (struct dat_writer){
-		.sink = { put_page },
-		.name = xstrdup(path),
-		.spool.fd = -1,
-		.layout = *layout,
-		.contents = { .layout = &writer->layout, .clock = clock, .is_spool = true },
-	};
-	writer->failure = target_open(&writer->target, path);
-	if (!writer->failure)
-		writer->failure = draft_open(&writer->target, &writer->spool);
-	encode_start(&writer->encoder, &writer->contents);
-	encode_index(&writer->encoder, &writer->contents);
-	write_out(writer, writer->spool.fd);
-	if (!report(writer, error))
+	start_empty(writer, target, *layout, clock);
+	writer->failure = failure;
+	if (!dat_writer_begin(writer, error))
 		return writer;
 	dat_writer_free(writer);
 	return NULL;
+}
+
+const char *dat_writer_path(const struct dat_writer *writer)
+{
+	return writer->target.name;
 }
 
 bool dat_writer_is_stream(const struct dat_writer *writer)
@@ -196,7 +213,21 @@ static void *sync_spool(void *writer)
 static void start_sync(struct dat_writer *writer)
 {
 	if (!writer->has_syncer || !pthread_tryjoin_np(writer->syncer, NULL))
-		writer->has_syncer = !pthread_create(&writer->syncer, NULL, sync_spool, writer);
+		writer->has_syncer = thread_start(&writer->syncer, sync_spool, writer);
+}
+
+static void mark_time(struct dat_writer *writer, uint64_t complete_until, bool is_snapshot)
+{
+	struct buf *out = &writer->encoder.out;
+
+	encode_section_header(out, SECTION_SPOOL_TIME, false, is_snapshot ? 16 : 8);
+	encode_number(out, complete_until, 8);
+	if (is_snapshot)
+		encode_number(out, spool_identity(writer->spool.fd), 8);
+	write_out(writer, writer->spool.fd);
+	writer->flushed_size = writer->size;
+	if (writer->is_published)
+		start_sync(writer);
 }
 
 int dat_writer_flush(struct dat_writer *writer, uint64_t complete_until, struct error *error)
@@ -205,21 +236,22 @@ int dat_writer_flush(struct dat_writer *writer, uint64_t complete_until, struct 
 
 	spool_everything(writer);
 	writer->is_idle = writer->size == writer->flushed_size;
-	if (was_idle && writer->is_idle)
-		return report(writer, error);
-	encode_section_header(&writer->encoder.out, SECTION_SPOOL_TIME, false, 8);
-	encode_number(&writer->encoder.out, complete_until, 8);
-	write_out(writer, writer->spool.fd);
-	writer->flushed_size = writer->size;
-	if (writer->is_published)
-		start_sync(writer);
+	if (!was_idle || !writer->is_idle)
+		mark_time(writer, complete_until, false);
+	return report(writer, error);
+}
+
+int dat_writer_snapshot(struct dat_writer *writer, uint64_t complete_until, struct error *error)
+{
+	spool_everything(writer);
+	mark_time(writer, complete_until, true);
 	return report(writer, error);
 }
 
 int dat_writer_publish(struct dat_writer *writer, struct error *error)
 {
 	if (!writer->failure)
-		writer->failure = draft_place(&writer->target, &writer->spool);
+		writer->failure = target_place(&writer->target, &writer->spool);
 	writer->is_published = !writer->failure && !dat_writer_is_stream(writer);
 	return report(writer, error);
 }
@@ -300,12 +332,12 @@ int dat_writer_finish(struct dat_writer *writer, struct error *error)
 		return report(writer, error);
 	}
 	if (!writer->failure)
-		writer->failure = draft_open(&writer->target, &finished);
+		writer->failure = target_open_draft(&writer->target, &finished);
 	write_finished(writer, finished.fd);
 	if (!writer->failure && fdatasync(finished.fd) && errno != EINVAL)
 		writer->failure = errno;
 	if (!writer->failure)
-		writer->failure = draft_place(&writer->target, &finished);
+		writer->failure = target_place(&writer->target, &finished);
 	draft_close(&finished);
 	return report(writer, error);
 }
@@ -315,14 +347,11 @@ uint64_t dat_writer_size(const struct dat_writer *writer)
 	return writer->size;
 }
 
-void dat_writer_free(struct dat_writer *writer)
+void dat_writer_empty(struct dat_writer *writer)
 {
-	if (!writer)
-		return;
 	if (writer->has_syncer)
 		pthread_join(writer->syncer, NULL);
 	draft_close(&writer->spool);
-	target_close(&writer->target);
 	for (size_t i = 0; i < writer->cpus.count; i++) {
 		buf_free(&writer->cpus.items[i].waiting);
 		free(writer->cpus.items[i].chunks.items);
@@ -338,6 +367,14 @@ void dat_writer_free(struct dat_writer *writer)
 	free(writer->contents.cpus.items);
 	free(writer->cpus.items);
 	free(writer->formats.items);
-	free(writer->name);
+	start_empty(writer, writer->target, writer->layout, writer->contents.clock);
+}
+
+void dat_writer_free(struct dat_writer *writer)
+{
+	if (!writer)
+		return;
+	dat_writer_empty(writer);
+	target_close(&writer->target);
 	free(writer);
 }

@@ -13,6 +13,9 @@ struct dat_writer;
 struct dat_writer *dat_writer_open(const char *path, const struct page_layout *layout,
 				   const char *clock, struct error *error);
 
+/* The path, or the name that was taken instead because another recorder has it; see target.h. */
+const char *dat_writer_path(const struct dat_writer *writer);
+
 /* Whether the path is a pipe or a device, which gets nothing before the end. */
 bool dat_writer_is_stream(const struct dat_writer *writer);
 
@@ -27,6 +30,9 @@ void dat_writer_add_stats(struct dat_writer *writer, const struct cpu_stats *sta
 /* Saves all so far. Every event before `complete_until` must have been given. */
 int dat_writer_flush(struct dat_writer *writer, uint64_t complete_until, struct error *error);
 
+/* The same, and a copy of the spool will read as a snapshot rather than as cut short. */
+int dat_writer_snapshot(struct dat_writer *writer, uint64_t complete_until, struct error *error);
+
 /* Puts the spool at the path, so that a crash leaves it there. For when the start has succeeded. */
 int dat_writer_publish(struct dat_writer *writer, struct error *error);
 
@@ -36,4 +42,9 @@ int dat_writer_finish(struct dat_writer *writer, struct error *error);
 /* Of the spool, or of the file once that is finished. */
 uint64_t dat_writer_size(const struct dat_writer *writer);
 
+/* Forgets all that it was given, and keeps its place. The second starts the next file for it. */
+void dat_writer_empty(struct dat_writer *writer);
+int dat_writer_begin(struct dat_writer *writer, struct error *error);
+
+/* Until this, no other recorder replaces the file. */
 void dat_writer_free(struct dat_writer *writer);
