@@ -55,7 +55,8 @@ bool child_has_ended(struct child *child)
 
 	if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid)
 		*child = (struct child){ .status = WIFSIGNALED(status) ? 128 + WTERMSIG(status)
-								       : WEXITSTATUS(status) };
+								       : WEXITSTATUS(status),
+					 .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0 };
 	return !child->pid;
 }
 

@@ -8,6 +8,7 @@
 struct child {
 	pid_t pid;  /* 0 once it has ended */
 	int status; /* as a shell gives it */
+	int signal; /* that killed it, or 0 */
 };
 
 /* It starts with the signal mask `mask`. If it cannot, `status` is 126 or 127. */

@@ -273,8 +273,8 @@ static void announce_end(struct collector *collector, const struct process *proc
 	}
 	if (process->end.how != END_REPLACED) {
 		write_tally(collector, time);
-		journal_add_ending(collector->drain.journal, time, process->first.pid,
-				   &process->end);
+		journal_add_fact(collector->drain.journal, time, FACT_ENDING,
+				 fact_of_ending(process->first.pid, &process->end).of);
 		if (process->first.pid == collector->command && is_visible(collector, process))
 			collector->command = 0;
 	}
@@ -420,7 +420,8 @@ void collector_finish(struct collector *collector)
 	collector->checked_at = collector->tallied_at = 0;
 	end.dead_by = collector_turn(collector, DUMP_NONE);
 	if (collector->command && process_end_of(collector->command, &end))
-		journal_add_ending(journal, end.dead_by, collector->command, &end);
+		journal_add_fact(journal, end.dead_by, FACT_ENDING,
+				 fact_of_ending(collector->command, &end).of);
 	name_untraced_programs(collector);
 	if (collector->processes.count)
 		journal_add_unavailable(journal, "processes that outlived the command",

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "capture/host_facts.h"
+#include "capture/launcher.h"
+#include "capture/process_end.h"
 #include "capture/user_format.h"
 
 /* The kernel hands out ids from the bottom. Every field takes a slot, used whole or not. */
@@ -150,4 +152,23 @@ void fact_pack_host(struct buf *record)
 		  (union fact_value[]){
 			  { host.nodename }, { boot.text }, { .number = (int64_t)offset } },
 		  record);
+}
+
+struct fact_values fact_of_command(int32_t pid, const char *path)
+{
+	struct placement placement = launcher_placement();
+
+	return (struct fact_values){ { { .number = pid },
+				       { .number = placement.rank },
+				       { .number = (int64_t)placement.job },
+				       { basename(path) } } };
+}
+
+struct fact_values fact_of_ending(int32_t pid, const struct demise *end)
+{
+	return (struct fact_values){ { { .number = pid },
+				       { .number = end->status },
+				       { .number = end->signal },
+				       { .number = (int64_t)end->alive_until },
+				       { .number = (int64_t)end->dead_by } } };
 }

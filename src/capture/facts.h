@@ -29,6 +29,15 @@ union fact_value {
 	int64_t number;
 };
 
+struct demise;
+
+struct fact_values {
+	union fact_value of[5];
+};
+
+struct fact_values fact_of_command(int32_t pid, const char *path);
+struct fact_values fact_of_ending(int32_t pid, const struct demise *end);
+
 void fact_format(enum fact_kind kind, struct buf *out);
 
 /* Each fills an empty buffer with a record. */

@@ -56,17 +56,6 @@ void journal_add_fact(struct journal *journal, uint64_t time, enum fact_kind kin
 	add_record(journal, kind == FACT_ADDRESS ? LANE_ADDRESSES : LANE_EVENTS, time);
 }
 
-void journal_add_ending(struct journal *journal, uint64_t time, int32_t pid,
-			const struct demise *end)
-{
-	journal_add_fact(journal, time, FACT_ENDING,
-			 (union fact_value[]){ { .number = pid },
-					       { .number = end->status },
-					       { .number = end->signal },
-					       { .number = (int64_t)end->alive_until },
-					       { .number = (int64_t)end->dead_by } });
-}
-
 void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum exit_kind how)
 {
 	pack_exit(new_record(journal), pid, how);

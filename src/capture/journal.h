@@ -29,8 +29,6 @@ int journal_open(struct journal *journal, const char *path, struct error *error)
 void journal_add_event(struct journal *journal, uint64_t time, const void *record, size_t size);
 void journal_add_fact(struct journal *journal, uint64_t time, enum fact_kind kind,
 		      const union fact_value *values);
-void journal_add_ending(struct journal *journal, uint64_t time, int32_t pid,
-			const struct demise *end);
 void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum exit_kind how);
 void journal_add_unavailable(struct journal *journal, const char *what, const char *why);
 

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "capture/child.h"
 #include "capture/live_source.h"
+#include "capture/process_end.h"
 #include "capture/recorder.h"
 #include "cli/live.h"
 #include "cli/pipeline.h"
@@ -152,14 +153,31 @@ static bool is_triggered(struct recording *recording, bool is_new_second)
 	return false;
 }
 
+/* Both at the end, where a ring still has them. A command that we end has not failed. */
+static void add_command(struct recording *recording, pid_t pid)
+{
+	const struct child *child = &recording->child;
+	struct capture *capture = recording->live.capture;
+	struct demise end = { .status = child->signal ? -1 : child->status,
+			      .signal = child->signal,
+			      .dead_by = monotonic_now() };
+
+	capture_add_fact(capture, FACT_COMMAND,
+			 fact_of_command(pid, recording->options->command.items[0]).of);
+	capture_add_fact(capture, FACT_ENDING, fact_of_ending(pid, &end).of);
+}
+
 static int follow(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
+	pid_t pid = recording->child.pid;
 	struct live_turn turn;
 
 	while (!live_turn(&recording->live, &turn, error)) {
-		if (options->command.count && child_has_ended(&recording->child))
+		if (options->command.count && child_has_ended(&recording->child)) {
+			add_command(recording, pid);
 			return 0;
+		}
 		if (turn.must_stop && turn.signal) {
 			recording->end_signal = turn.is_from_terminal ? 0 : turn.signal;
 			return 0;
@@ -271,6 +289,7 @@ static int give_verdict(struct recording *recording)
 	struct output out = is_standard_output(path) ? output_stderr() : output_stdout();
 
 	report_verdict(&out, analysis);
+	report_advice(&out, analysis);
 	for (size_t i = 0; i < analysis->findings.list.count; i++)
 		report_finding(&out, analysis, &analysis->findings.list.items[i]);
 	return finish_output(&out, exit_status(recording));

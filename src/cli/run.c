@@ -7,9 +7,9 @@
 #include "base/units.h"
 #include "capture/child.h"
 #include "capture/collector.h"
-#include "capture/launcher.h"
 #include "capture/preload.h"
 #include "capture/relay.h"
+#include "capture/sibling.h"
 #include "cli/pipeline.h"
 #include "view/report.h"
 
@@ -87,18 +87,6 @@ static void let_go_of_streams(void)
 	close(fd);
 }
 
-static void add_command(struct session *session, uint64_t time)
-{
-	struct placement placement = launcher_placement();
-
-	collector_set_command(session->collector, session->child.pid);
-	journal_add_fact(&session->journal, time, FACT_COMMAND,
-			 (union fact_value[]){ { .number = session->child.pid },
-					       { .number = placement.rank },
-					       { .number = (int64_t)placement.job },
-					       { basename(session->options->command.items[0]) } });
-}
-
 static int start(struct session *session, struct error *error)
 {
 	const struct run_options *options = session->options;
@@ -107,6 +95,9 @@ static int start(struct session *session, struct error *error)
 	relay_start(&session->relay);
 	if (journal_open(&session->journal, options->path.data, error))
 		return -1;
+	if (!dat_writer_is_stream(session->journal.writer) &&
+	    is_siblings_recording(options->path.data))
+		dat_writer_spare_occupant(session->journal.writer);
 	session->collector =
 		collector_open(&session->journal, options->buffer_size, options->wants_all, error);
 	if (!session->collector)
@@ -123,7 +114,9 @@ static int start(struct session *session, struct error *error)
 	    child_start(&session->child, options->command.items, &session->relay.old_mask, error))
 		return -1;
 	let_go_of_streams();
-	add_command(session, started_at);
+	collector_set_command(session->collector, session->child.pid);
+	journal_add_fact(&session->journal, started_at, FACT_COMMAND,
+			 fact_of_command(session->child.pid, options->command.items[0]).of);
 	/* A program is not ended for our sake. The writer keeps a failure for the end. */
 	journal_flush(&session->journal, started_at, error);
 	dat_writer_publish(session->journal.writer, error);
@@ -174,6 +167,8 @@ static void follow(struct session *session)
 		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))
 			continue;
 		save(session, now, dump || session->is_hurried ? now : saved_at);
+		if (dump == DUMP_NOW)
+			dat_writer_snapshot(session->journal.writer, now, &(struct error){ 0 });
 		saved_at = now;
 	}
 }
@@ -208,7 +203,7 @@ static int give_report(struct session *session)
 	const struct journal *journal = &session->journal;
 	int status = session->child.status;
 	bool may_fail = !status && options->fail_level;
-	char *path = options->path.data;
+	char *path = (char *)dat_writer_path(journal->writer);
 	struct pipeline pipeline;
 	struct error error;
 

@@ -78,6 +78,7 @@ static void on_enabled(const struct driver_call *call)
 	size_t driver;
 	const struct driver_event *entry = name ? driver_find_event(system, name, &driver) : NULL;
 
+	call->origin->is_of_kernel = true;
 	if (entry) {
 		call->origin->seen |= entry->sight;
 		call->origin->watches_rdma |= !(entry->flags & EVENT_NOT_RDMA);
@@ -161,7 +162,7 @@ static void on_unrecorded(const struct driver_call *call)
 	const struct record *record = &call->record;
 
 	analysis_gap(call->origin->analysis,
-		     &(struct gap){ call->origin->trace, GAP_DROPPED, record->event->cpu,
+		     &(struct gap){ call->origin->trace, GAP_NO_BUFFER, record->event->cpu,
 				    min_u64(record_number(record, SINCE), record->event->time),
 				    record->event->time, record_number(record, LOST) });
 }

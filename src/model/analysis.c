@@ -61,12 +61,7 @@ static void note_input(const struct origin *origin, struct findings *findings)
 	const struct trace *trace = origin->trace;
 	struct buf message = { 0 };
 
-	if (loss_any(&origin->loss) || trace->damage.count) {
-		if (trace->damage.count)
-			buf_addf(&message, "%s: %s. ", trace->name, trace->damage.items[0]);
-		loss_describe(&origin->loss, &message);
-		findings_add_note(findings, origin, RULE_EVENTS_LOST, &message, NULL);
-	}
+	loss_add_notes(origin, findings);
 	if (trace->is_untimed) {
 		message = (struct buf){ 0 };
 		buf_addf(&message,
@@ -86,7 +81,7 @@ static void note_input(const struct origin *origin, struct findings *findings)
 	} else if (!origin->rdma_events &&
 		   (origin->program.hides_traffic || origin->program.has_untraced)) {
 		return; /* Another note has the reason. */
-	} else if (!origin->rdma_events && origin->host.name) {
+	} else if (!origin->rdma_events && origin_is_of_program(origin)) {
 		buf_addf(&message,
 			 "%s has no RDMA events: the program registered no memory and made no "
 			 "queue pair through libibverbs.",

@@ -53,6 +53,7 @@ struct origin {
 	uint64_t now;  /* the time of the event in hand */
 	uint32_t seen; /* of enum sight */
 	uint64_t rdma_events;
+	bool is_of_kernel; /* it names kernel events that were on */
 	bool watches_rdma; /* it says that RDMA events were on */
 	struct host host;
 	struct loss loss;
@@ -110,6 +111,12 @@ static inline void origin_retire(struct origin *origin, const struct life *life)
 
 	if (observer->life)
 		observer->life(observer->context, life);
+}
+
+/* As against a recording of the kernel, which has no one program and often starts in a gap. */
+static inline bool origin_is_of_program(const struct origin *origin)
+{
+	return !origin->is_of_kernel && (origin->host.name || origin->program.processes);
 }
 
 /* The traced kernel's page size as the user or the file gives it, or 0. */

@@ -69,6 +69,7 @@ static void describe_announced(const struct loss *loss, struct buf *out)
 		[GAP_UNREADABLE] = "some events could not be read",
 		[GAP_END_MISSING] = "the text is cut short of the count in its header",
 		[GAP_UNFINISHED] = "the recorder did not finish",
+		[GAP_NO_BUFFER] = "some threads had no shared memory to write to",
 	};
 	const char *joint = ": ";
 
@@ -88,7 +89,7 @@ static void describe_announced(const struct loss *loss, struct buf *out)
 	buf_adds(out, ". ");
 }
 
-void loss_describe(const struct loss *loss, struct buf *out)
+static void loss_describe(const struct loss *loss, struct buf *out)
 {
 	if (loss->gaps)
 		describe_announced(loss, out);
@@ -122,6 +123,7 @@ static void advise(const struct origin *origin, struct buf *out)
 		[GAP_UNREADABLE] = "Give the trace.dat, or text with whole lines.",
 		[GAP_END_MISSING] = "Give the text to its end.",
 		[GAP_UNFINISHED] = "Stop a recorder with SIGTERM, which lets it finish its file.",
+		[GAP_NO_BUFFER] = "Raise 'ulimit -f' and 'ulimit -v', which bound that memory too.",
 	};
 	const struct loss *loss = &origin->loss;
 

@@ -39,8 +39,5 @@ static inline bool loss_any(const struct loss *loss)
 	return loss->gaps || loss->suspected.count;
 }
 
-/* One sentence on the loss. */
-void loss_describe(const struct loss *loss, struct buf *out);
-
 /* Says what the recording lacks, if anything, and how to get it. */
 void loss_add_notes(const struct origin *origin, struct findings *findings);

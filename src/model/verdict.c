@@ -21,12 +21,6 @@ static struct span first_sentence(const char *text)
 	return (struct span){ text, length - (!end && length && text[length - 1] == '.') };
 }
 
-/* As against a recording of the kernel, which has no one program and often starts in a gap. */
-static bool is_of_program(const struct origin *origin)
-{
-	return !origin->watches_rdma && (origin->host.name || origin->program.processes);
-}
-
 void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysis)
 {
 	for (size_t i = 0; i < analysis->findings.list.count; i++) {
@@ -38,7 +32,7 @@ void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysi
 	for (size_t i = 0; i < analysis->origins.count; i++) {
 		const struct origin *origin = analysis->origins.items[i];
 
-		if (is_of_program(origin) && !origin->program.command)
+		if (origin_is_of_program(origin) && !origin->program.command)
 			add_unseen(verdict,
 				   span_of("The recording lacks the program's exit status"));
 	}
@@ -55,10 +49,11 @@ static enum reservation doubt_about(const struct origin *origin)
 	if (origin->trace->damage.count && !program->command_has_ended)
 		return DOUBT_UNSEEN;
 	if (origin->loss.causes & 1U << GAP_DAMAGED || program->hides_traffic ||
-	    (is_of_program(origin) && origin->loss.events))
+	    (origin_is_of_program(origin) && origin->loss.events))
 		return DOUBT_UNSEEN;
 	/* Silence means something only where rdmatrace itself was listening. */
-	if (!origin->rdma_events && (!origin->host.name || program->has_untraced))
+	if (!origin->rdma_events && !origin->watches_rdma &&
+	    (!origin_is_of_program(origin) || program->has_untraced))
 		return DOUBT_UNSEEN;
 	return DOUBT_NONE;
 }
@@ -72,10 +67,11 @@ void verdict_decide(struct verdict *verdict, const struct analysis *analysis)
 		enum reservation doubt = doubt_about(origin);
 
 		verdict->doubt = doubt > verdict->doubt ? doubt : verdict->doubt;
-		verdict->processes += max_u64(program->processes, program->command != NULL);
+		if (origin_is_of_program(origin))
+			verdict->processes += max_u64(program->processes, program->command != NULL);
 		verdict->qps += program->qps;
 		verdict->requests += program->requests;
-		verdict->counts_requests |= program->command && is_of_program(origin);
+		verdict->counts_requests |= program->command && origin_is_of_program(origin);
 	}
 	verdict->result = analysis->findings.at_level[LEVEL_ERROR] ? RESULT_FAULTS
 			  : verdict->doubt			   ? RESULT_INCONCLUSIVE
@@ -98,6 +94,10 @@ const char *verdict_advice(const struct verdict *verdict)
 	if (verdict->doubt == DOUBT_UNFINISHED)
 		return "If the program is still running, report again once it has ended. If its "
 		       "recorder was killed, record again, and stop the job with SIGTERM first.";
+	if (!verdict->processes)
+		return "Read the command's own output first, as the cause may lie outside RDMA. If "
+		       "it "
+		       "uses libibverbs, 'rdmatrace run -- COMMAND' shows its requests.";
 	if (!verdict->regions && !verdict->qps)
 		return "It had registered no memory and made no queue pair, so start with its own "
 		       "output. If setting up RDMA is what failed, run 'rdmatrace doctor', and "

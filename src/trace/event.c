@@ -7,13 +7,10 @@ enum { DAMAGE_KEPT = 8 };
 const char *gap_cause_name(enum gap_cause cause)
 {
 	static const char *const names[] = {
-		[GAP_OVERWRITTEN] = "overwritten",
-		[GAP_DROPPED] = "dropped",
-		[GAP_DAMAGED] = "damaged",
-		[GAP_EXCERPT] = "excerpt",
-		[GAP_UNREADABLE] = "unreadable",
-		[GAP_POSSIBLE] = "possible",
-		[GAP_END_MISSING] = "end-missing",
+		[GAP_OVERWRITTEN] = "overwritten", [GAP_DROPPED] = "dropped",
+		[GAP_DAMAGED] = "damaged",	   [GAP_EXCERPT] = "excerpt",
+		[GAP_UNREADABLE] = "unreadable",   [GAP_POSSIBLE] = "possible",
+		[GAP_END_MISSING] = "end-missing", [GAP_NO_BUFFER] = "dropped",
 		[GAP_UNFINISHED] = "damaged", /* the name that scripts know it by */
 		[GAP_SNAPSHOT] = "snapshot",
 	};

@@ -123,6 +123,7 @@ enum gap_cause {
 	GAP_END_MISSING, /* the text stops short of the count in its header */
 	GAP_UNFINISHED,	 /* the recorder was killed */
 	GAP_SNAPSHOT,	 /* the recorder had not got that far: nothing is lost */
+	GAP_NO_BUFFER,	 /* a traced thread could not be given one */
 };
 
 /*

@@ -1,10 +1,12 @@
 """`run` as a launcher: what the program sees, signals, statuses and files."""
 
 import os
+import resource
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -41,9 +43,32 @@ def test_streams_and_status_are_the_programs(tmp_path):
     assert events(tmp_path)[0].name == "rdmatrace_host"
 
 
-def test_the_program_starts_with_no_signal_blocked(tmp_path):
-    command = ["grep", "SigBlk", "/proc/self/status"]
-    assert record(tmp_path, *command).stdout == subprocess.check_output(command, text=True)
+@pytest.mark.parametrize("setting", [[], ["--ignore-signal=CHLD,HUP", "--block-signal=USR2"]])
+def test_the_program_starts_with_the_signals_as_they_were(tmp_path, setting):
+    def masks(*tracer):
+        command = ["env", *setting, *tracer, "grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"]
+        return subprocess.check_output(command, cwd=tmp_path)
+
+    assert masks(tool.PROGRAM, "run", "-q", "--") == masks()
+
+
+def test_a_script_with_no_first_line_runs_as_in_a_shell(tmp_path):
+    (tmp_path / "script").write_text("echo ran\n")
+    (tmp_path / "script").chmod(0o755)
+    assert record(tmp_path, tmp_path / "script").stdout == "ran\n"
+
+
+def test_streams_that_were_closed_stay_closed_and_harm_no_file(tmp_path):
+    script = (
+        '"$0" run -- sh -c "test ! -e /dev/fd/0 -a ! -e /dev/fd/1 -a ! -e /dev/fd/2" <&- >&- 2>&-'
+    )
+    subprocess.run(["sh", "-c", script, tool.PROGRAM], cwd=tmp_path, check=True)
+    assert tool.report(tmp_path / "trace.dat")["verdict"]["result"] == "clean"
+
+
+def test_a_reader_sees_the_end_when_the_program_closes_its_output(tmp_path):
+    with start(tmp_path, "sh", "-c", "echo waiting; exec >&-; read x") as running:
+        assert running.stdout.read() == b"" and running.poll() is None
 
 
 def test_a_program_that_cannot_start_leaves_the_old_file(tmp_path):
@@ -109,6 +134,43 @@ def test_signals_are_passed_on_and_parked_records_written_once(tmp_path, number)
         assert running.wait(30) == 128 + number
     assert steps(tmp_path) == PARKED
     assert events(tmp_path)[-1].text.endswith("how=1")
+
+
+OTHERS = "RTMIN RTMAX PWR WINCH XCPU PIPE ABRT SEGV URG CONT TSTP VTALRM CHLD".split()
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_any_other_signal_reaches_the_program(tmp_path, name):
+    number = getattr(signal, f"SIG{name}")
+    script = (
+        f"import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [{number:d}]); "
+        f"print('waiting', flush=True); exit(signal.sigtimedwait([{number:d}], 30).si_signo)"
+    )
+    with start(tmp_path, sys.executable, "-c", script) as running:
+        running.send_signal(number)
+        assert running.wait(60) == number
+
+
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+
+
+def test_run_stops_and_goes_on_with_its_program(tmp_path):
+    script = "echo waiting; echo $$; read x; true"
+    with start(tmp_path, "env", "--default-signal", "sh", "-c", script, process_group=0) as running:
+        program = int(running.stdout.readline())
+        running.send_signal(signal.SIGTSTP)
+        wait_until(lambda: state(running.pid) == state(program) == "T")
+        running.send_signal(signal.SIGCONT)
+    assert running.returncode == 0
+
+
+def test_a_program_that_is_stopped_by_another_does_not_stop_run(tmp_path):
+    with start(tmp_path, "sh", "-c", "echo waiting; echo $$; kill -STOP $$") as running:
+        program = int(running.stdout.readline())
+        wait_until(lambda: state(program) == "T")
+        os.kill(program, signal.SIGCONT)
+        assert running.wait(30) == 0
 
 
 def test_a_program_that_handles_the_signal_decides(tmp_path):
@@ -177,3 +239,29 @@ def test_another_user_and_a_program_that_drops_to_one():
         drop = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
         run_copy(program, folder, *drop, steps_copy, "plain", "0", "3")
         assert len(steps(folder)) == 3
+
+
+def test_no_room_for_a_buffer_is_no_overflow(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10 << 20, 10 << 20))
+
+    said = record(tmp_path, build("steps.c"), "plain", 0, 3, options=[], preexec_fn=limit).stderr
+    assert "3 lost" in said and "'ulimit -f' left no room" in said and "Inconclusive" in said
+    assert "overflow" not in said and "--buffer" not in said
+
+
+@pytest.mark.parametrize(
+    "first, second, files",
+    [
+        ({"RANK": "0"}, {"RANK": "1"}, 2),
+        ({"PMIX_RANK": "0", "PMIX_NAMESPACE": "a"}, {"PMIX_RANK": "1", "PMIX_NAMESPACE": "a"}, 2),
+        ({"PMIX_RANK": "0", "PMIX_NAMESPACE": "a"}, {"PMIX_RANK": "1", "PMIX_NAMESPACE": "b"}, 1),
+        ({"RANK": "1"}, {"RANK": "1"}, 1),
+        ({}, {"RANK": "1"}, 1),
+    ],
+)
+def test_a_rank_spares_the_file_of_a_sibling_that_has_finished(tmp_path, first, second, files):
+    record(tmp_path, "false", status=1, env=os.environ | first)
+    said = record(tmp_path, "true", env=os.environ | second).stderr
+    assert len(list(tmp_path.iterdir())) == files and ("taken" in said) == (files == 2)
+    assert len(tool.report(tmp_path / "trace.dat")["job"]["ranks"]) == files - 1

@@ -42,13 +42,14 @@ def record(folder, *command, options=("--quiet",), status=0, **rest):
     return done
 
 
-def start(folder, *command, options=("--quiet",)):
+def start(folder, *command, options=("--quiet",), **rest):
     """Returns once the program says that it is waiting for a line."""
     running = subprocess.Popen(
         [tool.PROGRAM, "run", "-o", folder / "trace.dat", *options, "--", *command],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,
+        **rest,
     )
     assert running.stdout.readline() == b"waiting\n"
     return running

@@ -258,6 +258,36 @@ static void killed(struct rig *rig)
 	raise(SIGKILL);
 }
 
+static void stale_key_and_wait(struct rig *rig)
+{
+	struct ibv_sge sge = sge_in(rig->mr, 0);
+
+	ibv_dereg_mr(rig->mr);
+	post_send(rig->qp, FAIL_WITH(IBV_WC_LOC_PROT_ERR), 0, sge);
+	await(rig->cq, 1);
+	puts("waiting");
+	getchar();
+}
+
+static void peer_is_killed(struct rig *rig)
+{
+	struct ibv_qp *qp = new_qp(rig, rig->cq, NULL);
+
+	/* The stand-in gives out numbers in order. */
+	connect_qp(qp, qp->qp_num + 1);
+	pid_t server = fork();
+	if (!server) {
+		connect_qp(new_qp(rig, rig->cq, NULL), qp->qp_num);
+		raise(SIGKILL);
+	}
+	wait(NULL);
+	puts("waiting");
+	say("server", (uintptr_t)server);
+	getchar();
+	post_send(qp, FAIL_WITH(IBV_WC_RETRY_EXC_ERR), 0, sge_in(rig->mr, 0));
+	await(rig->cq, 1);
+}
+
 static void exit_3(struct rig *rig)
 {
 	exit(3);
@@ -314,6 +344,8 @@ const struct test_case cases[] = {
 	CASE(shared_receives),
 	CASE(lost_pages),
 	CASE(killed),
+	CASE(stale_key_and_wait),
+	CASE(peer_is_killed),
 	CASE(exit_3),
 	CASE(threads),
 	CASE(unsignalled_stall),

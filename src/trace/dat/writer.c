@@ -172,6 +172,11 @@ struct dat_writer *dat_writer_open(const char *path, const struct page_layout *l
 	return NULL;
 }
 
+void dat_writer_spare_occupant(struct dat_writer *writer)
+{
+	writer->target.found.kind = OCCUPANT_LIVE;
+}
+
 const char *dat_writer_path(const struct dat_writer *writer)
 {
 	return writer->target.name;

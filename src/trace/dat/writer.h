@@ -16,6 +16,9 @@ struct dat_writer *dat_writer_open(const char *path, const struct page_layout *l
 /* The path, or the name that was taken instead because another recorder has it; see target.h. */
 const char *dat_writer_path(const struct dat_writer *writer);
 
+/* What is at the path is to stay, and this recording to take another name. */
+void dat_writer_spare_occupant(struct dat_writer *writer);
+
 /* Whether the path is a pipe or a device, which gets nothing before the end. */
 bool dat_writer_is_stream(const struct dat_writer *writer);
 

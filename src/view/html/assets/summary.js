@@ -9,7 +9,10 @@ function showVerdict(report) {
   const files = report.files.map((file) => `${file.file}: ${count(file.events)} events in ` +
     `${duration((file.end - file.start) * 1e6)}${file.kernel ? `, Linux ${file.kernel}` : ""}`);
   byId("verdict").textContent = data.verdict.trim();
-  byId("verdict").className = grave ? grave.level : data.lifeCount ? "good" : "note";
+  byId("verdict").className = report.verdict.result === "inconclusive" ? "warning" :
+    grave ? grave.level : data.lifeCount ? "good" : "note";
+  byId("scope").textContent = report.verdict.message.slice(data.verdict.trim().length).trim() +
+    (report.verdict.advice ? ` Next: ${report.verdict.advice}` : "");
   byId("inputs").textContent = files.join("; ");
   byId("footer").textContent = `Made by rdmatrace ${data.version}. This page may hold kernel addresses.`;
   document.title = `${report.files[0].file}: rdmatrace report`;
