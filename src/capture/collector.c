@@ -10,6 +10,7 @@
 
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
 #define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
+#define PARENTS_GRACE (200 * NS_PER_MS)
 #define TICK_INTERVAL (4 * NS_PER_MS)
 
 enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
@@ -43,6 +44,7 @@ struct collector {
 	uint64_t turned_at, checked_at, tallied_at;
 	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
 	uint64_t lost;			  /* of the session's count */
+	bool is_finishing;
 	pthread_t ticker;
 	_Atomic bool is_ticking;
 };
@@ -203,6 +205,16 @@ static bool said_it_exits(const struct collector *collector, const struct proces
 	return true;
 }
 
+/* For one that the kernel has forgotten. */
+static void take_its_word(const struct collector *collector, struct process *process)
+{
+	uint32_t word = collector->session->blocks[process->member].member.is_exiting;
+
+	process->end.signal = word > KILLED_BY ? (int)(word - KILLED_BY) : 0;
+	process->end.how =
+		!process->end.signal && said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+}
+
 static bool is_visible(const struct collector *collector, const struct process *process)
 {
 	return process->first.pid_namespace == collector->pid_namespace;
@@ -214,19 +226,23 @@ static void check_liveness(struct collector *collector, struct process *process)
 	struct demise *end = &process->end;
 	bool can_ask = is_visible(collector, process);
 	uint64_t before = monotonic_now();
+	bool is_held = shared_file_is_held(&collector->file, process->member);
 
-	process->is_gone = !shared_file_is_held(&collector->file, process->member);
-	if (end->dead_by)
-		return;
-	if (process->is_gone) {
-		if (!can_ask || !process_end_of(process->first.pid, end))
-			end->how = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
-		end->dead_by = monotonic_now();
-	} else if (can_ask && process_is_being_killed(process->first.pid, end)) {
-		end->dead_by = monotonic_now();
-	} else if (can_ask) {
-		end->alive_until = before;
+	if (is_held && !end->dead_by && can_ask) {
+		if (process_is_being_killed(process->first.pid, end))
+			end->dead_by = monotonic_now();
+		else
+			end->alive_until = before;
 	}
+	if (is_held)
+		return;
+	if (!end->signal && (end->dead_by || !can_ask || !process_end_of(process->first.pid, end)))
+		take_its_word(collector, process);
+	if (!end->dead_by)
+		end->dead_by = monotonic_now();
+	/* Its parent may be just about to tell the signal. */
+	process->is_gone = end->how != END_KILLED || end->signal || collector->is_finishing ||
+			   elapsed(end->dead_by, before) > PARENTS_GRACE;
 }
 
 static void write_tally(struct collector *collector, uint64_t now)
@@ -417,6 +433,7 @@ void collector_finish(struct collector *collector)
 	struct journal *journal = collector->drain.journal;
 	struct demise end = { .status = -1 };
 
+	collector->is_finishing = true;
 	collector->checked_at = collector->tallied_at = 0;
 	end.dead_by = collector_turn(collector, DUMP_NONE);
 	if (collector->command && process_end_of(collector->command, &end))

@@ -10,6 +10,12 @@ void relay_start(struct relay *relay)
 	sigprocmask(SIG_BLOCK, &relay->held, &relay->old_mask);
 }
 
+void relay_set_program(struct relay *relay, pid_t program)
+{
+	relay->program = program;
+	witness_start(&relay->witness);
+}
+
 int relay_wait(const struct relay *relay, uint64_t timeout, siginfo_t *info)
 {
 	int signal =
@@ -38,14 +44,48 @@ static bool has_stopped(pid_t program)
 	return !waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid;
 }
 
-void relay_pass_on(struct relay *relay, const siginfo_t *info, pid_t program)
+static uint64_t bit_of(int signal)
 {
+	return signal <= 64 ? UINT64_C(1) << (signal - 1) : 0;
+}
+
+/* Ours are read first, so that a race can only repeat a signal and never drop one. */
+static uint64_t ask_witness(struct relay *relay)
+{
+	sigset_t ours;
+
+	sigpending(&ours);
+
+	uint64_t sent_to_all = relay->sent_to_all | witness_take(&relay->witness);
+
+	relay->sent_to_all = 0;
+	for (int signal = 1; signal < NSIG; signal++)
+		if (sigismember(&ours, signal) == 1)
+			relay->sent_to_all |= sent_to_all & bit_of(signal);
+	return sent_to_all;
+}
+
+void relay_refresh(struct relay *relay)
+{
+	ask_witness(relay);
+}
+
+static bool has_reached_program(struct relay *relay, int signal)
+{
+	return ask_witness(relay) & bit_of(signal) && getpgid(relay->program) == getpgrp();
+}
+
+void relay_pass_on(struct relay *relay, const siginfo_t *info)
+{
+	pid_t program = relay->program;
 	int signal = info->si_signo;
 
-	if (is_for_program(info) && info->si_code == SI_QUEUE)
-		sigqueue(program, signal, info->si_value);
-	else if (is_for_program(info))
-		kill(program, signal);
+	if (!has_reached_program(relay, signal) && is_for_program(info)) {
+		if (info->si_code == SI_QUEUE)
+			sigqueue(program, signal, info->si_value);
+		else
+			kill(program, signal);
+	}
 	if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
 		relay->follows_stop = signal != SIGCONT;
 	/* A shell sees only us. A program that handles the signal and goes on is still followed. */
@@ -62,6 +102,7 @@ bool is_ending_signal(int signal)
 
 void relay_finish(struct relay *relay)
 {
+	witness_stop(&relay->witness);
 	while (relay_wait(relay, 0, NULL))
 		continue;
 	for (int signal = 1; signal < NSIG; signal++)

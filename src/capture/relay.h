@@ -3,18 +3,26 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "capture/witness.h"
 
 struct relay {
 	sigset_t held, old_mask;
-	bool follows_stop; /* we were told to stop, and will once the program has */
+	pid_t program;
+	struct witness witness;
+	uint64_t sent_to_all; /* of the signals that we have yet to take */
+	bool follows_stop;    /* we were told to stop, and will once the program has */
 };
 
 void relay_start(struct relay *relay);
+void relay_set_program(struct relay *relay, pid_t program);
 
 /* The next signal, or 0 after `timeout` nanoseconds. */
 int relay_wait(const struct relay *relay, uint64_t timeout, siginfo_t *info);
-void relay_pass_on(struct relay *relay, const siginfo_t *info, pid_t program);
+void relay_pass_on(struct relay *relay, const siginfo_t *info);
+
+/* Call this now and then: it forgets a signal that the witness got and we did not. */
+void relay_refresh(struct relay *relay);
 
 /* Whether it asks a program to end. */
 bool is_ending_signal(int signal);

@@ -114,6 +114,7 @@ static int start(struct session *session, struct error *error)
 	    child_start(&session->child, options->command.items, &session->relay.old_mask, error))
 		return -1;
 	let_go_of_streams();
+	relay_set_program(&session->relay, session->child.pid);
 	collector_set_command(session->collector, session->child.pid);
 	journal_add_fact(&session->journal, started_at, FACT_COMMAND,
 			 fact_of_command(session->child.pid, options->command.items[0]).of);
@@ -161,7 +162,7 @@ static void follow(struct session *session)
 		uint64_t now = collector_turn(session->collector, dump);
 
 		if (signal)
-			relay_pass_on(&session->relay, &info, session->child.pid);
+			relay_pass_on(&session->relay, &info);
 		session->is_hurried |= signal == SIGTERM || signal == SIGHUP;
 		if (!dump &&
 		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))
@@ -169,6 +170,7 @@ static void follow(struct session *session)
 		save(session, now, dump || session->is_hurried ? now : saved_at);
 		if (dump == DUMP_NOW)
 			dat_writer_snapshot(session->journal.writer, now, &(struct error){ 0 });
+		relay_refresh(&session->relay);
 		saved_at = now;
 	}
 }

@@ -29,6 +29,9 @@ RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
  */
 RDMATRACE_LOCAL bool rdmatrace_exiting(void);
 
+/* A child was killed. Once it is waited for, `run` has no other way to learn by what. */
+RDMATRACE_LOCAL void rdmatrace_child_killed(int pid, int signal);
+
 /* Before an exec, or with `pid` 0 a spawn. The ticket is for when that fails. */
 RDMATRACE_LOCAL int rdmatrace_expect_program(const char *file, int pid);
 RDMATRACE_LOCAL void rdmatrace_cancel_program(int ticket);

@@ -203,6 +203,22 @@ bool rdmatrace_exiting(void)
 	return true;
 }
 
+void rdmatrace_child_killed(int pid, int signal)
+{
+	struct shared_session *session = rdmatrace_session;
+	struct stat pids = { 0 };
+	int saved = errno;
+
+	for (uint32_t i = 0; session && i < session->block_limit && i < MAX_BLOCKS; i++) {
+		struct shared_member *member = &session->blocks[i].member;
+
+		if (session->blocks[i].state == BLOCK_MEMBER && member->pid == pid &&
+		    !stat("/proc/self/ns/pid", &pids) && member->pid_namespace == pids.st_ino)
+			atomic_store(&member->is_exiting, KILLED_BY + (uint32_t)signal);
+	}
+	errno = saved;
+}
+
 /* For kernels before 4.14, which lack MADV_WIPEONFORK. */
 static void forget_parent(void)
 {

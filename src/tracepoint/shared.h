@@ -24,6 +24,7 @@ enum {
 	PARKED_OFFSET = 64, /* of the first record in its block */
 	MAX_STACK_DEPTH = 64,
 	MAX_EXPECTED = 256,
+	KILLED_BY = 0x100,
 	TASK_NAME_SIZE = 16,
 };
 
@@ -45,7 +46,7 @@ struct shared_member {
 	uint64_t since;
 	uint64_t pid_namespace;
 	int32_t pid;
-	_Atomic uint32_t is_exiting;
+	_Atomic uint32_t is_exiting; /* 1, or KILLED_BY and the signal that its parent was told */
 };
 
 struct shared_area {

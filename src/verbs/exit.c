@@ -1,4 +1,4 @@
-/* A process that ends by itself says so, with its status: `run` may not be its parent. */
+/* How a process ended, as it or its parent tells: `run` itself is only the command's parent. */
 #include <stdlib.h>
 
 #include "verbs/neighbours.h"
@@ -28,4 +28,47 @@ void hook__exit(int status)
 void hook__Exit(int status)
 {
 	hook__exit(status);
+}
+
+static pid_t waited(pid_t child, const int *status)
+{
+	if (child > 0 && WIFSIGNALED(*status))
+		rdmatrace_child_killed(child, WTERMSIG(*status));
+	return child;
+}
+
+/* A caller that wants no status does not see that we took one. */
+#define STATUS_OR_OWN(status) ((status) = (status) ? (status) : &(int){ 0 })
+
+pid_t hook_wait(int *status)
+{
+	STATUS_OR_OWN(status);
+	return waited(REAL(wait)(status), status);
+}
+
+pid_t hook_waitpid(pid_t child, int *status, int options)
+{
+	STATUS_OR_OWN(status);
+	return waited(REAL(waitpid)(child, status, options), status);
+}
+
+pid_t hook_wait3(int *status, int options, struct rusage *usage)
+{
+	STATUS_OR_OWN(status);
+	return waited(REAL(wait3)(status, options, usage), status);
+}
+
+pid_t hook_wait4(pid_t child, int *status, int options, struct rusage *usage)
+{
+	STATUS_OR_OWN(status);
+	return waited(REAL(wait4)(child, status, options, usage), status);
+}
+
+int hook_waitid(idtype_t type, id_t id, siginfo_t *info, int options)
+{
+	int result = REAL(waitid)(type, id, info, options);
+
+	if (!result && info && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))
+		rdmatrace_child_killed(info->si_pid, info->si_status);
+	return result;
 }

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/types.h>
+#include <sys/wait.h>
 
 #include "base/util.h"
 #include "verbs/lock.h"
@@ -111,6 +112,11 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	X(posix_spawnp, NULL, int, SPAWN_PARAMETERS) \
 	X(system, NULL, int, const char *) \
 	X(popen, NULL, FILE *, const char *, const char *) \
+	X(wait, NULL, pid_t, int *) \
+	X(waitpid, NULL, pid_t, pid_t, int *, int) \
+	X(wait3, NULL, pid_t, int *, int, struct rusage *) \
+	X(wait4, NULL, pid_t, pid_t, int *, int, struct rusage *) \
+	X(waitid, NULL, int, idtype_t, id_t, siginfo_t *, int) \
 	X(_exit, NULL, void, int) \
 	X(_Exit, NULL, void, int)
 

@@ -98,7 +98,8 @@ static void describe_commands(struct buf *out, const struct analysis *analysis, 
 	else if (with_success && commands == 1 && !failed)
 		buf_adds(out, " The program exited with status 0.");
 	else if (with_success && commands && !failed)
-		buf_addf(out, " All %s programs exited with status 0.", show_count(commands).text);
+		buf_addf(out, " Each of the %s programs exited with status 0.",
+			 show_count(commands).text);
 }
 
 static void describe_checked(struct buf *out, const struct analysis *analysis)

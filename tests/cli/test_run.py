@@ -151,6 +151,40 @@ def test_any_other_signal_reaches_the_program(tmp_path, name):
         assert running.wait(60) == number
 
 
+COUNTS_SIGNALS = """
+import os, signal, sys
+first, last = signal.SIGRTMIN, signal.SIGRTMIN + 1
+signal.pthread_sigmask(signal.SIG_BLOCK, [first, last])
+if sys.argv[1:]:
+    os.setpgid(0, 0)
+print("waiting", flush=True)
+while signal.sigwait([first, last]) == first:
+    print("got", flush=True)
+"""
+
+
+@pytest.mark.parametrize("where", [[], ["in a group of its own"]])
+def test_a_signal_to_the_whole_group_arrives_once(tmp_path, where):
+    with start(tmp_path, sys.executable, "-c", COUNTS_SIGNALS, *where, process_group=0) as running:
+        wait_until((tmp_path / "trace.dat").exists)
+        os.killpg(running.pid, signal.SIGRTMIN)
+        assert running.stdout.readline() == b"got\n"
+        running.send_signal(signal.SIGRTMIN + 1)
+        assert running.stdout.read() == b""
+
+
+def test_one_to_run_alone_still_arrives_after_that(tmp_path):
+    with start(tmp_path, sys.executable, "-c", COUNTS_SIGNALS, process_group=0) as running:
+        children = Path(f"/proc/{running.pid}/task/{running.pid}/children")
+        wait_until((tmp_path / "trace.dat").exists)
+        before = children.read_text().split()
+        os.killpg(running.pid, signal.SIGRTMIN)
+        wait_until(lambda: set(children.read_text().split()) - set(before))
+        running.send_signal(signal.SIGRTMIN)
+        assert [running.stdout.readline() for _ in range(2)] == [b"got\n"] * 2
+        running.send_signal(signal.SIGRTMIN + 1)
+
+
 def state(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
 
