@@ -46,7 +46,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_REGISTRATION_FAILED] = {
 		"registration-failed", LEVEL_ERROR,
 		"Memory could not be registered",
-		"Registering memory, allocating a region, DMA-mapping its pages or loading its page list returned an error. For a program it gives the cause, and is only a note if the program was probing for a feature or tried again with success within five seconds.",
+		"Registering memory, allocating a region, DMA-mapping its pages or loading its page list returned an error. For a program it gives the cause, and is only a note if the program was probing for a feature or tried again with success within five seconds, also in another form.",
 		"See dmesg for the driver's or the IOMMU's reason, and compare `rdma resource` with max_mr in `ibv_devinfo -v`.",
 	},
 	[RULE_COMPLETION_ERROR] = {
