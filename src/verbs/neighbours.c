@@ -35,10 +35,11 @@ void neighbours_check(void)
 	/* This is read from our offset table, which is rewritten along with every other library's.
 	 */
 	void *volatile called = (void *)hook_munmap;
+	const unsigned char *code = own_code;
 
 	if (!linked_to)
 		return;
 	if (called != linked_to || (is_shadowed && !munmap_is_chained) ||
-	    (own_code && memcmp(own_code, first_bytes, sizeof(first_bytes)) != 0))
+	    (code && memcmp(code, first_bytes, sizeof(first_bytes)) != 0))
 		note(NOTE_DISPLACED);
 }

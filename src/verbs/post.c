@@ -100,7 +100,7 @@ static void take_back_refused(const struct post *post, const void *bad)
 	uint64_t read = post->queue->written - post->first, accepted = 0, times_met = 0;
 	const void *wr = post->list;
 
-	for (uint64_t i = 0; i < read; i++, wr = next_of(wr))
+	for (uint64_t i = 0; wr && i < read; i++, wr = next_of(wr))
 		if (wr == bad && !times_met++)
 			accepted = i;
 	/* In a cycle, nothing tells on which lap it stopped. */

@@ -1,4 +1,4 @@
-"""What real NICs and libraries do and Soft-RoCE does not. The traces are built, from their source."""
+"""What real NICs and libraries do and Soft-RoCE does not. The traces are built."""
 
 import pytest
 import tool
