@@ -3,11 +3,13 @@
 NAME.sh is a script for the guest, and passes if it exits with 0. NAME.py holds such a script as
 SCRIPT, and tests that judge on the host what it left: they take the fixture `run`, a Run.
 Scripts run as root under `set -euo pipefail`, in an empty folder, with helpers.sh loaded.
+A slow NAME.py may set KERNEL, to run on that one alone, and TIME_LIMIT, in seconds.
 
 SCENARIOS (globs) and KERNELS narrow the run. Results stay in build/lab/KERNEL/NAME.
 """
 
 import fnmatch
+import functools
 import os
 import runpy
 import shutil
@@ -33,8 +35,26 @@ def scenarios():
     ]
 
 
-def script(path):
-    return path.read_text() if path.suffix == ".sh" else runpy.run_path(str(path))["SCRIPT"]
+@functools.cache
+def settings(path):
+    own = {"SCRIPT": path.read_text()} if path.suffix == ".sh" else runpy.run_path(str(path))
+    return {"KERNEL": None, "TIME_LIMIT": 180, **own}
+
+
+def kernels_of(path):
+    """A scenario whose own kernel is left out moves to another, so that it is never skipped."""
+    own = settings(path)["KERNEL"]
+    if not own:
+        return KERNELS
+    return [own] if own in KERNELS else KERNELS[:1]
+
+
+def scenarios_on(kernel):
+    return [path for path in scenarios() if kernel in kernels_of(path)]
+
+
+def kernels_in_use():
+    return [kernel for kernel in KERNELS if scenarios_on(kernel)]
 
 
 def pytest_collect_file(file_path, parent):
@@ -44,20 +64,24 @@ def pytest_collect_file(file_path, parent):
 
 
 def pytest_generate_tests(metafunc):
-    if "kernel" in metafunc.fixturenames:
-        metafunc.parametrize("kernel", KERNELS)
     if "scenario" in metafunc.fixturenames:
-        metafunc.parametrize("scenario", [path.stem for path in scenarios()])
+        pairs = [(kernel, path.stem) for kernel in KERNELS for path in scenarios_on(kernel)]
+        metafunc.parametrize("kernel, scenario", pairs)
+    elif "run" in metafunc.fixturenames:
+        metafunc.parametrize("kernel", kernels_of(metafunc.definition.path))
+    elif "kernel" in metafunc.fixturenames:
+        metafunc.parametrize("kernel", kernels_in_use())
 
 
 def start_guest(kernel):
     results = RESULTS / kernel
     shutil.rmtree(results, ignore_errors=True)
-    for path in scenarios():
+    for path in scenarios_on(kernel):
         (results / path.stem).mkdir(parents=True)
-        (results / path.stem / "script").write_text(script(path))
-    options = ["--kernel", kernel, "--timeout", "1200", "--results", results]
-    names = [path.stem for path in scenarios()]
+        (results / path.stem / "script").write_text(settings(path)["SCRIPT"])
+        (results / path.stem / "time-limit").write_text(str(settings(path)["TIME_LIMIT"]))
+    options = ["--kernel", kernel, "--timeout", "1800", "--results", results]
+    names = [path.stem for path in scenarios_on(kernel)]
     return subprocess.Popen([LAB / "guest", *options, "--", LAB / "run-scenarios.sh", *names])
 
 
@@ -67,7 +91,7 @@ def guests(pytestconfig):
     if not scenarios():
         pytest.exit(f"No scenario matches '{os.environ['SCENARIOS']}'.", 2)
     with pytestconfig.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
-        started = {kernel: start_guest(kernel) for kernel in KERNELS}
+        started = {kernel: start_guest(kernel) for kernel in kernels_in_use()}
         return {kernel: guest.wait() for kernel, guest in started.items()}
 
 

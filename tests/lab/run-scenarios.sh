@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage, in the guest: run-scenarios.sh NAME...
-# Runs each /results/NAME/script in an empty folder in memory, then moves what it left there to
-# /results/NAME, with its output as `log` and its exit status as `status`.
+# Runs each /results/NAME/script in an empty folder in memory, for at most the seconds in the
+# `time-limit` beside it. Then moves what it left there to /results/NAME, with its output as `log`
+# and its exit status as `status`.
 set -u
 
 for name; do
@@ -10,7 +11,7 @@ for name; do
 	started=$SECONDS
 	echo "<4>lab: $name" >/dev/kmsg
 	# shellcheck disable=SC2016
-	timeout -k 5 180 bash -Eeuo pipefail -c \
+	timeout -k 5 "$(<"/results/$name/time-limit")" bash -Eeuo pipefail -c \
 		'trap "echo \"line \$LINENO failed: \$BASH_COMMAND\" >&2" ERR; . "$LAB/helpers.sh"; . "$0"' \
 		"/results/$name/script" >>log 2>&1
 	status=$?
