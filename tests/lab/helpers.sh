@@ -19,6 +19,26 @@ as_nobody() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups env HOME=/tmp "$@"
 }
 
+# status_to FILE COMMAND...: for a command that may fail, and is judged on the host.
+status_to() {
+	local status=0
+	"${@:2}" || status=$?
+	echo "$status" >"$1"
+}
+
+# both_ways NAME COMMAND...: runs it untraced, and then traced to NAME.dat. Run.same() compares them.
+# Each gets $PATIENCE seconds (60), so that a hang fails its own test and no other.
+both_ways() {
+	local limit=(timeout -k 5 "${PATIENCE:-60}")
+	status_to "$1.untraced.status" "${limit[@]}" "${@:2}" >"$1.untraced"
+	status_to "$1.traced.status" "${limit[@]}" rdmatrace run --quiet -o "$1.dat" -- "${@:2}" \
+		>"$1.traced"
+}
+
+tcp_listens() {
+	grep -q ":$(printf %04X "$1") .* 0A " /proc/net/tcp /proc/net/tcp6
+}
+
 # Soft-RoCE, as rxe0, open to every user.
 rxe_up() {
 	[[ ! -e /sys/class/infiniband/rxe0 ]] || return 0
@@ -31,6 +51,33 @@ rxe_up() {
 	END
 	rdma link add rxe0 type rxe netdev lab0
 	chmod 666 /dev/infiniband/*
+}
+
+# Makes UCX use verbs on rxe0, and neither shared memory nor TCP.
+ucx_up() {
+	rxe_up
+	ulimit -l unlimited
+	# It connects its RC queue pairs through UD, and would drop Soft-RoCE's UD packets.
+	export UCX_TLS=rc_verbs,ud_verbs,self UCX_UD_VERBS_ETH_DGID_CHECK=n
+	export UCX_NET_DEVICES=rxe0:1 UCX_IB_GID_INDEX=1
+	# Large messages go straight from the program's buffers, as on hardware.
+	export UCX_RNDV_THRESH=16k UCX_RNDV_SCHEME=get_zcopy
+	# Short queues start faster under emulation.
+	export UCX_RC_VERBS_RX_QUEUE_LEN=256 UCX_UD_VERBS_RX_QUEUE_LEN=256
+}
+
+# stall_debug_file PROGRAM: copies it to ./PROGRAM, with a FIFO for its debug file. Whoever names its
+# frames then waits, as on a busy file server, until release_debug_file PROGRAM.
+stall_debug_file() {
+	: >"$1.debug"
+	objcopy --strip-debug --add-gnu-debuglink="$1.debug" "$(command -v "$1")" "$1"
+	rm "$1.debug"
+	mkfifo "$1.debug"
+}
+
+release_debug_file() {
+	# shellcheck disable=SC2094 # Held open until its name is gone, so that no reader is left waiting.
+	rm "$1.debug" 9<>"$1.debug"
 }
 
 nfs_tool() {

@@ -7,6 +7,7 @@ import tool
 
 KERNELS = os.environ.get("KERNELS", "").split() or ["6.1", "6.12"]
 RESULTS = tool.ROOT / "build" / "lab"
+WAYS = "untraced", "traced"
 
 # The columns of an RDMA transport's line in /proc/self/mountstats.
 TRANSPORT = """port binds connects connect_time idle_time sends receives bad_xids request_queue
@@ -35,10 +36,29 @@ class Run:
     def report(self, *args, trace="trace.dat"):
         return tool.report(self / trace, *args)
 
+    def status(self, name):
+        return int(self.text(f"{name}.status"))
+
+    def same(self, name, status=0):
+        """Checks that both_ways gave one output and this status, and returns the lines."""
+        untraced, traced = (self.text(f"{name}.{way}").splitlines() for way in WAYS)
+        assert self.status(f"{name}.untraced") == status, untraced[-5:]
+        assert traced == untraced
+        assert self.status(f"{name}.traced") == status
+        return untraced
+
+    def events(self, event, trace="trace.dat"):
+        return tool.json_lines("print", self / trace, "-e", event)
+
     def truth(self, kind, name="truth"):
         """What the scenario's program said of this kind. It prints one JSON object a line."""
         facts = [json.loads(line) for line in self.text(name).splitlines()]
         return [fact for fact in facts if fact["kind"] == kind]
+
+    def told(self, name):
+        """The last value of each kind that a program gave to tell()."""
+        facts = map(json.loads, self.text(name).splitlines())
+        return {fact["kind"]: fact["value"] for fact in facts}
 
     def transport(self):
         """How far the NFS client's counters moved under record_nfs."""
@@ -51,7 +71,7 @@ class Run:
         return tool.json_lines("list", what, self / "trace.dat")
 
     def count(self, event):
-        return len(tool.json_lines("print", self / "trace.dat", "-e", event))
+        return len(self.events(event))
 
     def check_regions(self):
         """The regions are those that the program made, in order, and give no finding."""

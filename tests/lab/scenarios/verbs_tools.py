@@ -1,4 +1,4 @@
-"""Unmodified verbs programs on Soft-RoCE, not as root, work when traced and give no error."""
+"""Unmodified verbs programs on Soft-RoCE, not as root, work when traced and give no warning."""
 
 import pytest
 
@@ -8,7 +8,6 @@ SCRIPT = r"""
 rxe_up
 ulimit -l unlimited
 
-tcp_listens() { grep -q ":$(printf %04X "$1") .* 0A " /proc/net/tcp /proc/net/tcp6; }
 rping_listens() { rdma resource show cm_id | grep -q "LISTEN.*comm rping"; }
 
 # pair NAME READY 'SERVER...' 'WHAT THE CLIENT ADDS...'
@@ -40,13 +39,13 @@ LAST_WORDS = {
 
 
 @pytest.mark.parametrize("name", LAST_WORDS)
-def test_it_works_and_gives_no_error(run, name):
+def test_it_works_and_gives_no_warning(run, name):
     assert LAST_WORDS[name] in run.text(f"{name}-client")
     joined = run.report(run / f"{name}-client.dat", trace=f"{name}-server.dat")
     for report in run.report(trace=f"{name}-server.dat"), run.report(trace=f"{name}-client.dat"):
-        assert not tool.rules(report, "error")
+        assert not tool.rules(report, "error", "warning")
         assert report["regions"]["uses"] >= 1
-    assert not tool.rules(joined, "error")
+    assert not tool.rules(joined, "error", "warning")
 
 
 @pytest.mark.parametrize("name", LAST_WORDS)
