@@ -75,6 +75,7 @@ target_link_libraries(rdmatrace PRIVATE core)
 include(cmake/top.cmake)
 include(cmake/tracepoint.cmake)
 include(cmake/verbs.cmake)
+include(cmake/lab.cmake)
 
 foreach(name live_memory stretch)
   add_executable(bench_${name} EXCLUDE_FROM_ALL bench/${name}.c)

@@ -111,7 +111,7 @@ bench-probes: deps all ## Measure what the probes add to one registration, in QE
 
 lint: ## Run the compiler with -Werror, and every linter
 	$(DEPS) test lint
-	scripts/build.sh build-lint RDMATRACE_WERROR=ON RDMATRACE_TESTS=ON
+	scripts/build.sh build-lint RDMATRACE_WERROR=ON RDMATRACE_TESTS=ON RDMATRACE_LINT_LAB=ON
 	scripts/lint.sh check build-lint
 
 format: ## Format the C and Python sources

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(cert-err34-c): the numbers are a scenario's own, and in range. */
 static bool run_own_step(const char *step, FILE *truth)
 {
 	void *address;
@@ -34,6 +35,7 @@ static bool run_own_step(const char *step, FILE *truth)
 	}
 	return true;
 }
+/* NOLINTEND(cert-err34-c) */
 
 static void run_module_step(int device, const char *step, FILE *truth)
 {

@@ -37,7 +37,7 @@ static void register_part(int device, uint32_t pd, const char *part, FILE *truth
 {
 	struct ib_uverbs_reg_mr request = { .pd_handle = pd, .access_flags = LOCAL_WRITE };
 	struct ib_uverbs_reg_mr_resp region;
-	int given =
+	int given = /* NOLINTNEXTLINE(cert-err34-c): a scenario's own numbers, in range. */
 		sscanf(part, "%llu:%llu:%llx", &request.start, &request.length, &request.hca_va);
 
 	if (given < 2)

@@ -213,6 +213,7 @@ static void change_memory(struct end *end)
 		map_at(end->buffer, SIZE, PROT_READ | PROT_WRITE);
 	} else if (is("free")) {
 		free(end->buffer);
+		return;
 	} else if (is("other-pages")) {
 		check(!munmap(end->buffer + SIZE / 2, SIZE / 2), "munmap");
 	}
