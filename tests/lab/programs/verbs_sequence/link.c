@@ -87,8 +87,20 @@ static void close_end(const struct end *end)
 	CALL(ibv_destroy_cq, end->cq);
 }
 
+/* Each of these is still in use. */
+static void destroy_too_early(const struct link *link)
+{
+	MUST(CALL(ibv_destroy_comp_channel, link->channel));
+	MUST(CALL(ibv_destroy_cq, link->near.cq));
+	MUST(CALL(ibv_dealloc_pd, link->pd));
+	if (link->srq && link->far.qp)
+		MUST(CALL(ibv_destroy_srq, link->srq));
+}
+
 void close_link(struct link *link)
 {
+	if (one_in(3))
+		destroy_too_early(link);
 	close_end(&link->near);
 	close_end(&link->far);
 	if (link->srq)

@@ -93,7 +93,7 @@ static void remap(char *start, size_t length)
 static void disturb_mapping(const struct buffer *buffer)
 {
 	unsigned first = roll(BUFFER_PAGES);
-	char *start = buffer->start + first * PAGE + one_in(5);
+	char *start = buffer->start + first * PAGE + one_in(3);
 	size_t length = (1 + roll(BUFFER_PAGES - first)) * PAGE;
 	int over = MAP_PRIVATE | MAP_ANONYMOUS | ONE_OF(MAP_FIXED, MAP_FIXED, MAP_FIXED_NOREPLACE);
 

@@ -184,7 +184,7 @@ static enum ibv_wr_opcode plant_remote_fault(struct route *route)
 {
 	struct ibv_sge receive = far_page(0);
 
-	switch (roll(6)) {
+	switch (roll(7)) {
 	case 0:
 		route->remote.rkey ^= WRONG_BIT;
 		return ONE_OF(IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ);
