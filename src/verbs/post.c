@@ -34,13 +34,43 @@ static bool has_list(const struct ibv_send_wr *wr)
 	return wr->opcode != IBV_WR_LOCAL_INV && wr->opcode != IBV_WR_BIND_MW;
 }
 
-/* A provider stops at a request that it refuses, so what follows it may be anything too. */
-static bool may_be_refused(const struct queue *queue, uint64_t first, int sges)
+/* A provider stops at a request that it refuses, so its list and its `next` may be anything. */
+static bool is_past_limits(const struct queue *queue, uint64_t first, int sges)
 {
 	return queue->written - first > queue->mask || (unsigned)sges > queue->sge_limit;
 }
 
-static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t time)
+/* Others it may refuse or not. Their pointers are tried before they are followed. */
+static bool may_be_full(const struct queue *queue)
+{
+	return queue->written - load_relaxed(&queue->head) >= queue->depth;
+}
+
+static bool may_be_illegal(const struct ibv_qp *verbs, const struct ibv_send_wr *wr)
+{
+	if (verbs->state != IBV_QPS_RTS)
+		return true;
+	if (wr->opcode == IBV_WR_SEND || wr->opcode == IBV_WR_SEND_WITH_IMM)
+		return verbs->qp_type == IBV_QPT_UD && !wr->wr.ud.ah;
+	if (verbs->qp_type != IBV_QPT_RC)
+		return true;
+	if (wr->opcode == IBV_WR_ATOMIC_CMP_AND_SWP || wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
+		return wr->wr.atomic.remote_addr % sizeof(uint64_t);
+	return wr->opcode > IBV_WR_RDMA_READ ||
+	       (wr->opcode == IBV_WR_RDMA_READ && (wr->send_flags & IBV_SEND_INLINE));
+}
+
+static bool leads_nowhere(const void *wr, const void *pointer, size_t size)
+{
+	enum { SMALLEST_PAGE = 4096 };
+	uintptr_t own = (uintptr_t)wr, first = (uintptr_t)pointer;
+
+	return pointer && size && ((first ^ own) | ((first + size - 1) ^ own)) >= SMALLEST_PAGE &&
+	       !is_readable(pointer, size);
+}
+
+static inline const struct request *append_send(struct qp *qp, const struct ibv_send_wr *wr,
+						uint64_t time)
 {
 	struct request *request =
 		queue_append(&qp->sends, wr->wr_id, (uint8_t)wr->opcode,
@@ -48,13 +78,14 @@ static void append_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t ti
 
 	set_target(request, wr);
 	if (!has_list(wr))
-		return;
+		return request;
 	if (wr->num_sge > 0 && wr->sg_list)
 		queue_set_sges(&qp->sends, request, wr->sg_list, (size_t)wr->num_sge);
 	if (wr->send_flags & IBV_SEND_INLINE) {
 		request->sges = 0;
 		request->sge = (struct ibv_sge){ 0 };
 	}
+	return request;
 }
 
 static void append_receive(struct queue *queue, const struct ibv_recv_wr *wr, uint64_t time)
@@ -153,26 +184,59 @@ static inline bool enter(struct queue *queue)
 	return likely(queue && queue->requests) && queue_lock(queue, &queue->posting);
 }
 
+/* Gives the first request that was not read, or NULL. */
+static inline const void *append_sends(struct post *post, const struct ibv_qp *verbs,
+				       const struct ibv_send_wr *wr)
+{
+	for (bool in_doubt = false; wr; wr = wr->next) {
+		int sges = has_list(wr) ? wr->num_sge : 0;
+
+		in_doubt |= may_be_full(post->queue) || may_be_illegal(verbs, wr);
+		if (is_past_limits(post->queue, post->first, sges) ||
+		    (unlikely(in_doubt) &&
+		     leads_nowhere(wr, wr->sg_list, (size_t)sges * sizeof(*wr->sg_list))))
+			return wr;
+		const struct request *request = append_send(post->qp, wr, post->time);
+		in_doubt |=
+			(wr->send_flags & IBV_SEND_INLINE) && request->total > post->qp->max_inline;
+		if (unlikely(in_doubt) && leads_nowhere(wr, wr->next, sizeof(*wr)))
+			return wr->next;
+	}
+	return NULL;
+}
+
 int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad)
 {
 	struct qp *qp = qp_of(verbs);
 	struct queue *queue = qp ? &qp->sends : NULL;
-	const struct ibv_send_wr *wr = list;
 	struct post post;
 
 	if (!enter(queue))
 		return unfollowed(verbs->context, queue)->post_send(verbs, list, bad);
 	begin(&post, queue, qp, list);
-	for (; wr && !may_be_refused(queue, post.first, has_list(wr) ? wr->num_sge : 0);
-	     wr = wr->next)
-		append_send(qp, wr, post.time);
-	post.unread = wr;
+	post.unread = append_sends(&post, verbs, list);
 	check_and_publish(queue, qp, &post.deferred);
 	int error = load_relaxed(&qp->context)->ops.post_send(verbs, list, bad);
 	return end(&post, error, unlikely(error) && bad ? *bad : NULL);
 }
 
-static void begin_receives(struct post *post, struct queue *queue, const struct ibv_recv_wr *wr)
+static const void *append_receives(struct post *post, const struct ibv_recv_wr *wr, bool in_doubt)
+{
+	for (; wr; wr = wr->next) {
+		in_doubt |= may_be_full(post->queue);
+		if (is_past_limits(post->queue, post->first, wr->num_sge) ||
+		    (unlikely(in_doubt) &&
+		     leads_nowhere(wr, wr->sg_list, (size_t)wr->num_sge * sizeof(*wr->sg_list))))
+			return wr;
+		append_receive(post->queue, wr, post->time);
+		if (unlikely(in_doubt) && leads_nowhere(wr, wr->next, sizeof(*wr)))
+			return wr->next;
+	}
+	return NULL;
+}
+
+static void begin_receives(struct post *post, struct queue *queue, const struct ibv_recv_wr *wr,
+			   bool is_reset)
 {
 	begin(post, queue, NULL, wr);
 	if (load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == post->first) {
@@ -181,9 +245,7 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 		    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, post->time))
 			trace_verbs_refill(queue, since);
 	}
-	for (; wr && !may_be_refused(queue, post->first, wr->num_sge); wr = wr->next)
-		append_receive(queue, wr, post->time);
-	post->unread = wr;
+	post->unread = append_receives(post, wr, is_reset);
 	check_and_publish(queue, NULL, &post->deferred);
 }
 
@@ -204,7 +266,7 @@ int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_
 		return context_of(verbs->context)->ops.post_recv(verbs, list, bad);
 	if (!enter(queue))
 		return unfollowed(verbs->context, queue)->post_recv(verbs, list, bad);
-	begin_receives(&post, queue, list);
+	begin_receives(&post, queue, list, verbs->state == IBV_QPS_RESET);
 	return end_receives(&post, load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad),
 			    bad);
 }
@@ -217,7 +279,7 @@ int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct
 
 	if (!enter(queue))
 		return unfollowed(verbs->context, queue)->post_srq_recv(verbs, list, bad);
-	begin_receives(&post, queue, list);
+	begin_receives(&post, queue, list, false);
 	return end_receives(&post, load_relaxed(&srq->context)->ops.post_srq_recv(verbs, list, bad),
 			    bad);
 }

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "verbs/lock.h"
+
 bool lines_open(struct lines *lines, const char *path)
 {
 	lines->fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
@@ -70,4 +72,19 @@ bool page_is_absent(uintptr_t address)
 	if (mincore((void *)page_down(address), 1, &resident) != 0)
 		return errno == ENOMEM;
 	return !(resident & 1);
+}
+
+/* This call reads its eight bytes before it refuses the first argument, and changes nothing. */
+static bool word_is_readable(uintptr_t address)
+{
+	return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == 0 ||
+	       errno != EFAULT;
+}
+
+bool is_readable(const void *start, size_t size)
+{
+	KEEP_ERRNO;
+	uintptr_t first = (uintptr_t)start, last = first + size - sizeof(uint64_t);
+
+	return word_is_readable(first) && word_is_readable(last);
 }

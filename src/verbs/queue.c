@@ -72,6 +72,7 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	queue->domain = setup->domain;
 	queue->srq = setup->srq;
 	queue->qpn = setup->qpn;
+	queue->depth = setup->max_requests;
 	queue->requests = requests;
 	queue->more_sges = requests ? (struct ibv_sge *)(requests + size) : NULL;
 	queue->parked = parked;

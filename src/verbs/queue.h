@@ -56,6 +56,7 @@ struct queue {
 	struct domain domain;
 	uint64_t srq;
 	uint32_t qpn;
+	uint32_t depth; /* As the provider stated it. */
 	uint32_t
 		sge_limit; /* The provider may refuse a longer list unread, so we do not read it. */
 	uint32_t max_sges; /* That are kept. */

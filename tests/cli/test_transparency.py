@@ -27,6 +27,7 @@ def both(folder, program, case):
     "case",
     [
         "refused_unread",
+        "refused_for_other_reasons",
         "more_than_promised",
         "destroy_in_batch",
         "devx_modify",

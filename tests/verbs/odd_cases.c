@@ -69,6 +69,26 @@ static void refused_unread(struct rig *rig)
 	fail_a_send(rig, rig->qp);
 }
 
+/* Nothing in their numbers of SGEs shows that these will be refused. */
+static void refused_for_other_reasons(struct rig *rig)
+{
+	struct ibv_qp *idle = new_qp(rig, rig->cq, NULL), *full = new_qp(rig, rig->cq, NULL);
+	struct ibv_sge large = { (uintptr_t)rig->memory, 1000, rig->mr->lkey };
+	struct ibv_send_wr *bad, wild = { REFUSE, NOWHERE, NOWHERE, 1, .opcode = IBV_WR_SEND };
+	struct ibv_send_wr dangling = { REFUSE, NOWHERE, &large, 1, .opcode = IBV_WR_SEND };
+	struct ibv_recv_wr *bad_receive, receive = { REFUSE, NOWHERE, &large, 1 };
+
+	say("idle", (uintptr_t)ibv_post_send(idle, &wild, &bad));
+	say("reset", (uintptr_t)ibv_post_recv(idle, &receive, &bad_receive));
+	connect_qp(full, 1);
+	for (int i = 0; i < 64; i++)
+		post_send(full, 0, 0, large);
+	say("full", (uintptr_t)ibv_post_send(full, &dangling, &bad));
+	dangling.send_flags = IBV_SEND_INLINE;
+	say("inline", (uintptr_t)ibv_post_send(rig->qp, &dangling, &bad));
+	fail_a_send(rig, rig->qp);
+}
+
 static void more_than_promised(struct rig *rig)
 {
 	enum { SGES = 6 };
@@ -335,6 +355,7 @@ const struct test_case cases[] = {
 	CASE(rereg),
 	CASE(cyclic_chains),
 	CASE(refused_unread),
+	CASE(refused_for_other_reasons),
 	CASE(more_than_promised),
 	CASE(destroy_in_batch),
 	CASE(devx_modify),

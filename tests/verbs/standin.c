@@ -305,6 +305,8 @@ int mlx5dv_devx_qp_modify(struct ibv_qp *qp)
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
+	if (attr_mask & IBV_QP_STATE)
+		qp->state = attr->qp_state;
 	return mlx5dv_devx_qp_modify(qp);
 }
 
