@@ -26,6 +26,7 @@ LEGAL = ["none", "other-pages", "reregistered", "late-poll"]
 APART = ["stale-key", "out-of-range", "access-denied", "wrong-pd", "rnr-exhausted", "rnr-stall"]
 APART += ["batch"]
 
+TIME_LIMIT = 400
 SCRIPT = f"""
 rxe_up
 traced() {{

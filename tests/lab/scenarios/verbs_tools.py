@@ -4,6 +4,7 @@ import pytest
 
 import tool
 
+TIME_LIMIT = 400
 SCRIPT = r"""
 rxe_up
 ulimit -l unlimited

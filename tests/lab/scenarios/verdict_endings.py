@@ -16,6 +16,9 @@ done
 
 rdmatrace run --quiet -o preload.dat -- env LD_PRELOAD=libm.so.6 verbs_mistakes stale-key >preload
 
+status_to recorded.status rdmatrace record --only probes -o recorded.dat -- endings crash >recorded
+chmod a+r recorded.dat
+
 # The limit on a file's size leaves no room for a thread's buffer.
 ulimit -f 10240
 rdmatrace run -o cramped.dat -- verbs_mistakes stale-key >cramped 2>cramped.said
@@ -46,6 +49,14 @@ def test_a_failed_program_is_inconclusive(run, name):
     assert rank.items() >= {"pid": run.told(name)["pid"], **ending}.items()
     assert words in tool.run("report", run / f"{name}.dat").stdout.splitlines()[0]
     assert words in run.text(f"{name}.said")
+
+
+def test_so_is_a_command_that_fails_under_record(run):
+    result = run.report(trace="recorded.dat")
+    assert run.status("recorded") == 128 + signal.SIGABRT
+    assert result["verdict"]["result"] == "inconclusive"
+    assert [rank["signal"] for rank in result["job"]["ranks"]] == [signal.SIGABRT]
+    assert "The program was killed by SIGABRT" in run.text("recorded")
 
 
 def test_a_wrapper_that_sets_ld_preload_hides_nothing(run):
