@@ -352,3 +352,25 @@ def test_an_empty_value_takes_no_prose(after):
 def test_an_empty_value_takes_no_field():
     text = "a-1 [000] 1.5: open_file: fd=3 name=\nflags=0x2\n"
     assert json_lines("print", "-", stdin=text)[0]["text"] == "fd=3 name= flags=0x2"
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        "id=\n1 dst=\n[fe80::1]:20049 tos=\n0",
+        "id=\n1 status=\nWork Request Flushed Error (5/0xf9)",
+        "id=\n1 comm=\nPython",
+        "local_id=\n\n17 remote_id=\n\n23 state=REQ_RCVD",
+    ],
+)
+def test_values_that_look_like_dates_prose_or_paragraphs(payload):
+    text = f"a-1 [000] 1.5: demo: {payload}\na-1 [000] 1.6: demo: n=1\n"
+    events = json_lines("print", "-", stdin=text)
+    assert [event.get("text") for event in events] == [payload.replace("\n", ""), "n=1"]
+
+
+@pytest.mark.parametrize("after", ["...", "and then we see:", "CPU:0 [LOST 3 EVENTS]"])
+def test_a_broken_line_takes_no_sentence_either(after):
+    text = f"a-1 [000] 1.5: open_file: fd=\n3 name=\n{after}\na-1 [000] 1.6: demo: n=1\n"
+    first, gap, _ = json_lines("print", "-", stdin=text)
+    assert first["text"] == "fd=3 name=" and "lost" in gap

@@ -156,6 +156,9 @@ static bool continues_field(const struct paste *paste)
 	if (!ends_with_field_name(&paste->current.text) ||
 	    remark_parse(next).kind != REMARK_UNKNOWN)
 		return false;
+	/* After one such break, only a sentence or a mark of a cut is no value. */
+	if (paste->is_broken_at_fields)
+		return next.length && !prose_marks_a_cut(next) && prose_start(next) == next.length;
 	return likeness == LIKE_PAYLOAD || (likeness == LIKE_EITHER && !prose_is_capitalised(next));
 }
 
@@ -192,6 +195,7 @@ static void join(struct paste *paste)
 			!memchr(rest.at, '=', word_end(scan_rest(&rest), 0));
 
 	if (!paste->style.fold_width && is_value) {
+		paste->is_broken_at_fields = true;
 		line->text.length = skip_blanks_back(line->text.data, line->text.length);
 		scan_blanks(&rest);
 	} else if (!paste->style.fold_width) {
@@ -231,12 +235,17 @@ static int take_paragraph(struct paste *paste, struct error *error)
 	paste->ahead = spare;
 	paste->has_ahead = false;
 	paste->given = 0;
+	paste->is_broken_at_fields = false;
 	/* With no times, only the quoting shows where one excerpt ends and the next begins. */
 	paste->breaks_off = line->is_untimed && spare.is_untimed && line->depth != spare.depth;
 	for (size_t width = line->width;
 	     line->is_front || (line->is_event && (paste->is_mended || paste->style.is_refilled ||
 						   !next_is_event(paste)));) {
 		got = read_line(paste, &paste->ahead, error);
+		/* Each piece may be a paragraph of its own. */
+		if (got > 0 && !paste->ahead.text.length && ends_with_field_name(&line->text) &&
+		    !next_is_event(paste))
+			got = read_line(paste, &paste->ahead, error);
 		paste->has_ahead = got > 0 && !continues(paste, width);
 		if (got <= 0 || paste->has_ahead)
 			break;

@@ -34,6 +34,7 @@ struct paste {
 	bool breaks_off;	    /* a gap comes before it */
 	struct buf timed;	    /* the piece, if it had to be given a time */
 	struct pasted_line ahead;
+	bool is_broken_at_fields; /* the line in hand, once at least */
 	bool has_ahead;
 };
 

@@ -49,6 +49,12 @@ size_t scrub_quote_length(struct span line)
 	return (size_t)(end - line.text);
 }
 
+/* It has a port after it, or a run of zeros left out. */
+static bool is_ipv6_address(struct span inside, struct scan after)
+{
+	return scan_char(&after, ':') || memmem(inside.text, inside.length, "::", 2);
+}
+
 /*
  * "[  123.456789]", also with a delta or as one, or a date in brackets. A CPU column has neither a
  * point nor a colon.
@@ -75,7 +81,7 @@ static bool scan_bracketed_time(struct scan *scan, struct span *time)
 		if (!is_delta)
 			*time = (struct span){ inside.text, (size_t)(seconds.at - inside.text) };
 	} else if (!memchr(inside.text, ':', inside.length) ||
-		   !is_digit(inside.text[inside.length - 1])) {
+		   !is_digit(inside.text[inside.length - 1]) || is_ipv6_address(inside, next)) {
 		return false;
 	}
 	*scan = next;
