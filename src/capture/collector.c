@@ -11,6 +11,7 @@
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
 #define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
 #define PARENTS_GRACE (200 * NS_PER_MS)
+#define LOADING_GRACE (200 * NS_PER_MS)
 #define TICK_INTERVAL (4 * NS_PER_MS)
 
 enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
@@ -200,7 +201,7 @@ static bool said_it_exits(const struct collector *collector, const struct proces
 	for (size_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].process == process &&
 		    collector->blocks.items[i].state == BLOCK_MEMBER &&
-		    !collector->session->blocks[i].member.is_exiting)
+		    !collector->session->blocks[i].member.last_word)
 			return false;
 	return true;
 }
@@ -208,11 +209,20 @@ static bool said_it_exits(const struct collector *collector, const struct proces
 /* For one that the kernel has forgotten. */
 static void take_its_word(const struct collector *collector, struct process *process)
 {
-	uint32_t word = collector->session->blocks[process->member].member.is_exiting;
+	struct demise *end = &process->end;
 
-	process->end.signal = word > KILLED_BY ? (int)(word - KILLED_BY) : 0;
-	process->end.how =
-		!process->end.signal && said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+	end->how = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+	for (size_t i = 0; i < collector->blocks.count; i++) {
+		uint32_t word = collector->session->blocks[i].member.last_word;
+
+		if (collector->blocks.items[i].process != process ||
+		    collector->blocks.items[i].state != BLOCK_MEMBER)
+			continue;
+		if (word == LAST_WORD_EXEC)
+			end->how = END_REPLACED;
+		else if (word >= LAST_WORD_SIGNAL)
+			demise_set_cause(end, word >= LAST_WORD_STATUS, word & 0xff);
+	}
 }
 
 static bool is_visible(const struct collector *collector, const struct process *process)
@@ -408,6 +418,22 @@ bool collector_is_busy(const struct collector *collector)
 	return collector->drain.is_busy;
 }
 
+static bool expects_programs(const struct collector *collector)
+{
+	for (size_t i = 0; i < MAX_EXPECTED; i++)
+		if (collector->session->expected[i].pid)
+			return true;
+	return false;
+}
+
+/* One that the command started last of all may be loading the tracer just now. */
+static void wait_for_arrivals(const struct collector *collector)
+{
+	for (uint64_t start = monotonic_now();
+	     expects_programs(collector) && monotonic_now() - start < LOADING_GRACE;)
+		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
+}
+
 static void name_untraced_programs(const struct collector *collector)
 {
 	struct buf names = { 0 };
@@ -422,9 +448,10 @@ static void name_untraced_programs(const struct collector *collector)
 			buf_addf(&names, "%s%s", count++ ? ", " : "the programs ", name);
 	}
 	if (count)
-		journal_add_unavailable(collector->drain.journal, buf_string(&names),
-					"they are static or setuid, or ran without the tracer in "
-					"LD_PRELOAD or without " SESSION_VARIABLE);
+		journal_add_unavailable(
+			collector->drain.journal, buf_string(&names),
+			"they failed to load, are static or setuid, or had no tracer in "
+			"LD_PRELOAD or no " SESSION_VARIABLE);
 	buf_free(&names);
 }
 
@@ -439,6 +466,7 @@ void collector_finish(struct collector *collector)
 	if (collector->command && process_end_of(collector->command, &end))
 		journal_add_fact(journal, end.dead_by, FACT_ENDING,
 				 fact_of_ending(collector->command, &end).of);
+	wait_for_arrivals(collector);
 	name_untraced_programs(collector);
 	if (collector->processes.count)
 		journal_add_unavailable(journal, "processes that outlived the command",

@@ -49,6 +49,15 @@ static bool find_program(const char *command, char path[PATH_MAX], struct stat *
 	}
 }
 
+bool is_the_program(const char *command, const char *path)
+{
+	char found[PATH_MAX];
+	struct stat program, file;
+
+	return find_program(command, found, &program) && !stat(path, &file) &&
+	       program.st_dev == file.st_dev && program.st_ino == file.st_ino;
+}
+
 static bool gains_privileges(const char *path, const struct stat *file)
 {
 	return (file->st_mode & S_ISUID && file->st_uid != getuid()) ||

@@ -32,7 +32,7 @@ static bool read_stat(int pid, unsigned long fields[EXIT_CODE + 1])
 	return true;
 }
 
-static void set_cause(struct demise *end, bool has_exited, int number)
+void demise_set_cause(struct demise *end, bool has_exited, int number)
 {
 	end->how = has_exited ? END_EXITED : END_KILLED;
 	end->status = has_exited ? number : -1;
@@ -45,7 +45,7 @@ bool process_end_of(int pid, struct demise *end)
 	siginfo_t child = { 0 };
 
 	if (!waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid) {
-		set_cause(end, child.si_code == CLD_EXITED, child.si_status);
+		demise_set_cause(end, child.si_code == CLD_EXITED, child.si_status);
 		return true;
 	}
 	if (!read_stat(pid, fields))
@@ -54,8 +54,8 @@ bool process_end_of(int pid, struct demise *end)
 	int code = (int)fields[EXIT_CODE];
 
 	if (fields[FLAGS] & IS_EXITING)
-		set_cause(end, WIFEXITED(code),
-			  WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
+		demise_set_cause(end, WIFEXITED(code),
+				 WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
 	else
 		end->how = END_REPLACED;
 	return true;

@@ -15,6 +15,9 @@ struct demise {
 	uint64_t alive_until, dead_by;
 };
 
+/* `number` is its status, or else its signal. */
+void demise_set_cause(struct demise *end, bool has_exited, int number);
+
 /* These leave the times alone. False if the kernel no longer knows, as its parent has waited. */
 bool process_end_of(int pid, struct demise *end);
 /* For one that still has its memory mapped: whether a signal is ending it. */

@@ -1,5 +1,7 @@
 #include "capture/relay.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,7 +9,43 @@ void relay_start(struct relay *relay)
 {
 	/* A fault of our own still ends us, blocked or not. */
 	sigfillset(&relay->held);
+	relay->has_started = true;
+	relay->terminal = -1;
 	sigprocmask(SIG_BLOCK, &relay->held, &relay->old_mask);
+}
+
+/* The rest of a pipeline is in our group, and would lose it. */
+void relay_find_terminal(struct relay *relay)
+{
+	struct stat output;
+
+	if (getpgrp() == getpid() && (fstat(STDOUT_FILENO, &output) || !S_ISFIFO(output.st_mode)))
+		relay->terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Untraced it would lead our group, and setpgid(0, 0), as in `timeout`, would change nothing. */
+static bool has_split_off(const struct relay *relay)
+{
+	return getpgrp() == getpid() && getpgid(relay->program) == relay->program;
+}
+
+static bool has_lent_terminal(const struct relay *relay)
+{
+	return relay->terminal >= 0 && tcgetpgrp(relay->terminal) == relay->program;
+}
+
+void relay_lend_terminal(const struct relay *relay)
+{
+	/* It may have been stopped for reading already. */
+	if (relay->terminal >= 0 && has_split_off(relay) &&
+	    tcgetpgrp(relay->terminal) == getpid() && !tcsetpgrp(relay->terminal, relay->program))
+		kill(-relay->program, SIGCONT);
+}
+
+static void take_terminal_back(const struct relay *relay)
+{
+	if (has_lent_terminal(relay))
+		tcsetpgrp(relay->terminal, getpgrp());
 }
 
 void relay_set_program(struct relay *relay, pid_t program)
@@ -37,11 +75,21 @@ static bool is_for_program(const siginfo_t *info)
 	return info->si_pid != getpid();
 }
 
-static bool has_stopped(pid_t program)
+static void send_alike(pid_t program, const siginfo_t *info)
+{
+	if (info->si_code == SI_QUEUE)
+		sigqueue(program, info->si_signo, info->si_value);
+	else
+		kill(program, info->si_signo);
+}
+
+/* By which signal, or 0. */
+static int stopped_by(pid_t program)
 {
 	siginfo_t info = { 0 };
 
-	return !waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid;
+	waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG | WNOWAIT);
+	return info.si_pid ? info.si_status : 0;
 }
 
 static uint64_t bit_of(int signal)
@@ -70,26 +118,23 @@ void relay_refresh(struct relay *relay)
 	ask_witness(relay);
 }
 
-static bool has_reached_program(struct relay *relay, int signal)
-{
-	return ask_witness(relay) & bit_of(signal) && getpgid(relay->program) == getpgrp();
-}
-
 void relay_pass_on(struct relay *relay, const siginfo_t *info)
 {
 	pid_t program = relay->program;
 	int signal = info->si_signo;
+	bool was_sent_to_all = ask_witness(relay) & bit_of(signal);
 
-	if (!has_reached_program(relay, signal) && is_for_program(info)) {
-		if (info->si_code == SI_QUEUE)
-			sigqueue(program, signal, info->si_value);
-		else
-			kill(program, signal);
-	}
+	/* The witness cannot count, so its word is good for one. */
+	relay->sent_to_all &= ~bit_of(signal);
+	if (was_sent_to_all && has_split_off(relay))
+		kill(-program, signal);
+	else if (is_for_program(info) && !(was_sent_to_all && getpgid(program) == getpgrp()))
+		send_alike(program, info);
 	if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
 		relay->follows_stop = signal != SIGCONT;
 	/* A shell sees only us. A program that handles the signal and goes on is still followed. */
-	if (relay->follows_stop && has_stopped(program)) {
+	if ((relay->follows_stop && stopped_by(program)) ||
+	    (has_lent_terminal(relay) && stopped_by(program) == SIGTSTP)) {
 		relay->follows_stop = false;
 		raise(SIGSTOP);
 	}
@@ -102,6 +147,9 @@ bool is_ending_signal(int signal)
 
 void relay_finish(struct relay *relay)
 {
+	if (!relay->has_started)
+		return;
+	take_terminal_back(relay);
 	witness_stop(&relay->witness);
 	while (relay_wait(relay, 0, NULL))
 		continue;

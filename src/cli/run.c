@@ -92,12 +92,18 @@ static int start(struct session *session, struct error *error)
 	const struct run_options *options = session->options;
 
 	fill_closed_streams();
-	relay_start(&session->relay);
+	if (is_the_program(options->command.items[0], options->path.data))
+		return error_set(error,
+				 "%s: it is the program, and would be destroyed; name another "
+				 "file with -o",
+				 options->path.data);
+	/* A FIFO may never open, so signals must still act on us here. */
 	if (journal_open(&session->journal, options->path.data, error))
 		return -1;
 	if (!dat_writer_is_stream(session->journal.writer) &&
 	    is_siblings_recording(options->path.data))
 		dat_writer_spare_occupant(session->journal.writer);
+	relay_start(&session->relay);
 	session->collector =
 		collector_open(&session->journal, options->buffer_size, options->wants_all, error);
 	if (!session->collector)
@@ -113,6 +119,7 @@ static int start(struct session *session, struct error *error)
 	if (journal_flush(&session->journal, 0, error) ||
 	    child_start(&session->child, options->command.items, &session->relay.old_mask, error))
 		return -1;
+	relay_find_terminal(&session->relay);
 	let_go_of_streams();
 	relay_set_program(&session->relay, session->child.pid);
 	collector_set_command(session->collector, session->child.pid);
@@ -163,6 +170,7 @@ static void follow(struct session *session)
 
 		if (signal)
 			relay_pass_on(&session->relay, &info);
+		relay_lend_terminal(&session->relay);
 		session->is_hurried |= signal == SIGTERM || signal == SIGHUP;
 		if (!dump &&
 		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))

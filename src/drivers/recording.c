@@ -28,7 +28,8 @@ enum {
 	DEAD_BY,
 	REQUESTS,
 	SINCE,
-	LOST
+	LOST,
+	ALIVE
 };
 
 static const char *const fields[] = {
@@ -59,6 +60,7 @@ static const char *const fields[] = {
 	[REQUESTS] = "requests",
 	[SINCE] = "since",
 	[LOST] = "lost",
+	[ALIVE] = "alive",
 	NULL,
 };
 
@@ -140,6 +142,12 @@ static void on_exiting(const struct driver_call *call)
 			record_int(&call->record, STATUS));
 }
 
+static void on_seen(const struct driver_call *call)
+{
+	program_seen(call->origin, record_int(&call->record, PROC),
+		     record_int(&call->record, ALIVE));
+}
+
 static void on_ending(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
@@ -205,6 +213,8 @@ static const struct driver_event events[] = {
 	EVENT("rdmatrace_command", LAYOUTS("proc={proc:d} rank={rank:d} job={job:x} name={name:r}"),
 	      on_command, .flags = EVENT_NOT_RDMA),
 	EVENT("rdmatrace_exiting", LAYOUTS("proc={proc:d} status={status:D}"), on_exiting,
+	      .flags = EVENT_NOT_RDMA),
+	EVENT("rdmatrace_seen", LAYOUTS("proc={proc:d} alive={alive:D}"), on_seen,
 	      .flags = EVENT_NOT_RDMA),
 	EVENT("rdmatrace_ending",
 	      LAYOUTS("proc={proc:d} status={status:d} signal={signal:d} "

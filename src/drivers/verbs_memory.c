@@ -118,6 +118,7 @@ static void on_refusal(const struct driver_call *call)
 			    .length = record_number(record, LENGTH),
 			    .access = record_u32(record, ACCESS),
 			    .memory = kind_of(record),
+			    .iova = record_number(record, IOVA),
 			    .error = record_int(record, ERROR),
 			    .range = (enum range_state)record_u32(record, RANGE),
 			    .has_memlock = (int64_t)record_number(record, MEMLOCK) >= 0,
@@ -151,16 +152,15 @@ static void on_unmap(const struct driver_call *call)
 	OWNER "mr={mr:x} pd={pd:x} lkey={lkey:x} rkey={rkey:x} addr={addr:x} iova={iova:x} " \
 	      "length={length:d} access={access:x} kind={kind:d} duration={duration:d} "     \
 	      "stack={stack:x}"
+#define REFUSAL                                                                                  \
+	OWNER "addr={addr:x} length={length:d} access={access:x} kind={kind:d} error={error:d} " \
+	      "range={range:d} memlock={memlock:d} pinned={pinned:d} regions={regions:d} "       \
+	      "max_mr={max_mr:d} maps={maps:d} max_map_count={max_map_count:d} stack={stack:x}"
 
 static const struct driver_event events[] = {
 	EVENT("verbs_reg_mr", LAYOUTS(REGION DOMAIN_HANDLE, REGION), on_register),
 	EVENT("verbs_null_mr", LAYOUTS(OWNER "lkey={lkey:X}"), on_null_key),
-	EVENT("verbs_reg_failed",
-	      LAYOUTS(OWNER "addr={addr:x} length={length:d} access={access:x} kind={kind:d} "
-			    "error={error:d} range={range:d} memlock={memlock:d} pinned={pinned:d} "
-			    "regions={regions:d} max_mr={max_mr:d} maps={maps:d} "
-			    "max_map_count={max_map_count:d} stack={stack:x}"),
-	      on_refusal),
+	EVENT("verbs_reg_failed", LAYOUTS(REFUSAL " iova={iova:x}", REFUSAL), on_refusal),
 	EVENT("verbs_dereg_mr", LAYOUTS(OWNER "mr={mr:x} error={error:d} stack={stack:x}"),
 	      on_deregister),
 	EVENT("verbs_unmap",

@@ -6,10 +6,15 @@
 
 void program_started(struct origin *origin, const char *command, int32_t pid, int64_t rank)
 {
-	origin->program.command = command;
-	origin->program.command_pid = pid;
-	origin->program.rank = rank;
-	origin->program.command_has_ended = false;
+	struct program_model *model = &origin->program;
+
+	/* Printed recordings may be joined, and the first one's failure must stay. */
+	if (model->command_has_ended && fate_is_bad(&model->command_fate))
+		return;
+	model->command = command;
+	model->command_pid = pid;
+	model->rank = rank;
+	model->command_has_ended = false;
 }
 
 static struct fate *fate_of(struct program_model *model, int32_t pid)
@@ -38,6 +43,24 @@ void program_exiting(struct origin *origin, int32_t pid, int32_t status)
 
 	fate->status = status;
 	fate->alive_until = fate->dead_by = origin->now;
+	fate->has_said_exit = true;
+}
+
+void program_seen(struct origin *origin, int32_t pid, bool is_alive)
+{
+	struct fate *fate = map_get(&origin->program.live, (uint32_t)pid, 0);
+
+	if (!fate || fate->has_said_exit)
+		return;
+	if (is_alive)
+		fate->alive_until = origin->now;
+	else if (!fate->dead_by)
+		fate->dead_by = origin->now;
+}
+
+void program_request_failed(struct origin *origin, int32_t pid)
+{
+	fate_of(&origin->program, pid)->failed_at = origin->now;
 }
 
 void program_ending(struct origin *origin, const struct fate *told)
@@ -45,9 +68,11 @@ void program_ending(struct origin *origin, const struct fate *told)
 	struct program_model *model = &origin->program;
 	struct fate *fate = fate_of(model, told->pid);
 
-	if (!fate->dead_by) {
-		fate->alive_until = told->alive_until;
-		fate->dead_by = told->dead_by;
+	if (!fate->has_said_exit) {
+		fate->alive_until = max_u64(fate->alive_until, told->alive_until);
+		/* To a glance, a process whose first thread has ended looks dead too. */
+		if (fate->dead_by <= fate->alive_until || fate->dead_by > told->dead_by)
+			fate->dead_by = max_u64(told->dead_by, fate->alive_until);
 	}
 	fate->signal = told->signal;
 	if (told->signal || fate->status < 0)

@@ -17,6 +17,8 @@ struct fate {
 	/* It began to die between these. Older recordings lack the first, and have the last late.
 	 */
 	uint64_t alive_until, dead_by;
+	uint64_t failed_at; /* when a request of its own last failed, or 0 */
+	bool has_said_exit;
 	struct evidence evidence;
 	bool is_counted;
 	bool is_kept; /* a QP or a region that ended with it points here */
@@ -42,6 +44,9 @@ void program_met(struct origin *origin, int32_t pid);
 
 /* The process itself says so, which dates its end exactly. */
 void program_exiting(struct origin *origin, int32_t pid, int32_t status);
+/* Another process looked, as one of its requests failed. */
+void program_seen(struct origin *origin, int32_t pid, bool is_alive);
+void program_request_failed(struct origin *origin, int32_t pid);
 /* The recorder's account. Takes the pid, status, signal and times from `told`. */
 void program_ending(struct origin *origin, const struct fate *told);
 /* It is gone, and so are its QPs and regions. */

@@ -219,12 +219,12 @@ void refusal_add(struct origin *origin, const struct event *event, const struct 
 	origin->refusals.count++;
 }
 
-/* A dma-buf's address is only an offset, so a fall-back from or to one has just the length. */
+/* A dma-buf's address is only an offset. Its iova names the memory, where it has one. */
 static bool is_retry(const struct refusal_fact *failure, const struct owned_fact *success)
 {
 	if (failure->memory == MEMORY_DMA_BUF)
-		return failure->length == success->length ||
-		       (success->memory == MEMORY_DMA_BUF && failure->address == success->address);
+		return failure->iova ? failure->iova == success->iova
+				     : failure->length == success->length;
 	return failure->address ==
 	       (success->memory == MEMORY_DMA_BUF ? success->iova : success->address);
 }

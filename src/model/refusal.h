@@ -10,7 +10,7 @@ enum range_state { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
 struct refusal_fact {
 	const char *device;
 	int32_t process;
-	uint64_t address, length;
+	uint64_t address, iova, length;
 	uint32_t access;
 	enum memory_kind memory;
 	int32_t error; /* positive */

@@ -220,6 +220,9 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	origin->requests.has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
 	origin->requests.naks_counted |= fact->rnr_naks > 0;
+	if (fact->reason == REQUEST_FAILED && fact->status != WC_FLUSH && request.endpoint &&
+	    request.endpoint->setup.reliable)
+		program_request_failed(origin, fact->process);
 	if (fact->reason == REQUEST_FAILED || fact->reason == REQUEST_SUSPECT) {
 		needs_verdict = fact->status == WC_FLUSH ? check_flush(origin, &request)
 							 : fact->status != WC_SUCCESS;

@@ -246,7 +246,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	if (request->endpoint)
 		request->endpoint->failed = true;
 	if (fact->status == WC_RNR_RETRY_EXCEEDED) {
-		request_judge_exhaustion(origin, request);
+		if (!request_blame_death(origin, request, false))
+			request_judge_exhaustion(origin, request);
 		return;
 	}
 	if (remote || fact->status == WC_LOCAL_PROTECTION || fact->status == WC_LOCAL_LENGTH ||
@@ -258,9 +259,9 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		verdict = KEY_FINE;
 		region = request->endpoint->cleared_region;
 	}
-	if ((fact->status == WC_RETRY_EXCEEDED ||
-	     (fact->status == WC_REMOTE_ACCESS && verdict == KEY_FINE)) &&
-	    request_blame_death(origin, request))
+	if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_RETRY_EXCEEDED &&
+	    request_blame_death(origin, request,
+				fact->status == WC_REMOTE_ACCESS && verdict == KEY_FINE))
 		return;
 
 	bool is_about_keys =
@@ -279,6 +280,9 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	}
 	if (fact->status == WC_RETRY_EXCEEDED && request->endpoint)
 		advice = describe_silence(&more, origin, request, &evidence);
+	else if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_REMOTE_OPERATION &&
+		 !(is_about_keys && verdict == KEY_FINE))
+		request_describe_peer_end(&more, origin, request);
 	evidence_append(&evidence, &request->evidence);
 	report_failure(origin, request,
 		       (struct completion_fact){ .object = object,

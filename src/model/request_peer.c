@@ -7,6 +7,12 @@
 /* How late an older recording, or a recorder that was held up, may have dated a death. */
 static const uint64_t STAMPED_WITHIN = 10 * NS_PER_S;
 
+/* From an empty poll to the next, in a program that keeps polling. */
+static const uint64_t POLLED_WITHIN = 100 * NS_PER_MS;
+
+/* A process that ends this soon after a failure of its own is taken to have ended of that. */
+static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
+
 static struct endpoint *peer_of(const struct request *request)
 {
 	return request->endpoint ? endpoint_peer(request->endpoint) : NULL;
@@ -57,7 +63,19 @@ static void describe_process(struct buf *out, const struct origin *origin,
 	fate_describe(out, peer->ended_with);
 }
 
-bool request_blame_death(struct origin *origin, const struct request *request)
+/* A living peer sends these too, so it must have been dying by when the answer can have come. */
+static bool may_have_answered(const struct origin *origin, const struct request *request,
+			      const struct endpoint *peer)
+{
+	const struct request_fact *fact = &request->fact;
+	uint64_t pending =
+		max_u64(fact->posted ? fact->posted : request->time, fact->pending_until);
+
+	return peer->ended_with->dead_by >
+	       origin_time_for(peer->origin, origin, pending) + POLLED_WITHIN;
+}
+
+bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound)
 {
 	const struct request_fact *fact = &request->fact;
 	const struct endpoint *peer = peer_of(request);
@@ -68,11 +86,16 @@ bool request_blame_death(struct origin *origin, const struct request *request)
 	const struct fate *fate = peer->ended_with;
 	enum order order = order_of_death(origin, request, peer);
 	/* A dying process loses its regions before its QPs, so a sound key is refused at once. */
-	bool was_dying = order == DIED_ABOUT_THEN && fact->status == WC_REMOTE_ACCESS &&
-			 fate->alive_until && !origins_skew(origin, peer->origin);
+	bool was_dying = order == DIED_ABOUT_THEN && key_is_sound && fate->alive_until &&
+			 !origins_skew(origin, peer->origin);
 
-	if (order != DIED_BEFORE && !was_dying)
+	if ((order != DIED_BEFORE && !was_dying) ||
+	    (fact->status != WC_RETRY_EXCEEDED && !key_is_sound &&
+	     may_have_answered(origin, request, peer)))
 		return false;
+	/* That failure has the finding, and this is its echo. */
+	if (fate->failed_at && elapsed(fate->failed_at, fate->dead_by) < ENDS_WITHIN)
+		return true;
 
 	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
 	struct evidence evidence = { 0 };

@@ -3,8 +3,8 @@
 
 #include "model/request.h"
 
-/* Reports process-died if the end of the peer's process explains this status 10 or 12. */
-bool request_blame_death(struct origin *origin, const struct request *request);
+/* Reports process-died if the end of the peer's process explains a status from 9 to 13. */
+bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound);
 
 /* Each adds a sentence if there is something to say, and then returns the advice for it. */
 const char *request_describe_peer_end(struct buf *out, const struct origin *origin,

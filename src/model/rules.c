@@ -70,7 +70,7 @@ const struct rule_text rule_texts[RULE_COUNT] = {
 	[RULE_PROCESS_DIED] = {
 		"process-died", LEVEL_ERROR,
 		"A process was killed, or ended, while its peers still had work with it",
-		"A request timed out, or a sound key was refused, and the process that owns the other QP had begun to die by then; between two hosts, by more than --clock-skew. A peer that ends after the failure, or that lived through half of the tries, is not blamed.",
+		"A request timed out, or was refused with no key at fault, and the process that owns the other QP had begun to die by then; between two hosts, by more than --clock-skew. A peer that ends after the failure, or that lived through half of the tries, is not blamed.",
 		"Its peers' failures are only effects. Find out why it ended: see its own output, a core dump, the scheduler's log, and dmesg for the out-of-memory killer.",
 	},
 	[RULE_BAD_GEOMETRY] = {

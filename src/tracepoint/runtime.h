@@ -23,14 +23,18 @@ RDMATRACE_LOCAL bool rdmatrace_start(void);
 /* Whether `run` was given --all. */
 RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
 
-/*
- * Says that the process is ending by itself. A destructor does that; _exit() runs none. Returns
- * whether the process has a part in the trace.
- */
-RDMATRACE_LOCAL bool rdmatrace_exiting(void);
+/* Gives `run` an enum last_word. Returns whether the process has a part in the trace. */
+RDMATRACE_LOCAL bool rdmatrace_say(uint32_t last_word);
 
-/* A child was killed. Once it is waited for, `run` has no other way to learn by what. */
-RDMATRACE_LOCAL void rdmatrace_child_killed(int pid, int signal);
+/* Else a destructor says that the process is exiting, though later ones may still crash. */
+RDMATRACE_LOCAL bool rdmatrace_says_exit_itself;
+
+/* Once a child is waited for, `run` has no other way to learn how it ended. */
+RDMATRACE_LOCAL void rdmatrace_say_of_child(int pid, uint32_t last_word);
+
+/* Calls `visit` for the first few other processes, with whether each has begun to die. */
+RDMATRACE_LOCAL void rdmatrace_look_around(void (*visit)(int pid, bool is_alive, void *context),
+					   void *context);
 
 /* Before an exec, or with `pid` 0 a spawn. The ticket is for when that fails. */
 RDMATRACE_LOCAL int rdmatrace_expect_program(const char *file, int pid);

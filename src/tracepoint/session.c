@@ -194,31 +194,6 @@ bool rdmatrace_wants_all(void)
 	return rdmatrace_session && rdmatrace_session->wants_all;
 }
 
-bool rdmatrace_exiting(void)
-{
-	/* A child of vfork has its parent's memory. */
-	if (!rdmatrace_process || atomic_load(&rdmatrace_process->pid) != getpid())
-		return false;
-	atomic_store(&rdmatrace_session->blocks[rdmatrace_process->member].member.is_exiting, 1);
-	return true;
-}
-
-void rdmatrace_child_killed(int pid, int signal)
-{
-	struct shared_session *session = rdmatrace_session;
-	struct stat pids = { 0 };
-	int saved = errno;
-
-	for (uint32_t i = 0; session && i < session->block_limit && i < MAX_BLOCKS; i++) {
-		struct shared_member *member = &session->blocks[i].member;
-
-		if (session->blocks[i].state == BLOCK_MEMBER && member->pid == pid &&
-		    !stat("/proc/self/ns/pid", &pids) && member->pid_namespace == pids.st_ino)
-			atomic_store(&member->is_exiting, KILLED_BY + (uint32_t)signal);
-	}
-	errno = saved;
-}
-
 /* For kernels before 4.14, which lack MADV_WIPEONFORK. */
 static void forget_parent(void)
 {
@@ -287,5 +262,6 @@ __attribute__((constructor(101))) static void on_load(void)
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
-	rdmatrace_exiting();
+	if (!rdmatrace_says_exit_itself)
+		rdmatrace_say(LAST_WORD_EXITING);
 }

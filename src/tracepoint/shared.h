@@ -24,7 +24,6 @@ enum {
 	PARKED_OFFSET = 64, /* of the first record in its block */
 	MAX_STACK_DEPTH = 64,
 	MAX_EXPECTED = 256,
-	KILLED_BY = 0x100,
 	TASK_NAME_SIZE = 16,
 };
 
@@ -37,6 +36,15 @@ enum block_state {
 	BLOCK_RELEASED, /* by the program; only `run` frees */
 };
 
+/* How a member ends, by its own word or its parent's. The last two have a number added. */
+enum last_word {
+	LAST_WORD_NONE,
+	LAST_WORD_EXITING,
+	LAST_WORD_EXEC,
+	LAST_WORD_SIGNAL = 0x100,
+	LAST_WORD_STATUS = 0x200,
+};
+
 /*
  * A member is one copy of the runtime in one process. It locks the byte of the file that has its
  * block's index. Only a mapping keeps that lock, so the kernel drops it at exit or exec.
@@ -46,7 +54,7 @@ struct shared_member {
 	uint64_t since;
 	uint64_t pid_namespace;
 	int32_t pid;
-	_Atomic uint32_t is_exiting; /* 1, or KILLED_BY and the signal that its parent was told */
+	_Atomic uint32_t last_word;
 };
 
 struct shared_area {

@@ -78,10 +78,12 @@ struct ibv_context *context_follow(struct ibv_context *verbs)
 {
 	KEEP_ERRNO;
 
-	if (!verbs || verbs->ops.poll_cq == traced_poll_cq)
-		return verbs;
 	/* Another library's constructor may run before ours. */
 	rdmatrace_start();
+	/* This joins the trace, so that its end is recorded even if it gets no further. */
+	rdmatrace_pid();
+	if (!verbs || verbs->ops.poll_cq == traced_poll_cq)
+		return verbs;
 	struct device *device = device_for(verbs->device);
 	struct context *context = device ? pool_get(&context_pool, sizeof(*context)) : NULL;
 	if (!context)

@@ -1,7 +1,8 @@
 /*
  * The calls that start a program. A wrapper that sets LD_PRELOAD or ASAN_OPTIONS means to add to
- * them, so what `run` put there is put back. Any program that then fails to load the tracer is
- * named in the trace. These run after vfork too, so nothing here allocates.
+ * them, so what `run` put there is put back, until the program has loaded. Any program that then
+ * fails to load the tracer is named in the trace. These run after vfork too, so nothing here
+ * allocates.
  */
 #include <stdarg.h>
 #include <unistd.h>
@@ -35,12 +36,27 @@ static const char *entry_of(char *const *environment, const char *prefix)
 	return found;
 }
 
+/* The space marks our part for take_back(). Both variables allow it between items. */
 static void put_first(char *to, const char *prefix, const char *item, const char *old_entry)
 {
 	const char *rest = old_entry ? old_entry + strlen(prefix) : "";
 
-	to = stpcpy(stpcpy(to, prefix), item);
-	stpcpy(stpcpy(to, *rest ? ":" : ""), rest);
+	stpcpy(stpcpy(stpcpy(stpcpy(to, prefix), item), " "), rest);
+}
+
+/* A wrapper may well start itself again and again until it finds the value that it set. */
+static void take_back(const char *prefix, const char *item)
+{
+	/* Not getenv, of which bash has its own. */
+	const char *entry = entry_of(environ, prefix);
+	char *value = entry ? (char *)entry + strlen(prefix) : NULL;
+	size_t length = strlen(item);
+
+	if (!value || strncmp(value, item, length) != 0 || value[length] != ' ')
+		return;
+	size_t kept = strlen(value) - length - 1;
+	memmove(value, value + length + 1, kept);
+	memset(value + kept, 0, length + 1);
 }
 
 static int go_mended(const struct launch *launch, char *const *environment, const char *tracer,
@@ -93,9 +109,12 @@ static int execute(const char *file, char *const *arguments, char *const *enviro
 		   bool searches)
 {
 	int ticket = rdmatrace_expect_program(file, getpid());
+
+	rdmatrace_say(LAST_WORD_EXEC);
 	int result =
 		go(&(struct launch){ replace, file, arguments, .searches = searches }, environment);
 
+	rdmatrace_say(LAST_WORD_NONE);
 	rdmatrace_cancel_program(ticket);
 	return result;
 }
@@ -214,4 +233,6 @@ FILE *hook_popen(const char *command, const char *mode)
 __attribute__((constructor)) static void arrive(void)
 {
 	rdmatrace_program_arrived();
+	take_back(PRELOAD, own_module()->l_name);
+	take_back(ASAN, ASAN_AFTER_US);
 }

@@ -1,6 +1,7 @@
 /* How a process ended, as it or its parent tells: `run` itself is only the command's parent. */
 #include <stdlib.h>
 
+#include "tracepoint/shared.h"
 #include "verbs/neighbours.h"
 #include "verbs/notes_trace.h"
 #include "verbs/real.h"
@@ -8,7 +9,7 @@
 static void say_exit(int status, void *unused)
 {
 	(void)unused;
-	if (!rdmatrace_exiting())
+	if (!rdmatrace_say(LAST_WORD_STATUS + (status & 0xff)))
 		return;
 	neighbours_check();
 	trace_rdmatrace_exiting(status & 0xff);
@@ -16,7 +17,8 @@ static void say_exit(int status, void *unused)
 
 __attribute__((constructor)) static void watch_exit(void)
 {
-	on_exit(say_exit, NULL);
+	/* Being registered so early, it runs after every destructor. */
+	rdmatrace_says_exit_itself = on_exit(say_exit, NULL) == 0;
 }
 
 void hook__exit(int status)
@@ -33,7 +35,9 @@ void hook__Exit(int status)
 static pid_t waited(pid_t child, const int *status)
 {
 	if (child > 0 && WIFSIGNALED(*status))
-		rdmatrace_child_killed(child, WTERMSIG(*status));
+		rdmatrace_say_of_child(child, LAST_WORD_SIGNAL + WTERMSIG(*status));
+	else if (child > 0 && WIFEXITED(*status))
+		rdmatrace_say_of_child(child, LAST_WORD_STATUS + WEXITSTATUS(*status));
 	return child;
 }
 
@@ -68,7 +72,11 @@ int hook_waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	int result = REAL(waitid)(type, id, info, options);
 
-	if (!result && info && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))
-		rdmatrace_child_killed(info->si_pid, info->si_status);
+	if (result || !info)
+		return result;
+	if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
+		rdmatrace_say_of_child(info->si_pid, LAST_WORD_SIGNAL + (uint32_t)info->si_status);
+	else if (info->si_code == CLD_EXITED)
+		rdmatrace_say_of_child(info->si_pid, LAST_WORD_STATUS + (uint32_t)info->si_status);
 	return result;
 }

@@ -37,6 +37,21 @@ TRACE_EVENT(rdmatrace_exiting,
 	TP_printk("proc=%d status=%d",
 		  __entry->proc, __entry->status)
 );
+
+TRACE_EVENT(rdmatrace_seen,
+	TP_PROTO(int pid, bool is_alive),
+	TP_ARGS(pid, is_alive),
+	TP_STRUCT__entry(
+		__field(int, proc)
+		__field(int, alive)
+	),
+	TP_fast_assign(
+		__entry->proc = pid;
+		__entry->alive = is_alive;
+	),
+	TP_printk("proc=%d alive=%d",
+		  __entry->proc, __entry->alive)
+);
 /* clang-format on */
 
 #endif

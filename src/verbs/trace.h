@@ -93,6 +93,7 @@ TRACE_EVENT(verbs_reg_failed,
 		__field(u64, maps)
 		__field(u64, max_map_count)
 		__field(u64, stack)
+		__field(u64, iova)
 	),
 	TP_fast_assign(
 		__entry->proc = rdmatrace_pid();
@@ -110,14 +111,15 @@ TRACE_EVENT(verbs_reg_failed,
 		__entry->maps = refusal->maps;
 		__entry->max_map_count = refusal->max_map_count;
 		__entry->stack = region->stack;
+		__entry->iova = region->iova;
 	),
 	TP_printk("proc=%d dev=%s addr=0x%llx length=%llu access=0x%x kind=%u error=%d range=%u "
 		  "memlock=%lld pinned=%llu regions=%llu max_mr=%llu maps=%llu "
-		  "max_map_count=%llu stack=0x%llx",
+		  "max_map_count=%llu stack=0x%llx iova=0x%llx",
 		  __entry->proc, __get_str(dev), __entry->addr, __entry->length, __entry->access,
 		  __entry->kind, __entry->error, __entry->range, __entry->memlock,
 		  __entry->pinned, __entry->regions, __entry->max_mr, __entry->maps,
-		  __entry->max_map_count, __entry->stack)
+		  __entry->max_map_count, __entry->stack, __entry->iova)
 );
 
 TRACE_EVENT(verbs_dereg_mr,

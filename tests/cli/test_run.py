@@ -1,6 +1,7 @@
 """`run` as a launcher: what the program sees, signals, statuses and files."""
 
 import os
+import pty
 import resource
 import shutil
 import signal
@@ -96,6 +97,13 @@ def test_bad_options_start_nothing(tmp_path, options, said):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_program_itself_is_no_output(tmp_path):
+    program = shutil.copy("/bin/true", tmp_path)
+    done = tool.run("run", "-o", program, "--", program)
+    assert done.returncode == 2 and "it is the program" in done.stderr
+    assert Path(program).read_bytes() == Path("/bin/true").read_bytes()
+
+
 def test_no_command():
     done = tool.run("run")
     assert done.returncode == 2 and "name the program" in done.stderr
@@ -183,6 +191,32 @@ def test_one_to_run_alone_still_arrives_after_that(tmp_path):
         running.send_signal(signal.SIGRTMIN)
         assert [running.stdout.readline() for _ in range(2)] == [b"got\n"] * 2
         running.send_signal(signal.SIGRTMIN + 1)
+
+
+def test_signals_to_the_group_and_to_run_in_turn_are_never_too_few(tmp_path):
+    with start(tmp_path, sys.executable, "-c", COUNTS_SIGNALS, process_group=0) as running:
+        for _ in range(10):
+            os.killpg(running.pid, signal.SIGRTMIN)
+            running.send_signal(signal.SIGRTMIN)
+        running.send_signal(signal.SIGRTMIN + 1)
+        assert running.stdout.read().count(b"got") >= 20
+
+
+@pytest.mark.parametrize("keys, status", [(b"seven\n", 7), (b"\x03", 128 + signal.SIGINT)])
+def test_a_program_that_takes_a_group_of_its_own_keeps_the_terminal(tmp_path, keys, status):
+    script = (
+        "import os; os.setpgid(0, 0); os.execlp('sh', 'sh', '-c', 'echo waiting; read x; exit 7')"
+    )
+    program = [sys.executable, "-c", script]
+    pid, terminal = pty.fork()
+    if not pid:
+        os.chdir(tmp_path)
+        os.execvp("env", ["env", "--default-signal", tool.PROGRAM, "run", "-q", "--", *program])
+    assert os.read(terminal, 100).startswith(b"waiting")
+    wait_until(lambda: os.tcgetpgrp(terminal) != pid)
+    os.write(terminal, keys)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == status
+    os.close(terminal)
 
 
 def state(pid):

@@ -197,6 +197,12 @@ def test_a_wrapper_that_sets_asan_options_keeps_them(tmp_path):
     program = build("macros.c", "-fsanitize=address", compiler="gcc")
     wrapper = "env", "ASAN_OPTIONS=detect_leaks=0"
     assert record(tmp_path, *wrapper, program).stdout == "on\n"
-    assert record(tmp_path, *wrapper, "printenv", "ASAN_OPTIONS").stdout.endswith(
-        ":detect_leaks=0\n"
-    )
+    assert record(tmp_path, *wrapper, "printenv", "ASAN_OPTIONS").stdout == "detect_leaks=0\n"
+
+
+@pytest.mark.parametrize("value", ["libm.so.6", ""])
+def test_a_wrapper_that_starts_itself_until_it_sees_its_own_value(tmp_path, value):
+    script = tmp_path / "wrapper"
+    again = f'[ "$LD_PRELOAD" = "{value}" ] || LD_PRELOAD={value} exec sh "$0"'
+    script.write_text(f"{again}\ncat /proc/self/maps\n")
+    assert TRACER.name in record(tmp_path, "sh", script).stdout and not notes(tmp_path)

@@ -2,7 +2,7 @@
 
 import pytest
 from tool import only, report, rules
-from verbstrace import SECOND, VerbsTrace, found
+from verbstrace import SECOND, SEND, VerbsTrace, found
 
 TIMED_OUT = {"status": 12}
 HANDLE = {"pd_handle": 1, "pd_imported": 0}
@@ -41,6 +41,28 @@ def test_all_the_survivors_fold_under_one_death():
     trace.add("qp", proc=8, qpn=0x22, dest_qpn=0x21).killed(8).wait(2)
     trace.request(**TIMED_OUT).request(proc=9, qpn=0x21, **TIMED_OUT)
     assert found(trace, "process-died")["count"] == 2
+
+
+@pytest.mark.parametrize("status", [9, 10, 11, 13])
+def test_whatever_else_a_dying_peer_answers(status):
+    trace = with_server().add("rdmatrace_seen", proc=8, alive=0)
+    alive = trace.now - SECOND // 100
+    trace.request(opcode=SEND, status=status).wait(3).killed(8, alive_until=alive)
+    found(trace, "process-died", "Process 8")
+
+
+@pytest.mark.parametrize("status, rule", [(11, "completion-error"), (13, "rnr-exhausted")])
+def test_but_not_an_answer_that_may_be_from_before_and_was_polled_late(status, rule):
+    trace = with_server()
+    posted = trace.now
+    found(trace.wait(5).killed(8).request(opcode=SEND, status=status, posted=posted), rule)
+
+
+def test_a_survivor_that_gives_up_is_no_second_cause():
+    trace = with_server().add("qp", proc=9, qpn=0x21, dest_qpn=0x22)
+    trace.add("qp", qpn=0x22, dest_qpn=0x21).killed(8).wait(2).request(**TIMED_OUT)
+    trace.exited(7, 1).wait(2).request(proc=9, qpn=0x21, **TIMED_OUT)
+    assert found(trace, "process-died")["object"]["pid"] == 8
 
 
 def test_a_sound_key_is_refused_while_the_peer_is_dying():

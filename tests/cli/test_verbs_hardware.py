@@ -141,6 +141,12 @@ def test_a_fall_back_from_a_dma_buf(length, expected):
     assert level(trace.add("reg_mr", kind=GPU, length=length)) == expected
 
 
+@pytest.mark.parametrize("iova, expected", [(0x10000, "note"), (0x90000, "error")])
+def test_a_dma_bufs_iova_tells_which_memory_was_meant(iova, expected):
+    trace = VerbsTrace().add("reg_failed", kind=DMA_BUF, addr=0, length=1 << 20, iova=iova)
+    assert level(trace.add("reg_mr", kind=DMA_BUF, addr=0, length=1 << 20)) == expected
+
+
 def test_a_fall_back_to_a_dma_buf():
     trace = VerbsTrace().add("reg_failed", kind=GPU, error=14, length=1 << 20)
     assert level(trace.add("reg_mr", kind=DMA_BUF, addr=0, length=1 << 20)) == "note"

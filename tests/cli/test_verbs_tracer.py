@@ -333,3 +333,10 @@ def test_an_idle_qp_has_nothing_outstanding(hardware):
     trace = hardware("idle_when_killed", status=128 + 9)
     assert [r["signalled"] for r in trace.requests(OUTSTANDING)] == [0]
     assert "request-outstanding" not in trace.rules()
+
+
+@pytest.mark.parametrize("when, rule", [("before", "process-died"), ("after", "completion-error")])
+def test_the_order_of_a_failure_and_a_death_is_exact(traffic, when, rule):
+    result = tool.report(traffic(f"peer_is_killed_{when}").path)
+    assert tool.rules(result, "error") == [rule]
+    assert ("killed by SIGKILL" in tool.only(result, rule)["message"]) == (when == "before")

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import pytest
 
@@ -80,6 +81,26 @@ def test_a_wrapper_that_succeeds_hides_no_failure(tmp_path, case, words):
     line, result = judged(tmp_path, "sh", "-c", f"{TRAFFIC} {case}; true")
     assert result["verdict"]["result"] == "inconclusive" and len(endings(result)) == 1
     assert f"Process {result['job']['ranks'][0]['pid']} " in line and words in line
+
+
+@needs_standin
+@pytest.mark.parametrize("case", ["quick_exit_0", "exec_true"])
+def test_other_ways_to_end_well_are_no_kills(tmp_path, case):
+    _, result = judged(tmp_path, "sh", "-c", f"for i in 1 2 3 4 5; do {TRAFFIC} {case}; done")
+    assert result["verdict"]["result"] == "clean" and result["job"]["processes"] == 5
+
+
+@needs_standin
+def test_a_crash_in_a_destructor_is_a_kill_though_no_one_tells_the_signal(tmp_path):
+    script = f"import os; os.system('exec {TRAFFIC} crash_in_a_library')"
+    line, result = judged(tmp_path, sys.executable, "-c", script)
+    assert result["verdict"]["result"] == "inconclusive" and "was killed" in line
+
+
+def test_joined_texts_keep_the_first_failure():
+    trace = VerbsTrace().add("rdmatrace_command").exited(7, 1)
+    trace.add("rdmatrace_command", proc=8).add("qp", proc=8).exited(8)
+    assert tool.report(str(trace))["verdict"]["result"] == "inconclusive"
 
 
 @needs_standin

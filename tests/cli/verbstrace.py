@@ -20,6 +20,7 @@ DEFAULTS = {
     "verbs_refill": "proc=7 dev=rxe0 qpn=0x12 srq=0x0 empty_since=0",
     "verbs_null_mr": "proc=7 dev=rxe0 lkey=0x700",
     "rdmatrace_command": "proc=7 rank=-1 job=0x0 name=demo",
+    "rdmatrace_seen": "proc=7 alive=1",
     "rdmatrace_exiting": "proc=7 status=0",
     "rdmatrace_ending": "proc=7 status=0 signal=0 alive_until=0 dead_by=0",
     "rdmatrace_unavailable": "what=x why=y",
@@ -45,7 +46,9 @@ class VerbsTrace:
         event = event if event in DEFAULTS else "verbs_" + event
         fields = dict(pair.split("=") for pair in DEFAULTS[event].split())
         for name, value in changes.items():
-            fields[name] = hex(value) if fields.get(name, "").startswith("0x") else value
+            fields[name] = (
+                hex(value) if fields.get(name, "").startswith("0x") or name == "iova" else value
+            )
         self.now += 1000
         payload = " ".join(f"{name}={value}" for name, value in fields.items())
         time = f"{self.now // SECOND}.{self.now % SECOND:09}"

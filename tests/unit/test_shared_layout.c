@@ -17,7 +17,7 @@ static void the_shared_memory_is_laid_out_as_in_release_1(void **unused)
 	AT(shared_session, blocks, 131232);
 	AT(shared_session, descriptions, 2752672);
 	AT(shared_block, member.pid, 32);
-	AT(shared_block, member.is_exiting, 36);
+	AT(shared_block, member.last_word, 36);
 	AT(shared_block, area.count, 36);
 	AT(shared_ring, tail, 64);
 	AT(shared_ring, data, 192);

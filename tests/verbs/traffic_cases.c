@@ -1,4 +1,5 @@
 /* Posting and polling. */
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -269,23 +270,72 @@ static void stale_key_and_wait(struct rig *rig)
 	getchar();
 }
 
-static void peer_is_killed(struct rig *rig)
+/* Connects rig->qp anew, to a child that waits to be killed. */
+static pid_t start_server(struct rig *rig)
 {
-	struct ibv_qp *qp = new_qp(rig, rig->cq, NULL);
-
+	rig->qp = new_qp(rig, rig->cq, NULL);
 	/* The stand-in gives out numbers in order. */
-	connect_qp(qp, qp->qp_num + 1);
+	connect_qp(rig->qp, rig->qp->qp_num + 1);
 	pid_t server = fork();
 	if (!server) {
-		connect_qp(new_qp(rig, rig->cq, NULL), qp->qp_num);
-		raise(SIGKILL);
+		connect_qp(new_qp(rig, rig->cq, NULL), rig->qp->qp_num);
+		raise(SIGSTOP);
 	}
-	wait(NULL);
+	waitpid(server, NULL, WUNTRACED);
+	return server;
+}
+
+static void stop_server(pid_t server)
+{
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+}
+
+static void fail_with(struct rig *rig, enum ibv_wc_status status)
+{
+	post_send(rig->qp, FAIL_WITH(status), 0, sge_in(rig->mr, 0));
+	await(rig->cq, 1);
+}
+
+static void peer_is_killed(struct rig *rig)
+{
+	pid_t server = start_server(rig);
+
+	stop_server(server);
 	puts("waiting");
 	say("server", (uintptr_t)server);
 	getchar();
-	post_send(qp, FAIL_WITH(IBV_WC_RETRY_EXC_ERR), 0, sge_in(rig->mr, 0));
-	await(rig->cq, 1);
+	fail_with(rig, IBV_WC_RETRY_EXC_ERR);
+}
+
+/* These two leave `run` no time to look. */
+static void peer_is_killed_before(struct rig *rig)
+{
+	stop_server(start_server(rig));
+	fail_with(rig, IBV_WC_REM_OP_ERR);
+}
+
+static void peer_is_killed_after(struct rig *rig)
+{
+	pid_t server = start_server(rig);
+
+	fail_with(rig, IBV_WC_REM_OP_ERR);
+	stop_server(server);
+}
+
+static void quick_exit_0(struct rig *rig)
+{
+	quick_exit(0);
+}
+
+static void exec_true(struct rig *rig)
+{
+	execl("/bin/true", "true", NULL);
+}
+
+static void crash_in_a_library(struct rig *rig)
+{
+	CHECK(setenv("PLUGIN_CRASHES", "", 1) == 0 && dlopen("libverbs_plugin.so", RTLD_NOW));
 }
 
 static void exit_3(struct rig *rig)
@@ -347,6 +397,11 @@ const struct test_case cases[] = {
 	CASE(stale_key_and_wait),
 	CASE(peer_is_killed),
 	CASE(exit_3),
+	CASE(quick_exit_0),
+	CASE(exec_true),
+	CASE(crash_in_a_library),
+	CASE(peer_is_killed_before),
+	CASE(peer_is_killed_after),
 	CASE(threads),
 	CASE(unsignalled_stall),
 	CASE(flushed_batch),
