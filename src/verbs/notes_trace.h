@@ -57,5 +57,6 @@ TRACE_EVENT(rdmatrace_seen,
 #endif
 
 #define TRACE_INCLUDE_PATH verbs
+#undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE notes_trace
 #include <rdmatrace/define_trace.h>

@@ -362,5 +362,6 @@ TRACE_EVENT(verbs_receives,
 #endif
 
 #define TRACE_INCLUDE_PATH verbs
+#undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <rdmatrace/define_trace.h>
