@@ -109,7 +109,7 @@ def test_ucx_and_the_tracer_both_hear_of_each_unmap(tmp_path, program):
     trace = with_ucx(tmp_path, program)
     assert trace.said == {"told_of_free": 1, "told_of_munmap": 1}
     assert trace.columns("verbs_unmap", "how") == [("free",), ("munmap",)]
-    assert trace.rules("error", "note") == ["use-after-unmap"]
+    assert trace.rules("error") == ["use-after-unmap"] and not trace.notes()
 
 
 # Behind another library, UCX 1.13 deadlocks by itself in this mode.
