@@ -5,6 +5,9 @@
 # and its exit status as `status`.
 set -u
 
+# With libraries at new addresses, QEMU translates them anew for every process.
+echo 0 >/proc/sys/kernel/randomize_va_space
+
 for name; do
 	folder=/run/scenarios/$name
 	mkdir -p "$folder" && chmod 777 "$folder" && cd "$folder" || exit

@@ -2,6 +2,7 @@
 
 import pytest
 
+KERNEL = "6.12"
 TIME_LIMIT = 400
 
 SEEDS, STEPS = [1, 2, 3, 4], 1000
