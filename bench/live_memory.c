@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "capture/live_source.h"
+#include "capture/kernel/live_source.h"
 #include "drivers/dispatch.h"
-#include "view/metrics.h"
+#include "view/metrics/metrics.h"
 
 enum { EVENTS = 10000000, STEPS = 10, FIELDS = 8, EVENTS_A_SECOND = 50000 };
 enum {

@@ -30,11 +30,11 @@ install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # What `run` needs.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_include_directories(core PRIVATE include)
-set_property(SOURCE src/capture/preload.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE src/capture/program/preload.c PROPERTY COMPILE_DEFINITIONS
   RDMATRACE_BIN_TO_LIB="${bin_to_lib}")
 pkg_check_modules(DW IMPORTED_TARGET libdw>=0.171)
 if(DW_FOUND)
-  set_property(SOURCE src/capture/frames.c PROPERTY COMPILE_DEFINITIONS HAVE_LIBDW)
+  set_property(SOURCE src/capture/program/frames.c PROPERTY COMPILE_DEFINITIONS HAVE_LIBDW)
   target_link_libraries(core PRIVATE PkgConfig::DW)
 else()
   message(WARNING "Without libdw, call stacks have modules and offsets, but no names")

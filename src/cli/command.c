@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "view/page.h"
+#include "view/text.h"
 
 enum { MAX_FLAGS = 40, FIRST_LONG_ONLY = 256 };
 

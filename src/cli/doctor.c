@@ -1,4 +1,4 @@
-#include "capture/doctor.h"
+#include "capture/host/doctor.h"
 
 #include <unistd.h>
 

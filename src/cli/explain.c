@@ -1,4 +1,4 @@
-#include "view/explain.h"
+#include "view/lives/explain.h"
 
 #include "base/scan.h"
 #include "base/units.h"

@@ -1,7 +1,7 @@
 #include "base/units.h"
 #include "cli/outputs.h"
 #include "cli/pipeline.h"
-#include "view/perfetto.h"
+#include "view/timeline/perfetto.h"
 
 static int export_to(const char *path, struct perfetto *perfetto, const struct settings *settings,
 		     struct operands files, struct error *error)

@@ -1,6 +1,6 @@
 #include "base/units.h"
 #include "cli/pipeline.h"
-#include "view/listing.h"
+#include "view/lives/listing.h"
 
 static int choose_kind(const struct command *command, struct listing *listing,
 		       struct operands *operands, const char *sort)

@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-#include "capture/capture.h"
-#include "capture/port_counters.h"
+#include "capture/kernel/capture.h"
+#include "capture/kernel/port_counters.h"
 #include "cli/command.h"
 
 struct driver;

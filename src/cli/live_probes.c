@@ -1,9 +1,9 @@
 /* The family "probes": the drivers' kprobe events, and the facts that go with them. */
 #include <unistd.h>
 
-#include "capture/host_facts.h"
-#include "capture/inventory.h"
-#include "capture/probes.h"
+#include "capture/host/host.h"
+#include "capture/kernel/inventory.h"
+#include "capture/kernel/probes.h"
 #include "cli/live.h"
 #include "drivers/driver.h"
 

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "view/page.h"
+#include "view/text.h"
 
 extern const struct command report_command;
 extern const struct command explain_command;

@@ -1,13 +1,13 @@
-#include "view/metrics.h"
+#include "view/metrics/metrics.h"
 
 #include <errno.h>
 #include <time.h>
 
-#include "capture/live_source.h"
+#include "capture/kernel/live_source.h"
 #include "cli/live.h"
 #include "cli/outputs.h"
 #include "cli/pipeline.h"
-#include "view/http.h"
+#include "view/metrics/http.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9734"
 

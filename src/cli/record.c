@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "capture/child.h"
-#include "capture/live_source.h"
-#include "capture/process_end.h"
-#include "capture/recorder.h"
+#include "capture/host/child.h"
+#include "capture/kernel/live_source.h"
+#include "capture/host/process_end.h"
+#include "capture/kernel/recorder.h"
 #include "cli/live.h"
 #include "cli/pipeline.h"
-#include "view/report.h"
+#include "view/report/report.h"
 
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
 

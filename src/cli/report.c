@@ -1,4 +1,4 @@
-#include "view/report.h"
+#include "view/report/report.h"
 
 #include "cli/outputs.h"
 #include "cli/pipeline.h"

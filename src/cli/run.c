@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "capture/child.h"
-#include "capture/collector.h"
-#include "capture/preload.h"
-#include "capture/relay.h"
-#include "capture/sibling.h"
+#include "capture/host/child.h"
+#include "capture/program/collector.h"
+#include "capture/program/preload.h"
+#include "capture/program/relay.h"
+#include "capture/program/sibling.h"
 #include "cli/pipeline.h"
-#include "view/report.h"
+#include "view/report/report.h"
 
 #define TURN_INTERVAL (2 * NS_PER_MS)
 #define HURRIED_FLUSH_INTERVAL (50 * NS_PER_MS)

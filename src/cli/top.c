@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "capture/live_source.h"
+#include "capture/kernel/live_source.h"
 #include "cli/live.h"
 #include "cli/pipeline.h"
 #include "trace/names.h"
-#include "view/top_screen.h"
-#include "view/top_text.h"
+#include "view/top/screen.h"
+#include "view/top/text.h"
 
 #define KEY_WAIT (25 * NS_PER_MS)
 #define LONGEST_STEP (UINT64_C(1000000) * NS_PER_S)

@@ -1,7 +1,7 @@
 #include "view/checks.h"
 
 #include "base/json.h"
-#include "view/page.h"
+#include "view/text.h"
 
 enum { TEXT_COLUMN = 26 };
 

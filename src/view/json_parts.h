@@ -3,7 +3,7 @@
 
 #include "base/histogram.h"
 #include "base/json.h"
-#include "model/life.h"
+#include "model/core/life.h"
 
 /* Adds whichever parts are known to the open object. */
 void json_object_parts(struct json *json, const struct object *object);

@@ -1,6 +1,6 @@
 #include "view/rule_help.h"
 
-#include "view/page.h"
+#include "view/text.h"
 
 void rule_help_list(struct output *out)
 {

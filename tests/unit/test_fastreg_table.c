@@ -1,6 +1,6 @@
 #include <stdbool.h>
 
-#include "model/fastreg_table.h"
+#include "model/region/fastreg_table.h"
 #include "unit.h"
 
 static bool peer_may_have_access(enum mr_state state)

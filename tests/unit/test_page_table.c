@@ -1,4 +1,4 @@
-#include "model/geometry.h"
+#include "model/region/geometry.h"
 #include "unit.h"
 
 enum { PAGE = 4096, GIB_PAGES = 262144 };

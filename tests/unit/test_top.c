@@ -1,6 +1,6 @@
 /* The memlock limit is the process's, over all its devices. The holders here are built. */
 #include "unit.h"
-#include "view/top_text.h"
+#include "view/top/text.h"
 
 static void hold(struct origin *origin, int32_t pid, const char *device, uint64_t bytes)
 {

@@ -1,7 +1,7 @@
 #include "view/html/charts.h"
 
-#include "model/analysis.h"
-#include "view/phases.h"
+#include "model/core/analysis.h"
+#include "view/timeline/phases.h"
 
 void charts_init(struct charts *charts, struct stretch time)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/life.h"
-#include "model/loss.h"
+#include "model/core/life.h"
+#include "model/core/loss.h"
 
 enum { CHART_STEPS = 1000 };
 

@@ -1,6 +1,6 @@
 #include "view/html/survey.h"
 
-#include "view/phases.h"
+#include "view/timeline/phases.h"
 
 static int longest_first(const void *left, const void *right)
 {

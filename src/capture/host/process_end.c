@@ -1,0 +1,76 @@
+#include "capture/host/process_end.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Fields of /proc/PID/stat, and the flag PF_EXITING. */
+enum { FIRST_AFTER_NAME = 3, FLAGS = 9, EXIT_CODE = 52, IS_EXITING = 4 };
+
+static bool read_stat(int pid, unsigned long fields[EXIT_CODE + 1])
+{
+	char text[2048];
+
+	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
+
+	FILE *file = fopen(text, "re");
+
+	if (!file)
+		return false;
+	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+	fclose(file);
+
+	const char *at = strrchr(text, ')');
+
+	for (int field = FIRST_AFTER_NAME; field <= EXIT_CODE; field++) {
+		if (!at || !(at = strchr(at, ' ')))
+			return false;
+		fields[field] = strtoul(++at, NULL, 10);
+	}
+	return true;
+}
+
+void demise_set_cause(struct demise *end, bool has_exited, int number)
+{
+	end->how = has_exited ? END_EXITED : END_KILLED;
+	end->status = has_exited ? number : -1;
+	end->signal = has_exited ? 0 : number;
+}
+
+bool process_end_of(int pid, struct demise *end)
+{
+	unsigned long fields[EXIT_CODE + 1];
+	siginfo_t child = { 0 };
+
+	if (!waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid) {
+		demise_set_cause(end, child.si_code == CLD_EXITED, child.si_status);
+		return true;
+	}
+	if (!read_stat(pid, fields))
+		return false;
+
+	int code = (int)fields[EXIT_CODE];
+
+	if (fields[FLAGS] & IS_EXITING)
+		demise_set_cause(end, WIFEXITED(code),
+				 WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
+	else
+		end->how = END_REPLACED;
+	return true;
+}
+
+bool process_is_being_killed(int pid, struct demise *end)
+{
+	struct demise found = *end;
+	char path[32], first;
+
+	/* This link goes first of all, and costs far less than the figures do. */
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	if (readlink(path, &first, 1) >= 0 || !process_end_of(pid, &found) ||
+	    found.how != END_KILLED)
+		return false;
+	*end = found;
+	return true;
+}

@@ -1,0 +1,501 @@
+#include "capture/program/collector.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/thread.h"
+#include "capture/program/drain.h"
+#include "capture/program/shared_file.h"
+
+#define LIVENESS_INTERVAL (10 * NS_PER_MS)
+#define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
+#define PARENTS_GRACE (200 * NS_PER_MS)
+#define LOADING_GRACE (200 * NS_PER_MS)
+#define TICK_INTERVAL (4 * NS_PER_MS)
+
+enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
+
+/* One program image in one process. Each copy of the runtime in it is a member. */
+struct process {
+	struct shared_member first;
+	uint32_t member; /* its first one's block */
+	bool is_gone;	 /* all that it wrote can be read */
+	struct demise end;
+	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
+};
+
+struct block {
+	enum block_state state; /* as we last took it in */
+	struct process *process;
+	struct shared_area area;
+	struct thread_ring ring;
+	uint64_t dumped; /* the hash of what DUMP_BEFORE_KILL wrote */
+};
+
+struct collector {
+	struct drain drain;
+	struct shared_session *session;
+	struct shared_file file;
+	uint64_t pid_namespace;
+	int32_t command; /* 0 once its end is written */
+	uint32_t changes;
+	VECTOR(struct block) blocks;
+	VECTOR(struct process *) processes;
+	uint64_t turned_at, checked_at, tallied_at;
+	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
+	uint64_t lost;			  /* of the session's count */
+	bool is_finishing;
+	pthread_t ticker;
+	_Atomic bool is_ticking;
+};
+
+/* Polls prove a stall by this clock, so it must go on while the turns wait for a disk. */
+static void *tick(void *context)
+{
+	struct collector *collector = context;
+
+	while (collector->is_ticking) {
+		__atomic_store_n(&collector->session->coarse_time, monotonic_now(),
+				 __ATOMIC_RELAXED);
+		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
+	}
+	return NULL;
+}
+
+struct collector *collector_open(struct journal *journal, uint64_t ring_size, bool wants_all,
+				 struct error *error)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+	struct stat pids = { 0 };
+
+	if (shared_file_open(&collector->file, error)) {
+		collector_free(collector);
+		return NULL;
+	}
+
+	struct shared_session *session = collector->session = collector->file.session;
+
+	session->wants_all = wants_all;
+	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < ring_size;)
+		session->ring_size *= 2;
+	session->coarse_time = collector->turned_at = monotonic_now();
+	collector->drain.journal = journal;
+	collector->drain.session = session;
+	collector->drain.ring_size = session->ring_size;
+	stat("/proc/self/ns/pid", &pids);
+	collector->pid_namespace = pids.st_ino;
+	collector->is_ticking = true;
+	if (!thread_start(&collector->ticker, tick, collector))
+		collector->is_ticking = false;
+	return collector;
+}
+
+void collector_set_command(struct collector *collector, int32_t pid)
+{
+	collector->command = pid;
+}
+
+static struct process *process_of(struct collector *collector, uint32_t index)
+{
+	const struct shared_member *member = &collector->session->blocks[index].member;
+
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		struct process *known = collector->processes.items[i];
+
+		if (known->first.pid == member->pid && known->first.image == member->image &&
+		    known->first.pid_namespace == member->pid_namespace)
+			return known;
+	}
+
+	struct process *process = xmalloc(sizeof(*process));
+
+	*process = (struct process){ .first = *member,
+				     .member = index,
+				     .end = { .status = -1, .alive_until = member->since } };
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		struct process *other = collector->processes.items[i];
+		bool is_older = other->first.since < member->since;
+		struct process *old = is_older ? other : process, *new = is_older ? process : other;
+
+		if (other->first.pid == member->pid &&
+		    other->first.pid_namespace == member->pid_namespace &&
+		    (!old->replaced_at || new->first.since < old->replaced_at))
+			old->replaced_at = new->first.since;
+	}
+	return *vector_push(&collector->processes) = process;
+}
+
+static struct block *block_at(struct collector *collector, uint32_t index)
+{
+	while (collector->blocks.count <= index)
+		*vector_push(&collector->blocks) = (struct block){ 0 };
+	return &collector->blocks.items[index];
+}
+
+static struct process *take_in_member(struct collector *collector, uint32_t index)
+{
+	if (index >= MAX_BLOCKS || collector->session->blocks[index].state != BLOCK_MEMBER)
+		return NULL;
+
+	struct block *block = block_at(collector, index);
+
+	if (!block->state)
+		*block = (struct block){ BLOCK_MEMBER, .process = process_of(collector, index) };
+	return block->state == BLOCK_MEMBER ? block->process : NULL;
+}
+
+static void take_in_area(struct collector *collector, uint32_t index, enum block_state state)
+{
+	struct block block = { state, .area = collector->session->blocks[index].area };
+
+	block.process = take_in_member(collector, block.area.member);
+	if (!block.process)
+		return;
+	if (state == BLOCK_RING) {
+		block.area.size = sizeof(struct shared_ring) + collector->drain.ring_size;
+		block.ring.shared =
+			shared_file_map(&collector->file, block.area.offset, block.area.size);
+		if (!block.ring.shared)
+			collector->session->refusals++;
+	}
+	*block_at(collector, index) = block;
+}
+
+static void free_block(struct collector *collector, uint32_t index)
+{
+	struct block *block = block_at(collector, index);
+
+	if (block->ring.shared)
+		munmap(block->ring.shared, block->area.size);
+	if (block->state == BLOCK_PARKED || block->state == BLOCK_RELEASED)
+		collector->past_requests += shared_file_tally(&collector->file, &block->area);
+	if (block->area.size)
+		shared_file_discard(&collector->file, &block->area);
+	*block = (struct block){ 0 };
+	collector->session->blocks[index].state = BLOCK_FREE;
+}
+
+static void take_in_blocks(struct collector *collector)
+{
+	struct shared_session *session = collector->session;
+
+	if (collector->changes == session->changes)
+		return;
+	collector->changes = session->changes;
+	for (uint32_t i = 0; i < session->block_limit && i < MAX_BLOCKS; i++) {
+		enum block_state state = session->blocks[i].state;
+
+		if (state == BLOCK_MEMBER)
+			take_in_member(collector, i);
+		else if (state > BLOCK_MEMBER && !block_at(collector, i)->state)
+			take_in_area(collector, i, state);
+		if (state == BLOCK_RELEASED)
+			free_block(collector, i);
+	}
+}
+
+/* A library that is unloaded says so too, hence all of them. */
+static bool said_it_exits(const struct collector *collector, const struct process *process)
+{
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].process == process &&
+		    collector->blocks.items[i].state == BLOCK_MEMBER &&
+		    !collector->session->blocks[i].member.last_word)
+			return false;
+	return true;
+}
+
+/* For one that the kernel has forgotten. */
+static void take_its_word(const struct collector *collector, struct process *process)
+{
+	struct demise *end = &process->end;
+
+	end->how = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+	for (size_t i = 0; i < collector->blocks.count; i++) {
+		uint32_t word = collector->session->blocks[i].member.last_word;
+
+		if (collector->blocks.items[i].process != process ||
+		    collector->blocks.items[i].state != BLOCK_MEMBER)
+			continue;
+		if (word == LAST_WORD_EXEC)
+			end->how = END_REPLACED;
+		else if (word >= LAST_WORD_SIGNAL)
+			demise_set_cause(end, word >= LAST_WORD_STATUS, word & 0xff);
+	}
+}
+
+static bool is_visible(const struct collector *collector, const struct process *process)
+{
+	return process->first.pid_namespace == collector->pid_namespace;
+}
+
+/* Its peers fail while it is dying, which may be long before it is gone. */
+static void check_liveness(struct collector *collector, struct process *process)
+{
+	struct demise *end = &process->end;
+	bool can_ask = is_visible(collector, process);
+	uint64_t before = monotonic_now();
+	bool is_held = shared_file_is_held(&collector->file, process->member);
+
+	if (is_held && !end->dead_by && can_ask) {
+		if (process_is_being_killed(process->first.pid, end))
+			end->dead_by = monotonic_now();
+		else
+			end->alive_until = before;
+	}
+	if (is_held)
+		return;
+	if (!end->signal && (end->dead_by || !can_ask || !process_end_of(process->first.pid, end)))
+		take_its_word(collector, process);
+	if (!end->dead_by)
+		end->dead_by = monotonic_now();
+	/* Its parent may be just about to tell the signal. */
+	process->is_gone = end->how != END_KILLED || end->signal || collector->is_finishing ||
+			   elapsed(end->dead_by, before) > PARENTS_GRACE;
+}
+
+static void write_tally(struct collector *collector, uint64_t now)
+{
+	uint64_t requests = collector->past_requests;
+
+	if (collector->tallied_at == now)
+		return;
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].state == BLOCK_PARKED)
+			requests += shared_file_tally(&collector->file,
+						      &collector->blocks.items[i].area);
+	if (requests != collector->requests)
+		journal_add_fact(collector->drain.journal, now, FACT_TALLY,
+				 &(union fact_value){ .number = (int64_t)requests });
+	collector->requests = requests;
+	collector->tallied_at = now;
+}
+
+static void dump_parked(struct collector *collector, struct block *block, uint64_t time,
+			enum dump dump)
+{
+	struct buf live = { 0 };
+
+	shared_file_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
+
+	uint64_t hash = hash_bytes(buf_span(&live).text, live.length);
+
+	if (dump == DUMP_NOW || hash != block->dumped)
+		for (size_t at = 0; at < live.length; at += block->area.record_size)
+			drain_record(&collector->drain, time, live.data + at,
+				     block->area.record_size);
+	block->dumped = dump == DUMP_BEFORE_KILL ? hash : 0;
+	buf_free(&live);
+}
+
+static void announce_end(struct collector *collector, const struct process *process, uint64_t time)
+{
+	for (size_t i = 0; process->end.how == END_KILLED && i < collector->blocks.count; i++) {
+		struct block *block = &collector->blocks.items[i];
+
+		if (block->process == process && block->state == BLOCK_PARKED)
+			dump_parked(collector, block, time, DUMP_BEFORE_KILL);
+	}
+	if (process->end.how != END_REPLACED) {
+		write_tally(collector, time);
+		journal_add_fact(collector->drain.journal, time, FACT_ENDING,
+				 fact_of_ending(process->first.pid, &process->end).of);
+		if (process->first.pid == collector->command && is_visible(collector, process))
+			collector->command = 0;
+	}
+	journal_add_exit(collector->drain.journal, time, process->first.pid, process->end.how);
+}
+
+static int by_replacement(const void *a, const void *b)
+{
+	uint64_t left = (*(struct process *const *)a)->replaced_at;
+	uint64_t right = (*(struct process *const *)b)->replaced_at;
+
+	return (left > right) - (left < right);
+}
+
+/* A process that calls exec keeps its id, so its end must come before its successor's events. */
+static void drain_with_ends(struct collector *collector, uint64_t now)
+{
+	struct process **processes = collector->processes.items;
+	size_t count = collector->processes.count;
+
+	if (count)
+		qsort(processes, count, sizeof(struct process *), by_replacement);
+	for (size_t i = 0; i < count; i++) {
+		if (!processes[i]->replaced_at || processes[i]->replaced_at > now)
+			continue;
+		processes[i]->is_gone = true;
+		processes[i]->end.how = END_REPLACED;
+		drain_until(&collector->drain, processes[i]->replaced_at - 1);
+		announce_end(collector, processes[i], processes[i]->replaced_at - 1);
+	}
+	drain_until(&collector->drain, now);
+	for (size_t i = 0; i < count; i++)
+		if (processes[i]->is_gone &&
+		    (!processes[i]->replaced_at || processes[i]->replaced_at > now))
+			announce_end(collector, processes[i], now);
+}
+
+static void forget_the_gone(struct collector *collector)
+{
+	size_t kept = 0;
+
+	for (uint32_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].state && collector->blocks.items[i].process->is_gone)
+			free_block(collector, i);
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		struct process *process = collector->processes.items[i];
+
+		if (process->is_gone)
+			free(process);
+		else
+			collector->processes.items[kept++] = process;
+	}
+	collector->processes.count = kept;
+}
+
+/* What the counters have gained was lost since the last turn began. */
+static void count_loss(struct collector *collector, uint64_t without_ring, uint64_t counted_at)
+{
+	struct drain *drain = &collector->drain;
+
+	if (drain->lost)
+		journal_lose(drain->journal, collector->turned_at, counted_at, drain->lost);
+	drain->lost = 0;
+	if (without_ring <= collector->lost)
+		return;
+	if (!collector->lost)
+		journal_add_unavailable(drain->journal, "the events of some threads",
+					collector->file.is_limited
+						? "'ulimit -f' left no room for their shared memory"
+						: "no shared memory could be mapped for them");
+	journal_leave_unrecorded(drain->journal, collector->turned_at, counted_at,
+				 without_ring - collector->lost);
+	collector->lost = without_ring;
+}
+
+/* The order matters: whatever a process did before a look at the clock is found after it. */
+uint64_t collector_turn(struct collector *collector, enum dump dump)
+{
+	struct shared_session *session = collector->session;
+	struct drain *drain = &collector->drain;
+
+	if (collector->turned_at - collector->checked_at >=
+	    max_u64(LIVENESS_INTERVAL, collector->processes.count * LIVENESS_SHARE)) {
+		take_in_blocks(collector);
+		for (size_t i = 0; i < collector->processes.count; i++)
+			check_liveness(collector, collector->processes.items[i]);
+		collector->checked_at = collector->turned_at;
+	}
+
+	uint64_t now = monotonic_now(), lost = session->lost;
+
+	__atomic_store_n(&session->coarse_time, now, __ATOMIC_RELAXED);
+	take_in_blocks(collector);
+	drain->is_busy = false;
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].ring.shared)
+			drain_include(drain, &collector->blocks.items[i].ring);
+
+	uint64_t counted_at = monotonic_now();
+
+	drain_with_ends(collector, now);
+	drain_end(drain);
+	forget_the_gone(collector);
+	for (size_t i = 0; dump && i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].state == BLOCK_PARKED)
+			dump_parked(collector, &collector->blocks.items[i], monotonic_now(), dump);
+	if (dump || now - collector->tallied_at >= NS_PER_S)
+		write_tally(collector, now);
+	count_loss(collector, lost, counted_at);
+	return collector->turned_at = now;
+}
+
+bool collector_is_busy(const struct collector *collector)
+{
+	return collector->drain.is_busy;
+}
+
+static bool expects_programs(const struct collector *collector)
+{
+	for (size_t i = 0; i < MAX_EXPECTED; i++)
+		if (collector->session->expected[i].pid)
+			return true;
+	return false;
+}
+
+/* One that the command started last of all may be loading the tracer just now. */
+static void wait_for_arrivals(const struct collector *collector)
+{
+	for (uint64_t start = monotonic_now();
+	     expects_programs(collector) && monotonic_now() - start < LOADING_GRACE;)
+		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
+}
+
+static void name_untraced_programs(const struct collector *collector)
+{
+	struct buf names = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < MAX_EXPECTED && count < PROGRAMS_NAMED; i++) {
+		const struct shared_expected *entry = &collector->session->expected[i];
+		char name[sizeof(entry->name) + 3];
+
+		snprintf(name, sizeof(name), "'%.*s'", (int)sizeof(entry->name), entry->name);
+		if (entry->pid && !strstr(buf_string(&names), name))
+			buf_addf(&names, "%s%s", count++ ? ", " : "the programs ", name);
+	}
+	if (count)
+		journal_add_unavailable(
+			collector->drain.journal, buf_string(&names),
+			"they failed to load, are static or setuid, or had no tracer in "
+			"LD_PRELOAD or no " SESSION_VARIABLE);
+	buf_free(&names);
+}
+
+void collector_finish(struct collector *collector)
+{
+	struct journal *journal = collector->drain.journal;
+	struct demise end = { .status = -1 };
+
+	collector->is_finishing = true;
+	collector->checked_at = collector->tallied_at = 0;
+	end.dead_by = collector_turn(collector, DUMP_NONE);
+	if (collector->command && process_end_of(collector->command, &end))
+		journal_add_fact(journal, end.dead_by, FACT_ENDING,
+				 fact_of_ending(collector->command, &end).of);
+	wait_for_arrivals(collector);
+	name_untraced_programs(collector);
+	if (collector->processes.count)
+		journal_add_unavailable(journal, "processes that outlived the command",
+					"the recording ends when the command does");
+	if (collector->session->strangers)
+		journal_add_unavailable(journal, "some programs' tracepoints",
+					"they were built with another version of rdmatrace");
+	if (collector->session->refusals)
+		journal_add_unavailable(journal, "some events or outstanding requests",
+					"shared memory for them could not be had");
+}
+
+void collector_free(struct collector *collector)
+{
+	if (!collector)
+		return;
+	if (collector->is_ticking) {
+		collector->is_ticking = false;
+		pthread_join(collector->ticker, NULL);
+	}
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (collector->blocks.items[i].ring.shared)
+			munmap(collector->blocks.items[i].ring.shared,
+			       collector->blocks.items[i].area.size);
+	for (size_t i = 0; i < collector->processes.count; i++)
+		free(collector->processes.items[i]);
+	shared_file_close(&collector->file);
+	drain_free(&collector->drain);
+	free(collector->blocks.items);
+	free(collector->processes.items);
+	free(collector);
+}

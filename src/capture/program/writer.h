@@ -1,0 +1,47 @@
+/* The trace.dat that `run` writes: programs' events, and what it has to say about them. */
+#pragma once
+
+#include "capture/own/facts.h"
+#include "capture/program/namer.h"
+#include "capture/program/run_facts.h"
+
+/* Each is a CPU of the file, so that it has an order in time of its own. */
+enum lane { LANE_EVENTS, LANE_LOSS, LANE_FRAMES, LANE_ADDRESSES, LANE_COUNT };
+
+/* Others only read it. */
+struct journal {
+	struct dat_writer *writer;
+	struct page_builder lanes[LANE_COUNT];
+	struct buf record;
+	struct namer *namer;
+	struct map stacks;
+	struct raw_stack *unnamed; /* the first whose names are not written, or NULL */
+	uint64_t stacks_named;
+	uint64_t events;
+	uint64_t lost;	     /* to full buffers */
+	uint64_t unrecorded; /* by threads that could have no buffer */
+};
+
+/* Leaves what is at `path` alone until dat_writer_publish(). Free it whether this fails or not. */
+int journal_open(struct journal *journal, const char *path, struct error *error);
+
+/* These come in time order. The event's format must have been given to the writer. */
+void journal_add_event(struct journal *journal, uint64_t time, const void *record, size_t size);
+void journal_add_fact(struct journal *journal, uint64_t time, enum fact_kind kind,
+		      const union fact_value *values);
+void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum exit_kind how);
+void journal_add_unavailable(struct journal *journal, const char *what, const char *why);
+
+void journal_name_task(struct journal *journal, int32_t tid, struct span name);
+void journal_lose(struct journal *journal, uint64_t from, uint64_t to, uint64_t count);
+void journal_leave_unrecorded(struct journal *journal, uint64_t from, uint64_t to, uint64_t count);
+
+/* Takes an ITEM_STACK. Its names follow when they are found. */
+void journal_add_stack(struct journal *journal, uint64_t time, struct span item);
+/* Adds the names found so far, and the bare addresses of stacks from before `overdue`. */
+void journal_add_names(struct journal *journal, uint64_t overdue);
+
+/* Makes all so far readable, and last through a crash. */
+int journal_flush(struct journal *journal, uint64_t complete_until, struct error *error);
+int journal_finish(struct journal *journal, struct error *error);
+void journal_free(struct journal *journal);

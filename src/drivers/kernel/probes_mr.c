@@ -1,0 +1,380 @@
+/* Regions on any NIC, from probes on the RDMA core and from the list that netlink gives. */
+#include <linux/capability.h>
+
+#include "drivers/driver.h"
+#include "model/call/call.h"
+
+/* clang-format off */
+enum {
+	DEV, PROC, OPENER, ID, LKEY, RKEY, ADDR, IOVA, LENGTH, ACCESS, MEMLOCK, PINNED, MM, CAPS,
+	USERNS, RET, KIND, DM, WHY, EXIT_CODE, OWNER, TASK
+};
+
+static const char *const fields[] = {
+	"dev", "proc", "opener", "id", "lkey", "rkey", "addr", "iova", "length", "access", "memlock",
+	"pinned", "mm", "caps", "userns", "ret", "kind", "dm", "why", "exit_code", "owner",
+	"task", NULL
+};
+/* clang-format on */
+
+enum {
+	OBJECT_MR = 7,	 /* UVERBS_OBJECT_MR */
+	RESOURCE_MR = 4, /* RDMA_RESTRACK_MR */
+	ACCESS_ON_DEMAND = 1 << 6,
+	SIGNAL_BITS = 0x7f,
+	MAX_TASKS = 1 << 14,
+};
+
+enum removal { REMOVAL_ASKED, REMOVAL_CLOSED };
+
+/* What the earlier probes of a thread's call have said. */
+struct task_call {
+	uint64_t began_at;
+	bool has_request;
+	struct refusal_fact request;
+	uint64_t iova;
+	int32_t process;
+	bool is_deregistering;
+	struct owned_fact region;
+};
+
+struct probe_state {
+	struct map calls; /* by task */
+};
+
+static struct task_call *call_of(const struct driver_call *call)
+{
+	struct map *calls = &((struct probe_state *)call->state)->calls;
+	struct task_call *found = map_get(calls, task_of(call->record.event), 0);
+
+	if (!found) {
+		if (calls->count == MAX_TASKS)
+			map_free(calls, free);
+		found = xcalloc(1, sizeof(*found));
+		map_put(calls, task_of(call->record.event), 0, found);
+	}
+	return found;
+}
+
+/* Ends the thread's call. What it said counts only if no later call can have been lost. */
+static struct task_call end_call(const struct driver_call *call)
+{
+	struct task_call *found = map_remove(&((struct probe_state *)call->state)->calls,
+					     task_of(call->record.event), 0);
+	struct task_call result = { 0 };
+
+	if (found && loss_none_since(&call->origin->loss, found->began_at))
+		result = *found;
+	free(found);
+	return result;
+}
+
+static uint64_t page_size_of(const struct origin *origin)
+{
+	return origin_page_size(origin) ? origin_page_size(origin) : LEAST_PAGE_SIZE;
+}
+
+static bool memlock_applies(const struct record *record)
+{
+	bool is_exempt =
+		record_number(record, CAPS) >> CAP_IPC_LOCK & 1 && !record_number(record, USERNS);
+
+	return record_number(record, MM) && !is_exempt &&
+	       record_number(record, MEMLOCK) != UINT64_MAX;
+}
+
+static void on_request(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+	uint32_t access = record_u32(record, ACCESS);
+
+	*call_of(call) = (struct task_call){
+		.began_at = call->origin->now,
+		.has_request = true,
+		.iova = record_number(record, IOVA),
+		.request = { .device = driver_intern(call, DEV),
+			     .process = record_int(record, PROC),
+			     .address = record_number(record, ADDR),
+			     .length = record_number(record, LENGTH),
+			     .access = access,
+			     .memory = access & ACCESS_ON_DEMAND ? MEMORY_ON_DEMAND
+								 : (enum memory_kind)call->variant,
+			     .has_memlock = memlock_applies(record),
+			     .memlock = record_number(record, MEMLOCK),
+			     .pinned = record_number(record, PINNED) * page_size_of(call->origin) },
+	};
+}
+
+static void on_refusal(const struct driver_call *call)
+{
+	if (record_int(&call->record, RET) >= 0)
+		return;
+
+	struct task_call ended = end_call(call);
+
+	if (!ended.has_request || !ended.request.process)
+		return;
+	ended.request.error = (int32_t)-record_u32(&call->record, RET);
+	refusal_add(call->origin, call->record.event, &ended.request);
+}
+
+static void on_owner(const struct driver_call *call)
+{
+	if (record_u32(&call->record, KIND) != RESOURCE_MR)
+		return;
+
+	struct task_call *under_way = call_of(call);
+
+	under_way->process = record_int(&call->record, PROC);
+	if (!under_way->has_request)
+		under_way->began_at = call->origin->now;
+}
+
+static struct owned_fact region_of_event(const struct driver_call *call, int owner_field)
+{
+	const struct record *record = &call->record;
+
+	return (struct owned_fact){
+		.event = record->event,
+		.family = "probes",
+		.device = driver_intern(call, DEV),
+		.process = record_int(record, owner_field),
+		.handle = record_u32(record, ID),
+		.handle_is_id = true,
+		.lkey = record_u32(record, LKEY),
+		.rkey = record_u32(record, RKEY),
+		.iova = record_number(record, IOVA),
+		.lacks_iova = !record_has(record, IOVA),
+		.length = record_number(record, LENGTH),
+		.lacks_access = true,
+	};
+}
+
+static void add_request(const struct origin *origin, struct owned_fact *fact,
+			const struct task_call *ended)
+{
+	const struct refusal_fact *request = &ended->request;
+
+	/* The core keeps neither iova nor length for a dma-buf; only some drivers do. */
+	if (request->memory == MEMORY_DMA_BUF) {
+		fact->length = request->length;
+		fact->lacks_iova = !fact->iova;
+	} else if (request->length != fact->length || ended->iova != fact->iova) {
+		return;
+	}
+	fact->lacks_access = false;
+	fact->access = request->access;
+	fact->address = request->address;
+	fact->memory = request->memory;
+	fact->duration = elapsed(ended->began_at, origin->now);
+	if (fact->memory == MEMORY_HOST)
+		fact->pinned = pages_spanned(fact->address, fact->length, page_size_of(origin)) *
+			       page_size_of(origin);
+}
+
+/* irdma's provider registers the memory of each QP, CQ and SRQ, and those get no key. */
+static bool is_a_queue(const struct owned_fact *fact)
+{
+	return !fact->lkey && !fact->rkey;
+}
+
+static void on_new(const struct driver_call *call)
+{
+	if (record_u32(&call->record, KIND) != OBJECT_MR)
+		return;
+
+	struct owned_fact fact = region_of_event(call, OPENER);
+	struct task_call ended = end_call(call);
+
+	if (is_a_queue(&fact))
+		return;
+	if (ended.process)
+		fact.process = ended.process;
+	if (record_number(&call->record, DM))
+		fact.memory = MEMORY_DEVICE;
+	else if (ended.has_request)
+		add_request(call->origin, &fact, &ended);
+	owned_registered(call->origin, &fact);
+}
+
+static void on_free(const struct driver_call *call)
+{
+	struct owned_fact fact = region_of_event(call, PROC);
+	uint32_t why = record_u32(&call->record, WHY);
+
+	end_call(call);
+	if (is_a_queue(&fact))
+		return;
+	if (why == REMOVAL_ASKED) {
+		*call_of(call) = (struct task_call){ .began_at = call->origin->now,
+						     .is_deregistering = true,
+						     .region = fact };
+		owned_deregistered(call->origin, &fact);
+	} else if (why == REMOVAL_CLOSED) {
+		owned_reclaimed(call->origin, &fact,
+				record_u32(&call->record, EXIT_CODE) & SIGNAL_BITS
+					? PROCESS_KILLED
+					: PROCESS_EXITED);
+	} else {
+		owned_torn_down(call->origin, &fact);
+	}
+}
+
+/* Only failures are traced, so the region has been ended already, and begins anew. */
+static void on_free_failed(const struct driver_call *call)
+{
+	struct task_call ended = end_call(call);
+	struct owned_fact *fact = &ended.region;
+
+	if (!ended.is_deregistering || record_int(&call->record, RET) >= 0)
+		return;
+	fact->event = call->record.event;
+	owned_found(call->origin, fact, "it could not be deregistered");
+	call_failed(call->origin,
+		    &(struct failure_fact){ .event = fact->event,
+					    .call = FAILED_DEREGISTRATION,
+					    .error = (int32_t)-record_u32(&call->record, RET),
+					    .object = { .has = HAS_PID | HAS_KEY,
+							.key = fact->rkey,
+							.pid = fact->process,
+							.device = fact->device } });
+}
+
+static void on_change(const struct driver_call *call)
+{
+	end_call(call);
+	claim(call->origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "reregistration",
+			       .event = call->record.event,
+			       .advice = "'rdma res show mr -dd' shows what the kernel has now." },
+	      "Process %d called ibv_rereg_mr. If the driver changed the region in place, the "
+	      "trace still shows its first address, length and access.",
+	      record_int(&call->record, PROC));
+}
+
+static struct kernel_region_fact kernel_region_of(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	return (struct kernel_region_fact){
+		.event = record->event,
+		.owner = driver_intern(call, OWNER),
+		.device = driver_intern(call, DEV),
+		.id = record_u32(record, ID),
+		.key = record_u32(record, LKEY),
+		.has_iova = record_has(record, IOVA),
+		.iova = record_number(record, IOVA),
+		.length = record_number(record, LENGTH),
+	};
+}
+
+static void on_map(const struct driver_call *call)
+{
+	if (driver_traces_module(call, OWNER))
+		return;
+
+	struct kernel_region_fact fact = kernel_region_of(call);
+
+	kernel_region_mapping(call->origin, &fact);
+}
+
+static void on_kernel_free(const struct driver_call *call)
+{
+	if (record_number(&call->record, TASK))
+		return;
+
+	struct kernel_region_fact fact = kernel_region_of(call);
+
+	kernel_region_destroyed(call->origin, &fact);
+}
+
+static void on_listed(const struct driver_call *call)
+{
+	struct owned_fact fact = region_of_event(call, PROC);
+
+	if (fact.process < 0) {
+		struct kernel_region_fact kernels = kernel_region_of(call);
+
+		kernel_region_listed(call->origin, &kernels);
+	} else if (call->origin->seen & SEES_USER_REGION_END && !is_a_queue(&fact) &&
+		   !owned_has_ended(&call->origin->owned, &fact)) {
+		owned_found(call->origin, &fact, "the kernel lists it");
+	}
+}
+
+static void release(void *state)
+{
+	map_free(&((struct probe_state *)state)->calls, free);
+}
+
+/* clang-format off */
+#define COMMAND "attrs.ucore.inbuf(user ib_uverbs_reg_mr)"
+/* A probe cannot name the running task, but it can reach the one that opened the device. */
+#define CALLER "attrs.ufile.ucontext.res.task"
+#define MR_FIELDS(mr) \
+	"id=" mr ".res.id:u", "lkey=" mr ".lkey:x", "rkey=" mr ".rkey:x", "iova=" mr ".iova:x", \
+	"length=" mr ".length:u"
+#define MR_LAYOUT \
+	PROBED "dev=\"{dev:s}\" id={id:d} lkey={lkey:x} rkey={rkey:x} iova={iova:x} length={length:d} "
+#define FREED "uobject.object(ib_mr)"
+
+static const struct driver_event events[] = {
+	EVENT("probe_reg_mr",
+	      LAYOUTS(PROBED "dev=\"{dev:s}\" proc={proc:d} addr={addr:x} iova={iova:x} "
+		      "length={length:d} access={access:x} memlock={memlock:x} mm={mm:x} "
+		      "pinned={pinned:d} caps={caps:x} userns={userns:D}"),
+	      on_request, MEMORY_HOST,
+	      PROBE("ib_uverbs", "ib_uverbs_reg_mr", NULL,
+		    "dev=attrs.ufile.device.ib_dev.name:string", "proc=" CALLER ".tgid:s",
+		    "addr=" COMMAND ".start:x", "iova=" COMMAND ".hca_va:x",
+		    "length=" COMMAND ".length:u", "access=" COMMAND ".access_flags:x",
+		    "memlock=" CALLER ".signal.rlim[RLIMIT_MEMLOCK].rlim_cur:x",
+		    "mm=" CALLER ".group_leader.mm:x", "pinned=" CALLER ".group_leader.mm.pinned_vm:u",
+		    "caps=" CALLER ".group_leader.cred.cap_effective:x",
+		    "userns=" CALLER ".group_leader.cred.user_ns.level:s")),
+	EVENT("probe_reg_failed", LAYOUTS(PROBED "ret={ret:D}"), on_refusal,
+	      PROBE("ib_uverbs", "ib_uverbs_reg_mr", "ret < 0", "ret=$retval:s")),
+	EVENT("probe_reg_dmabuf", LAYOUTS(PROBED "length={length:d} access={access:X}"),
+	      on_request, MEMORY_DMA_BUF,
+	      PROBE("ib_uverbs", "ib_umem_dmabuf_get", NULL, "length=size:u", "access=access:x")),
+	EVENT("probe_rereg_mr", LAYOUTS(PROBED "proc={proc:D}"), on_change,
+	      PROBE("ib_uverbs", "ib_uverbs_rereg_mr", NULL, "proc=" CALLER ".tgid:s")),
+	/* The object may be no region, so no pointer in it is followed. */
+	EVENT("probe_new_mr", LAYOUTS(MR_LAYOUT "dm={dm:x} opener={opener:d} kind={kind:D}"), on_new,
+	      PROBE("ib_uverbs", "alloc_commit_idr_uobject", "kind == 7",
+		    "dev=uobj.context.device.name:string", MR_FIELDS("uobj.object(ib_mr)"),
+		    "dm=uobj.object(ib_mr).dm:x", "opener=uobj.context.res.task.tgid:s",
+		    "kind=uobj.uapi_object.id:u")),
+	EVENT("probe_free_mr", LAYOUTS(MR_LAYOUT "proc={proc:d} exit_code={exit_code:x} why={why:D}"),
+	      on_free, .sight = SEES_USER_REGION_END,
+	      PROBE("ib_uverbs", "uverbs_free_mr", NULL, "dev=" FREED ".device.name:string",
+		    MR_FIELDS(FREED), "proc=" FREED ".res.task.tgid:s",
+		    "exit_code=" FREED ".res.task.signal.group_exit_code:x", "why=why:u")),
+	EVENT("probe_free_failed", LAYOUTS(PROBED "ret={ret:D}"), on_free_failed,
+	      PROBE("ib_uverbs", "uverbs_free_mr", "ret < 0", "ret=$retval:s")),
+	EVENT("probe_own_mr", LAYOUTS(PROBED "proc={proc:d} kind={kind:D}"), on_owner,
+	      PROBE("ib_core", "rdma_restrack_add", "kind == 4 && task != 0", "proc=res.task.tgid:s",
+		    "kind=res.type:u", "task=res.task:x")),
+	EVENT("probe_map_mr", LAYOUTS(MR_LAYOUT "owner=\"{owner:s}\""), on_map,
+	      PROBE("ib_core", "ib_map_mr_sg", NULL, "dev=mr.device.name:string", MR_FIELDS("mr"),
+		    "owner=mr.res.kern_name:string")),
+	EVENT("probe_dereg_mr", LAYOUTS(MR_LAYOUT "task={task:X}"), on_kernel_free,
+	      PROBE("ib_core", "ib_dereg_mr_user", "task == 0", "dev=mr.device.name:string",
+		    MR_FIELDS("mr"), "task=mr.res.task:x")),
+	EVENT("rdmatrace_region",
+	      LAYOUTS("dev={dev:s} id={id:d} lkey={lkey:x} rkey={rkey:x} length={length:d} "
+		      "owner={owner:s} proc={proc:D}"),
+	      on_listed, .flags = EVENT_NOT_RDMA, .system = "rdmatrace"),
+	{ 0 },
+};
+/* clang-format on */
+
+const struct driver probes_mr_driver = {
+	.family = "probes",
+	.system = PROBE_SYSTEM,
+	.fields = fields,
+	.events = events,
+	.state_size = sizeof(struct probe_state),
+	.release = release,
+};

@@ -1,0 +1,168 @@
+/* RNR waits and completions of Soft-RoCE, from probes; and the port counters of any NIC. */
+#include "base/units.h"
+#include "drivers/driver.h"
+#include "model/qp/completion.h"
+
+/* clang-format off */
+enum {
+	DEV, QPN, TGID, USER, OPCODE, SYNDROME, RETRIES, STATUS, KERNEL_QPN, KERNEL_STATUS, OWNER,
+	PORT, NAME, RISE
+};
+
+static const char *const fields[] = {
+	"dev", "qpn", "tgid", "user", "opcode", "syndrome", "retries", "status", "kernel_qpn",
+	"kernel_status", "owner", "port", "name", "rise", NULL
+};
+/* clang-format on */
+
+/* As on the wire: an RNR NAK is an acknowledgement whose syndrome is 001 and a delay's code. */
+enum { ACKNOWLEDGE = 0x11, CODE_BITS = 5, SYNDROME_RNR = 1 };
+enum { OPCODE_IS_RECEIVE = 1 << 7 };
+
+enum { RETRY_FOR_EVER = 7 };
+
+struct rnr_state {
+	struct map rises; /* of counters: by device and port, and by name */
+	/* The latest run of NAKs that found one QP with the same count of retries. */
+	const char *device;
+	uint32_t qpn, retries, naks;
+};
+
+static struct qp_fact fact_of(const struct driver_call *call)
+{
+	return (struct qp_fact){ .event = call->record.event,
+				 .family = "probes",
+				 .device = driver_intern(call, DEV),
+				 .qpn = record_u32(&call->record, QPN),
+				 .timer_is_coarse = true };
+}
+
+/* A NAK is seen as it is queued, and those ahead of it have yet to use up their retries. */
+static bool has_retry_left(struct rnr_state *state, const struct qp_fact *fact, uint32_t retries)
+{
+	if (state->device != fact->device || state->qpn != fact->qpn || state->retries != retries)
+		*state = (struct rnr_state){ state->rises, fact->device, fact->qpn, retries, 0 };
+	return retries == RETRY_FOR_EVER || state->naks++ < retries;
+}
+
+static void on_acknowledgement(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+	struct qp_fact fact = fact_of(call);
+
+	if (record_u32(record, OPCODE) != ACKNOWLEDGE ||
+	    record_u32(record, SYNDROME) >> CODE_BITS != SYNDROME_RNR ||
+	    !has_retry_left(call->state, &fact, record_u32(record, RETRIES)))
+		return;
+	fact.delay = rnr_delay_of_code(record_u32(record, SYNDROME) % (1 << CODE_BITS));
+	fact.process = record_number(record, USER) ? record_int(record, TGID) : 0;
+	rnr_qp_step(call->origin, QP_NAK, &fact);
+}
+
+static void on_qp(const struct driver_call *call)
+{
+	struct qp_fact fact = fact_of(call);
+
+	((struct rnr_state *)call->state)->naks = 0;
+	rnr_qp_step(call->origin, (enum qp_step)call->variant, &fact);
+}
+
+static void on_completion(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+	bool is_users = record_number(record, USER);
+	uint32_t status = record_u32(record, is_users ? STATUS : KERNEL_STATUS);
+	struct qp_fact fact = fact_of(call);
+
+	if (status == WC_SUCCESS && (!is_users || record_u32(record, OPCODE) & OPCODE_IS_RECEIVE))
+		return;
+	if (is_users)
+		fact.advice = "The probes do not see the request. Start the program under "
+			      "'rdmatrace run', which checks its keys, range and access.";
+	if (!is_users) {
+		fact.qpn = record_u32(record, KERNEL_QPN);
+		/* Its own events report the failure. Here it only ends the QP's waits. */
+		if (status != WC_RNR_RETRY_EXCEEDED && driver_traces_module(call, OWNER))
+			status = WC_FLUSH;
+	}
+	rnr_completion(call->origin, &fact, status);
+}
+
+static void on_counter(const struct driver_call *call)
+{
+	struct map *rises = &((struct rnr_state *)call->state)->rises;
+	const char *device = driver_intern(call, DEV), *name = driver_intern(call, NAME);
+	uint32_t port = record_u32(&call->record, PORT);
+	uint64_t place = hash_bytes(device, strlen(device)) + port;
+	uint64_t *rise = map_get(rises, place, (uintptr_t)name);
+	bool is_known = rise;
+
+	if (!is_known) {
+		rise = xcalloc(1, sizeof(*rise));
+		map_put(rises, place, (uintptr_t)name, rise);
+	}
+	*rise += record_number(&call->record, RISE);
+	claim(call->origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = name,
+			       .fold = place,
+			       .amends = is_known,
+			       .object = &(struct object){ .device = device },
+			       .event = call->record.event,
+			       .advice =
+				       "If no other finding names the QP, start the program under "
+				       "'rdmatrace run', which follows each request." },
+	      "The counter %s of %s port %u rose by %s. It does not say for which QP.", name,
+	      device, port, show_count(*rise).text);
+}
+
+static void release(void *state)
+{
+	map_free(&((struct rnr_state *)state)->rises, free);
+}
+
+/* clang-format off */
+#define QP_FIELDS(qp) "dev=" qp ".device.name:string", "qpn=" qp ".qp_num:x"
+#define QP_LAYOUT PROBED "dev=\"{dev:s}\" qpn="
+/* The base transport header has 12 bytes. */
+#define PACKET "skb.cb(rxe_pkt_info).hdr"
+
+static const struct driver_event events[] = {
+	EVENT("probe_rxe_rnr_nak",
+	      LAYOUTS(QP_LAYOUT "{qpn:x} user={user:x} tgid={tgid:d} opcode={opcode:x} "
+		      "syndrome={syndrome:x} retries={retries:D}"),
+	      on_acknowledgement,
+	      PROBE("rdma_rxe", "rxe_comp_queue_pkt", "opcode == 17 && syndrome >= 32 && syndrome < 64",
+		    QP_FIELDS("qp.ibqp"), "user=qp.ibqp.res.task:x", "tgid=qp.ibqp.res.task.tgid:s",
+		    "opcode=" PACKET "[0]:x", "syndrome=" PACKET "[12]:x",
+		    "retries=qp.comp.rnr_retry:u")),
+	EVENT("probe_rxe_rnr_timer", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_qp, QP_TIMEOUT,
+	      PROBE("rdma_rxe", "rnr_nak_timer", NULL, QP_FIELDS("t(rxe_qp.rnr_nak_timer).ibqp"))),
+	EVENT("probe_rxe_destroy_qp", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_qp, QP_REMOVED,
+	      PROBE("rdma_rxe", "rxe_destroy_qp", NULL, QP_FIELDS("ibqp"))),
+	/* An entry has one layout for a process and another for the kernel. */
+	EVENT("probe_rxe_completion",
+	      LAYOUTS(QP_LAYOUT "{qpn:x} user={user:d} status={status:d} opcode={opcode:d} "
+		      "kernel_qpn={kernel_qpn:x} kernel_status={kernel_status:d} owner={owner:r}"),
+	      on_completion, .sight = SEES_QP_COMPLETION,
+	      PROBE("rdma_rxe", "rxe_cq_post",
+		    "(user != 0 && (status != 0 || opcode < 128)) || (user == 0 && kernel_status != 0)",
+		    "dev=cq.ibcq.device.name:string", "qpn=cqe.uibwc.qp_num:x", "user=cq.is_user:u",
+		    "status=cqe.uibwc.status:u", "opcode=cqe.uibwc.opcode:u",
+		    "kernel_qpn=cqe.ibwc.qp.qp_num:x", "kernel_status=cqe.ibwc.status:u",
+		    "owner=cq.ibcq.res.kern_name:string")),
+	EVENT("rdmatrace_counter",
+	      LAYOUTS("dev={dev:s} port={port:d} name={name:s} value={} rise={rise:D}"),
+	      on_counter, .flags = EVENT_NOT_RDMA, .system = "rdmatrace"),
+	{ 0 },
+};
+/* clang-format on */
+
+const struct driver probes_rnr_driver = {
+	.family = "probes",
+	.system = PROBE_SYSTEM,
+	.fields = fields,
+	.events = events,
+	.state_size = sizeof(struct rnr_state),
+	.release = release,
+};

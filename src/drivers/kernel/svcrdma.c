@@ -1,0 +1,162 @@
+/* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
+#include "drivers/driver.h"
+#include "model/qp/completion.h"
+
+enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
+
+static const char *const fields[] = {
+	[CQ_ID] = "cq_id",
+	[COMPLETION_ID] = "completion_id",
+	[SEGMENT] = "segno",
+	[LENGTH] = "length",
+	[OFFSET] = "offset",
+	[HANDLE] = "handle",
+	[STATUS] = "status",
+	[VENDOR] = "vendor_err",
+	NULL,
+};
+
+/* Some events print cq_id=, and others cq.id=. */
+#define COMPLETION "cq{}id={cq_id:d} cid={completion_id:d}"
+#define RESULT "({status:d}/{vendor_err:x})"
+
+enum { WORK_READ, WORK_WRITE, WORK_SEND, WORK_RECEIVE };
+
+/* Both tables are caches: an entry that was pushed out only costs a finding its region. */
+enum { THREADS = 512, POSTED = 4096 };
+
+struct chunk {
+	uint64_t owner; /* 0 if the entry is empty */
+	uint32_t key;	/* of the first segment */
+};
+
+struct server_state {
+	struct chunk decoded[THREADS][2]; /* by thread, for reads and for writes */
+	struct chunk posted[POSTED];
+};
+
+static struct chunk *decoded_by(const struct driver_call *call)
+{
+	return &((struct server_state *)call->state)
+			->decoded[(uint32_t)call->record.event->pid % THREADS][call->variant];
+}
+
+static uint64_t thread_of(const struct driver_call *call)
+{
+	return (uint64_t)(uint32_t)call->record.event->pid + 1;
+}
+
+static uint64_t completion_of(const struct record *record)
+{
+	return ((uint64_t)record_u32(record, CQ_ID) + 1) << 32 | record_u32(record, COMPLETION_ID);
+}
+
+static struct chunk *posted_as(const struct driver_call *call)
+{
+	uint32_t mixed =
+		record_u32(&call->record, CQ_ID) * 613 + record_u32(&call->record, COMPLETION_ID);
+
+	return &((struct server_state *)call->state)->posted[mixed % POSTED];
+}
+
+/* One thread decodes a call's segments and then posts the work on them. */
+static void on_segment(const struct driver_call *call)
+{
+	if (!record_u32(&call->record, SEGMENT))
+		*decoded_by(call) =
+			(struct chunk){ thread_of(call), record_u32(&call->record, HANDLE) };
+}
+
+static void on_post(const struct driver_call *call)
+{
+	struct chunk *decoded = decoded_by(call);
+
+	*posted_as(call) = (struct chunk){
+		decoded->owner == thread_of(call) ? completion_of(&call->record) : 0, decoded->key
+	};
+	decoded->owner = 0;
+}
+
+/* The client's trace may be this one, or another input. */
+static const struct region *client_region(const struct origin *origin, uint32_t key)
+{
+	const struct mr *mr = fastreg_find_key(&origin->fastreg, key);
+	const struct mr *elsewhere = NULL;
+	unsigned matches = 0;
+
+	for (size_t i = 0; !mr && i < origin->analysis->origins.count; i++) {
+		const struct mr *found =
+			fastreg_find_key(&origin->analysis->origins.items[i]->fastreg, key);
+
+		matches += found != NULL;
+		elsewhere = found ? found : elsewhere;
+	}
+	if (!mr && matches == 1)
+		mr = elsewhere;
+	return mr ? &mr->use : NULL;
+}
+
+static void on_completion(const struct driver_call *call)
+{
+	static const char *const work_names[] = { "The server's RDMA Read",
+						  "The server's RDMA Write", "The server's send",
+						  "The server's receive" };
+	const struct record *record = &call->record;
+	struct completion_fact fact = {
+		.event = record->event,
+		.work = work_names[call->variant],
+		.status = record_u32(record, STATUS),
+		.vendor_code = record_u32(record, VENDOR),
+	};
+
+	if (likely(fact.status == WC_SUCCESS) || fact.status == WC_FLUSH)
+		return;
+	if (call->variant <= WORK_WRITE && posted_as(call)->owner == completion_of(record)) {
+		fact.object = (struct object){ .has = HAS_KEY, .key = posted_as(call)->key };
+		fact.region = client_region(call->origin, fact.object.key);
+	}
+	completion_failed(call->origin, &fact);
+	connection_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
+}
+
+static const char *const segment_layouts[] = {
+	COMPLETION " segno={segno:d} {length:d}@{offset:x}:{handle:K}",
+	COMPLETION " segno={segno:d} position={} {length:d}@{offset:x}:{handle:K}",
+	"{length:d}@{offset:x}:{handle:K}",
+	"position={} {length:d}@{offset:x}:{handle:K}",
+	NULL,
+};
+static const char *const post_layouts[] = { COMPLETION, NULL };
+static const char *const failure_layouts[] = { COMPLETION " {}" RESULT, NULL };
+/* Before 5.16 there was one event whatever the status. */
+static const char *const completion_layouts[] = { COMPLETION " {}" RESULT, COMPLETION, "{}" RESULT,
+						  NULL };
+
+/* clang-format off */
+static const struct driver_event events[] = {
+	EVENT("svcrdma_decode_rseg",      segment_layouts, on_segment, WORK_READ),
+	EVENT("svcrdma_decode_wseg",      segment_layouts, on_segment, WORK_WRITE),
+	EVENT("svcrdma_post_read_chunk",  post_layouts, on_post, WORK_READ),
+	EVENT("svcrdma_post_write_chunk", post_layouts, on_post, WORK_WRITE),
+	EVENT("svcrdma_post_reply_chunk", post_layouts, on_post, WORK_WRITE),
+	EVENT("svcrdma_wc_read_err",      failure_layouts, on_completion, WORK_READ),
+	EVENT("svcrdma_wc_write_err",     failure_layouts, on_completion, WORK_WRITE),
+	EVENT("svcrdma_wc_reply_err",     failure_layouts, on_completion, WORK_WRITE),
+	EVENT("svcrdma_wc_send_err",      failure_layouts, on_completion, WORK_SEND),
+	EVENT("svcrdma_wc_recv_err",      failure_layouts, on_completion, WORK_RECEIVE),
+	EVENT("svcrdma_wc_read",          completion_layouts, on_completion, WORK_READ),
+	EVENT("svcrdma_wc_write",         completion_layouts, on_completion, WORK_WRITE),
+	EVENT("svcrdma_wc_send",          completion_layouts, on_completion, WORK_SEND),
+	EVENT("svcrdma_wc_receive",       completion_layouts, on_completion, WORK_RECEIVE),
+	{ 0 },
+};
+/* clang-format on */
+
+const struct driver svcrdma_driver = {
+	.family = "nfs",
+	.system = "rpcrdma",
+	.fields = fields,
+	.events = events,
+	.trace_cmd_events = "-e 'svcrdma_wc_*' -e 'svcrdma_decode_*seg' -e 'svcrdma_post_*_chunk'",
+	.state_size = sizeof(struct server_state),
+};

@@ -1,0 +1,42 @@
+/* Registrations of a process's memory that failed. The verdict waits a little, for a retry. */
+#pragma once
+
+#include "base/list.h"
+#include "model/region/user.h"
+
+enum range_state { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
+
+/* Each figure is 0 if it is unknown. */
+struct refusal_fact {
+	const char *device;
+	int32_t process;
+	uint64_t address, iova, length;
+	uint32_t access;
+	enum memory_kind memory;
+	int32_t error; /* positive */
+	enum range_state range;
+	bool has_memlock;    /* a limit is known to apply */
+	bool pinning_failed; /* the kernel is known to have refused the pages themselves */
+	uint64_t memlock, pinned;
+	uint64_t regions, max_regions;
+	uint64_t mappings, max_mappings;
+	const struct call_stack *stack;
+};
+
+struct refusal_model {
+	struct link waiting; /* the oldest first */
+	size_t count;
+};
+
+void refusal_add(struct origin *origin, const struct event *event, const struct refusal_fact *fact);
+
+/* The process has registered this memory. */
+void refusal_retried(struct origin *origin, const struct owned_fact *success);
+/* It has gone on to set up a QP. */
+void refusal_survived(struct origin *origin, int32_t process);
+
+/* Gives the verdict on those that have waited long enough, or with `all` on each. */
+void refusal_judge(struct origin *origin, bool all);
+
+void refusal_init(struct refusal_model *model);
+void refusal_free(struct refusal_model *model);

@@ -1,0 +1,269 @@
+#include "model/connection/connection.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "model/core/analysis.h"
+
+/* A disconnect follows its cause, and draining follows a disconnect, well within this. */
+static const uint64_t SAME_INCIDENT = 5 * NS_PER_S;
+
+static bool is_recent(const struct origin *origin, uint64_t time)
+{
+	return time && elapsed(time, origin->now) < SAME_INCIDENT;
+}
+
+static bool note_trouble(struct origin *origin, struct trouble *trouble, const struct event *event,
+			 const char *meaning)
+{
+	if (is_recent(origin, trouble->time))
+		return false;
+	trouble->time = origin->now;
+	evidence_clear(&trouble->evidence);
+	evidence_add(&trouble->evidence, event, meaning);
+	return true;
+}
+
+void connection_failing(struct origin *origin, const struct event *event, const char *what,
+			const char *how)
+{
+	struct trouble *failure = &origin->connections.failure;
+
+	if (note_trouble(origin, failure, event, "the first failure"))
+		snprintf(failure->words, sizeof(failure->words), "%c%s, with %s", tolower(what[0]),
+			 what + 1, how);
+}
+
+void connection_flushed(struct origin *origin, const struct event *event, bool of_call)
+{
+	if (is_recent(origin, origin->connections.last_disconnect))
+		return;
+	note_trouble(origin, &origin->connections.flush, event, "the first flush");
+	if (of_call)
+		origin->connections.call_flushed_at = origin->now;
+}
+
+bool connection_is_down(const struct origin *origin)
+{
+	const struct connection_model *model = &origin->connections;
+
+	return is_recent(origin, model->failure.time) || is_recent(origin, model->flush.time) ||
+	       is_recent(origin, model->last_disconnect);
+}
+
+/* A region whose call was given up just now, unless it has been used again. */
+static const struct region *lately_given_up(const struct origin *origin)
+{
+	enum { MAX_SEARCHED = 1024 };
+	const struct link *all = &origin->fastreg.all;
+	struct link *link = all->previous;
+
+	for (int i = 0; link != all && i < MAX_SEARCHED; i++, link = link->previous) {
+		const struct mr *mr = container_of(link, struct mr, in_model);
+
+		if (mr->given_up && mr->use.invalid_at && mr->use.ending == ENDING_LOCAL &&
+		    is_recent(origin, mr->use.invalid_at) &&
+		    !(is_recent(origin, origin->connections.flush.time) &&
+		      origin->connections.flush.time < mr->use.invalid_at))
+			return &mr->use;
+	}
+	return NULL;
+}
+
+static void name_suspect(const struct origin *origin, char words[SUSPECT_SIZE],
+			 struct evidence *evidence)
+{
+	const struct region *given_up = lately_given_up(origin);
+
+	if (!given_up)
+		return;
+	evidence_append(evidence, &given_up->life.evidence);
+	snprintf(words, SUSPECT_SIZE,
+		 " A call was given up %s earlier, and key 0x%x withdrawn: a server that then uses "
+		 "the key breaks the connection.",
+		 show_duration(elapsed(given_up->invalid_at, origin->now)).text,
+		 given_up->life.object.key);
+}
+
+static void begin_doubt(struct origin *origin, const char *peer)
+{
+	struct connection_model *model = &origin->connections;
+	struct doubt *doubt = &model->doubt;
+
+	doubt->peer = peer;
+	doubt->time = origin->now;
+	doubt->suspect[0] = '\0';
+	evidence_clear(&doubt->evidence);
+	name_suspect(origin, doubt->suspect, &doubt->evidence);
+	evidence_append(&doubt->evidence, &model->flush.evidence);
+	evidence_append(&doubt->evidence, &model->closing);
+}
+
+static void report_doubt(struct origin *origin)
+{
+	struct doubt *doubt = &origin->connections.doubt;
+
+	if (!doubt->peer)
+		return;
+	claim(origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "unexplained close",
+			       .fold = (uintptr_t)doubt->peer,
+			       .time = doubt->time,
+			       .object = &(struct object){ .peer = doubt->peer },
+			       .evidence = &doubt->evidence,
+			       .advice = "Record with 'rdmatrace record', which adds the RPC "
+					 "layer's reason where the kernel traces it." },
+	      "The trace does not show why the connection to %s was closed. Work was flushed "
+	      "first, as it is when a connection is lost, and at times in an unmount or an idle "
+	      "timeout.%s",
+	      doubt->peer, doubt->suspect);
+	doubt->peer = NULL;
+}
+
+/* `evidence` is what showed the loss; the trouble before it is put in front. */
+static void report_lost(struct origin *origin, const char *peer, const char *how,
+			const struct evidence *evidence)
+{
+	struct connection_model *model = &origin->connections;
+	bool failed = is_recent(origin, model->failure.time);
+	struct evidence all = { 0 };
+	char suspect[SUSPECT_SIZE] = "";
+
+	if (!failed)
+		name_suspect(origin, suspect, &all);
+	if (failed)
+		evidence_append(&all, &model->failure.evidence);
+	if (is_recent(origin, model->flush.time))
+		evidence_append(&all, &model->flush.evidence);
+	evidence_append(&all, evidence);
+	claim(origin,
+	      &(struct claim){ .rule = RULE_CONNECTION_LOST,
+			       .cause = "lost",
+			       .fold = (uintptr_t)peer,
+			       .object = &(struct object){ .peer = peer },
+			       .evidence = &all },
+	      "The connection to %s was lost%s. %s%s.%s",
+	      peer ? peer : "a peer that the trace does not name", how,
+	      failed ? "The first failure that was not a flush was "
+		     : "The trace shows no failure before it, other than flushes",
+	      failed ? model->failure.words : "", suspect);
+	evidence_free(&all);
+	model->failure.time = model->flush.time = model->call_flushed_at = 0;
+	model->closing_peer = model->doubt.peer = NULL;
+	map_put(&model->peers_down, (uintptr_t)peer, 0, model);
+}
+
+void connection_attempted(struct origin *origin, const struct connection_fact *fact)
+{
+	struct connection_model *model = &origin->connections;
+
+	if (fact->error >= 0) {
+		map_remove(&model->peers_down, (uintptr_t)fact->peer, 0);
+		map_remove(&model->attempts_failed, (uintptr_t)fact->peer, 0);
+		return;
+	}
+	map_put(&model->attempts_failed, (uintptr_t)fact->peer, 0, model);
+	if (!map_put(&model->peers_down, (uintptr_t)fact->peer, 0, model))
+		claim(origin,
+		      &(struct claim){ .rule = RULE_CONNECTION_LOST,
+				       .cause = "refused",
+				       .fold = (uintptr_t)fact->peer,
+				       .object = &(struct object){ .peer = fact->peer },
+				       .event = fact->event,
+				       .advice = "Check that the server listens for RDMA on that "
+						 "port, and that the link is up." },
+		      "No connection to %s could be made: %s.", fact->peer,
+		      show_errno(fact->error).text);
+}
+
+void connection_closed(struct origin *origin, const struct connection_fact *fact)
+{
+	struct connection_model *model = &origin->connections;
+	uint64_t *began = map_get(&model->teardowns, (uint32_t)fact->event->pid, 0);
+	char how[64] = "";
+
+	report_doubt(origin);
+	if (!began) {
+		began = xmalloc(sizeof(*began));
+		map_put(&model->teardowns, (uint32_t)fact->event->pid, 0, began);
+	}
+	*began = model->last_disconnect = origin->now;
+	origin->seen |= SEES_DISCONNECT;
+	model->closing_peer = NULL;
+	/* Each failed attempt to connect is cleaned up with a disconnect of its own. */
+	if (map_remove(&model->attempts_failed, (uintptr_t)fact->peer, 0))
+		return;
+	model->closing_peer = fact->peer;
+	evidence_clear(&model->closing);
+	evidence_add(&model->closing, fact->event, "disconnected");
+	/*
+	 * The kernel logs a disconnect after it has begun, so its own flushes can come first, and
+	 * so can the peer's answer.
+	 */
+	if (fact->reason == CLOSE_ORDERLY)
+		return;
+	if (fact->error < 0)
+		snprintf(how, sizeof(how), " with %s", show_errno(fact->error).text);
+
+	bool flushed = is_recent(origin, model->flush.time);
+
+	if (fact->error < 0 || is_recent(origin, model->failure.time) ||
+	    is_recent(origin, model->call_flushed_at) || (flushed && fact->reason == CLOSE_FORCED))
+		report_lost(origin, fact->peer, how, &model->closing);
+	else if (flushed)
+		begin_doubt(origin, fact->peer);
+}
+
+void connection_cut_off(struct origin *origin, const struct region *use)
+{
+	struct connection_model *model = &origin->connections;
+	char how[96];
+
+	/* The call may have ended inside a gap, and the unmap be that of an idle region. */
+	if (!model->closing_peer || !loss_none_since(&origin->loss, use->life.start_time))
+		return;
+	snprintf(how, sizeof(how),
+		 ": it was closed with calls in flight, one of them with key 0x%x",
+		 use->life.object.key);
+	report_lost(origin, model->closing_peer, how, &model->closing);
+}
+
+bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since)
+{
+	if (likely(origin->connections.last_disconnect < since))
+		return false;
+
+	const uint64_t *began = map_get(&origin->connections.teardowns, (uint32_t)pid, 0);
+
+	return began && *began >= since;
+}
+
+void connection_finish(struct origin *origin)
+{
+	struct connection_model *model = &origin->connections;
+
+	report_doubt(origin);
+	/* Flushes alone may be the tail of an unmount that began before the trace. */
+	if (!model->flush.time || origin->seen & SEES_DISCONNECT || !fastreg_any_exposed(origin))
+		return;
+
+	uint64_t end = origin->now;
+
+	origin->now = model->flush.time;
+	report_lost(origin, NULL, ": work was flushed with calls in flight",
+		    &(struct evidence){ 0 });
+	origin->now = end;
+}
+
+void connection_free(struct connection_model *model)
+{
+	map_free(&model->teardowns, free);
+	map_free(&model->peers_down, NULL);
+	map_free(&model->attempts_failed, NULL);
+	evidence_free(&model->failure.evidence);
+	evidence_free(&model->flush.evidence);
+	evidence_free(&model->doubt.evidence);
+	evidence_free(&model->closing);
+}

@@ -1,0 +1,72 @@
+/* Tells a connection that was lost from one that was closed, and teardown from other unmaps. */
+#pragma once
+
+#include "base/map.h"
+#include "model/region/region.h"
+
+/* Trouble that no disconnect has followed yet. */
+struct trouble {
+	uint64_t time; /* 0 if there is none */
+	char words[96];
+	struct evidence evidence;
+};
+
+enum { SUSPECT_SIZE = 192 };
+
+/* A disconnect that only flushes came before. Its teardown may yet show calls in flight. */
+struct doubt {
+	const char *peer; /* NULL if there is none */
+	uint64_t time;
+	char suspect[SUSPECT_SIZE];
+	struct evidence evidence;
+};
+
+struct connection_model {
+	uint64_t last_disconnect;
+	struct map teardowns;	    /* by the task that disconnected: when it last did */
+	struct map peers_down;	    /* those reported lost, until they connect again */
+	struct map attempts_failed; /* peers whose last attempt has not been cleaned up */
+	struct trouble failure;
+	struct trouble flush;
+	uint64_t call_flushed_at;
+	struct doubt doubt;
+
+	/* The last disconnect, while it seems orderly. */
+	const char *closing_peer;
+	struct evidence closing;
+};
+
+enum close_reason {
+	CLOSE_UNEXPLAINED,
+	CLOSE_ORDERLY, /* an unmount or an idle timeout */
+	CLOSE_FORCED,
+};
+
+struct connection_fact {
+	const struct event *event;
+	const char *peer;
+	int32_t error; /* a negative errno, or not negative */
+	enum close_reason reason;
+};
+
+void connection_attempted(struct origin *origin, const struct connection_fact *fact);
+void connection_closed(struct origin *origin, const struct connection_fact *fact);
+
+/* Something failed that takes a connection down; `what` is a noun, `how` a status or errno. */
+void connection_failing(struct origin *origin, const struct event *event, const char *what,
+			const char *how);
+
+/* `of_call` if the work was on a region of a call, which an orderly close never flushes. */
+void connection_flushed(struct origin *origin, const struct event *event, bool of_call);
+
+/* Teardown took this use away from its call. */
+void connection_cut_off(struct origin *origin, const struct region *use);
+
+/* Whether the task has begun a teardown since then. */
+bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
+
+/* Whether a failure, a flush or a disconnect has just been seen. */
+bool connection_is_down(const struct origin *origin);
+
+void connection_finish(struct origin *origin);
+void connection_free(struct connection_model *model);

@@ -1,0 +1,90 @@
+#include "model/core/call_stack.h"
+
+#include <inttypes.h>
+
+enum { MAX_FRAMES = 256 };
+
+struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id)
+{
+	struct call_stack *stack = map_get(stacks, id, 0);
+
+	if (!stack && id) {
+		stack = xcalloc(1, sizeof(*stack));
+		stack->id = id;
+		map_put(stacks, id, 0, stack);
+	}
+	return stack;
+}
+
+void call_stack_add(struct call_stack *stack, uint32_t depth, const struct frame *frame,
+		    bool is_named)
+{
+	if (!stack || (stack->is_named && !is_named))
+		return;
+	if (is_named && !stack->is_named)
+		stack->frames.count = stack->depth_seen = 0;
+	stack->is_named = is_named;
+	if (depth < stack->depth_seen || depth >= MAX_FRAMES)
+		return;
+	stack->depth_seen = depth + 1;
+	/* The libraries' inline wrappers are not where the program made the call. */
+	if (stack->frames.count || (!strstr(frame->file, "infiniband/verbs.h") &&
+				    !strstr(frame->file, "rdma/rdma_verbs.h")))
+		*vector_push(&stack->frames) = *frame;
+}
+
+bool frame_is_in_library(const struct frame *frame)
+{
+	const char *ending = strstr(basename(frame->module), ".so");
+
+	return ending && (!ending[3] || ending[3] == '.');
+}
+
+bool call_stack_passes_through(const struct call_stack *stack, const char *module)
+{
+	for (size_t i = 0; stack && i < stack->frames.count; i++)
+		if (!strncmp(basename(stack->frames.items[i].module), module, strlen(module)))
+			return true;
+	return false;
+}
+
+void frame_describe(struct buf *out, const struct frame *frame)
+{
+	if (*frame->function)
+		buf_addf(out, "%s (", frame->function);
+	if (*frame->file)
+		buf_addf(out, "%s:%u", basename(frame->file), frame->line);
+	else
+		buf_addf(out, "%s+0x%" PRIx64, basename(frame->module), frame->offset);
+	if (*frame->function)
+		buf_addc(out, ')');
+}
+
+void call_stack_add_place(struct buf *out, const struct call_stack *stack)
+{
+	if (!stack || !stack->frames.count)
+		return;
+	buf_adds(out, " in ");
+	frame_describe(out, &stack->frames.items[0]);
+
+	size_t own = 0;
+
+	while (own < stack->frames.count && frame_is_in_library(&stack->frames.items[own]))
+		own++;
+	if (!own || own == stack->frames.count ||
+	    !strcmp(stack->frames.items[own].function, "_start"))
+		return;
+	buf_adds(out, " under ");
+	frame_describe(out, &stack->frames.items[own]);
+}
+
+static void free_stack(void *stack)
+{
+	free(((struct call_stack *)stack)->frames.items);
+	free(stack);
+}
+
+void call_stacks_free(struct map *stacks)
+{
+	map_free(stacks, free_stack);
+}

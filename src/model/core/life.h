@@ -1,0 +1,81 @@
+/* What regions, pins and waits have in common, and what findings point at. */
+#pragma once
+
+#include "model/core/call_stack.h"
+#include "model/core/evidence.h"
+
+enum object_part {
+	HAS_KEY = 1 << 0,
+	HAS_MR = 1 << 1,
+	HAS_MR_POINTER = 1 << 2, /* `mr` is an address, as old kernels name a region */
+	HAS_ADDR = 1 << 3,
+	HAS_LEN = 1 << 4,
+	HAS_QPN = 1 << 5,
+	HAS_PID = 1 << 6,
+	HAS_XID = 1 << 7,
+};
+
+struct object {
+	unsigned has; /* of enum object_part */
+	uint32_t key;
+	uint32_t qpn;
+	uint32_t xid;
+	int32_t pid;
+	uint64_t mr;
+	uint64_t addr;
+	uint64_t len;
+	const char *device; /* these may be NULL; see analysis_intern() */
+	const char *peer;
+	const char *process_name; /* with the cgroup, as /proc had them */
+	const char *cgroup;
+	const struct trace *trace;
+	const struct call_stack *made_at;
+	const struct call_stack *ended_at; /* where it was deregistered or unmapped */
+};
+
+enum life_kind { LIFE_REGION, LIFE_BUFFER, LIFE_PIN, LIFE_WAIT };
+
+enum life_end {
+	LIFE_OPEN, /* still live when the trace ends */
+	LIFE_ENDED,
+	LIFE_END_LOST,	   /* it may have ended in a gap */
+	LIFE_END_UNTRACED, /* no event marks the end of such a life */
+};
+
+struct life {
+	enum life_kind kind;
+	enum life_end end;
+	bool start_seen; /* otherwise `start_time` is when it was first met */
+	bool is_vouched; /* its start is unseen, but the kernel said that it exists */
+	bool is_kernels; /* its pid is only the task that happened to run */
+	uint64_t start_time;
+	uint64_t last_time;
+	const char *family;  /* the driver's word for it, such as "nfs" */
+	const char *outcome; /* one static word */
+	struct object object;
+	struct evidence evidence;
+};
+
+/* Joins events of one call chain. Every CPU has an idle task with pid 0. */
+static inline uint64_t task_of(const struct event *event)
+{
+	return (uint32_t)event->pid | (event->pid ? 0 : (uint64_t)(uint32_t)event->cpu << 32);
+}
+
+/* Keeps the memory of the life before. */
+static inline void life_begin(struct life *life, const struct event *event, bool start_seen)
+{
+	life->end = LIFE_OPEN;
+	life->start_seen = start_seen;
+	life->start_time = life->last_time = event->time;
+	life->object = (struct object){ .has = event->pid >= 0 ? HAS_PID : 0,
+					.pid = event->pid,
+					.trace = event->type->trace };
+	evidence_clear(&life->evidence);
+}
+
+static inline void life_note(struct life *life, const struct event *event, const char *meaning)
+{
+	life->last_time = event->time;
+	evidence_add(&life->evidence, event, meaning);
+}

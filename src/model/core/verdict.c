@@ -1,0 +1,117 @@
+#include "model/core/verdict.h"
+
+#include "model/core/analysis.h"
+
+enum { MAX_UNSEEN = 64 };
+
+static void add_unseen(struct verdict *verdict, struct span text)
+{
+	for (size_t i = 0; i < verdict->not_seen.count; i++)
+		if (span_is(text, verdict->not_seen.items[i]))
+			return;
+	if (verdict->not_seen.count < MAX_UNSEEN)
+		*vector_push(&verdict->not_seen) = xstrndup(text.text, text.length);
+}
+
+static struct span first_sentence(const char *text)
+{
+	const char *end = strstr(text, ". ");
+	size_t length = end ? (size_t)(end - text) : strlen(text);
+
+	return (struct span){ text, length - (!end && length && text[length - 1] == '.') };
+}
+
+void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->findings.list.count; i++) {
+		const struct finding *finding = &analysis->findings.list.items[i];
+
+		if (finding->rule == RULE_NOT_VISIBLE || finding->rule == RULE_EVENTS_LOST)
+			add_unseen(verdict, first_sentence(finding->message));
+	}
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+
+		if (origin_is_of_program(origin) && !origin->program.command)
+			add_unseen(verdict,
+				   span_of("The recording lacks the program's exit status"));
+	}
+}
+
+static enum reservation doubt_about(const struct origin *origin)
+{
+	const struct program_model *program = &origin->program;
+
+	if (program_next_failure(program, &(size_t){ 0 }))
+		return DOUBT_FAILED;
+	if (program->command && !program->command_has_ended)
+		return DOUBT_UNFINISHED;
+	if (origin->trace->damage.count && !program->command_has_ended)
+		return DOUBT_UNSEEN;
+	if (origin->loss.causes & 1U << GAP_DAMAGED || program->hides_traffic ||
+	    (origin_is_of_program(origin) && origin->loss.events))
+		return DOUBT_UNSEEN;
+	/* Silence means something only where rdmatrace itself was listening. */
+	if (!origin->rdma_events && !origin->watches_rdma &&
+	    (!origin_is_of_program(origin) || program->has_untraced))
+		return DOUBT_UNSEEN;
+	return DOUBT_NONE;
+}
+
+void verdict_decide(struct verdict *verdict, const struct analysis *analysis)
+{
+	verdict->regions = analysis->regions.uses + analysis->regions.begun_earlier;
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+		const struct program_model *program = &origin->program;
+		enum reservation doubt = doubt_about(origin);
+
+		verdict->doubt = doubt > verdict->doubt ? doubt : verdict->doubt;
+		if (origin_is_of_program(origin))
+			verdict->processes += max_u64(program->processes, program->command != NULL);
+		verdict->qps += program->qps;
+		verdict->requests += program->requests;
+		verdict->counts_requests |= program->command && origin_is_of_program(origin);
+	}
+	verdict->result = analysis->findings.at_level[LEVEL_ERROR] ? RESULT_FAULTS
+			  : verdict->doubt			   ? RESULT_INCONCLUSIVE
+								   : RESULT_CLEAN;
+}
+
+const char *result_name(enum result result)
+{
+	return result == RESULT_FAULTS	       ? "faults"
+	       : result == RESULT_INCONCLUSIVE ? "inconclusive"
+					       : "clean";
+}
+
+const char *verdict_advice(const struct verdict *verdict)
+{
+	if (verdict->result != RESULT_INCONCLUSIVE)
+		return NULL;
+	if (verdict->doubt == DOUBT_UNSEEN)
+		return "The notes below say what is missing, and how to record it.";
+	if (verdict->doubt == DOUBT_UNFINISHED)
+		return "If the program is still running, report again once it has ended. If its "
+		       "recorder was killed, record again, and stop the job with SIGTERM first.";
+	if (!verdict->processes)
+		return "Read the command's own output first, as the cause may lie outside RDMA. If "
+		       "it "
+		       "uses libibverbs, 'rdmatrace run -- COMMAND' shows its requests.";
+	if (!verdict->regions && !verdict->qps)
+		return "It had registered no memory and made no queue pair, so start with its own "
+		       "output. If setting up RDMA is what failed, run 'rdmatrace doctor', and "
+		       "record the kernel's side with 'sudo rdmatrace record -- COMMAND'.";
+	return "Read the program's own output first, as the cause may lie outside RDMA. Then "
+	       "record "
+	       "every peer under 'rdmatrace run --all', which keeps each request, and give all the "
+	       "files to 'rdmatrace report'. 'sudo rdmatrace record' adds the kernel's side.";
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	for (size_t i = 0; i < verdict->not_seen.count; i++)
+		free(verdict->not_seen.items[i]);
+	free(verdict->not_seen.items);
+	*verdict = (struct verdict){ 0 };
+}

@@ -1,0 +1,48 @@
+/* Work completions: their status codes, and the rule on those that fail. */
+#pragma once
+
+#include "model/core/life.h"
+#include "model/core/rules.h"
+
+struct origin;
+
+/* The verbs codes, the same in the kernel and in user space. */
+enum wc_status {
+	WC_SUCCESS = 0,
+	WC_LOCAL_LENGTH = 1,
+	WC_LOCAL_QP_OPERATION = 2,
+	WC_LOCAL_PROTECTION = 4,
+	WC_FLUSH = 5,
+	WC_LOCAL_ACCESS = 8,
+	WC_REMOTE_INVALID = 9,
+	WC_REMOTE_ACCESS = 10,
+	WC_REMOTE_OPERATION = 11,
+	WC_RETRY_EXCEEDED = 12,
+	WC_RNR_RETRY_EXCEEDED = 13,
+	WC_REMOTE_INVALID_DATAGRAM = 15,
+	WC_REMOTE_ABORT = 16,
+	WC_RESPONSE_TIMEOUT = 20,
+};
+
+/* Such as "REM_ACCESS_ERR". */
+const char *wc_status_name(uint32_t status);
+
+struct completion_fact {
+	const struct event *event;
+	const char *work; /* static, such as "A local invalidation" */
+	uint32_t status;
+	uint32_t vendor_code;
+	struct object object;	     /* as far as the event tells */
+	const struct region *region; /* that the work was on; may be NULL */
+	bool region_has_event;	     /* its evidence already holds this completion */
+
+	/* For a verdict that was put off, in place of the event and the region. */
+	const struct evidence *evidence;
+	uint64_t time;
+	const char *more; /* sentences to add */
+	const char *advice;
+	enum level level; /* 0 for the rule's own */
+};
+
+/* For a status that is neither success nor flush. */
+void completion_failed(struct origin *origin, const struct completion_fact *fact);

@@ -1,0 +1,100 @@
+/* A program's queue pairs: how each is set up, and which, in any input, is its peer. */
+#pragma once
+
+#include "base/multimap.h"
+#include "model/region/domain.h"
+#include "model/core/program.h"
+
+struct origin;
+
+struct qp_address {
+	uint32_t qpn;
+	uint32_t lid;
+	const char *gid; /* interned; NULL if there is none */
+	uint32_t psn;	 /* of the packets that this end sends */
+};
+
+struct qp_setup {
+	const char *device;
+	int32_t process;
+	struct domain domain;
+	uint64_t shared_queue; /* 0 if it has a receive queue of its own */
+	struct domain shared_domain;
+	bool reliable;
+	bool is_drivers_own; /* of a type that its vendor defines */
+	bool ready;	     /* to receive */
+	uint32_t access;
+	uint32_t port;
+	struct qp_address own, peer;
+	uint32_t timeout_code, retries, rnr_retries, rnr_timer_code;
+};
+
+/* Of one try, in nanoseconds; 0 for none. A NIC may take longer. */
+static inline uint64_t qp_timeout(const struct qp_setup *setup)
+{
+	return setup->timeout_code ? UINT64_C(4096) << setup->timeout_code % 32 : 0;
+}
+
+/* One connection of one QP. */
+struct endpoint {
+	struct origin *origin;
+	struct qp_setup setup;
+	struct evidence evidence; /* its latest change */
+	uint64_t ready_at;	  /* 0 until it is connected */
+	uint64_t stopped_at;	  /* by the program */
+	uint64_t destroyed_at;
+	const struct fate *ended_with; /* its process, if the program never destroyed it */
+	uint64_t stalled_until;
+	uint64_t receives_dumped_at; /* when it was last shown to hold one */
+	uint64_t sends_dumped_at;
+	size_t dumped_send; /* that dump's oldest signalled one, among those waiting, from 1 */
+	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
+	/* Of the requests that share a failed one's wr_id. */
+	unsigned suspects, suspects_cleared;
+	const struct owned *cleared_region; /* one of theirs, in a GPU if any is */
+	bool kept;			    /* a request that awaits its verdict is about it */
+	bool failed;			    /* and a finding says why */
+	bool key_at_fault;		    /* and that finding is on a key */
+	struct link in_pair;
+	struct link in_model;
+};
+
+/* A time in which a receive queue was empty. */
+struct drought {
+	uint64_t start, end;
+	struct evidence evidence;
+};
+
+struct endpoint_model {
+	struct link live;
+	struct link dead;
+	size_t dead_count;
+	struct link kept;
+	struct map by_number;
+	struct map by_pair;
+	struct map droughts; /* the latest of each queue */
+};
+
+void endpoint_changed(struct origin *origin, const struct event *event,
+		      const struct qp_setup *setup);
+void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
+void endpoint_process_ended(struct endpoint_model *model, struct fate *fate);
+struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device,
+			       uint32_t qpn);
+
+bool endpoint_any_of(const struct endpoint_model *model, int32_t process);
+
+/* NULL unless exactly one fits. */
+struct endpoint *endpoint_peer(const struct endpoint *endpoint);
+
+/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
+uint64_t endpoint_time_facing_out(const struct endpoint_model *model, int32_t process,
+				  uint64_t since, uint64_t least);
+
+/* A receive has been posted to an empty queue: a QP's, or else a shared one. */
+void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
+		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since);
+const struct drought *endpoint_last_drought(const struct endpoint *endpoint);
+
+void endpoint_init(struct endpoint_model *model);
+void endpoint_free(struct endpoint_model *model);

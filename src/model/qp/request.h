@@ -1,0 +1,92 @@
+/*
+ * A program's work requests that failed, were slow, or never completed. The verdict waits for
+ * the end, because the peer's side may be in another file, on another clock.
+ */
+#pragma once
+
+#include "model/qp/qp.h"
+#include "model/region/user.h"
+
+enum request_reason {
+	REQUEST_FAILED,
+	REQUEST_SLOW,
+	REQUEST_UNMAPPED,
+	REQUEST_OUTSTANDING,
+	REQUEST_DONE,
+	REQUEST_SUSPECT,   /* it may be the one that a failed completion is about */
+	REQUEST_ABANDONED, /* the program stopped waiting for it */
+};
+
+/* What an opcode needs. */
+struct operation {
+	const char *name; /* with its article, as a sentence starts */
+	uint32_t local_access;
+	uint32_t remote_access; /* 0 if it names no remote memory */
+	bool takes_receive;	/* of the peer's */
+	bool is_receive;
+};
+
+struct request_fact {
+	const char *family;
+	const char *device;
+	int32_t process;
+	uint32_t qpn;
+	enum request_reason reason;
+	const struct operation *operation;
+	uint32_t status, vendor_code;
+	uint64_t posted;	/* 0 if the request is unknown, and then so are its keys */
+	uint64_t pending_until; /* it is known not to have completed by then */
+	bool is_quiet;		/* it is known not to be signalled */
+	bool has_buffer;
+	uint32_t lkey;
+	uint64_t address, length;
+	uint32_t rkey;
+	uint64_t remote_address, total_length;
+	int64_t rnr_naks; /* that its port has counted lately; -1 if unknown */
+};
+
+struct request {
+	struct request_fact fact;
+	uint64_t time;
+	struct endpoint *endpoint; /* may be NULL */
+	struct evidence evidence;
+	uint64_t stall_start, stall; /* how long it is known to have waited for a receive */
+	bool peer_was_empty;
+};
+
+/* An error that the device reported apart from any completion. */
+struct device_error {
+	const char *what; /* static */
+	struct object object;
+	uint64_t time;
+	struct endpoint *endpoint; /* may be NULL */
+	struct evidence evidence;
+};
+
+struct port_outage {
+	const char *device;
+	uint32_t port;		 /* 0 if the recording does not say */
+	uint64_t down_at, up_at; /* as the program learned; 0 while it lasts */
+	struct evidence evidence;
+};
+
+struct request_model {
+	VECTOR(struct request) waiting;
+	VECTOR(struct device_error) errors;
+	VECTOR(struct port_outage) outages;
+	bool has_nak_counter, naks_counted; /* on any port */
+};
+
+void request_seen(struct origin *origin, const struct event *event,
+		  const struct request_fact *fact);
+void request_device_error(struct origin *origin, const struct event *event,
+			  const struct object *object, const char *what);
+void request_port_changed(struct origin *origin, const struct event *event, const char *device,
+			  uint32_t port, bool is_up);
+
+/* Each is called for every origin in turn: first the causes, then what may only be their effects.
+ */
+void request_judge_causes(struct origin *origin);
+void request_judge_effects(struct origin *origin);
+void request_judge_device_errors(struct origin *origin);
+void request_free(struct request_model *model);

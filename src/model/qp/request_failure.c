@@ -1,0 +1,294 @@
+#include "model/qp/request_failure.h"
+
+#include "base/units.h"
+#include "model/core/analysis.h"
+#include "model/qp/completion.h"
+#include "model/qp/request_keys.h"
+#include "model/qp/request_peer.h"
+#include "model/qp/request_wait.h"
+
+/* The tracer lists no more, so this many may not be all. */
+enum { MOST_SUSPECTS = 256 };
+
+static void describe_path(struct buf *out, const struct request *request)
+{
+	const struct qp_setup *setup = &request->endpoint->setup;
+
+	if (request->fact.posted)
+		buf_addf(out, " It had been posted %s before.",
+			 show_duration(elapsed(request->fact.posted, request->time)).text);
+	buf_addf(out, " The peer is QP 0x%x at ", setup->peer.qpn);
+	if (setup->peer.gid)
+		buf_addf(out, "GID %s", setup->peer.gid);
+	else
+		buf_addf(out, "LID %u", setup->peer.lid);
+	buf_addf(out, ", through port %u of %s, with timeout %u (%s) and retry count %u.",
+		 setup->port, setup->device, setup->timeout_code,
+		 setup->timeout_code ? show_duration(qp_timeout(setup)).text : "none",
+		 setup->retries);
+}
+
+static const char *describe_silence(struct buf *out, const struct origin *origin,
+				    const struct request *request, struct evidence *evidence)
+{
+	describe_path(out, request);
+	evidence_append(evidence, &request->endpoint->evidence);
+
+	const char *advice = request_describe_outage(out, origin, request, evidence);
+
+	if (!advice)
+		advice = request_describe_peer_end(out, origin, request);
+	return advice ? advice
+		      : "Check that the peer is alive with its QP in RTR or RTS, that both ends "
+			"chose "
+			"the right GID index and MTU, and the link's error counters.";
+}
+
+static bool is_in_gpu(const struct owned *region)
+{
+	return region->use.memory == MEMORY_DEVICE || region->use.memory == MEMORY_DMA_BUF;
+}
+
+static const char *describe_sound_key(struct buf *out, const struct origin *origin,
+				      const struct request *request, const struct owned *region)
+{
+	const struct request_fact *fact = &request->fact;
+	struct buf peer_end = { 0 };
+	const char *advice = fact->status == WC_REMOTE_ACCESS
+				     ? request_describe_peer_end(&peer_end, origin, request)
+				     : NULL;
+
+	if (fact->posted)
+		buf_addf(out,
+			 " Its key 0x%x, the range, the protection domain and the access flags",
+			 fact->status == WC_REMOTE_ACCESS ? fact->rkey : fact->lkey);
+	else
+		buf_adds(out, " Several requests share its wr_id, and the keys, ranges, protection "
+			      "domains and access flags of each");
+	buf_addf(out, " are all right%s%s", advice ? "." : ", so the cause lies in the platform.",
+		 buf_string(&peer_end));
+	buf_free(&peer_end);
+	if (advice)
+		return advice;
+	if (is_in_gpu(region))
+		return "This is GPU memory: check the peer-memory module, that ACS is off on the "
+		       "PCIe "
+		       "switches between GPU and NIC, and the IOMMU's mode. 'rdmatrace doctor' "
+		       "shows "
+		       "the first and last.";
+	return "Look in dmesg on the host that owns the memory for IOMMU or firmware errors, and "
+	       "run "
+	       "'rdmatrace doctor' there.";
+}
+
+/* What is left to say when no key is at fault. Returns the advice, or NULL for the rule's own. */
+static const char *describe_key(struct buf *out, struct origin *origin,
+				const struct request *request, enum key_use use,
+				enum key_verdict verdict, const struct owned *region)
+{
+	uint32_t key = use == KEY_LOCAL ? request->fact.lkey : request->fact.rkey;
+
+	if (verdict == KEY_FINE)
+		return describe_sound_key(out, origin, request, region);
+	if (verdict == KEY_FOREIGN) {
+		buf_addf(out,
+			 " Its key 0x%x is of process %d, and the QP that reached for it is not. "
+			 "That "
+			 "works only in an imported protection domain, which this recording does "
+			 "not show.",
+			 key, region->process);
+		return "Unless the two share a domain through ibv_import_pd, check how the key "
+		       "reaches "
+		       "this request: it may be from before a restart.";
+	}
+	if (verdict == KEY_UNKNOWN) {
+		buf_addf(out,
+			 " No region in the trace had key 0x%x then, which proves nothing: it may "
+			 "be a wrong number, or a memory window's.",
+			 key);
+		return "Check how the key reaches this request: lkey against rkey, byte order, and "
+		       "the order of the exchange.";
+	}
+	if (verdict == KEY_TOO_CLOSE)
+		buf_addf(out,
+			 " The peer's key 0x%x came or went within %s of it, which is too close "
+			 "for two hosts' clocks to tell the order (see --clock-skew).",
+			 key, show_duration(origin->analysis->settings.clock_skew).text);
+	if (verdict == KEY_OUT_OF_SIGHT)
+		claim(origin,
+		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+				       .cause = "peer",
+				       .time = request->time,
+				       .object = &(struct object){ .has = HAS_QPN,
+								   .qpn = request->fact.qpn,
+								   .device = request->fact.device },
+				       .advice = "Run the peer under 'rdmatrace run' too, and give "
+						 "both files to 'rdmatrace report'." },
+		      "Key 0x%x, which a request on QP 0x%x was refused for, could not be checked: "
+		      "its owner is not in the trace, or events were lost.",
+		      key, request->fact.qpn);
+	return NULL;
+}
+
+/* Likewise, for a failure that is about no key. */
+static const char *describe_request(struct buf *out, const struct request_fact *fact)
+{
+	if (fact->operation->is_receive &&
+	    (fact->status == WC_LOCAL_LENGTH || fact->status == WC_LOCAL_QP_OPERATION)) {
+		buf_addf(out, " It had room for %s byte%s.", show_count(fact->total_length).text,
+			 plural(fact->total_length));
+		return "Compare that with the length that the peer sent.";
+	}
+	if (fact->operation->takes_receive &&
+	    (fact->status == WC_REMOTE_OPERATION || fact->status == WC_REMOTE_INVALID))
+		return "The peer's receive may be too short or have a wrong key. Its own "
+		       "completion "
+		       "says which, once the peer polls it.";
+	if (!fact->posted)
+		buf_adds(out, " The tracer could not tell which request this was; give each a "
+			      "wr_id of its own.");
+	return NULL;
+}
+
+/* EFA's QPs outlive a failed request. mlx5's DC QPs have the same type, but larger vendor codes. */
+static bool is_on_efa(const struct request *request)
+{
+	enum { EFA_CODES = 0x40 };
+
+	return request->endpoint && request->endpoint->setup.is_drivers_own &&
+	       request->fact.vendor_code < EFA_CODES &&
+	       strncmp(request->fact.device, "mlx5", 4) != 0;
+}
+
+static bool ended_badly(const struct origin *origin, int32_t process)
+{
+	const struct fate *fate;
+
+	for (size_t at = 0; (fate = program_next_failure(&origin->program, &at));)
+		if (fate->pid == process)
+			return true;
+	return false;
+}
+
+/* Why a failure is no fault, or NULL. */
+static const char *excuse(const struct origin *origin, const struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+	bool peer_has_left = fact->status == WC_REMOTE_INVALID_DATAGRAM ||
+			     fact->status == WC_REMOTE_ABORT || fact->status == WC_RESPONSE_TIMEOUT;
+
+	if (!is_on_efa(request))
+		return NULL;
+	if (fact->status == WC_RNR_RETRY_EXCEEDED)
+		return " On EFA this is flow control: the QP goes on, and libfabric sends again.";
+	if (peer_has_left && !fact->operation->remote_access && !ended_badly(origin, fact->process))
+		return " On EFA the QP goes on, and libfabric expects this of a greeting to a peer "
+		       "that "
+		       "has left.";
+	return NULL;
+}
+
+static void report_failure(struct origin *origin, const struct request *request,
+			   struct completion_fact fact)
+{
+	fact.work = request->fact.operation->name;
+	fact.status = request->fact.status;
+	fact.vendor_code = request->fact.vendor_code;
+	fact.time = request->time;
+	completion_failed(origin, &fact);
+}
+
+static bool suspects_are_cleared(const struct endpoint *endpoint)
+{
+	return endpoint && endpoint->suspects && endpoint->suspects < MOST_SUSPECTS &&
+	       endpoint->suspects_cleared == endpoint->suspects;
+}
+
+void request_judge_suspect(struct origin *origin, const struct request *request)
+{
+	enum key_use use = request->fact.status == WC_LOCAL_PROTECTION ? KEY_LOCAL : KEY_REMOTE;
+	struct endpoint *endpoint = request->endpoint;
+	const struct owned *region;
+
+	if (!endpoint || endpoint->key_at_fault)
+		return;
+	endpoint->suspects++;
+	if (request_check_key(origin, request, use, &region) != KEY_FINE)
+		return;
+	endpoint->suspects_cleared++;
+	if (!endpoint->cleared_region || is_in_gpu(region))
+		endpoint->cleared_region = region;
+}
+
+void request_judge_failure(struct origin *origin, const struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+	bool remote = fact->status == WC_REMOTE_ACCESS || fact->status == WC_REMOTE_INVALID;
+	enum key_use use = remote ? KEY_REMOTE : KEY_LOCAL;
+	enum key_verdict verdict = KEY_NOT_USED;
+	const struct owned *region = NULL;
+	struct evidence evidence = { 0 };
+	struct buf more = { 0 };
+
+	if (!fact->posted && request->endpoint && request->endpoint->key_at_fault)
+		return;
+	if (excuse(origin, request)) {
+		report_failure(
+			origin, request,
+			(struct completion_fact){
+				.level = LEVEL_NOTE,
+				.object = request_object(request),
+				.evidence = &request->evidence,
+				.more = excuse(origin, request),
+				.advice = "Nothing, unless the program treats it as fatal." });
+		return;
+	}
+	if (request->endpoint)
+		request->endpoint->failed = true;
+	if (fact->status == WC_RNR_RETRY_EXCEEDED) {
+		if (!request_blame_death(origin, request, false))
+			request_judge_exhaustion(origin, request);
+		return;
+	}
+	if (remote || fact->status == WC_LOCAL_PROTECTION || fact->status == WC_LOCAL_LENGTH ||
+	    fact->status == WC_LOCAL_QP_OPERATION)
+		verdict = request_check_key(origin, request, use, &region);
+	if (verdict == KEY_FAULTY)
+		return;
+	if (!fact->posted && suspects_are_cleared(request->endpoint)) {
+		verdict = KEY_FINE;
+		region = request->endpoint->cleared_region;
+	}
+	if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_RETRY_EXCEEDED &&
+	    request_blame_death(origin, request,
+				fact->status == WC_REMOTE_ACCESS && verdict == KEY_FINE))
+		return;
+
+	bool is_about_keys =
+		(fact->posted || verdict == KEY_FINE) &&
+		(fact->status == WC_REMOTE_ACCESS || fact->status == WC_LOCAL_PROTECTION);
+	const char *advice = is_about_keys
+				     ? describe_key(&more, origin, request, use, verdict, region)
+				     : describe_request(&more, fact);
+	struct object object = request_object(request);
+
+	if (is_about_keys && fact->posted && verdict != KEY_NOT_USED) {
+		object.has |= HAS_KEY;
+		object.key = remote ? fact->rkey : fact->lkey;
+		object.made_at =
+			region && verdict != KEY_UNKNOWN ? region->use.life.object.made_at : NULL;
+	}
+	if (fact->status == WC_RETRY_EXCEEDED && request->endpoint)
+		advice = describe_silence(&more, origin, request, &evidence);
+	else if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_REMOTE_OPERATION &&
+		 !(is_about_keys && verdict == KEY_FINE))
+		request_describe_peer_end(&more, origin, request);
+	evidence_append(&evidence, &request->evidence);
+	report_failure(origin, request,
+		       (struct completion_fact){ .object = object,
+						 .evidence = &evidence,
+						 .more = buf_string(&more),
+						 .advice = advice });
+	evidence_free(&evidence);
+	buf_free(&more);
+}

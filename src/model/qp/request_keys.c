@@ -1,0 +1,367 @@
+#include "model/qp/request_keys.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "model/core/analysis.h"
+#include "model/qp/completion.h"
+
+/* One side of a request: its own buffer, or the peer's. */
+struct side {
+	struct origin *origin; /* of the request */
+	const struct request *request;
+	enum key_use use;
+	uint32_t key;
+	uint64_t address, length;
+	uint32_t access;
+	const struct endpoint
+		*endpoint; /* that owns the memory; may be NULL if it is the request's own */
+	struct origin *owner;
+	struct owned *region;
+	const struct owned *successor; /* has the key by now, and is not what was meant; or NULL */
+	uint64_t posted, completed;    /* on the owner's clock */
+};
+
+struct object request_object(const struct request *request)
+{
+	return (struct object){ .has = HAS_QPN | HAS_PID,
+				.qpn = request->fact.qpn,
+				.pid = request->fact.process,
+				.device = request->fact.device };
+}
+
+static enum key_verdict find_side(struct origin *origin, const struct request *request,
+				  enum key_use use, struct side *side)
+{
+	const struct request_fact *fact = &request->fact;
+
+	if (use == KEY_LOCAL)
+		*side = (struct side){ .key = fact->lkey,
+				       .address = fact->address,
+				       .length = fact->has_buffer ? fact->length : 0,
+				       .access = fact->operation->local_access,
+				       .endpoint = request->endpoint };
+	else
+		*side = (struct side){
+			.key = fact->rkey,
+			.address = fact->remote_address,
+			.length = fact->operation->remote_access ? fact->total_length : 0,
+			.access = fact->operation->remote_access,
+			.endpoint = request->endpoint ? endpoint_peer(request->endpoint) : NULL
+		};
+	if (!fact->posted || !side->length ||
+	    (use == KEY_LOCAL && owned_is_null_key(&origin->owned, fact->device, fact->lkey)))
+		return KEY_NOT_USED;
+	if (use != KEY_LOCAL && !side->endpoint)
+		return KEY_OUT_OF_SIGHT;
+	side->origin = origin;
+	side->request = request;
+	side->use = use;
+	side->owner = use == KEY_LOCAL ? origin : side->endpoint->origin;
+	side->posted = origin_time_for(side->owner, origin, fact->posted);
+	side->completed = origin_time_for(side->owner, origin, request->time);
+	side->region = owned_find(&side->owner->owned,
+				  use == KEY_LOCAL ? fact->device : side->endpoint->setup.device,
+				  use, side->key, side->posted);
+	return side->region ? KEY_FINE : KEY_UNKNOWN;
+}
+
+/* A message may have landed before its buffer went, and only been polled after. */
+static bool is_proof(const struct side *side, const struct hole *hole)
+{
+	return !hole->is_lazy &&
+	       hole->time <= max_u64(side->posted, side->request->fact.pending_until);
+}
+
+/* `hole` may be NULL. The text goes on from "An RDMA Write on QP 0x11 failed with ...: ". */
+PRINTF_LIKE(5, 6)
+static enum key_verdict report(const struct side *side, enum rule rule, const char *advice,
+			       const struct hole *hole, const char *format, ...)
+{
+	const struct request *request = side->request;
+	const struct life *life = &side->region->use.life;
+	struct object object = life->object;
+	struct evidence evidence = { 0 };
+	struct buf text = { 0 };
+	va_list args;
+
+	buf_addf(&text, "%s on QP 0x%x ", request->fact.operation->name, request->fact.qpn);
+	if (rule != RULE_USE_AFTER_UNMAP) {
+		buf_addf(&text, "failed with %s (status %u): it ",
+			 wc_status_name(request->fact.status), request->fact.status);
+		if (request->endpoint)
+			request->endpoint->failed = request->endpoint->key_at_fault = true;
+	}
+	buf_addf(&text, "used %s 0x%x", side->use == KEY_LOCAL ? "lkey" : "rkey", side->key);
+	va_start(args, format);
+	buf_addv(&text, format, args);
+	va_end(args);
+	buf_addf(&text, ". The region, of %s, was registered", show_bytes(object.len).text);
+	if (side->owner != side->origin || side->region->process != request->fact.process)
+		buf_addf(&text, " by process %d%s%s", side->region->process,
+			 side->owner->host.name ? " on " : "",
+			 side->owner->host.name ? side->owner->host.name : "");
+	call_stack_add_place(&text, object.made_at);
+	if (side->successor) {
+		const struct life *later = &side->successor->use.life;
+
+		buf_addf(&text,
+			 ". The device has since given the key to another region, at 0x%" PRIx64,
+			 later->object.addr);
+		call_stack_add_place(&text, later->object.made_at);
+	}
+	object.has |= HAS_QPN;
+	object.qpn = request->fact.qpn;
+	object.key = side->key;
+	object.ended_at = hole ? hole->stack : rule == RULE_STALE_KEY ? object.ended_at : NULL;
+	evidence_append(&evidence, &life->evidence);
+	if (hole)
+		evidence_append(&evidence, &hole->evidence);
+	evidence_append(&evidence, &request->evidence);
+	claim(side->origin,
+	      &(struct claim){ .rule = rule,
+			       .level = hole && !is_proof(side, hole) ? LEVEL_WARNING : 0,
+			       .cause = side->use == KEY_LOCAL ? "lkey" : "rkey",
+			       .fold = object.made_at ? object.made_at->id : 0,
+			       .time = request->time,
+			       .advice = advice,
+			       .object = &object,
+			       .evidence = &evidence },
+	      "%s.", buf_string(&text));
+	evidence_free(&evidence);
+	buf_free(&text);
+	return KEY_FAULTY;
+}
+
+static uint64_t end_of(const struct owned *region)
+{
+	return region->ended_with ? region->ended_with->dead_by : region->ended_at;
+}
+
+static enum key_verdict report_stale(const struct side *side, uint64_t since, bool in_flight)
+{
+	const struct owned *region = side->region;
+	struct buf text = { 0 };
+
+	if (region->ended_with) {
+		buf_addf(&text, "its owner, process %d, ", region->process);
+		fate_describe(&text, region->ended_with);
+	} else {
+		buf_addf(&text, "%s %s", side->use == KEY_LOCAL ? "the program" : "the peer",
+			 region->use.ending == ENDING_EXIT ? "had ended" : "deregistered this key");
+	}
+	if (end_of(region) < since)
+		buf_addf(&text, " %s %s", show_duration(since - end_of(region)).text,
+			 in_flight ? "before the failure was seen" : "earlier");
+	else
+		buf_adds(&text, " at about that time");
+	call_stack_add_place(&text, region->use.life.object.ended_at);
+	report(side, RULE_STALE_KEY,
+	       region->ended_with ? "Exchange keys again on each new connection."
+				  : "Keep the region registered until every request that names it "
+				    "has completed, and tell the peer before a key goes.",
+	       NULL, ", but %s%s", buf_string(&text),
+	       in_flight ? ", with the request in flight" : "");
+	buf_free(&text);
+	return KEY_FAULTY;
+}
+
+static bool holds(const struct owned *region, uint64_t address, uint64_t length)
+{
+	const struct object *object = &region->use.life.object;
+	uint64_t distance = address - object->addr;
+
+	return address >= object->addr && distance <= object->len &&
+	       length <= object->len - distance;
+}
+
+/* A shared receive queue has a domain of its own. */
+static bool goes_by_shared_queue(const struct side *side)
+{
+	return side->endpoint->setup.shared_queue && side->request->fact.operation->is_receive;
+}
+
+static const struct domain *domain_of(const struct side *side)
+{
+	const struct qp_setup *setup = &side->endpoint->setup;
+
+	return goes_by_shared_queue(side) ? &setup->shared_domain : &setup->domain;
+}
+
+static enum likeness compare_domains(const struct side *side, const struct owned *region)
+{
+	return side->endpoint ? domains_compare(&region->domain, domain_of(side)) : DOMAINS_SAME;
+}
+
+static unsigned fit(const struct side *side, const struct owned *region, uint64_t length)
+{
+	return holds(region, side->address, length) *
+	       (1U + (compare_domains(side, region) == DOMAINS_SAME));
+}
+
+/*
+ * mlx5 and hns give a freed key, unchanged, to the next region. A request that does not even start
+ * in that one, and fits an earlier one exactly, was meant for the earlier.
+ */
+static void choose_region(struct side *side)
+{
+	const struct owned *latest = side->region;
+	unsigned best = fit(side, latest, 1);
+
+	for (struct owned *region = side->region;
+	     best < 2 && (region = owned_earlier(&side->owner->owned, region, side->use));) {
+		if (region->ended_at && fit(side, region, side->length) > best) {
+			best = fit(side, region, side->length);
+			side->region = region;
+			side->successor = latest;
+		}
+	}
+}
+
+static enum key_verdict check_range(const struct side *side)
+{
+	const struct object *object = &side->region->use.life.object;
+	uint64_t distance = side->address - object->addr;
+	bool before = side->address < object->addr;
+
+	if (holds(side->region, side->address, side->length))
+		return KEY_FINE;
+
+	uint64_t miss =
+		before ? object->addr - side->address : distance + side->length - object->len;
+
+	return report(side, RULE_OUT_OF_RANGE, NULL, NULL,
+		      " for %" PRIu64 " bytes at 0x%" PRIx64 ", which %s %" PRIu64
+		      " byte%s %s of its region, 0x%" PRIx64 " to 0x%" PRIx64,
+		      side->length, side->address, before ? "starts" : "ends", miss, plural(miss),
+		      before ? "before the start" : "past the end", object->addr,
+		      object->addr + object->len);
+}
+
+/* The faults that need no clock. */
+static enum key_verdict check_shape(const struct side *side)
+{
+	const struct owned *region = side->region;
+	const struct qp_setup *setup = side->endpoint ? &side->endpoint->setup : NULL;
+	enum likeness domains = compare_domains(side, region);
+
+	if (domains == DOMAINS_DIFFER)
+		return report(side, RULE_WRONG_PD, NULL, NULL,
+			      ", whose region is in protection domain 0x%" PRIx64
+			      " of process %d, while %sQP 0x%x is in 0x%" PRIx64 " of process %d",
+			      region->domain.id, region->process,
+			      goes_by_shared_queue(side) ? "the SRQ of " : "", setup->own.qpn,
+			      domain_of(side)->id, setup->process);
+	if (check_range(side) == KEY_FAULTY)
+		return KEY_FAULTY;
+	if (side->access & ~region->use.access)
+		return report(side, RULE_ACCESS_DENIED, NULL, NULL,
+			      ", whose region lacks %s (its flags are 0x%x)",
+			      access_name(side->access), region->use.access);
+	if (side->use == KEY_REMOTE && setup && side->access & ~setup->access)
+		return report(
+			side, RULE_ACCESS_DENIED,
+			"Set that flag in qp_access_flags when the peer moves its QP to INIT.",
+			NULL,
+			", whose region allows it, but the peer's QP 0x%x lacks %s in its "
+			"qp_access_flags",
+			setup->own.qpn, access_name(side->access));
+	return domains == DOMAINS_UNSURE && region->process != setup->process ? KEY_FOREIGN
+									      : KEY_FINE;
+}
+
+/* Its successor may connect before the recorder has seen a killed process go. */
+static bool was_restarted(const struct side *side)
+{
+	const struct fate *fate = side->region->ended_with;
+
+	return fate && fate->alive_until && side->endpoint &&
+	       fate->alive_until < side->endpoint->ready_at &&
+	       compare_domains(side, side->region) != DOMAINS_SAME;
+}
+
+enum key_verdict request_check_key(struct origin *origin, const struct request *request,
+				   enum key_use use, const struct owned **region)
+{
+	struct side side;
+	enum key_verdict verdict = find_side(origin, request, use, &side);
+
+	*region = side.region;
+	if (verdict != KEY_FINE)
+		return verdict;
+
+	uint64_t skew = origins_skew(origin, side.owner), born = side.region->use.life.start_time,
+		 ended = end_of(side.region);
+	bool reused = owned_key_was_reused(&side.owner->owned, side.region, use);
+
+	/* In a gap, the key may have gone to another region. */
+	if (!loss_none_since(&side.owner->loss, born) &&
+	    side.owner->loss.extent.start <= side.completed + skew)
+		return KEY_OUT_OF_SIGHT;
+	if (!skew && born > side.completed)
+		return KEY_UNKNOWN;
+	if (skew && reused &&
+	    (born + skew > side.posted ||
+	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
+		return KEY_TOO_CLOSE;
+	choose_region(&side);
+	if (side.successor)
+		return report_stale(&side, side.posted, false);
+	/* It went with the QP at the other end, and then that death is the cause. */
+	if (side.region->ended_with && side.endpoint &&
+	    side.region->ended_with == side.endpoint->ended_with)
+		return check_shape(&side);
+	if ((ended && ended + skew < side.posted) || was_restarted(&side))
+		return report_stale(&side, side.posted, false);
+	verdict = check_shape(&side);
+	if (verdict != KEY_FINE)
+		return verdict;
+	/* To deregister and then flush is ordinary teardown. */
+	if (ended && !skew && ended < side.completed && request->fact.status != WC_FLUSH)
+		return report_stale(&side, side.completed, true);
+	return ended && ended < side.completed + skew ? KEY_TOO_CLOSE : KEY_FINE;
+}
+
+bool request_check_unmapped(struct origin *origin, const struct request *request, enum key_use use)
+{
+	struct side side;
+
+	if (find_side(origin, request, use, &side) != KEY_FINE || origins_skew(origin, side.owner))
+		return false;
+
+	struct owned *region = side.region;
+	const struct life *life = &region->use.life;
+
+	if (region->ended_at || region->use.memory != MEMORY_HOST ||
+	    !loss_none_since(&side.owner->loss, life->start_time))
+		return false;
+
+	const struct hole *hole = owned_find_hole(
+		&side.owner->owned, region,
+		region->use.user_address + (side.address - life->object.addr), side.length,
+		request->fact.operation->is_receive ? side.completed : side.posted);
+	struct buf place = { 0 };
+
+	/* Only the tracer can tell that the process has no other mapping of them. */
+	if (hole && hole->is_shared && request->fact.reason != REQUEST_UNMAPPED)
+		return false;
+	if (!hole || region->reported_unmapped)
+		return hole;
+
+	bool was_posted = hole->time > side.posted;
+
+	region->reported_unmapped = true;
+	call_stack_add_place(&place, hole->stack);
+	report(&side, RULE_USE_AFTER_UNMAP, NULL, hole,
+	       " for memory at 0x%" PRIx64
+	       " that %s had unmapped %s %s%s%s. The NIC still uses the old pages, so the "
+	       "request can succeed with the wrong data",
+	       side.address, hole->how,
+	       show_duration(elapsed(hole->time, was_posted ? side.completed : side.posted)).text,
+	       was_posted ? "before its completion" : "earlier", buf_string(&place),
+	       was_posted ? ", with the receive posted" : "");
+	evidence_append(&region->use.life.evidence, &hole->evidence);
+	evidence_append(&region->use.life.evidence, &request->evidence);
+	buf_free(&place);
+	return true;
+}

@@ -1,0 +1,23 @@
+/* Checks a request's keys against the regions. Private to the model. */
+#pragma once
+
+#include "model/qp/request.h"
+
+enum key_verdict {
+	KEY_NOT_USED,
+	KEY_FAULTY,	  /* and a finding says how */
+	KEY_FINE,	  /* as are the range, the domain and the flags */
+	KEY_UNKNOWN,	  /* the trace has no region with it */
+	KEY_OUT_OF_SIGHT, /* the peer is not traced, or events were lost */
+	KEY_TOO_CLOSE,	  /* to its deregistration, for two hosts' clocks to tell */
+	KEY_FOREIGN,	  /* another process's, which may share the domain */
+};
+
+/* For a failed request. `*region` is the one that the key names, or NULL. */
+enum key_verdict request_check_key(struct origin *origin, const struct request *request,
+				   enum key_use use, const struct owned **region);
+
+/* Reports use-after-unmap. False if the trace shows no hole in that range. */
+bool request_check_unmapped(struct origin *origin, const struct request *request, enum key_use use);
+
+struct object request_object(const struct request *request);

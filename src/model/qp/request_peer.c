@@ -1,0 +1,207 @@
+#include "model/qp/request_peer.h"
+
+#include "base/units.h"
+#include "model/core/analysis.h"
+#include "model/qp/completion.h"
+
+/* How late an older recording, or a recorder that was held up, may have dated a death. */
+static const uint64_t STAMPED_WITHIN = 10 * NS_PER_S;
+
+/* From an empty poll to the next, in a program that keeps polling. */
+static const uint64_t POLLED_WITHIN = 100 * NS_PER_MS;
+
+/* A process that ends this soon after a failure of its own is taken to have ended of that. */
+static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
+
+static struct endpoint *peer_of(const struct request *request)
+{
+	return request->endpoint ? endpoint_peer(request->endpoint) : NULL;
+}
+
+/*
+ * Whether a peer that was there at `time` cannot be the cause. A time-out needs all its tries
+ * unanswered, so it is enough to have lived through half of them.
+ */
+static bool outlived(const struct origin *origin, const struct request *request,
+		     const struct endpoint *peer, uint64_t time)
+{
+	const struct qp_setup *setup = &request->endpoint->setup;
+	uint64_t tries = request->fact.status == WC_RETRY_EXCEEDED
+				 ? qp_timeout(setup) * min_u64(setup->retries, 7)
+				 : 0;
+	uint64_t halfway = max_u64(request->fact.posted, elapsed(tries / 2, request->time));
+
+	return time >
+	       origin_time_for(peer->origin, origin, halfway) + origins_skew(origin, peer->origin);
+}
+
+enum order { DIED_BEFORE, DIED_ABOUT_THEN, DIED_LATER };
+
+static enum order order_of_death(const struct origin *origin, const struct request *request,
+				 const struct endpoint *peer)
+{
+	const struct fate *fate = peer->ended_with;
+	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
+	uint64_t skew = origins_skew(origin, peer->origin);
+	uint64_t alive =
+		fate->alive_until ? fate->alive_until : elapsed(STAMPED_WITHIN, fate->dead_by);
+
+	if (outlived(origin, request, peer, alive))
+		return DIED_LATER;
+	if (fate->dead_by + skew <= failed)
+		return DIED_BEFORE;
+	/* One that exits of itself is dated exactly, or may well be answering this failure. */
+	return fate->how == PROCESS_KILLED || skew ? DIED_ABOUT_THEN : DIED_LATER;
+}
+
+static void describe_process(struct buf *out, const struct origin *origin,
+			     const struct endpoint *peer)
+{
+	buf_addf(out, "%d ", peer->ended_with->pid);
+	if (peer->origin != origin && peer->origin->host.name)
+		buf_addf(out, "on %s ", peer->origin->host.name);
+	fate_describe(out, peer->ended_with);
+}
+
+/* A living peer sends these too, so it must have been dying by when the answer can have come. */
+static bool may_have_answered(const struct origin *origin, const struct request *request,
+			      const struct endpoint *peer)
+{
+	const struct request_fact *fact = &request->fact;
+	uint64_t pending =
+		max_u64(fact->posted ? fact->posted : request->time, fact->pending_until);
+
+	return peer->ended_with->dead_by >
+	       origin_time_for(peer->origin, origin, pending) + POLLED_WITHIN;
+}
+
+bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound)
+{
+	const struct request_fact *fact = &request->fact;
+	const struct endpoint *peer = peer_of(request);
+
+	if (!peer || !peer->ended_with || peer->stopped_at || peer->failed)
+		return false;
+
+	const struct fate *fate = peer->ended_with;
+	enum order order = order_of_death(origin, request, peer);
+	/* A dying process loses its regions before its QPs, so a sound key is refused at once. */
+	bool was_dying = order == DIED_ABOUT_THEN && key_is_sound && fate->alive_until &&
+			 !origins_skew(origin, peer->origin);
+
+	if ((order != DIED_BEFORE && !was_dying) ||
+	    (fact->status != WC_RETRY_EXCEEDED && !key_is_sound &&
+	     may_have_answered(origin, request, peer)))
+		return false;
+	/* That failure has the finding, and this is its echo. */
+	if (fate->failed_at && elapsed(fate->failed_at, fate->dead_by) < ENDS_WITHIN)
+		return true;
+
+	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
+	struct evidence evidence = { 0 };
+	struct buf text = { 0 };
+
+	describe_process(&text, origin, peer);
+	buf_addf(&text,
+		 " while process %d still had work with it. %s on QP 0x%x failed with %s "
+		 "(status %u) ",
+		 fact->process, fact->operation->name, fact->qpn, wc_status_name(fact->status),
+		 fact->status);
+	if (was_dying)
+		buf_adds(&text, "as it was dying");
+	else
+		buf_addf(&text, "%s later", show_duration(elapsed(fate->dead_by, failed)).text);
+	evidence_append(&evidence, &peer->evidence);
+	evidence_append(&evidence, &fate->evidence);
+	evidence_append(&evidence, &request->evidence);
+	claim(peer->origin,
+	      &(struct claim){ .rule = RULE_PROCESS_DIED,
+			       .cause = "peer",
+			       .fold = (uint32_t)fate->pid,
+			       .time = min_u64(fate->dead_by, failed),
+			       .object = &(struct object){ .has = HAS_PID | HAS_QPN,
+							   .pid = fate->pid,
+							   .qpn = peer->setup.own.qpn,
+							   .device = peer->setup.device },
+			       .evidence = &evidence,
+			       .advice = fate_is_bad(fate) ? NULL
+							   : "Make that process wait, as with a "
+							     "barrier, until its peers' requests "
+							     "have completed." },
+	      "Process %s.", buf_string(&text));
+	evidence_free(&evidence);
+	buf_free(&text);
+	return true;
+}
+
+const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
+				      const struct request *request)
+{
+	const struct endpoint *peer = peer_of(request);
+
+	if (!peer)
+		return NULL;
+
+	uint64_t closed = peer->stopped_at ? peer->stopped_at : peer->destroyed_at;
+	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
+
+	if (peer->ended_with && !peer->stopped_at) {
+		enum order order = order_of_death(origin, request, peer);
+
+		if (order == DIED_LATER)
+			return NULL;
+		buf_adds(out, " The peer's process ");
+		describe_process(out, origin, peer);
+		if (order == DIED_BEFORE)
+			buf_addf(out, " %s before.",
+				 show_duration(failed - peer->ended_with->dead_by).text);
+		else
+			buf_adds(out, " at about that time, and the trace does not tell which came "
+				      "first.");
+		return "Find out from that process's own output why it ended. If it ended first, "
+		       "this failure is only an effect.";
+	}
+	if (!closed || closed + origins_skew(origin, peer->origin) >= failed ||
+	    outlived(origin, request, peer, closed))
+		return NULL;
+	buf_addf(out, " The peer's QP had been %s %s before.",
+		 peer->stopped_at ? "stopped" : "destroyed", show_duration(failed - closed).text);
+	return "Keep the peer's QP until the requests to it have completed, or stop sending first.";
+}
+
+static const struct port_outage *
+find_outage(const struct origin *origin, const struct request *request, const struct endpoint *end)
+{
+	const struct request_model *model = &end->origin->requests;
+	uint64_t failed = origin_time_for(end->origin, origin, request->time);
+	uint64_t posted = origin_time_for(end->origin, origin, request->fact.posted);
+
+	for (size_t i = model->outages.count; i--;) {
+		const struct port_outage *outage = &model->outages.items[i];
+
+		if (outage->device == end->setup.device &&
+		    (!outage->port || outage->port == end->setup.port) &&
+		    outage->down_at <= failed &&
+		    (!outage->up_at || (request->fact.posted && outage->up_at > posted)))
+			return outage;
+	}
+	return NULL;
+}
+
+const char *request_describe_outage(struct buf *out, const struct origin *origin,
+				    const struct request *request, struct evidence *evidence)
+{
+	const struct endpoint *const ends[] = { request->endpoint, peer_of(request) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const struct port_outage *outage =
+			ends[i] ? find_outage(origin, request, ends[i]) : NULL;
+
+		if (!outage)
+			continue;
+		buf_addf(out, " %s port had gone down.", i ? "The peer's" : "That");
+		evidence_append(evidence, &outage->evidence);
+		return "Look at that link: its cable, its switch port, and dmesg at this time.";
+	}
+	return NULL;
+}

@@ -1,0 +1,13 @@
+/* What had become of a request's peer, and of the way to it. Private to the model. */
+#pragma once
+
+#include "model/qp/request.h"
+
+/* Reports process-died if the end of the peer's process explains a status from 9 to 13. */
+bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound);
+
+/* Each adds a sentence if there is something to say, and then returns the advice for it. */
+const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
+				      const struct request *request);
+const char *request_describe_outage(struct buf *out, const struct origin *origin,
+				    const struct request *request, struct evidence *evidence);

@@ -1,0 +1,112 @@
+#include "model/qp/request_wait.h"
+
+#include "base/units.h"
+#include "model/core/analysis.h"
+#include "model/qp/request_keys.h"
+
+/* Less than this between a send and the peer's receive may be the time on the wire. */
+static const uint64_t SURE_OF_NAK = 5 * NS_PER_MS;
+
+static uint64_t peer_delay(const struct request *request)
+{
+	const struct endpoint *peer = request->endpoint ? endpoint_peer(request->endpoint) : NULL;
+
+	return peer ? rnr_delay_of_code(peer->setup.rnr_timer_code) : 0;
+}
+
+static void tell_rnr_model(struct origin *origin, const struct request *request, uint64_t start,
+			   uint64_t waited, enum qp_outcome outcome)
+{
+	rnr_inferred_wait(
+		origin,
+		&(struct inferred_wait){
+			.family = request->fact.family,
+			.object = request_object(request),
+			.evidence = &request->evidence,
+			.start = start,
+			.waited = waited,
+			.delay = peer_delay(request),
+			.outcome = outcome,
+			.retries =
+				request->endpoint ? (int)request->endpoint->setup.rnr_retries : -1,
+			.from_counters_alone = outcome != QP_EXHAUSTED && !request->peer_was_empty,
+		});
+}
+
+/* A completion that is merely polled late is no stall, so only time known to be spent counts. */
+bool request_measure_stall(struct origin *origin, struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+	struct endpoint *endpoint = request->endpoint;
+
+	if (!endpoint || !endpoint->setup.reliable || !fact->posted ||
+	    !fact->operation->takes_receive || elapsed(fact->posted, request->time) < SURE_OF_NAK)
+		return false;
+
+	const struct endpoint *peer = endpoint_peer(endpoint);
+	const struct drought *drought =
+		peer && !origins_skew(origin, peer->origin) ? endpoint_last_drought(peer) : NULL;
+	uint64_t start = max_u64(fact->posted, endpoint->stalled_until),
+		 end = min_u64(fact->pending_until, request->time);
+
+	if (drought) {
+		uint64_t first_nak = max_u64(start, max_u64(drought->start, peer->ready_at)),
+			 delay = max_u64(peer_delay(request), 1);
+		uint64_t empty = elapsed(first_nak, drought->end);
+
+		/* A send from before the queue ran dry may be the one that took the last receive.
+		 */
+		bool came_too_late = fact->posted >= drought->start ||
+				     end >= drought->start + SURE_OF_NAK || fact->rnr_naks > 0;
+
+		request->peer_was_empty =
+			(empty >= SURE_OF_NAK && came_too_late) ||
+			(empty && fact->rnr_naks > 0 && end > start + SURE_OF_NAK);
+		if (request->peer_was_empty) {
+			start = first_nak;
+			end = max_u64(end, min_u64(start + (empty + delay - 1) / delay * delay,
+						   request->time));
+			evidence_append(&request->evidence, &drought->evidence);
+		}
+	}
+	if (!request->peer_was_empty && (fact->rnr_naks <= 0 || elapsed(start, end) < SURE_OF_NAK))
+		return false;
+	request->stall_start = start;
+	request->stall = elapsed(start, end);
+	endpoint->stalled_until = request->time;
+	return true;
+}
+
+void request_judge_stall(struct origin *origin, const struct request *request)
+{
+	bool completed =
+		request->fact.reason == REQUEST_SLOW || request->fact.reason == REQUEST_DONE;
+	struct object object = request_object(request);
+
+	if (!origin->requests.has_nak_counter || origin->requests.naks_counted)
+		tell_rnr_model(origin, request, request->stall_start, request->stall,
+			       completed ? QP_RECOVERED : QP_CANCELLED);
+	else if (request->stall >= origin->analysis->settings.rnr_stall)
+		claim(origin,
+		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+				       .cause = "no naks",
+				       .time = request->time,
+				       .object = &object,
+				       .evidence = &request->evidence,
+				       .advice =
+					       "If it was neither long nor behind a long request, "
+					       "post receives on the peer earlier." },
+		      "%s on QP 0x%x was under way for %s while its peer had no receive posted. "
+		      "The "
+		      "port counted no RNR NAK, so it may not have arrived by then.",
+		      request->fact.operation->name, request->fact.qpn,
+		      show_duration(request->stall).text);
+}
+
+void request_judge_exhaustion(struct origin *origin, const struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+
+	tell_rnr_model(origin, request, fact->posted ? fact->posted : request->time,
+		       fact->posted ? elapsed(fact->posted, fact->pending_until) : 0, QP_EXHAUSTED);
+}

@@ -1,0 +1,176 @@
+#include "model/region/region.h"
+
+#include "model/core/analysis.h"
+
+const char *ending_name(enum ending ending)
+{
+	static const char *const names[ENDING_COUNT] = {
+		[ENDING_NONE] = "unknown",
+		[ENDING_REMOTE] = "remote",
+		[ENDING_LOCAL] = "local",
+		[ENDING_NEVER_REGISTERED] = "never-registered",
+		[ENDING_TEARDOWN] = "teardown",
+		[ENDING_UNSEEN] = "unseen",
+		[ENDING_DEREGISTERED] = "deregistered",
+		[ENDING_EXIT] = "leaked",
+	};
+
+	return names[ending];
+}
+
+static void count_bytes(struct region_totals *totals, uint64_t before, uint64_t now)
+{
+	totals->bytes += now - before;
+	totals->live_bytes += now - before;
+	totals->peak_bytes = max_u64(totals->peak_bytes, totals->live_bytes);
+}
+
+const char *region_type_name(enum region_type type)
+{
+	static const char *const names[] = { "fast-reg", "user", "dma", "fmr", "other" };
+
+	return names[type];
+}
+
+const char *memory_kind_name(enum memory_kind kind)
+{
+	static const char *const names[] = { "host", "device", "dma-buf", "on-demand" };
+
+	return names[kind];
+}
+
+/* On-demand paging pins nothing, and such a region may span the whole address space. */
+static uint64_t held_bytes(const struct region *region)
+{
+	return region->memory == MEMORY_ON_DEMAND ? 0 : region->life.object.len;
+}
+
+/* What it costs its owner. */
+static uint64_t charged_bytes(const struct region *region)
+{
+	return region->pinned ? region->pinned : held_bytes(region);
+}
+
+static void join_holder(struct origin *origin, struct region *region)
+{
+	region->holder = holder_of(origin, &region->life);
+	region->holder->registrations += region->life.start_seen;
+	region->holder->live_regions++;
+	region->holder->live_bytes += charged_bytes(region);
+}
+
+static void leave_holder(const struct origin *origin, struct region *region)
+{
+	struct holder *holder = region->holder;
+	uint64_t exposure;
+
+	region->holder = NULL;
+	/* The last figures of a recording show what is live when it ends. */
+	if (region->life.end == LIFE_OPEN && !region->ending)
+		return;
+	holder->last_time = origin->now;
+	holder->live_regions--;
+	holder->live_bytes -= charged_bytes(region);
+	if (!region_exposure(region, &exposure))
+		return;
+	holder->exposures++;
+	holder->exposure_sum += exposure;
+	holder->longest_exposure = max_u64(holder->longest_exposure, exposure);
+}
+
+void region_count_start(struct origin *origin, struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+
+	if (!region->life.start_seen) {
+		totals->begun_earlier++;
+		if (region->life.is_vouched)
+			join_holder(origin, region);
+		return;
+	}
+	totals->uses++;
+	if (region->endless) {
+		totals->bytes += region->life.object.len;
+		holder_of(origin, &region->life)->registrations++;
+		return;
+	}
+	if (unlikely(origin->registry.count))
+		registry_absorb(origin, region);
+	count_bytes(totals, 0, held_bytes(region));
+	if (region->registration_took)
+		histogram_add(&totals->registration, region->registration_took);
+	join_holder(origin, region);
+}
+
+void region_uncount(struct origin *origin, struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+
+	if (region->life.start_seen) {
+		totals->uses--;
+		totals->bytes -= region->life.object.len;
+
+		struct holder *holder = holder_of(origin, &region->life);
+
+		holder->registrations -= holder->registrations > 0;
+	} else {
+		totals->begun_earlier--;
+		region->life.end = LIFE_END_UNTRACED;
+		if (region->holder)
+			leave_holder(origin, region);
+	}
+}
+
+void region_correct_length(struct origin *origin, struct region *region, uint64_t length)
+{
+	if (region->holder) {
+		count_bytes(&origin->analysis->regions, region->life.object.len, length);
+		region->holder->live_bytes += length - region->life.object.len;
+	}
+	region->life.object.len = length;
+}
+
+static void rank_by_length(struct region_totals *totals, const struct life *life, uint64_t duration)
+{
+	size_t at = totals->longest_count;
+
+	if (at == LONGEST_KEPT && duration <= totals->longest[--at].duration)
+		return;
+	totals->longest_count = at + 1;
+	for (; at && totals->longest[at - 1].duration < duration; at--)
+		totals->longest[at] = totals->longest[at - 1];
+	totals->longest[at] =
+		(struct long_life){ life->object, life->start_time, duration, life->outcome };
+}
+
+void region_retire(struct origin *origin, struct region *region)
+{
+	struct region_totals *totals = &origin->analysis->regions;
+	struct life *life = &region->life;
+	uint64_t exposure;
+
+	life->outcome = life->end == LIFE_OPEN && region->ending != ENDING_EXIT
+				? "live"
+				: ending_name(region->ending);
+	if (region->endless && life->end == LIFE_END_UNTRACED) {
+		life->outcome = "untraced";
+		totals->endless += life->start_seen;
+	}
+	if (region->ending == ENDING_LOCAL && region->invalidating_at && region->invalid_at)
+		histogram_add(&totals->invalidation,
+			      elapsed(region->invalidating_at, region->invalid_at));
+	if (region_exposure(region, &exposure))
+		histogram_add(&totals->exposure, exposure);
+	totals->endings[region->ending]++;
+	if (life->start_seen && !region->endless) {
+		totals->live_bytes -= held_bytes(region);
+		totals->live_at_end += life->end == LIFE_OPEN;
+		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
+			rank_by_length(totals, life, elapsed(life->start_time, origin->now));
+	}
+	if (region->holder)
+		leave_holder(origin, region);
+	origin_retire(origin, life);
+	geometry_free(region->geometry);
+	region->geometry = NULL;
+}

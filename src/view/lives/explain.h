@@ -1,0 +1,30 @@
+/* Finds the lives that a question is about, and tells each with the findings on it. */
+#pragma once
+
+#include "base/output.h"
+#include "model/core/analysis.h"
+
+struct told_life {
+	uint64_t start_time;
+	char *story;
+};
+
+struct explanation {
+	struct object question; /* any of key, mr, addr, qpn and xid; all must fit */
+	struct output style;	/* only its colour and width are used */
+	uint64_t limit;
+	uint64_t found;
+	VECTOR(struct told_life) told;
+	VECTOR(struct object) objects; /* of those that were told */
+};
+
+void explanation_take(struct explanation *explanation, const struct life *life);
+
+/* False, with nothing written, if nothing fits the question. */
+bool explanation_write(struct explanation *explanation, struct output *out,
+		       const struct analysis *analysis);
+void explanation_free(struct explanation *explanation);
+
+/* The command that shows more about a finding. Nothing for one with no evidence. */
+void finding_command(struct buf *out, const struct finding *finding,
+		     const struct settings *settings);

@@ -1,0 +1,35 @@
+/* One row for each life of a kind: a table, CSV or JSON Lines. */
+#pragma once
+
+#include "base/output.h"
+#include "model/core/analysis.h"
+#include "view/lives/columns.h"
+
+enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
+
+struct listing {
+	struct analysis *analysis;
+	enum life_kind kind;
+	bool live_only;
+	bool with_partial; /* lives whose start is not in the trace */
+	bool has_pid;
+	uint64_t pid;
+	const char *device; /* may be NULL */
+	struct stretch window;
+	size_t sort_column;
+	bool descending;
+	uint64_t limit;
+
+	VECTOR(struct cell *) rows;
+	uint64_t partial_left_out;
+	uint64_t unknown_left_out; /* by live_only: their end cannot be seen */
+};
+
+/* Takes a column's name, with or without _us, and with "-" in front for descending. */
+bool listing_sort_by(struct listing *listing, const char *name);
+
+/* For observer.life, with the listing as its context. */
+void listing_take(void *context, const struct life *life);
+
+void listing_write(struct listing *listing, struct output *out, enum listing_format format);
+void listing_free(struct listing *listing);

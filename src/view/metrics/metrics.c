@@ -1,0 +1,304 @@
+/* Programs are written against these names: add freely, but never rename one. */
+#include "view/metrics/metrics.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "trace/names.h"
+
+enum { MAX_DEVICES = 64, MAX_LABEL_LENGTH = 200 };
+
+/* Powers of two are where the histograms are exact: from about 1 us to about 69 s. */
+enum { FIRST_BUCKET_BIT = 10, LAST_BUCKET_BIT = 36, BUCKET_STEP_BITS = 2 };
+
+enum figure {
+	LIVE_REGIONS,
+	LIVE_BYTES,
+	REGISTRATIONS,
+	EXPOSURE,
+	RNR_WAITS,
+	RNR_WAITED,
+	FIGURE_COUNT
+};
+
+static const struct {
+	const char *name;
+	bool in_seconds;
+	const char *help;
+} figures[FIGURE_COUNT] = {
+	[LIVE_REGIONS] = { "live_regions", false, "Memory regions and cached pins that are live." },
+	[LIVE_BYTES] = { "pinned_bytes", false, "Bytes in live regions and cached pins." },
+	[REGISTRATIONS] = { "registrations_total", false, "Registrations, maps and pins." },
+	[EXPOSURE] = { "exposed_seconds_total", true,
+		       "Time that ended regions were open to a peer." },
+	[RNR_WAITS] = { "rnr_waits_total", false, "Waits after a receiver-not-ready NAK." },
+	[RNR_WAITED] = { "rnr_wait_seconds_total", true, "Time lost in those waits." },
+};
+
+struct row {
+	char *labels;
+	const struct process_facts *process;
+	uint64_t figures[FIGURE_COUNT];
+};
+
+struct rows {
+	VECTOR(struct row) list;
+	struct map by_labels; /* the index, plus one */
+};
+
+static void add_label(struct buf *out, const char *name, struct span value)
+{
+	struct buf safe = { 0 };
+
+	value.length = min_u64(value.length, MAX_LABEL_LENGTH);
+	escape_terminal(&safe, value);
+	buf_addf(out, "%s%s=\"", out->length ? "," : "", name);
+	for (size_t i = 0; i < safe.length; i++) {
+		if (safe.data[i] == '"' || safe.data[i] == '\\')
+			buf_addc(out, '\\');
+		buf_addc(out, safe.data[i]);
+	}
+	buf_addc(out, '"');
+	buf_free(&safe);
+}
+
+static struct row *find_row(const struct rows *rows, struct buf *labels)
+{
+	uintptr_t place = (uintptr_t)map_get(&rows->by_labels,
+					     hash_bytes(buf_string(labels), labels->length), 0);
+
+	return place ? &rows->list.items[place - 1] : NULL;
+}
+
+/* Holders with equal labels share a row. Takes the labels over. */
+static void add_to_row(struct rows *rows, struct buf *labels, const struct holder *holder)
+{
+	const uint64_t values[FIGURE_COUNT] = { holder->live_regions,  holder->live_bytes,
+						holder->registrations, holder->exposure_sum,
+						holder->rnr_waits,     holder->rnr_waited };
+	struct row *row = find_row(rows, labels);
+
+	if (row) {
+		buf_free(labels);
+	} else {
+		row = vector_push(&rows->list);
+		*row = (struct row){ .labels = buf_string(labels), .process = holder->process };
+		map_put(&rows->by_labels, hash_bytes(labels->data, labels->length), 0,
+			(void *)(uintptr_t)rows->list.count);
+	}
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		row->figures[i] += values[i];
+}
+
+static void rows_free(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->list.count; i++)
+		free(rows->list.items[i].labels);
+	free(rows->list.items);
+	map_free(&rows->by_labels, NULL);
+}
+
+static void add_to_device(struct rows *devices, const struct holder *holder)
+{
+	struct buf labels = { 0 };
+
+	add_label(&labels, "device", span_of(holder->device ? holder->device : "unknown"));
+	if (devices->list.count >= MAX_DEVICES && !find_row(devices, &labels)) {
+		labels.length = 0;
+		add_label(&labels, "device", span_of("other"));
+	}
+	add_to_row(devices, &labels, holder);
+}
+
+struct ranked {
+	const struct holder *holder;
+	struct trace *trace;
+};
+
+static void add_to_process(struct rows *processes, const struct ranked *ranked)
+{
+	const struct holder *holder = ranked->holder;
+	const struct process_facts *facts = holder->process;
+	struct buf labels = { 0 }, pid = { 0 };
+
+	if (facts)
+		buf_add_decimal(&pid, (uint32_t)holder->pid);
+	add_label(&labels, "device", span_of(holder->device ? holder->device : "unknown"));
+	add_label(&labels, "pid", facts ? buf_span(&pid) : span_of("kernel"));
+	add_label(&labels, "process",
+		  !facts	? span_of(holder->family)
+		  : facts->name ? span_of(facts->name)
+				: trace_task_name(ranked->trace, holder->pid));
+	add_label(&labels, "cgroup", span_of(facts && facts->cgroup ? facts->cgroup : ""));
+	add_to_row(processes, &labels, holder);
+	buf_free(&pid);
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+	const struct holder *a = ((const struct ranked *)left)->holder,
+			    *b = ((const struct ranked *)right)->holder;
+
+	if (a->live_bytes != b->live_bytes)
+		return a->live_bytes > b->live_bytes ? -1 : 1;
+	if (a->last_time != b->last_time)
+		return a->last_time > b->last_time ? -1 : 1;
+	return a->pid < b->pid ? -1 : a->pid > b->pid;
+}
+
+/* Returns how many holders got no series of their own. */
+static uint64_t gather(const struct metrics *metrics, const struct analysis *analysis,
+		       struct rows *devices, struct rows *processes)
+{
+	VECTOR(struct ranked) all = { 0 };
+	const struct holder *holder;
+
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+
+		map_for_each(holder, &origin->holders.dropped)
+			add_to_device(devices, holder);
+		map_for_each(holder, &origin->holders.by_name) {
+			add_to_device(devices, holder);
+			if (holder->live_regions || !holder->process || !holder->process->has_ended)
+				*vector_push(&all) = (struct ranked){ holder, origin->trace };
+		}
+	}
+	if (all.count)
+		qsort(all.items, all.count, sizeof(*all.items), compare_holders);
+	for (size_t i = 0; i < all.count && i < metrics->max_processes; i++)
+		add_to_process(processes, &all.items[i]);
+	free(all.items);
+	return elapsed(metrics->max_processes, all.count);
+}
+
+static void write_header(struct buf *out, const char *prefix, const char *name, const char *type,
+			 const char *help)
+{
+	if (!type)
+		type = strstr(name, "_total") ? "counter" : "gauge";
+	buf_addf(out, "# HELP rdmatrace_%s%s %s\n# TYPE rdmatrace_%s%s %s\n", prefix, name, help,
+		 prefix, name, type);
+}
+
+static void write_value(struct buf *out, uint64_t value, bool in_seconds)
+{
+	if (in_seconds)
+		buf_addf(out, " %" PRIu64 ".%09" PRIu64 "\n", value / NS_PER_S, value % NS_PER_S);
+	else
+		buf_addf(out, " %" PRIu64 "\n", value);
+}
+
+static void write_single(struct buf *out, const char *name, uint64_t value, const char *help)
+{
+	write_header(out, "", name, NULL, help);
+	buf_addf(out, "rdmatrace_%s", name);
+	write_value(out, value, false);
+}
+
+static void write_rows(struct buf *out, const char *prefix, const struct rows *rows)
+{
+	for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+		write_header(out, prefix, figures[figure].name, NULL, figures[figure].help);
+		for (size_t i = 0; i < rows->list.count; i++) {
+			buf_addf(out, "rdmatrace_%s%s{%s}", prefix, figures[figure].name,
+				 rows->list.items[i].labels);
+			write_value(out, rows->list.items[i].figures[figure],
+				    figures[figure].in_seconds);
+		}
+	}
+}
+
+static void write_limits(struct buf *out, const struct rows *processes)
+{
+	write_header(
+		out, "process_", "memlock_limit_bytes", NULL,
+		"The process's limit over all devices; absent if it has none, or it is unknown.");
+	for (size_t i = 0; i < processes->list.count; i++) {
+		const struct row *row = &processes->list.items[i];
+
+		if (!row->process || !row->process->has_memlock ||
+		    row->process->memlock == UINT64_MAX)
+			continue;
+		buf_addf(out, "rdmatrace_process_memlock_limit_bytes{%s}", row->labels);
+		write_value(out, row->process->memlock, false);
+	}
+}
+
+static void write_histogram(struct buf *out, const char *name, const struct histogram *histogram,
+			    const char *help)
+{
+	write_header(out, "", name, "histogram", help);
+	for (unsigned bit = FIRST_BUCKET_BIT; bit <= LAST_BUCKET_BIT; bit += BUCKET_STEP_BITS) {
+		uint64_t bound = UINT64_C(1) << bit;
+
+		buf_addf(out, "rdmatrace_%s_bucket{le=\"%" PRIu64 ".%09" PRIu64 "\"}", name,
+			 bound / NS_PER_S, bound % NS_PER_S);
+		write_value(out, histogram_count_below(histogram, bound), false);
+	}
+	buf_addf(out,
+		 "rdmatrace_%s_bucket{le=\"+Inf\"} %" PRIu64 "\nrdmatrace_%s_count %" PRIu64
+		 "\nrdmatrace_%s_sum",
+		 name, histogram->count, name, histogram->count, name);
+	write_value(out, histogram->sum, true);
+}
+
+/* Each rule's series is there from the start, so that its first finding shows as an increase. */
+static void write_findings(struct metrics *metrics, struct buf *out,
+			   const struct findings *findings)
+{
+	uint64_t now[RULE_COUNT][LEVEL_NOTE + 1] = { 0 };
+
+	for (size_t i = 0; i < findings->list.count; i++)
+		now[findings->list.items[i].rule][findings->list.items[i].level] +=
+			findings->list.items[i].count;
+	write_header(out, "", "findings_total", NULL,
+		     "Occurrences of each rule; see 'rdmatrace rules'.");
+	for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+		for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++) {
+			uint64_t *count = &metrics->findings[rule][level];
+
+			*count = max_u64(*count, now[rule][level]);
+			if (*count || level == rule_texts[rule].level)
+				buf_addf(out,
+					 "rdmatrace_findings_total{rule=\"%s\",level=\"%s\"} "
+					 "%" PRIu64 "\n",
+					 rule_texts[rule].name, level_name(level), *count);
+		}
+	}
+}
+
+void metrics_write(struct metrics *metrics, struct buf *out, const struct analysis *analysis)
+{
+	struct input_totals input = analysis_input_totals(analysis);
+	struct rows devices = { 0 }, processes = { 0 };
+	uint64_t left_out = gather(metrics, analysis, &devices, &processes), gaps = 0;
+
+	for (size_t i = 0; i < analysis->origins.count; i++)
+		gaps += analysis->origins.items[i]->loss.gaps;
+	write_header(out, "", "build_info", NULL, "The version of rdmatrace.");
+	buf_adds(out, "rdmatrace_build_info{version=\"" RDMATRACE_VERSION "\"} 1\n");
+	write_single(out, "events_total", input.events, "Trace events read.");
+	write_single(out, "lost_events_total", input.lost_events,
+		     "Events that are known to be lost.");
+	write_single(out, "gaps_total", gaps,
+		     "Stretches in which events were lost, counted or not.");
+	write_findings(metrics, out, &analysis->findings);
+	write_rows(out, "", &devices);
+	write_rows(out, "process_", &processes);
+	write_limits(out, &processes);
+	write_single(out, "processes_left_out", left_out,
+		     "Processes past --max-processes, which only count in their device's series.");
+	write_histogram(out, "exposure_seconds", &analysis->regions.exposure,
+			"How long regions were open to a peer.");
+	write_histogram(out, "invalidation_seconds", &analysis->regions.invalidation,
+			"From posting a local invalidation to its completion.");
+	write_histogram(out, "registration_seconds", &analysis->regions.registration,
+			"How long registering took.");
+	write_histogram(out, "pin_release_seconds", &analysis->pins.release_delay,
+			"From a pin's invalidation to its release.");
+	write_histogram(out, "rnr_timer_lateness_seconds", &analysis->rnr.lateness,
+			"How late RNR timers fired.");
+	rows_free(&devices);
+	rows_free(&processes);
+}

@@ -1,0 +1,14 @@
+/* The figures in Prometheus's text format. */
+#pragma once
+
+#include "model/core/analysis.h"
+
+/* What must outlast one scrape. Zeroed is ready, but for `max_processes`. */
+struct metrics {
+	uint64_t max_processes; /* that get series of their own; the rest are summed */
+	/* A finding may be withdrawn, but a counter must never fall. */
+	uint64_t findings[RULE_COUNT][LEVEL_NOTE + 1];
+};
+
+/* Call analysis_settle() first. */
+void metrics_write(struct metrics *metrics, struct buf *out, const struct analysis *analysis);

@@ -1,0 +1,86 @@
+/* The findings, for a person. */
+#include "base/units.h"
+#include "view/lives/explain.h"
+#include "view/text.h"
+#include "view/report/report.h"
+
+static void describe_input(struct output *out, const struct trace *trace)
+{
+	page_text(out, STYLE_BOLD, "%s", trace->name);
+	page_text(out, STYLE_PLAIN, ": %s event%s in %s (%s%s%s)", show_count(trace->events).text,
+		  plural(trace->events),
+		  show_duration(elapsed(trace->first_time, trace->last_time)).text, trace->format,
+		  *trace->kernel ? ", Linux " : "", trace->kernel);
+	if (trace->skipped_lines)
+		page_text(out, STYLE_PLAIN, "; %s other line%s skipped",
+			  show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
+	page_newline(out);
+}
+
+static void name_other_objects(struct output *out, const struct finding *finding)
+{
+	struct buf first = { 0 }, others = { 0 }, one = { 0 };
+
+	object_describe(&first, &finding->objects[0]);
+	for (size_t i = 1; i < finding->object_count; i++) {
+		one.length = 0;
+		object_describe(&one, &finding->objects[i]);
+		if (one.length && strcmp(buf_string(&one), buf_string(&first)) != 0)
+			buf_addf(&others, "%s%s", others.length ? "; " : "", one.data);
+	}
+	if (others.length && finding->count > finding->object_count)
+		buf_addf(&others, "; and %s more",
+			 show_count(finding->count - finding->object_count).text);
+	if (others.length)
+		page_prose(out, 2, "Also: ", buf_string(&others));
+	buf_free(&first);
+	buf_free(&others);
+	buf_free(&one);
+}
+
+void report_finding(struct output *out, const struct analysis *analysis,
+		    const struct finding *finding)
+{
+	page_newline(out);
+	page_text(out, level_style(finding->level), "%s: ", level_name(finding->level));
+	page_text(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
+	if (finding->count > 1)
+		page_text(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
+	if (finding->evidence.count)
+		page_text(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
+	if (analysis->origins.count > 1)
+		page_text(out, STYLE_PLAIN, " in %s", finding->objects[0].trace->name);
+	page_newline(out);
+	page_prose(out, 2, "", finding->message);
+	page_evidence(out, 4, &finding->evidence);
+	page_stacks(out, &finding->objects[0]);
+	name_other_objects(out, finding);
+	page_prose(out, 2, "Next: ", finding->advice);
+}
+
+static void show_command(struct output *out, const struct finding *finding,
+			 const struct settings *settings)
+{
+	struct buf command = { 0 };
+
+	finding_command(&command, finding, settings);
+	if (command.length) {
+		page_text(out, STYLE_BOLD, "  More: ");
+		page_text(out, STYLE_PLAIN, "%s", buf_string(&command));
+		page_newline(out);
+	}
+	buf_free(&command);
+}
+
+void report_text(struct output *out, const struct analysis *analysis)
+{
+	report_verdict_in_full(out, analysis);
+	for (size_t i = 0; i < analysis->origins.count; i++)
+		describe_input(out, analysis->origins.items[i]->trace);
+	report_advice(out, analysis);
+	for (size_t i = 0; i < analysis->findings.list.count; i++) {
+		report_finding(out, analysis, &analysis->findings.list.items[i]);
+		show_command(out, &analysis->findings.list.items[i], &analysis->settings);
+	}
+	report_summary(out, analysis);
+}

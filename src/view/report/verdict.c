@@ -1,0 +1,180 @@
+/* The report's first line: the result, how the program ended, what was checked and what was not. */
+#include "base/units.h"
+#include "view/text.h"
+#include "view/report/report.h"
+
+static void show_result(struct output *out, const struct analysis *analysis)
+{
+	const uint64_t *counts = analysis->findings.at_level;
+	const struct verdict *verdict = &analysis->verdict;
+	bool has_events = analysis_input_totals(analysis).rdma_events;
+
+	if (verdict->result == RESULT_FAULTS)
+		page_text(out, STYLE_ERROR, "Faults found");
+	else if (verdict->doubt == DOUBT_FAILED)
+		page_text(out, STYLE_WARNING, "Inconclusive: no error explains the failure");
+	else if (verdict->doubt == DOUBT_UNFINISHED)
+		page_text(out, STYLE_WARNING, "Inconclusive: no error so far");
+	else if (!has_events && !(verdict->doubt && verdict->processes))
+		page_text(out, STYLE_WARNING, "Nothing to check: no RDMA events");
+	else if (verdict->doubt)
+		page_text(out, STYLE_WARNING, "Inconclusive: not all of the traffic was seen");
+	else if (counts[LEVEL_WARNING])
+		page_text(out, STYLE_WARNING, "Suspect, but no proven fault");
+	else
+		page_text(out, STYLE_GOOD, "No faults found%s",
+			  counts[LEVEL_NOTE] ? " in what the trace shows" : "");
+
+	const char *joint = " (";
+
+	for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++) {
+		if (!counts[level])
+			continue;
+		page_text(out, STYLE_PLAIN, "%s%s %s%s", joint, show_count(counts[level]).text,
+			  level_name(level), plural(counts[level]));
+		joint = ", ";
+	}
+	page_text(out, STYLE_PLAIN, "%s.", analysis->findings.list.count ? ")" : "");
+}
+
+static void describe_failure(struct buf *out, const struct origin *origin, const struct fate *fate)
+{
+	const struct program_model *program = &origin->program;
+	bool is_alone = origin->analysis->origins.count == 1;
+
+	if (is_alone && fate == &program->command_fate)
+		buf_adds(out, " The program ");
+	else if (is_alone)
+		buf_addf(out, " Process %d ", fate->pid);
+	else
+		buf_addf(out, " Process %d of %s ", fate->pid, origin->trace->name);
+	fate_describe(out, fate);
+}
+
+/* Names one: the command if it failed, and among files the earliest. */
+static void describe_failures(struct buf *out, const struct analysis *analysis)
+{
+	const struct origin *first_origin = NULL;
+	const struct fate *first = NULL, *fate;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct origin *origin = analysis->origins.items[i];
+
+		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at)); count++) {
+			if (first && (origin == first_origin ||
+				      origin_time_for(first_origin, origin, fate->dead_by) >=
+					      first->dead_by))
+				continue;
+			first = fate;
+			first_origin = origin;
+		}
+	}
+	if (!first)
+		return;
+	describe_failure(out, first_origin, first);
+	if (count > 1)
+		buf_addf(out, ", and %s other process%s ended badly", show_count(count - 1).text,
+			 count == 2 ? "" : "es");
+	buf_addc(out, '.');
+}
+
+static void describe_commands(struct buf *out, const struct analysis *analysis, bool with_success)
+{
+	uint64_t commands = 0, running = 0, failed = 0;
+
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		const struct program_model *program = &analysis->origins.items[i]->program;
+
+		commands += program->command != NULL;
+		running += program->command && !program->command_has_ended;
+		failed += program->command_has_ended && fate_is_bad(&program->command_fate);
+	}
+	if (running && commands == 1)
+		buf_adds(out, " The program had not ended.");
+	else if (running)
+		buf_addf(out, " %s of %s programs had not ended.", show_count(running).text,
+			 show_count(commands).text);
+	else if (with_success && commands == 1 && !failed)
+		buf_adds(out, " The program exited with status 0.");
+	else if (with_success && commands && !failed)
+		buf_addf(out, " Each of the %s programs exited with status 0.",
+			 show_count(commands).text);
+}
+
+static void describe_checked(struct buf *out, const struct analysis *analysis)
+{
+	const struct verdict *verdict = &analysis->verdict;
+	bool is_program = verdict->processes;
+	const struct {
+		uint64_t count;
+		const char *one, *several;
+		bool is_shown;
+	} parts[] = {
+		{ verdict->processes, "process", "processes", is_program },
+		{ verdict->regions, "region", "regions", is_program || verdict->regions },
+		{ verdict->qps, "QP", "QPs", is_program },
+		{ verdict->requests, "request", "requests", verdict->counts_requests },
+		{ analysis->pins.inserts, "pin", "pins", analysis->pins.inserts },
+		{ analysis->rnr.waits, "RNR wait", "RNR waits", analysis->rnr.waits },
+	};
+	size_t left = 0, shown = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		left += parts[i].is_shown;
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (!parts[i].is_shown)
+			continue;
+		left--;
+		buf_addf(out, "%s%s %s%s",
+			 !shown++ ? " Checked "
+			 : left	  ? ", "
+				  : " and ",
+			 show_count(parts[i].count).text,
+			 parts[i].count == 1 ? parts[i].one : parts[i].several, left ? "" : ".");
+	}
+}
+
+static void describe_unseen(struct buf *out, const struct verdict *verdict)
+{
+	if (!verdict->not_seen.count)
+		return;
+	buf_addf(out, " Not seen: %s", verdict->not_seen.items[0]);
+	if (verdict->not_seen.count > 1)
+		buf_addf(out, " (and %zu more)", verdict->not_seen.count - 1);
+	buf_addc(out, '.');
+}
+
+static void show_verdict(struct output *out, const struct analysis *analysis, bool in_full)
+{
+	struct buf rest = { 0 };
+
+	show_result(out, analysis);
+	describe_failures(&rest, analysis);
+	describe_commands(&rest, analysis, in_full);
+	if (in_full) {
+		describe_checked(&rest, analysis);
+		describe_unseen(&rest, &analysis->verdict);
+	}
+	page_text(out, STYLE_PLAIN, "%s", buf_string(&rest));
+	page_newline(out);
+	buf_free(&rest);
+}
+
+void report_verdict(struct output *out, const struct analysis *analysis)
+{
+	show_verdict(out, analysis, false);
+}
+
+void report_verdict_in_full(struct output *out, const struct analysis *analysis)
+{
+	show_verdict(out, analysis, true);
+}
+
+void report_advice(struct output *out, const struct analysis *analysis)
+{
+	const char *advice = verdict_advice(&analysis->verdict);
+
+	if (advice)
+		page_prose(out, 0, "Next: ", advice);
+}

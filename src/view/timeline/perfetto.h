@@ -1,0 +1,30 @@
+/* A timeline in the Trace Event format, written as lives end. */
+#pragma once
+
+#include "base/json.h"
+#include "base/output.h"
+#include "model/core/analysis.h"
+
+struct perfetto {
+	struct output *out;
+	struct analysis *analysis;
+	struct stretch window;
+	bool with_partial; /* lives whose start is not in the trace */
+
+	struct json json;
+	struct map tracks;
+	uint32_t last_id; /* of a process or thread */
+	uint64_t flows;
+	uint64_t slices;
+	uint64_t levels[2]; /* of the counters, as last written */
+	bool has_levels;
+	struct buf name;
+};
+
+/* Fill in the members above `json` first. */
+void perfetto_begin(struct perfetto *perfetto);
+struct observer perfetto_observer(struct perfetto *perfetto);
+
+/* Once the analysis is finished. It adds the findings. */
+void perfetto_end(struct perfetto *perfetto);
+void perfetto_free(struct perfetto *perfetto);

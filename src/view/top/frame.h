@@ -1,0 +1,67 @@
+/* One moment of `top`: a copy of each holder's figures, with rates since the moment before. */
+#pragma once
+
+#include "model/core/analysis.h"
+
+enum top_column {
+	TOP_PID,
+	TOP_DEVICE,
+	TOP_LIVE,
+	TOP_PINNED,
+	TOP_LIMIT,
+	TOP_USE,
+	TOP_RATE,
+	TOP_EXPOSURE,
+	TOP_RNR,
+	TOP_COMMAND,
+	TOP_COLUMN_COUNT,
+};
+
+extern const char *const top_column_names[TOP_COLUMN_COUNT];
+
+struct top_row {
+	struct trace *trace;
+	struct holder holder; /* its `process` is NULL: the copy below outlives it */
+	struct process_facts process;
+	char *name;
+	uint64_t process_bytes; /* over all devices, as the limit counts them */
+	uint64_t new_registrations;
+};
+
+struct top_frame {
+	const struct analysis *analysis;
+	bool is_replay;
+	bool is_last;
+	uint64_t time;	   /* on the trace's clock; live, since the start */
+	uint64_t interval; /* what the rates cover */
+	struct input_totals totals;
+	uint64_t new_events;
+	VECTOR(struct top_row) rows;
+	VECTOR(const struct finding *) findings; /* the gravest first, and then the newest */
+	enum top_column sort;
+	bool is_reversed;
+};
+
+void top_frame_sample(struct top_frame *frame, uint64_t time, uint64_t interval);
+
+/* After each sample, and whenever the analysis has settled. They stay the analysis's own. */
+void top_frame_take_findings(struct top_frame *frame);
+
+void top_frame_sort(struct top_frame *frame);
+void top_frame_free(struct top_frame *frame);
+
+/* Then it is too early to say that the trace has none. */
+static inline bool top_frame_awaits_events(const struct top_frame *frame)
+{
+	return !frame->is_last && !frame->totals.rdma_events;
+}
+
+/* The same holder, perhaps at another moment. Reads no name. */
+bool top_rows_match(const struct top_row *a, const struct top_row *b);
+
+/* The share of its memlock limit that the process has pinned; negative if it has none. */
+double top_row_use(const struct top_row *row);
+uint64_t top_row_exposure(const struct top_row *row); /* the mean */
+
+bool top_row_has_finding(const struct top_frame *frame, const struct top_row *row,
+			 const struct finding *finding);
