@@ -5,8 +5,8 @@
 
 #include "base/units.h"
 #include "capture/host/child.h"
-#include "capture/kernel/live_source.h"
 #include "capture/host/process_end.h"
+#include "capture/kernel/live_source.h"
 #include "capture/kernel/recorder.h"
 #include "cli/live.h"
 #include "cli/pipeline.h"

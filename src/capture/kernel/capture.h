@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "capture/own/facts.h"
 #include "capture/kernel/owners.h"
 #include "capture/kernel/symbols.h"
+#include "capture/own/facts.h"
 #include "trace/dat/encode.h"
 #include "trace/dat/page_builder.h"
 

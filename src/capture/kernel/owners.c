@@ -3,8 +3,8 @@
 #include <linux/capability.h>
 #include <stdio.h>
 
-#include "capture/kernel/capture.h"
 #include "capture/host/host.h"
+#include "capture/kernel/capture.h"
 #include "trace/probe_spec.h"
 
 /* The kernel gives its first namespaces fixed numbers. */

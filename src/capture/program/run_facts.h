@@ -1,8 +1,8 @@
 /* The events of the system "rdmatrace" that only `run` writes. Each fills an empty buffer. */
 #pragma once
 
-#include "capture/program/frames.h"
 #include "capture/host/process_end.h"
+#include "capture/program/frames.h"
 #include "trace/dat/writer.h"
 
 void run_facts_add_formats(struct dat_writer *writer);

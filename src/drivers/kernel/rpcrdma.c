@@ -3,8 +3,8 @@
  * that an event has, since stable and enterprise kernels mix them.
  */
 #include "drivers/driver.h"
-#include "model/qp/completion.h"
 #include "model/call/call.h"
+#include "model/qp/completion.h"
 
 enum {
 	TASK,

@@ -1,5 +1,6 @@
 /* A library's own cache of registered memory, traced with <rdmatrace/pincache.h>. */
 #include "drivers/driver.h"
+#include "model/pin/pin.h"
 
 enum { PROC, CACHE, ADDR, LEN, REFCOUNT };
 

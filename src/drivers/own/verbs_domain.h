@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/driver.h"
+#include "model/region/domain.h"
 
 #define DOMAIN_HANDLE " pd_handle={pd_handle:d} pd_imported={pd_imported:d}"
 

@@ -1,6 +1,8 @@
 /* The events on memory of our own libibverbs tracer, in src/verbs. */
 #include "drivers/own/verbs_domain.h"
 #include "model/call/call.h"
+#include "model/call/registration.h"
+#include "model/region/user.h"
 
 enum {
 	PROC,
@@ -83,8 +85,7 @@ static void on_register(const struct driver_call *call)
 
 static void on_null_key(const struct driver_call *call)
 {
-	owned_add_null_key(&call->origin->owned, driver_intern(call, DEV),
-			   record_u32(&call->record, LKEY));
+	owned_add_null_key(call->origin, driver_intern(call, DEV), record_u32(&call->record, LKEY));
 }
 
 static void on_deregister(const struct driver_call *call)

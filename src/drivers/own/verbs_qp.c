@@ -1,5 +1,7 @@
 /* The events on queue pairs of our own libibverbs tracer, in src/verbs. */
 #include "drivers/own/verbs_domain.h"
+#include "model/qp/qp.h"
+#include "model/qp/request.h"
 
 enum {
 	PROC,

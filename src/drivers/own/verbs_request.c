@@ -1,5 +1,6 @@
 /* The work requests that our own libibverbs tracer, in src/verbs, finds worth writing. */
 #include "drivers/driver.h"
+#include "model/qp/request.h"
 
 enum {
 	PROC,

@@ -3,8 +3,7 @@
 
 #include "base/list.h"
 #include "model/region/user.h"
-
-enum range_state { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
+#include "schema/enums.h"
 
 /* Each figure is 0 if it is unknown. */
 struct refusal_fact {

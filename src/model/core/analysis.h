@@ -1,21 +1,21 @@
 /* The models of every recording that is being read, and their totals. */
 #pragma once
 
-#include "model/region/buffer.h"
+#include "model/call/registration.h"
 #include "model/connection/connection.h"
-#include "model/region/fastreg.h"
 #include "model/core/claim.h"
 #include "model/core/holder.h"
-#include "model/region/kernel.h"
 #include "model/core/loss.h"
-#include "model/pin/pin.h"
 #include "model/core/program.h"
-#include "model/call/registration.h"
-#include "model/region/region.h"
-#include "model/region/by_key.h"
+#include "model/core/verdict.h"
+#include "model/pin/pin.h"
 #include "model/qp/request.h"
 #include "model/qp/rnr.h"
-#include "model/core/verdict.h"
+#include "model/region/buffer.h"
+#include "model/region/by_key.h"
+#include "model/region/fastreg.h"
+#include "model/region/kernel.h"
+#include "model/region/region.h"
 
 struct settings {
 	uint64_t ignored_rules; /* a bit for each enum rule */

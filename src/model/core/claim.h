@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "model/core/coverage.h"
 #include "model/core/life.h"
 #include "model/core/rules.h"
-#include "model/core/coverage.h"
 
 struct origin;
 

@@ -4,10 +4,9 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "model/core/life.h"
+#include "schema/enums.h"
 
 struct origin;
-
-enum process_end { PROCESS_EXITED, PROCESS_KILLED, PROCESS_REPLACED };
 
 struct fate {
 	int32_t pid;

@@ -3,26 +3,9 @@
 
 #include "model/core/life.h"
 #include "model/core/rules.h"
+#include "schema/enums.h"
 
 struct origin;
-
-/* The verbs codes, the same in the kernel and in user space. */
-enum wc_status {
-	WC_SUCCESS = 0,
-	WC_LOCAL_LENGTH = 1,
-	WC_LOCAL_QP_OPERATION = 2,
-	WC_LOCAL_PROTECTION = 4,
-	WC_FLUSH = 5,
-	WC_LOCAL_ACCESS = 8,
-	WC_REMOTE_INVALID = 9,
-	WC_REMOTE_ACCESS = 10,
-	WC_REMOTE_OPERATION = 11,
-	WC_RETRY_EXCEEDED = 12,
-	WC_RNR_RETRY_EXCEEDED = 13,
-	WC_REMOTE_INVALID_DATAGRAM = 15,
-	WC_REMOTE_ABORT = 16,
-	WC_RESPONSE_TIMEOUT = 20,
-};
 
 /* Such as "REM_ACCESS_ERR". */
 const char *wc_status_name(uint32_t status);

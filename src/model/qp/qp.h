@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/multimap.h"
-#include "model/region/domain.h"
 #include "model/core/program.h"
+#include "model/region/domain.h"
 
 struct origin;
 

@@ -6,16 +6,7 @@
 
 #include "model/qp/qp.h"
 #include "model/region/user.h"
-
-enum request_reason {
-	REQUEST_FAILED,
-	REQUEST_SLOW,
-	REQUEST_UNMAPPED,
-	REQUEST_OUTSTANDING,
-	REQUEST_DONE,
-	REQUEST_SUSPECT,   /* it may be the one that a failed completion is about */
-	REQUEST_ABANDONED, /* the program stopped waiting for it */
-};
+#include "schema/enums.h"
 
 /* What an opcode needs. */
 struct operation {

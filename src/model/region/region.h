@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/histogram.h"
-#include "model/region/geometry.h"
 #include "model/core/life.h"
+#include "model/region/geometry.h"
+#include "schema/enums.h"
 
 struct origin;
 
@@ -25,8 +26,6 @@ const char *ending_name(enum ending ending);
 enum region_type { REGION_FAST_REG, REGION_USER, REGION_DMA, REGION_FMR, REGION_OTHER };
 
 const char *region_type_name(enum region_type type);
-
-enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
 
 const char *memory_kind_name(enum memory_kind kind);
 

@@ -67,9 +67,9 @@ struct owned *owned_earlier(const struct owned_model *model, const struct owned 
 		       : owned_with_key(link, use);
 }
 
-void owned_add_null_key(struct owned_model *model, const char *device, uint32_t lkey)
+void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey)
 {
-	map_put(&model->null_keys, lkey, (uintptr_t)device, model);
+	map_put(&origin->owned.null_keys, lkey, (uintptr_t)device, origin);
 }
 
 bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey)

@@ -2,17 +2,10 @@
 #pragma once
 
 #include "base/multimap.h"
-#include "model/region/domain.h"
 #include "model/core/program.h"
+#include "model/region/domain.h"
 #include "model/region/region.h"
-
-/* The verbs flags. */
-enum access {
-	ACCESS_LOCAL_WRITE = 1 << 0,
-	ACCESS_REMOTE_WRITE = 1 << 1,
-	ACCESS_REMOTE_READ = 1 << 2,
-	ACCESS_REMOTE_ATOMIC = 1 << 3,
-};
+#include "schema/enums.h"
 
 /* Of one flag, such as "IBV_ACCESS_REMOTE_WRITE". */
 const char *access_name(enum access access);
@@ -93,7 +86,7 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 void owned_process_ended(struct origin *origin, const struct event *event, struct fate *fate);
 
 /* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */
-void owned_add_null_key(struct owned_model *model, const char *device, uint32_t lkey);
+void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey);
 bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey);
 
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */

@@ -2,10 +2,10 @@
 
 #include "base/scan.h"
 #include "view/html/charts.h"
+#include "view/lives/story.h"
+#include "view/report/report.h"
 #include "view/text.h"
 #include "view/timeline/phases.h"
-#include "view/report/report.h"
-#include "view/lives/story.h"
 
 /* From the files in assets/, each ending with a NUL; see cmake/embed.cmake. */
 extern const char page_html[], page_css[], page_js[];

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "view/text.h"
-#include "view/report/report.h"
 #include "view/lives/story.h"
+#include "view/report/report.h"
+#include "view/text.h"
 
 static bool covers(const struct object *object, uint64_t start, uint64_t address)
 {

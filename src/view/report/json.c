@@ -1,6 +1,6 @@
 /* Programs are written against these keys: add freely, but never rename or retype one. */
-#include "view/lives/explain.h"
 #include "view/json_parts.h"
+#include "view/lives/explain.h"
 #include "view/report/report.h"
 
 static void write_file(struct json *json, const struct origin *origin)

@@ -1,8 +1,8 @@
 /* The totals of each model, for a person. A model with nothing to say takes no room. */
 #include "base/units.h"
-#include "view/text.h"
-#include "view/report/report.h"
 #include "view/lives/story.h"
+#include "view/report/report.h"
+#include "view/text.h"
 
 enum { BAR_WIDTH = 30, QPS_SHOWN = 10 };
 

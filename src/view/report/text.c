@@ -1,7 +1,7 @@
 /* The findings, for a person. */
+#include "view/text.h"
 #include "base/units.h"
 #include "view/lives/explain.h"
-#include "view/text.h"
 #include "view/report/report.h"
 
 static void describe_input(struct output *out, const struct trace *trace)

@@ -1,7 +1,7 @@
 /* The report's first line: the result, how the program ended, what was checked and what was not. */
 #include "base/units.h"
-#include "view/text.h"
 #include "view/report/report.h"
+#include "view/text.h"
 
 static void show_result(struct output *out, const struct analysis *analysis)
 {

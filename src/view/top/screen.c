@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "view/text.h"
 #include "view/report/report.h"
+#include "view/text.h"
 #include "view/top/terminal.h"
 #include "view/top/text.h"
 

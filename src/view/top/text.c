@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "view/text.h"
 #include "view/report/report.h"
+#include "view/text.h"
 
 enum { COMMAND_ROOM = 12, WIDEST_DEVICE = 24 };
 
