@@ -30,7 +30,7 @@ struct run_options {
 
 struct session {
 	const struct run_options *options;
-	struct journal journal;
+	struct run_writer writer;
 	struct collector *collector;
 	struct child child;
 	struct relay relay;
@@ -98,36 +98,35 @@ static int start(struct session *session, struct error *error)
 				 "file with -o",
 				 options->path.data);
 	/* A FIFO may never open, so signals must still act on us here. */
-	if (journal_open(&session->journal, options->path.data, error))
+	if (run_writer_open(&session->writer, options->path.data, error))
 		return -1;
-	if (!dat_writer_is_stream(session->journal.writer) &&
-	    is_siblings_recording(options->path.data))
-		dat_writer_spare_occupant(session->journal.writer);
+	if (!dat_writer_is_stream(session->writer.dat) && is_siblings_recording(options->path.data))
+		dat_writer_spare_occupant(session->writer.dat);
 	relay_start(&session->relay);
 	session->collector =
-		collector_open(&session->journal, options->buffer_size, options->wants_all, error);
+		collector_open(&session->writer, options->buffer_size, options->wants_all, error);
 	if (!session->collector)
 		return -1;
 
 	const char *obstacle = preload_tracer(options->command.items[0]);
 
 	if (obstacle)
-		journal_add_unavailable(&session->journal, "verbs calls", obstacle);
+		run_writer_add_unavailable(&session->writer, "verbs calls", obstacle);
 
 	uint64_t started_at = monotonic_now();
 
-	if (journal_flush(&session->journal, 0, error) ||
+	if (run_writer_flush(&session->writer, 0, error) ||
 	    child_start(&session->child, options->command.items, &session->relay.old_mask, error))
 		return -1;
 	relay_find_terminal(&session->relay);
 	let_go_of_streams();
 	relay_set_program(&session->relay, session->child.pid);
 	collector_set_command(session->collector, session->child.pid);
-	journal_add_fact(&session->journal, started_at, FACT_COMMAND,
-			 fact_of_command(session->child.pid, options->command.items[0]).of);
+	run_writer_add_fact(&session->writer, started_at, FACT_COMMAND,
+			    fact_of_command(session->child.pid, options->command.items[0]).of);
 	/* A program is not ended for our sake. The writer keeps a failure for the end. */
-	journal_flush(&session->journal, started_at, error);
-	dat_writer_publish(session->journal.writer, error);
+	run_writer_flush(&session->writer, started_at, error);
+	dat_writer_publish(session->writer.dat, error);
 	return 0;
 }
 
@@ -151,8 +150,8 @@ static void save(struct session *session, uint64_t complete_until, uint64_t over
 {
 	struct error kept_by_writer;
 
-	journal_add_names(&session->journal, overdue);
-	journal_flush(&session->journal, complete_until, &kept_by_writer);
+	run_writer_add_names(&session->writer, overdue);
+	run_writer_flush(&session->writer, complete_until, &kept_by_writer);
 }
 
 static void follow(struct session *session)
@@ -177,7 +176,7 @@ static void follow(struct session *session)
 			continue;
 		save(session, now, dump || session->is_hurried ? now : saved_at);
 		if (dump == DUMP_NOW)
-			dat_writer_snapshot(session->journal.writer, now, &(struct error){ 0 });
+			dat_writer_snapshot(session->writer.dat, now, &(struct error){ 0 });
 		relay_refresh(&session->relay);
 		saved_at = now;
 	}
@@ -186,21 +185,21 @@ static void follow(struct session *session)
 /* All else is saved first. A signal, or a debug file that never opens, ends the wait. */
 static void wait_for_names(struct session *session)
 {
-	struct journal *journal = &session->journal;
+	struct run_writer *writer = &session->writer;
 	uint64_t ended_at = monotonic_now(), progress_at = ended_at, now = ended_at;
 
-	journal_add_names(journal, 0);
-	if (journal->unnamed)
+	run_writer_add_names(writer, 0);
+	if (writer->unnamed)
 		save(session, now, 0);
-	for (bool is_saved = false; journal->unnamed; now = monotonic_now()) {
-		uint64_t named = journal->stacks_named;
+	for (bool is_saved = false; writer->unnamed; now = monotonic_now()) {
+		uint64_t named = writer->stacks_named;
 
 		if (is_ending_signal(relay_wait(&session->relay, TURN_INTERVAL, NULL)) ||
 		    (session->is_hurried ? now - ended_at > HURRIED_NAMING
 					 : now - progress_at > NAMING_PATIENCE))
 			return;
-		journal_add_names(journal, 0);
-		if (journal->stacks_named != named)
+		run_writer_add_names(writer, 0);
+		if (writer->stacks_named != named)
 			progress_at = now;
 		if (!is_saved && (is_saved = now - ended_at > NS_PER_S))
 			save(session, now, now);
@@ -210,21 +209,21 @@ static void wait_for_names(struct session *session)
 static int give_report(struct session *session)
 {
 	const struct run_options *options = session->options;
-	const struct journal *journal = &session->journal;
+	const struct run_writer *writer = &session->writer;
 	int status = session->child.status;
 	bool may_fail = !status && options->fail_level;
-	char *path = (char *)dat_writer_path(journal->writer);
+	char *path = (char *)dat_writer_path(writer->dat);
 	struct pipeline pipeline;
 	struct error error;
 
-	if (!options->is_quiet || journal->lost || journal->unrecorded)
-		tell("wrote %s: %s event%s, %s, %s lost%s", path, show_count(journal->events).text,
-		     plural(journal->events), show_bytes(dat_writer_size(journal->writer)).text,
-		     show_count(journal->lost + journal->unrecorded).text,
-		     journal->lost	   ? "; a larger --buffer would lose less"
-		     : journal->unrecorded ? ", for want of shared memory"
-					   : "");
-	if ((options->is_quiet && !may_fail) || dat_writer_is_stream(journal->writer))
+	if (!options->is_quiet || writer->lost || writer->unrecorded)
+		tell("wrote %s: %s event%s, %s, %s lost%s", path, show_count(writer->events).text,
+		     plural(writer->events), show_bytes(dat_writer_size(writer->dat)).text,
+		     show_count(writer->lost + writer->unrecorded).text,
+		     writer->lost	  ? "; a larger --buffer would lose less"
+		     : writer->unrecorded ? ", for want of shared memory"
+					  : "");
+	if ((options->is_quiet && !may_fail) || dat_writer_is_stream(writer->dat))
 		return status;
 	pipeline_init(&pipeline, &options->settings, (struct observer){ 0 });
 	if (pipeline_read_files(&pipeline, (struct operands){ &path, 1 }, &error)) {
@@ -254,7 +253,7 @@ static int run_session(const struct run_options *options)
 		collector_finish(session.collector);
 		child_has_ended(&session.child);
 		wait_for_names(&session);
-		failure = journal_finish(&session.journal, &error);
+		failure = run_writer_finish(&session.writer, &error);
 	}
 	collector_free(session.collector);
 	/* Once the file is safe, a long report can be interrupted. */
@@ -262,7 +261,7 @@ static int run_session(const struct run_options *options)
 
 	int status = failure ? fail(&error) : give_report(&session);
 
-	journal_free(&session.journal);
+	run_writer_free(&session.writer);
 	return session.child.status ? session.child.status : status;
 }
 

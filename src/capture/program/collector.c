@@ -63,7 +63,7 @@ static void *tick(void *context)
 	return NULL;
 }
 
-struct collector *collector_open(struct journal *journal, uint64_t ring_size, bool wants_all,
+struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, bool wants_all,
 				 struct error *error)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
@@ -80,7 +80,7 @@ struct collector *collector_open(struct journal *journal, uint64_t ring_size, bo
 	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < ring_size;)
 		session->ring_size *= 2;
 	session->coarse_time = collector->turned_at = monotonic_now();
-	collector->drain.journal = journal;
+	collector->drain.writer = writer;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
 	stat("/proc/self/ns/pid", &pids);
@@ -266,8 +266,8 @@ static void write_tally(struct collector *collector, uint64_t now)
 			requests += shared_file_tally(&collector->file,
 						      &collector->blocks.items[i].area);
 	if (requests != collector->requests)
-		journal_add_fact(collector->drain.journal, now, FACT_TALLY,
-				 &(union fact_value){ .number = (int64_t)requests });
+		run_writer_add_fact(collector->drain.writer, now, FACT_TALLY,
+				    &(union fact_value){ .number = (int64_t)requests });
 	collector->requests = requests;
 	collector->tallied_at = now;
 }
@@ -299,12 +299,12 @@ static void announce_end(struct collector *collector, const struct process *proc
 	}
 	if (process->end.how != END_REPLACED) {
 		write_tally(collector, time);
-		journal_add_fact(collector->drain.journal, time, FACT_ENDING,
-				 fact_of_ending(process->first.pid, &process->end).of);
+		run_writer_add_fact(collector->drain.writer, time, FACT_ENDING,
+				    fact_of_ending(process->first.pid, &process->end).of);
 		if (process->first.pid == collector->command && is_visible(collector, process))
 			collector->command = 0;
 	}
-	journal_add_exit(collector->drain.journal, time, process->first.pid, process->end.how);
+	run_writer_add_exit(collector->drain.writer, time, process->first.pid, process->end.how);
 }
 
 static int by_replacement(const void *a, const void *b)
@@ -362,17 +362,18 @@ static void count_loss(struct collector *collector, uint64_t without_ring, uint6
 	struct drain *drain = &collector->drain;
 
 	if (drain->lost)
-		journal_lose(drain->journal, collector->turned_at, counted_at, drain->lost);
+		run_writer_lose(drain->writer, collector->turned_at, counted_at, drain->lost);
 	drain->lost = 0;
 	if (without_ring <= collector->lost)
 		return;
 	if (!collector->lost)
-		journal_add_unavailable(drain->journal, "the events of some threads",
-					collector->file.is_limited
-						? "'ulimit -f' left no room for their shared memory"
-						: "no shared memory could be mapped for them");
-	journal_leave_unrecorded(drain->journal, collector->turned_at, counted_at,
-				 without_ring - collector->lost);
+		run_writer_add_unavailable(
+			drain->writer, "the events of some threads",
+			collector->file.is_limited
+				? "'ulimit -f' left no room for their shared memory"
+				: "no shared memory could be mapped for them");
+	run_writer_leave_unrecorded(drain->writer, collector->turned_at, counted_at,
+				    without_ring - collector->lost);
 	collector->lost = without_ring;
 }
 
@@ -448,8 +449,8 @@ static void name_untraced_programs(const struct collector *collector)
 			buf_addf(&names, "%s%s", count++ ? ", " : "the programs ", name);
 	}
 	if (count)
-		journal_add_unavailable(
-			collector->drain.journal, buf_string(&names),
+		run_writer_add_unavailable(
+			collector->drain.writer, buf_string(&names),
 			"they failed to load, are static or setuid, or had no tracer in "
 			"LD_PRELOAD or no " SESSION_VARIABLE);
 	buf_free(&names);
@@ -457,26 +458,26 @@ static void name_untraced_programs(const struct collector *collector)
 
 void collector_finish(struct collector *collector)
 {
-	struct journal *journal = collector->drain.journal;
+	struct run_writer *writer = collector->drain.writer;
 	struct demise end = { .status = -1 };
 
 	collector->is_finishing = true;
 	collector->checked_at = collector->tallied_at = 0;
 	end.dead_by = collector_turn(collector, DUMP_NONE);
 	if (collector->command && process_end_of(collector->command, &end))
-		journal_add_fact(journal, end.dead_by, FACT_ENDING,
-				 fact_of_ending(collector->command, &end).of);
+		run_writer_add_fact(writer, end.dead_by, FACT_ENDING,
+				    fact_of_ending(collector->command, &end).of);
 	wait_for_arrivals(collector);
 	name_untraced_programs(collector);
 	if (collector->processes.count)
-		journal_add_unavailable(journal, "processes that outlived the command",
-					"the recording ends when the command does");
+		run_writer_add_unavailable(writer, "processes that outlived the command",
+					   "the recording ends when the command does");
 	if (collector->session->strangers)
-		journal_add_unavailable(journal, "some programs' tracepoints",
-					"they were built with another version of rdmatrace");
+		run_writer_add_unavailable(writer, "some programs' tracepoints",
+					   "they were built with another version of rdmatrace");
 	if (collector->session->refusals)
-		journal_add_unavailable(journal, "some events or outstanding requests",
-					"shared memory for them could not be had");
+		run_writer_add_unavailable(writer, "some events or outstanding requests",
+					   "shared memory for them could not be had");
 }
 
 void collector_free(struct collector *collector)

@@ -1,5 +1,4 @@
-/* Offers shared memory to programs, follows their processes, and moves their events to a journal.
- */
+/* Offers shared memory to programs, follows their processes, and moves their events to a file. */
 #pragma once
 
 #include "capture/program/writer.h"
@@ -14,13 +13,13 @@ enum dump {
 };
 
 /* Programs that start after this inherit the way to it. `ring_size` is rounded up. */
-struct collector *collector_open(struct journal *journal, uint64_t ring_size, bool wants_all,
+struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, bool wants_all,
 				 struct error *error);
 
 /* Its end is written even if it never emits an event. */
 void collector_set_command(struct collector *collector, int32_t pid);
 
-/* Gives the time until which the journal is complete. */
+/* Gives the time until which the file is complete. */
 uint64_t collector_turn(struct collector *collector, enum dump dump);
 
 /* Whether the next turn should follow at once. */

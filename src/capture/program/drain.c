@@ -18,7 +18,7 @@ static bool add_format(struct drain *drain, unsigned index)
 	const char *system = user_format(buf_span(&description), FIRST_EVENT_ID + index, &format);
 
 	if (system)
-		dat_writer_add_format(drain->journal->writer, system, buf_string(&format));
+		dat_writer_add_format(drain->writer->dat, system, buf_string(&format));
 	drain->has_format[index] = system;
 	buf_free(&description);
 	buf_free(&format);
@@ -35,7 +35,7 @@ void drain_record(struct drain *drain, uint64_t time, const void *record, size_t
 	unsigned index = (unsigned)common.type - FIRST_EVENT_ID;
 
 	if (index < MAX_EVENT_TYPES && (drain->has_format[index] || add_format(drain, index)))
-		journal_add_event(drain->journal, time, record, size);
+		run_writer_add_event(drain->writer, time, record, size);
 	else
 		drain->lost++;
 }
@@ -80,11 +80,12 @@ static void pass_on(struct drain *drain, struct thread_ring *ring)
 	if (likely(item->kind == ITEM_EVENT)) {
 		drain_record(drain, item->time, data, item->size);
 	} else if (item->kind == ITEM_STACK) {
-		journal_add_stack(drain->journal, item->time, (struct span){ data, item->size });
+		run_writer_add_stack(drain->writer, item->time, (struct span){ data, item->size });
 	} else if (item->size == sizeof(task)) {
 		memcpy(&task, data, sizeof(task));
-		journal_name_task(drain->journal, task.tid,
-				  (struct span){ task.name, strnlen(task.name, TASK_NAME_SIZE) });
+		run_writer_name_task(
+			drain->writer, task.tid,
+			(struct span){ task.name, strnlen(task.name, TASK_NAME_SIZE) });
 	}
 	ring->tail += span;
 	if (ring->tail % TAIL_STEP < span)

@@ -14,13 +14,13 @@ struct thread_ring {
 
 /* Zeroed is ready, once the first three are set. */
 struct drain {
-	struct journal *journal;
+	struct run_writer *writer;
 	struct shared_session *session;
 	uint64_t ring_size;
 
 	bool has_format[MAX_EVENT_TYPES];
 	VECTOR(struct thread_ring *) queue; /* a heap, by the time of the next item */
-	uint64_t lost;			    /* since the journal was last told */
+	uint64_t lost;			    /* since the file was last told */
 	uint64_t latest;		    /* a time that no item can have reached */
 	bool is_busy;			    /* a ring was filling up */
 };

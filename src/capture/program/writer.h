@@ -9,8 +9,8 @@
 enum lane { LANE_EVENTS, LANE_LOSS, LANE_FRAMES, LANE_ADDRESSES, LANE_COUNT };
 
 /* Others only read it. */
-struct journal {
-	struct dat_writer *writer;
+struct run_writer {
+	struct dat_writer *dat;
 	struct page_builder lanes[LANE_COUNT];
 	struct buf record;
 	struct namer *namer;
@@ -23,25 +23,27 @@ struct journal {
 };
 
 /* Leaves what is at `path` alone until dat_writer_publish(). Free it whether this fails or not. */
-int journal_open(struct journal *journal, const char *path, struct error *error);
+int run_writer_open(struct run_writer *writer, const char *path, struct error *error);
 
 /* These come in time order. The event's format must have been given to the writer. */
-void journal_add_event(struct journal *journal, uint64_t time, const void *record, size_t size);
-void journal_add_fact(struct journal *journal, uint64_t time, enum fact_kind kind,
-		      const union fact_value *values);
-void journal_add_exit(struct journal *journal, uint64_t time, int32_t pid, enum exit_kind how);
-void journal_add_unavailable(struct journal *journal, const char *what, const char *why);
+void run_writer_add_event(struct run_writer *writer, uint64_t time, const void *record,
+			  size_t size);
+void run_writer_add_fact(struct run_writer *writer, uint64_t time, enum fact_kind kind,
+			 const union fact_value *values);
+void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid, enum exit_kind how);
+void run_writer_add_unavailable(struct run_writer *writer, const char *what, const char *why);
 
-void journal_name_task(struct journal *journal, int32_t tid, struct span name);
-void journal_lose(struct journal *journal, uint64_t from, uint64_t to, uint64_t count);
-void journal_leave_unrecorded(struct journal *journal, uint64_t from, uint64_t to, uint64_t count);
+void run_writer_name_task(struct run_writer *writer, int32_t tid, struct span name);
+void run_writer_lose(struct run_writer *writer, uint64_t from, uint64_t to, uint64_t count);
+void run_writer_leave_unrecorded(struct run_writer *writer, uint64_t from, uint64_t to,
+				 uint64_t count);
 
 /* Takes an ITEM_STACK. Its names follow when they are found. */
-void journal_add_stack(struct journal *journal, uint64_t time, struct span item);
+void run_writer_add_stack(struct run_writer *writer, uint64_t time, struct span item);
 /* Adds the names found so far, and the bare addresses of stacks from before `overdue`. */
-void journal_add_names(struct journal *journal, uint64_t overdue);
+void run_writer_add_names(struct run_writer *writer, uint64_t overdue);
 
 /* Makes all so far readable, and last through a crash. */
-int journal_flush(struct journal *journal, uint64_t complete_until, struct error *error);
-int journal_finish(struct journal *journal, struct error *error);
-void journal_free(struct journal *journal);
+int run_writer_flush(struct run_writer *writer, uint64_t complete_until, struct error *error);
+int run_writer_finish(struct run_writer *writer, struct error *error);
+void run_writer_free(struct run_writer *writer);
