@@ -1,7 +1,5 @@
-/* What the commands that watch the running kernel share: options, events, signals and the beat. */
+/* What is traced in the running kernel: options, events, probes and counters. See follow.h. */
 #pragma once
-
-#include <signal.h>
 
 #include "capture/kernel/capture.h"
 #include "capture/kernel/port_counters.h"
@@ -19,39 +17,22 @@ struct live_options {
 struct live {
 	const struct live_options *options;
 	struct capture *capture;
-	uint64_t
-		absent_drivers; /* a bit for each that was wanted, and whose module is not loaded */
+	uint64_t absent_drivers; /* a bit for each that was wanted, but is not loaded */
 	bool has_probes;
 	VECTOR(const char *) absent_modules; /* that probes were wanted in */
 	struct port_counters counters;
-	uint64_t started_at;
-	uint64_t next_second;
-	uint64_t pause;
-	sigset_t signals;
-	sigset_t old_mask;
 };
 
-/* What one turn of the loop brought. */
-struct live_turn {
-	int signal;	       /* SIGUSR1, SIGCHLD, one that asks us to stop, or 0 */
-	bool is_from_terminal; /* then a child has had it too */
-	bool must_stop;	       /* by that signal, or because the time is up */
-	bool is_new_second;
-};
-
-/* Holds signals back, and enables the events. Call live_free() whether it fails or not. */
+/* Enables the events. Call live_free() whether it fails or not. */
 int live_open(struct live *live, const struct live_options *options, struct error *error);
 
 /* Once the listeners are added. */
-int live_start(struct live *live, struct error *error);
+int live_start(struct live *live, uint64_t *started_at, struct error *error);
 
-/* Waits a moment, and drains the kernel's buffers. */
-int live_turn(struct live *live, struct live_turn *turn, struct error *error);
+/* Reads what no event tells of: counters and names. For about once a second. */
+void live_sample(struct live *live, uint64_t now);
 
 int live_stop(struct live *live, struct error *error);
-
-/* Lets signals through again. */
-void live_release_signals(struct live *live);
 void live_free(struct live *live);
 
 /* live_probes.c */

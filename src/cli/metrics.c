@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <time.h>
 
-#include "capture/kernel/live_source.h"
-#include "cli/live.h"
+#include "cli/follow.h"
 #include "cli/outputs.h"
-#include "cli/pipeline.h"
 #include "view/metrics/http.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9734"
@@ -19,6 +17,7 @@ struct exporter {
 	struct metrics metrics;
 	struct http_server *server;
 	struct buf page;
+	bool is_publishing;
 	bool textfile_failed;
 };
 
@@ -51,6 +50,7 @@ static int start_publishing(struct exporter *exporter, struct error *error)
 		return -1;
 	if (exporter->server)
 		tell("serving %s", http_url(exporter->server));
+	exporter->is_publishing = true;
 	return 0;
 }
 
@@ -67,44 +67,57 @@ static void refresh(struct exporter *exporter)
 		fail(&error);
 }
 
-static int follow(struct exporter *exporter, struct live *live, struct error *error)
+/* Only after a turn, so that the first page has the regions that were there before us. */
+static int publish_first_page(void *context, const struct follow_turn *turn, struct error *error)
 {
-	struct pipeline *pipeline = &exporter->pipeline;
-	struct live_turn turn = { 0 };
+	struct exporter *exporter = context;
 
-	pipeline_add(pipeline, live_source_open(live->capture, "this host",
-						dispatch_selector(&pipeline->dispatch)));
-	if (live_start(live, error) || live_turn(live, &turn, error))
-		return -1;
-	pipeline_pump(pipeline, error);
+	(void)turn;
+	if (exporter->is_publishing)
+		return 0;
 	render(exporter);
-	if (start_publishing(exporter, error))
+	return start_publishing(exporter, error);
+}
+
+static int publish_next_page(void *context, struct error *error)
+{
+	struct exporter *exporter = context;
+
+	(void)error;
+	if (exporter->is_publishing)
+		refresh(exporter);
+	return 0;
+}
+
+static int watch(struct exporter *exporter, struct follow *follow, struct error *error)
+{
+	static const struct follow_hooks hooks = { .on_second = publish_next_page,
+						   .on_turn = publish_first_page };
+
+	if (follow_open(follow, &exporter->live, error))
 		return -1;
-	while (!turn.must_stop) {
-		if (live_turn(live, &turn, error))
-			return -1;
-		pipeline_pump(pipeline, error);
-		if (turn.is_new_second)
-			refresh(exporter);
-	}
-	if (live_stop(live, error))
+	follow_analyse(follow, &exporter->pipeline, "this host");
+	if (follow_start(follow, NULL, error) || follow_run(follow, &hooks, exporter, error))
 		return -1;
-	pipeline_pump(pipeline, error);
+	follow_finish(follow);
+	/* The end may have come before any turn. */
+	if (publish_first_page(exporter, NULL, error))
+		return -1;
 	refresh(exporter);
 	return 0;
 }
 
 static int export_live(struct exporter *exporter, struct error *error)
 {
-	struct live live;
+	struct follow follow;
 
 	if (!exporter->address && !exporter->textfile)
 		exporter->address = DEFAULT_ADDRESS;
 
-	int status = live_open(&live, &exporter->live, error) || follow(exporter, &live, error);
+	int status = watch(exporter, &follow, error);
 
 	pipeline_free(&exporter->pipeline);
-	live_free(&live);
+	follow_free(&follow);
 	return status;
 }
 

@@ -4,12 +4,9 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "capture/host/child.h"
 #include "capture/host/process_end.h"
-#include "capture/kernel/live_source.h"
 #include "capture/kernel/recorder.h"
-#include "cli/live.h"
-#include "cli/pipeline.h"
+#include "cli/follow.h"
 #include "view/report/report.h"
 
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
@@ -37,14 +34,10 @@ struct record_options {
 
 struct recording {
 	const struct record_options *options;
-	struct live live;
+	struct follow follow;
 	struct recorder *recorder;
 	struct pipeline pipeline;
-	bool is_analysed_live; /* or else the verdict comes from the file, which is cheaper */
 	uint64_t claims_seen;
-	struct child child;
-	bool owns_status; /* there is no command, or it was we who ended it */
-	int end_signal;	  /* for the command */
 	bool shows_progress;
 	uint64_t progress_at; /* 0 if no such line is on the screen */
 };
@@ -83,19 +76,22 @@ static bool has_trigger(const struct record_options *options)
 	return options->stop_on.level || options->stop_on.rules;
 }
 
-static void show_progress(struct recording *recording)
+static int show_progress(void *context, const struct follow_turn *turn, struct error *error)
 {
-	const struct capture *capture = recording->live.capture;
+	struct recording *recording = context;
+	const struct capture *capture = recording->follow.live.capture;
 	uint64_t now = monotonic_now();
 
+	(void)error;
 	if (!recording->shows_progress || now < recording->progress_at + PROGRESS_INTERVAL)
-		return;
+		return 0;
 	recording->progress_at = now;
 	/* The cursor goes back, so that what the command prints replaces this line. */
-	fprintf(stderr, "\033[K%" PRIu64 " s, %s events, %s, %s lost\r",
-		(now - recording->live.started_at) / NS_PER_S, show_count(capture->events).text,
+	fprintf(stderr, "\033[K%" PRIu64 " s, %s events, %s, %s lost\r", turn->time / NS_PER_S,
+		show_count(capture->events).text,
 		show_bytes(recorder_size(recording->recorder)).text,
 		show_count(capture->lost).text);
+	return 0;
 }
 
 static void hide_progress(struct recording *recording)
@@ -108,7 +104,7 @@ static void hide_progress(struct recording *recording)
 static int save(struct recording *recording, struct error *error)
 {
 	uint64_t events = recorder_events(recording->recorder);
-	uint64_t lost = recording->live.capture->lost;
+	uint64_t lost = recording->follow.live.capture->lost;
 
 	if (recorder_save(recording->recorder, error))
 		return -1;
@@ -120,24 +116,43 @@ static int save(struct recording *recording, struct error *error)
 }
 
 /* The ring still holds its events if this fails, so the recording goes on. */
-static void save_snapshot(struct recording *recording)
+static void save_ring(struct recording *recording)
 {
 	struct error error;
 
 	hide_progress(recording);
-	capture_refresh(recording->live.capture);
-	capture_count_refused(recording->live.capture);
+	capture_refresh(recording->follow.live.capture);
+	capture_count_refused(recording->follow.live.capture);
 	if (save(recording, &error))
 		fail(&error);
 }
 
-/* A finding can come to stand with no new claim, so each second has a look as well. */
-static bool is_triggered(struct recording *recording, bool is_new_second)
+static int dump(void *context, struct error *error)
 {
+	struct recording *recording = context;
+
+	if (!recording->options->ring_size)
+		return recorder_snapshot(recording->recorder, error);
+	save_ring(recording);
+	return 0;
+}
+
+static int flush(void *context, struct error *error)
+{
+	struct recording *recording = context;
+
+	return recorder_flush(recording->recorder, error);
+}
+
+/* A finding can come to stand with no new claim, so each second has a look as well. */
+static bool is_triggered(void *context, const struct follow_turn *turn)
+{
+	struct recording *recording = context;
 	const struct trigger *trigger = &recording->options->stop_on;
 	struct analysis *analysis = recording->pipeline.analysis;
 
-	if (analysis->claims_made == recording->claims_seen && !is_new_second)
+	if (!has_trigger(recording->options) ||
+	    (analysis->claims_made == recording->claims_seen && !turn->is_new_second))
 		return false;
 	recording->claims_seen = analysis->claims_made;
 	analysis_settle(analysis);
@@ -154,10 +169,11 @@ static bool is_triggered(struct recording *recording, bool is_new_second)
 }
 
 /* Both at the end, where a ring still has them. A command that we end has not failed. */
-static void add_command(struct recording *recording, pid_t pid)
+static void add_command(struct recording *recording)
 {
-	const struct child *child = &recording->child;
-	struct capture *capture = recording->live.capture;
+	pid_t pid = recording->follow.child_pid;
+	const struct child *child = &recording->follow.child;
+	struct capture *capture = recording->follow.live.capture;
 	struct demise end = { .status = child->signal ? -1 : child->status,
 			      .signal = child->signal,
 			      .dead_by = monotonic_now() };
@@ -167,43 +183,19 @@ static void add_command(struct recording *recording, pid_t pid)
 	capture_add_fact(capture, FACT_ENDING, fact_of_ending(pid, &end).of);
 }
 
-static int follow(struct recording *recording, struct error *error)
+static void wind_up(void *context)
 {
-	const struct record_options *options = recording->options;
-	pid_t pid = recording->child.pid;
-	struct live_turn turn;
+	struct recording *recording = context;
 
-	while (!live_turn(&recording->live, &turn, error)) {
-		if (options->command.count && child_has_ended(&recording->child)) {
-			add_command(recording, pid);
-			return 0;
-		}
-		if (turn.must_stop && turn.signal) {
-			recording->end_signal = turn.is_from_terminal ? 0 : turn.signal;
-			return 0;
-		}
-		if (recording->is_analysed_live)
-			pipeline_pump(&recording->pipeline, error);
-		if (turn.must_stop ||
-		    (has_trigger(options) && is_triggered(recording, turn.is_new_second))) {
-			recording->owns_status = true;
-			return 0;
-		}
-		if (turn.signal == SIGUSR1 && options->ring_size)
-			save_snapshot(recording);
-		else if (turn.signal == SIGUSR1 && recorder_snapshot(recording->recorder, error))
-			return -1;
-		if (turn.is_new_second && recorder_flush(recording->recorder, error))
-			return -1;
-		show_progress(recording);
-	}
-	return -1;
+	if (recording->follow.end == FOLLOW_CHILD_ENDED)
+		add_command(recording);
+	hide_progress(recording);
 }
 
 static void announce(const struct recording *recording)
 {
 	const struct record_options *options = recording->options;
-	size_t count = recording->live.capture->formats.count - FACT_KIND_COUNT;
+	size_t count = recording->follow.live.capture->formats.count - FACT_KIND_COUNT;
 	const char *path = recorder_path(recording->recorder);
 	const char *hint = options->command.count ? "" : "; Ctrl-C stops";
 
@@ -218,23 +210,18 @@ static void announce(const struct recording *recording)
 static int start(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
-	struct pipeline *pipeline = &recording->pipeline;
-	struct live *live = &recording->live;
+	struct follow *follow = &recording->follow;
 
-	if (live_open(live, &options->live, error))
+	if (follow_open(follow, &options->live, error))
 		return -1;
 	recording->recorder =
-		recorder_open(live->capture, options->path, options->ring_size, error);
+		recorder_open(follow->live.capture, options->path, options->ring_size, error);
 	if (!recording->recorder)
 		return -1;
-	recording->is_analysed_live =
-		has_trigger(options) || recorder_is_stream(recording->recorder);
-	if (recording->is_analysed_live)
-		pipeline_add(pipeline, live_source_open(live->capture, options->path,
-							dispatch_selector(&pipeline->dispatch)));
-	if (live_start(live, error) ||
-	    (options->command.count &&
-	     child_start(&recording->child, options->command.items, &live->old_mask, error)) ||
+	/* Otherwise the verdict comes from the file, which is cheaper. */
+	if (has_trigger(options) || recorder_is_stream(recording->recorder))
+		follow_analyse(follow, &recording->pipeline, options->path);
+	if (follow_start(follow, options->command.count ? options->command.items : NULL, error) ||
 	    recorder_publish(recording->recorder, error))
 		return -1;
 	announce(recording);
@@ -244,11 +231,16 @@ static int start(struct recording *recording, struct error *error)
 /* Whatever went wrong, the kernel is left alone and what was read is saved. */
 static int record(struct recording *recording, struct error *error)
 {
+	static const struct follow_hooks hooks = {
+		.is_done = is_triggered,
+		.on_dump = dump,
+		.on_second = flush,
+		.on_turn = show_progress,
+		.on_end = wind_up,
+	};
 	struct error later;
-	int status = follow(recording, error);
+	int status = follow_run(&recording->follow, &hooks, recording, error);
 
-	hide_progress(recording);
-	status |= live_stop(&recording->live, status ? &later : error);
 	status |= save(recording, status ? &later : error);
 	return status;
 }
@@ -264,9 +256,12 @@ static bool is_standard_output(const char *path)
 static int exit_status(const struct recording *recording)
 {
 	const struct fail_choice *fail_on = &recording->options->fail_on;
+	const struct follow *follow = &recording->follow;
+	/* A command that we chose to end has no say. */
+	bool is_commands = follow->child_pid && follow->end != FOLLOW_DONE;
 
-	if (!recording->owns_status && (recording->child.status || !fail_on->given))
-		return recording->child.status;
+	if (is_commands && (follow->child.status || !fail_on->given))
+		return follow->child.status;
 	return status_for_findings(recording->pipeline.analysis, fail_on->level);
 }
 
@@ -276,10 +271,9 @@ static int give_verdict(struct recording *recording)
 	char *path = (char *)recorder_path(recording->recorder);
 	struct error error;
 
-	if (recording->is_analysed_live) {
+	if (recording->follow.pipeline) {
 		/* The advice must name the file that was written. */
 		pipeline->merge.sources.items[0]->trace.name = path;
-		pipeline_pump(pipeline, &error);
 		dispatch_finish(&pipeline->dispatch);
 	} else if (pipeline_read_files(pipeline, (struct operands){ &path, 1 }, &error)) {
 		return fail(&error);
@@ -300,8 +294,6 @@ static int run_recording(const struct record_options *options)
 	const char *terminal = getenv("TERM");
 	struct recording recording = {
 		.options = options,
-		.owns_status = !options->command.count,
-		.end_signal = SIGTERM,
 		.shows_progress = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
 	};
 	struct error error;
@@ -310,18 +302,19 @@ static int run_recording(const struct record_options *options)
 	pipeline_init(&recording.pipeline, &options->settings, (struct observer){ 0 });
 	if (start(&recording, &error)) {
 		fail(&error);
-		status = recording.child.status ? recording.child.status : EXIT_UNUSABLE;
+		status = recording.follow.child.status ? recording.follow.child.status
+						       : EXIT_UNUSABLE;
 	} else if (record(&recording, &error)) {
 		status = fail(&error);
 	}
-	child_end(&recording.child, recording.end_signal);
+	follow_finish(&recording.follow);
 	if (status == KEEP_GOING) {
-		live_release_signals(&recording.live);
+		follow_release_signals(&recording.follow);
 		status = give_verdict(&recording);
 	}
 	pipeline_free(&recording.pipeline);
 	recorder_free(recording.recorder);
-	live_free(&recording.live);
+	follow_free(&recording.follow);
 	return status;
 }
 
