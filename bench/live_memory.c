@@ -165,7 +165,7 @@ int main(void)
 	for (size_t step = 1; step <= STEPS; step++)
 		printf("%2zu million events: %6ld KiB at the peak\n", step, peaks[step]);
 	printf("%" PRIu64 " region uses, %" PRIu64 " pins, %" PRIu64 " waits, %zu findings\n",
-	       analysis->regions.uses, analysis->pins.inserts, analysis->rnr.waits,
+	       region_totals(origin)->uses, pin_totals(origin)->inserts, rnr_totals(origin)->waits,
 	       analysis->findings.list.count);
 
 	long half_way = peaks[STEPS / 2];

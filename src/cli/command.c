@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "view/text.h"
 
-enum { MAX_FLAGS = 40, FIRST_LONG_ONLY = 256 };
+enum { MAX_FLAGS = 64, FIRST_LONG_ONLY = 256 };
 
 const char *read_switch(const char *text, void *target)
 {
@@ -95,6 +95,8 @@ static int show_help(const struct command *command, const struct flag *flags)
 	buf_addf(&out.buf, "Usage: rdmatrace %s [OPTION...]%s%s\n\n", command->name,
 		 *command->operands ? " " : "", command->operands);
 	page_prose(&out, 0, "", command->description);
+	if (command->describe_more)
+		command->describe_more(&out);
 	buf_adds(&out.buf, "\nOptions:\n");
 	for (; flags->name; flags++)
 		show_flag(&out.buf, flags);
@@ -112,15 +114,32 @@ static int flag_code(const struct flag *flags, size_t index)
 	return flags[index].letter ? flags[index].letter : FIRST_LONG_ONLY + (int)index;
 }
 
-int parse_arguments(const struct command *command, const struct flag *flags, int argc, char **argv,
+static const struct flag *flatten(struct flag flat[MAX_FLAGS + 1], const struct flag *flags)
+{
+	size_t count = 0;
+
+	for (; flags->name && count < MAX_FLAGS; flags++) {
+		if (*flags->name)
+			flat[count++] = *flags;
+		for (const struct flag *more = flags->target;
+		     !*flags->name && more->name && count < MAX_FLAGS; more++)
+			flat[count++] = *more;
+	}
+	flat[count] = (struct flag){ 0 };
+	return flat;
+}
+
+int parse_arguments(const struct command *command, const struct flag *listed, int argc, char **argv,
 		    struct operands *operands)
 {
+	struct flag flat[MAX_FLAGS + 1];
+	const struct flag *flags = flatten(flat, listed);
 	struct option options[MAX_FLAGS + 2] = { { "help", no_argument, NULL, 'h' } };
 	char letters[2 * MAX_FLAGS + 4] = "+:h";
 	size_t count = 0, used = strlen(letters);
 	int code;
 
-	for (; flags[count].name && count < MAX_FLAGS; count++) {
+	for (; flags[count].name; count++) {
 		const struct flag *flag = &flags[count];
 
 		options[count + 1] = (struct option){ flag->name, flag->argument != NULL, NULL,

@@ -18,6 +18,7 @@ struct command {
 	const char *operands;
 	const char *summary;
 	const char *description;
+	void (*describe_more)(struct output *out); /* may be NULL */
 	struct example examples[4];
 	bool runs_program; /* its first operand ends the options */
 	int (*run)(const struct command *command, int argc, char **argv);
@@ -34,6 +35,12 @@ struct flag {
 	flag_reader *read;
 	void *target;
 };
+
+/* An entry that stands for a list, which ends with an empty entry and has no such entry itself. */
+#define MORE_FLAGS(list)                        \
+	{                                       \
+		0, "", NULL, NULL, NULL, (list) \
+	}
 
 struct words {
 	const char **items;

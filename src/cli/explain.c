@@ -91,7 +91,8 @@ static int run(const struct command *command, int argc, char **argv)
 		{ 0, "qp", "NUMBER", "the waits of this queue pair", read_name_number,
 		  &question.qpn },
 		{ 0, "xid", "XID", "the regions of this RPC", read_name_number, &question.xid },
-		{ 'n', "limit", "N", "tell at most N lives (50)", read_number, &limit },
+		{ 'n', "limit", "N", "tell at most N lives of each kind (50)", read_number,
+		  &limit },
 		SETTINGS_FLAGS(&settings),
 		{ 0 },
 	};

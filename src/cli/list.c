@@ -2,28 +2,37 @@
 #include "cli/pipeline.h"
 #include "view/lives/listing.h"
 
+/* `given` may be NULL. */
+static int refuse_kind(const struct command *command, const char *given)
+{
+	struct buf kinds = { 0 };
+
+	listing_name_kinds(&kinds, ", ", " or ");
+	if (given)
+		fail_usage(command, "cannot list '%s': give %s", given, buf_string(&kinds));
+	else
+		fail_usage(command, "say what to list: %s", buf_string(&kinds));
+	buf_free(&kinds);
+	return EXIT_UNUSABLE;
+}
+
 static int choose_kind(const struct command *command, struct listing *listing,
 		       struct operands *operands, const char *sort)
 {
-	if (!operands->count)
-		return fail_usage(command, "say what to list: regions, buffers, pins or waits");
-	while (listing->kind < ARRAY_SIZE(column_sets) &&
-	       strcmp(column_sets[listing->kind].name, operands->items[0]) != 0)
-		listing->kind++;
-	if (listing->kind == ARRAY_SIZE(column_sets))
-		return fail_usage(command, "cannot list '%s': give regions, buffers, pins or waits",
-				  operands->items[0]);
+	if (!operands->count || !listing_choose_kind(listing, operands->items[0]))
+		return refuse_kind(command, operands->items[0]);
 	operands->items++;
 	operands->count--;
 	if (listing_sort_by(listing, sort))
 		return KEEP_GOING;
 
-	const struct column_set *set = &column_sets[listing->kind];
+	const struct column_set *set = &listing->set;
 	struct buf names = { 0 };
 
 	for (size_t i = 0; i < set->count; i++)
 		buf_addf(&names, "%s%s", i ? ", " : "", set->columns[i].name);
-	tell("cannot sort %s by '%s'; the columns are %s", set->name, sort, buf_string(&names));
+	tell("cannot sort %s by '%s'; the columns are %s", listing->kind->plural, sort,
+	     buf_string(&names));
 	buf_free(&names);
 	return EXIT_UNUSABLE;
 }
@@ -100,11 +109,21 @@ static int run(const struct command *command, int argc, char **argv)
 	return status;
 }
 
+static void describe_kinds(struct output *out)
+{
+	buf_adds(&out->buf, "\nKinds:\n");
+	for_each_model(id)
+		if (models[id]->life)
+			buf_addf(&out->buf, "  %-12s  %s\n", models[id]->life->plural,
+				 models[id]->life->help);
+}
+
 const struct command list_command = {
 	.name = "list",
-	.operands = "regions|buffers|pins|waits [FILE...]",
-	.summary = "one row for each region, buffer, pin or RNR wait",
-	.description = "Lists each use of a region, each buffer that a driver was asked for, each cached pin, or each wait after an RNR NAK. The table leaves out columns that are empty or seldom needed; CSV and JSON have them all.",
+	.operands = "KIND [FILE...]",
+	.summary = "one row for each life of a kind, such as regions",
+	.description = "Lists the lives of one kind. The table leaves out columns that are empty or seldom needed; CSV and JSON have them all.",
+	.describe_more = describe_kinds,
 	.examples = {
 		{ "list regions --sort -exposure -n 10", "the ten that were open to the peer longest" },
 		{ "list pins --live", "what is still pinned when the trace ends" },

@@ -14,13 +14,20 @@ struct watch {
 
 static const char *read_sort(const char *text, void *target)
 {
+	static struct buf names;
+
 	for (enum top_column column = 0; column < TOP_COLUMN_COUNT; column++) {
-		if (!strcmp(text, top_column_names[column])) {
+		const char *name = top_column_name(column);
+
+		if (name && !strcmp(text, name)) {
 			*(enum top_column *)target = column;
 			return NULL;
 		}
 	}
-	return "pid, device, live, pinned, limit, use, rate, exposure, rnr or command";
+	for (enum top_column column = 0; column < TOP_COMMAND; column = top_column_after(column, 1))
+		buf_addf(&names, "%s%s", column ? ", " : "", top_column_name(column));
+	buf_addf(&names, " or %s", top_column_name(TOP_COMMAND));
+	return buf_string(&names);
 }
 
 static const char *read_speed(const char *text, void *target)

@@ -76,9 +76,8 @@ void dispatch_event(const struct event *event)
 		binding->entry->handle(&binding->call);
 	else
 		report_unreadable(origin, event);
-	if (unlikely(origin->analysis->observer.event_done))
-		origin->analysis->observer.event_done(origin->analysis->observer.context,
-						      event->time);
+	if (unlikely(origin->observer->event_done))
+		origin->observer->event_done(origin->observer->context, origin);
 }
 
 void dispatch_finish(struct dispatch *dispatch)

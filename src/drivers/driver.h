@@ -1,7 +1,7 @@
 /* A driver turns one family of events into the models' facts. */
 #pragma once
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "trace/decode.h"
 #include "trace/probe_spec.h"
 

@@ -103,3 +103,21 @@ void json_durations(struct json *json, const char *key, const struct histogram *
 	json_array_end(json);
 	json_object_end(json);
 }
+
+void cell_json(struct json *json, const struct column *column, const struct cell *cell)
+{
+	if (!cell->known)
+		json_null(json, column->name);
+	else if (column->type == CELL_TEXT)
+		json_string(json, column->name, cell->text);
+	else if (column->type == CELL_HEX || cell->as_hex)
+		json_hex(json, column->name, cell->number);
+	else if (column->type == CELL_TIME)
+		json_seconds(json, column->name, cell->number);
+	else if (column->type == CELL_DURATION)
+		json_microseconds(json, column->name, cell->number);
+	else if (column->type == CELL_BOOL)
+		json_bool(json, column->name, cell->number);
+	else
+		json_uint(json, column->name, cell->number);
+}

@@ -3,6 +3,7 @@
 
 #include "base/histogram.h"
 #include "base/json.h"
+#include "model/core/cell.h"
 #include "model/core/life.h"
 
 /* Adds whichever parts are known to the open object. */
@@ -17,3 +18,5 @@ void json_evidence(struct json *json, const char *key, const struct evidence *ev
 void json_microseconds(struct json *json, const char *key, uint64_t ns);
 void json_seconds(struct json *json, const char *key, uint64_t ns);
 void json_durations(struct json *json, const char *key, const struct histogram *histogram);
+
+void cell_json(struct json *json, const struct column *column, const struct cell *cell);

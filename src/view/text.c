@@ -169,27 +169,3 @@ void page_stacks(struct output *out, const struct object *object)
 	page_stack(out, "Registered in:", object->made_at);
 	page_stack(out, "Released in:", object->ended_at);
 }
-
-void object_describe(struct buf *out, const struct object *object)
-{
-	size_t start = out->length;
-
-	if (object->has & HAS_KEY)
-		buf_addf(out, "key 0x%x, ", object->key);
-	if (object->has & HAS_MR)
-		buf_addf(out, "mr %" PRIu64 ", ", object->mr);
-	if (object->has & HAS_MR_POINTER)
-		buf_addf(out, "mr 0x%" PRIx64 ", ", object->mr);
-	if (object->has & HAS_QPN)
-		buf_addf(out, "QP 0x%x, ", object->qpn);
-	if (object->has & HAS_ADDR && !(object->has & HAS_KEY))
-		buf_addf(out, "address 0x%" PRIx64 ", ", object->addr);
-	if (object->has & HAS_LEN)
-		buf_addf(out, "%s, ", show_bytes(object->len).text);
-	if (object->device)
-		buf_addf(out, "on %s, ", object->device);
-	if (object->peer)
-		buf_addf(out, "peer %s, ", object->peer);
-	if (out->length > start)
-		out->length -= 2;
-}

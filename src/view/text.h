@@ -36,6 +36,3 @@ void page_evidence(struct output *out, unsigned indent, const struct evidence *e
 
 /* Where the object was made and ended, as far as that is known. */
 void page_stacks(struct output *out, const struct object *object);
-
-/* Such as "key 0x1501, mr 17, 4.0 KiB". Not escaped. */
-void object_describe(struct buf *out, const struct object *object);

@@ -157,7 +157,9 @@ def test_the_suggested_recording_is_complete_and_safe():
         for name in dangerous, "rpcrdma", "rpcrdma:" + dangerous:
             assert not fnmatch.fnmatch(name, pattern)
             assert pattern.startswith("*") or not re.search(pattern, name)
-    sources = [ROOT / f"src/drivers/kernel/{name}.c" for name in ("rpcrdma", "svcrdma", "rdma_core")]
+    sources = [
+        ROOT / f"src/drivers/kernel/{name}.c" for name in ("rpcrdma", "svcrdma", "rdma_core")
+    ]
     read = {name for path in sources for name in re.findall(r'EVENT\("(\w+)"', path.read_text())}
     recorded = {name for pattern in patterns for name in fnmatch.filter(read, pattern)}
     assert read - recorded == {dangerous}

@@ -1,5 +1,6 @@
 /* The cache of pinned user pages in hfi1. Reference counts and releases came with Linux 6.5. */
 #include "drivers/driver.h"
+#include "model/pin/pin.h"
 
 enum { ADDR, LEN, REFCOUNT };
 

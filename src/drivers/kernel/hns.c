@@ -1,5 +1,6 @@
 /* HiSilicon's hns: what was asked of each buffer, and the regions that were built. */
 #include "drivers/driver.h"
+#include "model/region/buffer.h"
 
 enum {
 	COUNT,

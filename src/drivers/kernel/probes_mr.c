@@ -3,6 +3,9 @@
 
 #include "drivers/driver.h"
 #include "model/call/call.h"
+#include "model/call/registration.h"
+#include "model/region/kernel.h"
+#include "model/region/user.h"
 
 /* clang-format off */
 enum {
@@ -298,7 +301,7 @@ static void on_listed(const struct driver_call *call)
 
 		kernel_region_listed(call->origin, &kernels);
 	} else if (call->origin->seen & SEES_USER_REGION_END && !is_a_queue(&fact) &&
-		   !owned_has_ended(&call->origin->owned, &fact)) {
+		   !owned_has_ended(owned_in(call->origin), &fact)) {
 		owned_found(call->origin, &fact, "the kernel lists it");
 	}
 }

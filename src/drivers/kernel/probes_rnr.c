@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "drivers/driver.h"
 #include "model/qp/completion.h"
+#include "model/qp/rnr.h"
 
 /* clang-format off */
 enum {
@@ -21,7 +22,7 @@ enum { OPCODE_IS_RECEIVE = 1 << 7 };
 
 enum { RETRY_FOR_EVER = 7 };
 
-struct rnr_state {
+struct driver_state {
 	struct map rises; /* of counters: by device and port, and by name */
 	/* The latest run of NAKs that found one QP with the same count of retries. */
 	const char *device;
@@ -38,10 +39,10 @@ static struct qp_fact fact_of(const struct driver_call *call)
 }
 
 /* A NAK is seen as it is queued, and those ahead of it have yet to use up their retries. */
-static bool has_retry_left(struct rnr_state *state, const struct qp_fact *fact, uint32_t retries)
+static bool has_retry_left(struct driver_state *state, const struct qp_fact *fact, uint32_t retries)
 {
 	if (state->device != fact->device || state->qpn != fact->qpn || state->retries != retries)
-		*state = (struct rnr_state){ state->rises, fact->device, fact->qpn, retries, 0 };
+		*state = (struct driver_state){ state->rises, fact->device, fact->qpn, retries, 0 };
 	return retries == RETRY_FOR_EVER || state->naks++ < retries;
 }
 
@@ -63,7 +64,7 @@ static void on_qp(const struct driver_call *call)
 {
 	struct qp_fact fact = fact_of(call);
 
-	((struct rnr_state *)call->state)->naks = 0;
+	((struct driver_state *)call->state)->naks = 0;
 	rnr_qp_step(call->origin, (enum qp_step)call->variant, &fact);
 }
 
@@ -90,7 +91,7 @@ static void on_completion(const struct driver_call *call)
 
 static void on_counter(const struct driver_call *call)
 {
-	struct map *rises = &((struct rnr_state *)call->state)->rises;
+	struct map *rises = &((struct driver_state *)call->state)->rises;
 	const char *device = driver_intern(call, DEV), *name = driver_intern(call, NAME);
 	uint32_t port = record_u32(&call->record, PORT);
 	uint64_t place = hash_bytes(device, strlen(device)) + port;
@@ -118,7 +119,7 @@ static void on_counter(const struct driver_call *call)
 
 static void release(void *state)
 {
-	map_free(&((struct rnr_state *)state)->rises, free);
+	map_free(&((struct driver_state *)state)->rises, free);
 }
 
 /* clang-format off */
@@ -163,6 +164,6 @@ const struct driver probes_rnr_driver = {
 	.system = PROBE_SYSTEM,
 	.fields = fields,
 	.events = events,
-	.state_size = sizeof(struct rnr_state),
+	.state_size = sizeof(struct driver_state),
 	.release = release,
 };

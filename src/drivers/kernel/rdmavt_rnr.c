@@ -1,6 +1,7 @@
 /* RNR waits in rdmavt, the timers that end them, and the completions that tell their outcome. */
 #include "drivers/driver.h"
 #include "model/qp/completion.h"
+#include "model/qp/rnr.h"
 
 enum { DEV, QPN, HRTIMER, TO, FUNCTION, EXPIRES, NOW, STATUS, OPCODE };
 
@@ -15,7 +16,7 @@ static const char *const fields[] = {
 
 enum { OPCODE_IS_RECEIVE = 1 << 7 };
 
-struct rnr_state {
+struct driver_state {
 	bool sees_entries; /* then each poll repeats one */
 };
 
@@ -59,7 +60,7 @@ enum { ENTERED, POLLED };
 
 static void on_completion(const struct driver_call *call)
 {
-	struct rnr_state *state = call->state;
+	struct driver_state *state = call->state;
 	uint32_t status = record_u32(&call->record, STATUS);
 	bool says_nothing = record_u32(&call->record, OPCODE) & OPCODE_IS_RECEIVE &&
 			    (status == WC_SUCCESS || status == WC_FLUSH);
@@ -134,6 +135,6 @@ const struct driver rdmavt_rnr_driver = {
 	.events = events,
 	.trace_cmd_events = "-e rvt_qp -e rvt_cq_enter -e hrtimer_start -e hrtimer_expire_entry -e "
 			    "hrtimer_cancel",
-	.state_size = sizeof(struct rnr_state),
+	.state_size = sizeof(struct driver_state),
 	.enums = opcodes,
 };

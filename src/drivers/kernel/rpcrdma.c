@@ -4,7 +4,9 @@
  */
 #include "drivers/driver.h"
 #include "model/call/call.h"
+#include "model/connection/connection.h"
 #include "model/qp/completion.h"
+#include "model/region/fastreg.h"
 
 enum {
 	TASK,
@@ -160,7 +162,7 @@ static void on_map(const struct driver_call *call)
 
 	fact.window_may_be_stale =
 		call->variant == MAP_BEFORE_5_0 ||
-		(record_has(&call->record, MR) && !call->origin->fastreg.maps_are_current);
+		(record_has(&call->record, MR) && !fastreg_in(call->origin)->maps_are_current);
 	/* With a placeholder for its pointer, a lagging map may hold nothing of its region. */
 	if (fact.name.by == MR_BY_KEY_ALONE && fact.window_may_be_stale &&
 	    (!fact.window.length || ((struct client_state *)call->state)->chunks_name_regions))
@@ -182,7 +184,7 @@ static void on_discard(const struct driver_call *call)
 	struct mr_fact fact = fact_of(call);
 
 	if (fact.name.by == MR_BY_KEY_ALONE) {
-		const struct mr *mr = fastreg_find_key(&call->origin->fastreg, fact.window.key);
+		const struct mr *mr = fastreg_find_key(fastreg_in(call->origin), fact.window.key);
 
 		fact.name = mr ? mr->name : fact.name;
 	}
@@ -280,13 +282,13 @@ static void on_failure(const struct driver_call *call)
 
 static void on_pool_empty(const struct driver_call *call)
 {
-	call->origin->analysis->regions.pool.waits++;
+	region_totals(call->origin)->pool.waits++;
 }
 
 static void on_pool_refill(const struct driver_call *call)
 {
 	if (record_u32(&call->record, COUNT))
-		call->origin->analysis->regions.pool.refills++;
+		region_totals(call->origin)->pool.refills++;
 	else if (!(call->origin->seen & SEES_ALLOCATION))
 		call_failed(call->origin, &(struct failure_fact){ .event = call->record.event,
 								  .call = FAILED_POOL_REFILL });

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "drivers/driver.h"
+#include "model/connection/connection.h"
 
 enum { ADDRESS, PORT, RC, STATUS, CONNECT_STATUS, STATE, STATE_NAMES };
 
@@ -33,7 +34,7 @@ struct closing {
 	enum close_reason reason;
 };
 
-struct connection_state {
+struct driver_state {
 	struct closing closing[CLOSING_TASKS];
 };
 
@@ -49,7 +50,7 @@ static struct peer peer_of(const struct record *record)
 
 static struct closing *closing_of(const struct driver_call *call)
 {
-	return &((struct connection_state *)call->state)
+	return &((struct driver_state *)call->state)
 			->closing[(uint32_t)call->record.event->pid % CLOSING_TASKS];
 }
 
@@ -145,5 +146,5 @@ const struct driver rpcrdma_connection_driver = {
 	.fields = fields,
 	.events = events,
 	.trace_cmd_events = "-e 'xprtrdma_*connect' -e xprt_destroy -e xprt_disconnect_auto",
-	.state_size = sizeof(struct connection_state),
+	.state_size = sizeof(struct driver_state),
 };

@@ -1,6 +1,8 @@
 /* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
 #include "drivers/driver.h"
+#include "model/connection/connection.h"
 #include "model/qp/completion.h"
+#include "model/region/fastreg.h"
 
 enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
 
@@ -80,13 +82,13 @@ static void on_post(const struct driver_call *call)
 /* The client's trace may be this one, or another input. */
 static const struct region *client_region(const struct origin *origin, uint32_t key)
 {
-	const struct mr *mr = fastreg_find_key(&origin->fastreg, key);
+	const struct mr *mr = fastreg_find_key(fastreg_in(origin), key);
 	const struct mr *elsewhere = NULL;
 	unsigned matches = 0;
 
 	for (size_t i = 0; !mr && i < origin->analysis->origins.count; i++) {
 		const struct mr *found =
-			fastreg_find_key(&origin->analysis->origins.items[i]->fastreg, key);
+			fastreg_find_key(fastreg_in(origin->analysis->origins.items[i]), key);
 
 		matches += found != NULL;
 		elsewhere = found ? found : elsewhere;

@@ -3,7 +3,8 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/connection/connection.h"
+#include "model/core/origin.h"
 
 static const struct {
 	enum rule rule;

@@ -1,7 +1,7 @@
 /* Calls that returned an error. */
 #pragma once
 
-#include "model/region/region.h"
+#include "model/core/origin.h"
 
 enum failed_call {
 	FAILED_ALLOCATION,

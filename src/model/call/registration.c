@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 enum { MAX_WAITING = 256, SMALL_PAGE = 4 << 10, LARGE_PAGE = 64 << 10 };
 
@@ -23,9 +23,9 @@ struct cause {
 	const char *advice; /* NULL for the rule's own */
 };
 
-void refusal_init(struct refusal_model *model)
+static void refusal_init(struct origin *origin)
 {
-	list_init(&model->waiting);
+	list_init(&refusal_in(origin)->waiting);
 }
 
 static bool lacks_local_write(const struct refusal_fact *fact)
@@ -135,7 +135,7 @@ static struct cause explain(const struct origin *origin, const struct refusal_fa
 	return (struct cause){ "other", NULL };
 }
 
-static void forget(struct refusal_model *model, struct refusal *refusal)
+static void forget(struct refusal_state *model, struct refusal *refusal)
 {
 	list_remove(&refusal->in_model);
 	model->count--;
@@ -183,15 +183,16 @@ static void judge(struct origin *origin, struct refusal *refusal, enum sequel se
 			       .evidence = &refusal->evidence },
 	      "%s.%s", buf_string(&text), retried ? " The program tried again, with success." : "");
 	buf_free(&text);
-	forget(&origin->refusals, refusal);
+	forget(refusal_in(origin), refusal);
 }
 
-void refusal_judge(struct origin *origin, bool all)
+/* On those that have waited long enough, or with `all` on each. */
+static void judge_waiting(struct origin *origin, bool all)
 {
-	list_for_each(link, &origin->refusals.waiting) {
+	list_for_each(link, &refusal_in(origin)->waiting) {
 		struct refusal *refusal = container_of(link, struct refusal, in_model);
 
-		if (!all && origin->refusals.count < MAX_WAITING &&
+		if (!all && refusal_in(origin)->count < MAX_WAITING &&
 		    elapsed(refusal->time, origin->now) < RETRY_WITHIN)
 			break;
 		judge(origin, refusal, SEQUEL_NONE);
@@ -201,26 +202,28 @@ void refusal_judge(struct origin *origin, bool all)
 /* At start-up on EFA, libfabric registers two pages of a GPU only to see whether that works. */
 static bool may_be_gpu_trial(const struct origin *origin, const struct refusal_fact *fact)
 {
+	const struct process *process = process_find(origin, fact->process);
+
 	return (fact->memory == MEMORY_DEVICE || fact->memory == MEMORY_DMA_BUF) &&
 	       (fact->length == 2 * SMALL_PAGE || fact->length == 2 * LARGE_PAGE) &&
-	       !endpoint_any_of(&origin->endpoints, fact->process);
+	       !(process && process->live_qps);
 }
 
 void refusal_add(struct origin *origin, const struct event *event, const struct refusal_fact *fact)
 {
 	struct refusal *refusal = xcalloc(1, sizeof(*refusal));
 
-	refusal_judge(origin, false);
+	judge_waiting(origin, false);
 	refusal->fact = *fact;
 	refusal->time = origin->now;
 	refusal->may_be_gpu_trial = may_be_gpu_trial(origin, fact);
 	evidence_add(&refusal->evidence, event, "the registration fails");
-	list_append(&origin->refusals.waiting, &refusal->in_model);
-	origin->refusals.count++;
+	list_append(&refusal_in(origin)->waiting, &refusal->in_model);
+	refusal_in(origin)->count++;
 }
 
 /* A dma-buf's address is only an offset. Its iova names the memory, where it has one. */
-static bool is_retry(const struct refusal_fact *failure, const struct owned_fact *success)
+static bool is_retry(const struct refusal_fact *failure, const struct refusal_fact *success)
 {
 	if (failure->memory == MEMORY_DMA_BUF)
 		return failure->iova ? failure->iova == success->iova
@@ -229,9 +232,9 @@ static bool is_retry(const struct refusal_fact *failure, const struct owned_fact
 	       (success->memory == MEMORY_DMA_BUF ? success->iova : success->address);
 }
 
-static void go_on(struct origin *origin, int32_t process, const struct owned_fact *success)
+static void go_on(struct origin *origin, int32_t process, const struct refusal_fact *success)
 {
-	list_for_each(link, &origin->refusals.waiting) {
+	list_for_each(link, &refusal_in(origin)->waiting) {
 		struct refusal *refusal = container_of(link, struct refusal, in_model);
 
 		if (refusal->fact.process != process)
@@ -242,10 +245,10 @@ static void go_on(struct origin *origin, int32_t process, const struct owned_fac
 		else if (refusal->may_be_gpu_trial)
 			judge(origin, refusal, SEQUEL_WENT_ON);
 	}
-	refusal_judge(origin, false);
+	judge_waiting(origin, false);
 }
 
-void refusal_retried(struct origin *origin, const struct owned_fact *success)
+void refusal_retried(struct origin *origin, const struct refusal_fact *success)
 {
 	go_on(origin, success->process, success);
 }
@@ -255,8 +258,28 @@ void refusal_survived(struct origin *origin, int32_t process)
 	go_on(origin, process, NULL);
 }
 
-void refusal_free(struct refusal_model *model)
+static void refusal_free(struct origin *origin)
 {
+	struct refusal_state *model = refusal_in(origin);
+
 	list_for_each(link, &model->waiting)
 		forget(model, container_of(link, struct refusal, in_model));
 }
+
+static void judge_due(struct origin *origin)
+{
+	judge_waiting(origin, false);
+}
+
+static void judge_all(struct origin *origin)
+{
+	judge_waiting(origin, true);
+}
+
+const struct model refusal_model = {
+	.state_size = sizeof(struct refusal_state),
+	.init = refusal_init,
+	.release = refusal_free,
+	.judge_due = judge_due,
+	.finish = judge_all,
+};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/region/user.h"
+#include "model/core/origin.h"
 #include "schema/enums.h"
 
 /* Each figure is 0 if it is unknown. */
@@ -22,20 +22,19 @@ struct refusal_fact {
 	const struct call_stack *stack;
 };
 
-struct refusal_model {
+struct refusal_state {
 	struct link waiting; /* the oldest first */
 	size_t count;
 };
 
+static inline struct refusal_state *refusal_in(const struct origin *origin)
+{
+	return origin->state[MODEL_refusal];
+}
+
 void refusal_add(struct origin *origin, const struct event *event, const struct refusal_fact *fact);
 
-/* The process has registered this memory. */
-void refusal_retried(struct origin *origin, const struct owned_fact *success);
+/* The process has registered this memory. Only its process, range and kind are used. */
+void refusal_retried(struct origin *origin, const struct refusal_fact *success);
 /* It has gone on to set up a QP. */
 void refusal_survived(struct origin *origin, int32_t process);
-
-/* Gives the verdict on those that have waited long enough, or with `all` on each. */
-void refusal_judge(struct origin *origin, bool all);
-
-void refusal_init(struct refusal_model *model);
-void refusal_free(struct refusal_model *model);

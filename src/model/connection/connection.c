@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 /* A disconnect follows its cause, and draining follows a disconnect, well within this. */
 static const uint64_t SAME_INCIDENT = 5 * NS_PER_S;
@@ -28,7 +28,7 @@ static bool note_trouble(struct origin *origin, struct trouble *trouble, const s
 void connection_failing(struct origin *origin, const struct event *event, const char *what,
 			const char *how)
 {
-	struct trouble *failure = &origin->connections.failure;
+	struct trouble *failure = &connection_in(origin)->failure;
 
 	if (note_trouble(origin, failure, event, "the first failure"))
 		snprintf(failure->words, sizeof(failure->words), "%c%s, with %s", tolower(what[0]),
@@ -37,58 +37,44 @@ void connection_failing(struct origin *origin, const struct event *event, const 
 
 void connection_flushed(struct origin *origin, const struct event *event, bool of_call)
 {
-	if (is_recent(origin, origin->connections.last_disconnect))
+	if (is_recent(origin, connection_in(origin)->last_disconnect))
 		return;
-	note_trouble(origin, &origin->connections.flush, event, "the first flush");
+	note_trouble(origin, &connection_in(origin)->flush, event, "the first flush");
 	if (of_call)
-		origin->connections.call_flushed_at = origin->now;
+		connection_in(origin)->call_flushed_at = origin->now;
 }
 
 bool connection_is_down(const struct origin *origin)
 {
-	const struct connection_model *model = &origin->connections;
+	const struct connection_state *model = connection_in(origin);
 
 	return is_recent(origin, model->failure.time) || is_recent(origin, model->flush.time) ||
 	       is_recent(origin, model->last_disconnect);
 }
 
-/* A region whose call was given up just now, unless it has been used again. */
-static const struct region *lately_given_up(const struct origin *origin)
-{
-	enum { MAX_SEARCHED = 1024 };
-	const struct link *all = &origin->fastreg.all;
-	struct link *link = all->previous;
-
-	for (int i = 0; link != all && i < MAX_SEARCHED; i++, link = link->previous) {
-		const struct mr *mr = container_of(link, struct mr, in_model);
-
-		if (mr->given_up && mr->use.invalid_at && mr->use.ending == ENDING_LOCAL &&
-		    is_recent(origin, mr->use.invalid_at) &&
-		    !(is_recent(origin, origin->connections.flush.time) &&
-		      origin->connections.flush.time < mr->use.invalid_at))
-			return &mr->use;
-	}
-	return NULL;
-}
-
 static void name_suspect(const struct origin *origin, char words[SUSPECT_SIZE],
 			 struct evidence *evidence)
 {
-	const struct region *given_up = lately_given_up(origin);
+	const struct connection_state *model = connection_in(origin);
+	/* What was withdrawn after the first flush is an effect. */
+	struct stretch when = { elapsed(SAME_INCIDENT - 1, origin->now),
+				is_recent(origin, model->flush.time) ? model->flush.time
+								     : UINT64_MAX };
+	uint64_t withdrawn_at;
+	const struct life *given_up = model->client->gave_up(origin, when, &withdrawn_at);
 
 	if (!given_up)
 		return;
-	evidence_append(evidence, &given_up->life.evidence);
+	evidence_append(evidence, &given_up->evidence);
 	snprintf(words, SUSPECT_SIZE,
 		 " A call was given up %s earlier, and key 0x%x withdrawn: a server that then uses "
 		 "the key breaks the connection.",
-		 show_duration(elapsed(given_up->invalid_at, origin->now)).text,
-		 given_up->life.object.key);
+		 show_duration(elapsed(withdrawn_at, origin->now)).text, given_up->object.key);
 }
 
 static void begin_doubt(struct origin *origin, const char *peer)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 	struct doubt *doubt = &model->doubt;
 
 	doubt->peer = peer;
@@ -102,7 +88,7 @@ static void begin_doubt(struct origin *origin, const char *peer)
 
 static void report_doubt(struct origin *origin)
 {
-	struct doubt *doubt = &origin->connections.doubt;
+	struct doubt *doubt = &connection_in(origin)->doubt;
 
 	if (!doubt->peer)
 		return;
@@ -126,7 +112,7 @@ static void report_doubt(struct origin *origin)
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 	bool failed = is_recent(origin, model->failure.time);
 	struct evidence all = { 0 };
 	char suspect[SUSPECT_SIZE] = "";
@@ -157,7 +143,7 @@ static void report_lost(struct origin *origin, const char *peer, const char *how
 
 void connection_attempted(struct origin *origin, const struct connection_fact *fact)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 
 	if (fact->error >= 0) {
 		map_remove(&model->peers_down, (uintptr_t)fact->peer, 0);
@@ -180,7 +166,7 @@ void connection_attempted(struct origin *origin, const struct connection_fact *f
 
 void connection_closed(struct origin *origin, const struct connection_fact *fact)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 	uint64_t *began = map_get(&model->teardowns, (uint32_t)fact->event->pid, 0);
 	char how[64] = "";
 
@@ -216,37 +202,38 @@ void connection_closed(struct origin *origin, const struct connection_fact *fact
 		begin_doubt(origin, fact->peer);
 }
 
-void connection_cut_off(struct origin *origin, const struct region *use)
+void connection_cut_off(struct origin *origin, const struct life *use)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 	char how[96];
 
 	/* The call may have ended inside a gap, and the unmap be that of an idle region. */
-	if (!model->closing_peer || !loss_none_since(&origin->loss, use->life.start_time))
+	if (!model->closing_peer || !loss_none_since(&origin->loss, use->start_time))
 		return;
 	snprintf(how, sizeof(how),
 		 ": it was closed with calls in flight, one of them with key 0x%x",
-		 use->life.object.key);
+		 use->object.key);
 	report_lost(origin, model->closing_peer, how, &model->closing);
 }
 
 bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since)
 {
-	if (likely(origin->connections.last_disconnect < since))
+	if (likely(connection_in(origin)->last_disconnect < since))
 		return false;
 
-	const uint64_t *began = map_get(&origin->connections.teardowns, (uint32_t)pid, 0);
+	const uint64_t *began = map_get(&connection_in(origin)->teardowns, (uint32_t)pid, 0);
 
 	return began && *began >= since;
 }
 
-void connection_finish(struct origin *origin)
+static void connection_finish(struct origin *origin)
 {
-	struct connection_model *model = &origin->connections;
+	struct connection_state *model = connection_in(origin);
 
 	report_doubt(origin);
 	/* Flushes alone may be the tail of an unmount that began before the trace. */
-	if (!model->flush.time || origin->seen & SEES_DISCONNECT || !fastreg_any_exposed(origin))
+	if (!model->flush.time || origin->seen & SEES_DISCONNECT ||
+	    !model->client->has_calls_in_flight(origin))
 		return;
 
 	uint64_t end = origin->now;
@@ -257,8 +244,10 @@ void connection_finish(struct origin *origin)
 	origin->now = end;
 }
 
-void connection_free(struct connection_model *model)
+static void connection_free(struct origin *origin)
 {
+	struct connection_state *model = connection_in(origin);
+
 	map_free(&model->teardowns, free);
 	map_free(&model->peers_down, NULL);
 	map_free(&model->attempts_failed, NULL);
@@ -267,3 +256,9 @@ void connection_free(struct connection_model *model)
 	evidence_free(&model->doubt.evidence);
 	evidence_free(&model->closing);
 }
+
+const struct model connection_model = {
+	.state_size = sizeof(struct connection_state),
+	.finish = connection_finish,
+	.release = connection_free,
+};

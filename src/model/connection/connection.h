@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "model/region/region.h"
+#include "model/core/origin.h"
 
 /* Trouble that no disconnect has followed yet. */
 struct trouble {
@@ -21,7 +21,17 @@ struct doubt {
 	struct evidence evidence;
 };
 
-struct connection_model {
+/* What only the model of a client's calls can say. */
+struct connection_client {
+	/* The life whose key it withdrew last within `when`, on giving its call up. */
+	const struct life *(*gave_up)(const struct origin *origin, struct stretch when,
+				      uint64_t *withdrawn_at);
+	/* For sure: none of their events can have been lost. */
+	bool (*has_calls_in_flight)(const struct origin *origin);
+};
+
+struct connection_state {
+	const struct connection_client *client;
 	uint64_t last_disconnect;
 	struct map teardowns;	    /* by the task that disconnected: when it last did */
 	struct map peers_down;	    /* those reported lost, until they connect again */
@@ -35,6 +45,11 @@ struct connection_model {
 	const char *closing_peer;
 	struct evidence closing;
 };
+
+static inline struct connection_state *connection_in(const struct origin *origin)
+{
+	return origin->state[MODEL_connection];
+}
 
 enum close_reason {
 	CLOSE_UNEXPLAINED,
@@ -60,13 +75,10 @@ void connection_failing(struct origin *origin, const struct event *event, const 
 void connection_flushed(struct origin *origin, const struct event *event, bool of_call);
 
 /* Teardown took this use away from its call. */
-void connection_cut_off(struct origin *origin, const struct region *use);
+void connection_cut_off(struct origin *origin, const struct life *use);
 
 /* Whether the task has begun a teardown since then. */
 bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
 
 /* Whether a failure, a flush or a disconnect has just been seen. */
 bool connection_is_down(const struct origin *origin);
-
-void connection_finish(struct origin *origin);
-void connection_free(struct connection_model *model);

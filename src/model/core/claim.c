@@ -1,7 +1,7 @@
 #include "model/core/claim.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 /* Bounds on what one recording keeps, however many faults it has. */
 enum { MAX_OCCURRENCES = 1024, MAX_FOLDS = 200 };

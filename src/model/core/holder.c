@@ -1,6 +1,6 @@
 #include "model/core/holder.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 /* Past this many, those that hold nothing and have been quiet are dropped. */
 enum { FIRST_SWEEP = 2048 };
@@ -12,102 +12,99 @@ static uint64_t name_of(int32_t pid, const char *family)
 	return pid < 0 ? (uintptr_t)family : (uint32_t)pid;
 }
 
+void holder_add(struct holder *sum, const struct holder *holder)
+{
+	sum->live += holder->live;
+	sum->live_bytes += holder->live_bytes;
+	sum->registrations += holder->registrations;
+	for_each_model(id) {
+		sum->tallies[id].count += holder->tallies[id].count;
+		sum->tallies[id].sum += holder->tallies[id].sum;
+	}
+}
+
 static void drop(struct holders *holders, struct holder *holder)
 {
 	struct holder *sum = map_get(&holders->dropped, (uintptr_t)holder->device, 0);
 
+	process_release(holder->process);
+	holder->process = NULL;
 	if (!sum) {
-		holder->process = NULL;
 		map_put(&holders->dropped, (uintptr_t)holder->device, 0, holder);
 		return;
 	}
-	sum->registrations += holder->registrations;
-	sum->exposures += holder->exposures;
-	sum->exposure_sum += holder->exposure_sum;
-	sum->rnr_waits += holder->rnr_waits;
-	sum->rnr_waited += holder->rnr_waited;
+	holder_add(sum, holder);
 	free(holder);
 }
 
 static void sweep(struct origin *origin)
 {
 	struct holders *holders = &origin->holders;
-	struct map kept = { 0 }, kept_processes = { 0 };
+	struct map kept = { 0 };
 	struct holder *holder;
 
 	map_for_each(holder, &holders->by_name) {
-		if (!holder->live_regions && (elapsed(holder->last_time, origin->now) > QUIET ||
-					      kept.count >= FIRST_SWEEP / 2)) {
+		if (!holder->live && (elapsed(holder->last_time, origin->now) > QUIET ||
+				      kept.count >= FIRST_SWEEP / 2))
 			drop(holders, holder);
-			continue;
-		}
-		map_put(&kept, name_of(holder->pid, holder->family), (uintptr_t)holder->device,
-			holder);
-		if (holder->process && map_remove(&holders->processes, (uint32_t)holder->pid, 0))
-			map_put(&kept_processes, (uint32_t)holder->pid, 0, holder->process);
+		else
+			map_put(&kept, name_of(holder->pid, holder->family),
+				(uintptr_t)holder->device, holder);
 	}
 	map_free(&holders->by_name, NULL);
-	map_free(&holders->processes, free);
-	*holders = (struct holders){ kept, kept_processes, holders->dropped,
-				     2 * (kept.count + kept_processes.count) };
+	*holders = (struct holders){ kept, holders->dropped, 2 * kept.count };
 }
 
-static void make_room(struct origin *origin)
+/* A holder goes by its pid, and so passes to the next process that has it. */
+static void follow_pid(struct origin *origin, struct holder *holder)
 {
-	const struct holders *holders = &origin->holders;
+	struct process *latest = process_find(origin, holder->pid);
 
-	if (holders->by_name.count + holders->processes.count >=
-	    max_u64(holders->sweep_at, 2 * FIRST_SWEEP))
-		sweep(origin);
-}
-
-struct process_facts *process_facts_of(struct origin *origin, int32_t pid)
-{
-	struct process_facts *facts = map_get(&origin->holders.processes, (uint32_t)pid, 0);
-
-	if (!facts) {
-		make_room(origin);
-		facts = xcalloc(1, sizeof(*facts));
-		map_put(&origin->holders.processes, (uint32_t)pid, 0, facts);
-	}
-	return facts;
+	latest = process_hold(latest ? latest : process_obtain(origin, holder->pid));
+	process_release(holder->process);
+	holder->process = latest;
 }
 
 struct holder *holder_of(struct origin *origin, const struct life *life)
 {
+	struct holders *holders = &origin->holders;
 	int32_t pid = life->is_kernels || !(life->object.has & HAS_PID) ? -1 : life->object.pid;
-	struct holder *holder = map_get(&origin->holders.by_name, name_of(pid, life->family),
+	struct holder *holder = map_get(&holders->by_name, name_of(pid, life->family),
 					(uintptr_t)life->object.device);
 
 	if (unlikely(!holder)) {
-		make_room(origin);
+		if (holders->by_name.count >= max_u64(holders->sweep_at, FIRST_SWEEP))
+			sweep(origin);
 		holder = xcalloc(1, sizeof(*holder));
 		holder->pid = pid;
 		holder->family = life->family;
 		holder->device = life->object.device;
-		holder->process = pid < 0 ? NULL : process_facts_of(origin, pid);
-		map_put(&origin->holders.by_name, name_of(pid, life->family),
-			(uintptr_t)holder->device, holder);
+		map_put(&holders->by_name, name_of(pid, life->family), (uintptr_t)holder->device,
+			holder);
 	}
+	if (pid >= 0 && (!holder->process || holder->process->is_gone))
+		follow_pid(origin, holder);
 	holder->last_time = origin->now;
 	return holder;
 }
 
-void object_set_owner(const struct origin *origin, struct object *object, int32_t pid)
+void holders_follow_exec(struct origin *origin, const struct process *replaced)
 {
-	const struct process_facts *facts = map_get(&origin->holders.processes, (uint32_t)pid, 0);
+	struct holder *holder;
 
-	object->has |= HAS_PID;
-	object->pid = pid;
-	if (!facts || !facts->name)
-		return;
-	object->process_name = facts->name;
-	object->cgroup = facts->cgroup;
+	map_for_each(holder, &origin->holders.by_name)
+		if (holder->process == replaced)
+			follow_pid(origin, holder);
+}
+
+static void free_holder(void *holder)
+{
+	process_release(((struct holder *)holder)->process);
+	free(holder);
 }
 
 void holders_free(struct holders *holders)
 {
-	map_free(&holders->by_name, free);
+	map_free(&holders->by_name, free_holder);
 	map_free(&holders->dropped, free);
-	map_free(&holders->processes, free);
 }

@@ -1,40 +1,37 @@
 /* Running figures for each process, or kernel user, on each device: what live views show. */
 #pragma once
 
-#include "base/map.h"
-#include "model/core/life.h"
+#include "model/core/process.h"
 
-struct origin;
-
-/* Each is NULL or false until an event tells. The strings are interned. */
-struct process_facts {
-	const char *name; /* without it, ask the trace for the pid's */
-	const char *cgroup;
-	bool has_memlock; /* then UINT64_MAX means that there is no limit */
-	uint64_t memlock;
-	bool has_ended;
+/* Of one model's meter. */
+struct tally {
+	uint64_t count, sum, most;
 };
 
 struct holder {
-	int32_t pid;	    /* -1 for the kernel, whose users are told apart by their family */
-	const char *family; /* of the first life that it held */
-	const char *device; /* NULL if the events name none */
-	struct process_facts *process; /* NULL for the kernel; shared by its holders */
+	int32_t pid;		 /* -1 for the kernel, whose users are told apart by their family */
+	const char *family;	 /* of the first life that it held */
+	const char *device;	 /* NULL if the events name none */
+	struct process *process; /* NULL for the kernel */
 
-	uint64_t live_regions; /* and cached pins */
+	/* Pinned memory, of whichever kind: they all count against one limit. */
+	uint64_t live;
 	uint64_t live_bytes;
 	uint64_t registrations;
-	uint64_t exposures;
-	uint64_t exposure_sum;
-	uint64_t longest_exposure;
-	uint64_t rnr_waits;
-	uint64_t rnr_waited;
+	struct tally tallies[MODEL_COUNT];
 	uint64_t last_time;
 };
 
+/* The views' words for those three. */
+#define HELD_LABEL "Live regions and pins"
+#define HELD_MEANING "Live regions and cached pins; not those whose end no event marks"
+#define HELD_METRIC "live_regions"
+#define HELD_HELP "Memory regions and cached pins that are live."
+#define HELD_BYTES_HELP "Bytes in live regions and cached pins."
+#define REGISTRATIONS_HELP "Registrations, maps and pins."
+
 struct holders {
 	struct map by_name; /* visit this with map_for_each() */
-	struct map processes;
 	struct map dropped; /* by device: the sums of those that were freed */
 	size_t sweep_at;
 };
@@ -42,10 +39,17 @@ struct holders {
 /* That of the life's owner. Those that hold nothing may be freed by any later call. */
 struct holder *holder_of(struct origin *origin, const struct life *life);
 
-/* For a driver to fill in. */
-struct process_facts *process_facts_of(struct origin *origin, int32_t pid);
+static inline void holder_measure(struct holder *holder, enum model_id id, uint64_t duration)
+{
+	struct tally *tally = &holder->tallies[id];
 
-/* Gives the object its pid, and the name and cgroup if they are known. */
-void object_set_owner(const struct origin *origin, struct object *object, int32_t pid);
+	*tally = (struct tally){ tally->count + 1, tally->sum + duration,
+				 max_u64(tally->most, duration) };
+}
+
+void holder_add(struct holder *sum, const struct holder *holder);
+
+/* Once its successor is in the table. */
+void holders_follow_exec(struct origin *origin, const struct process *replaced);
 
 void holders_free(struct holders *holders);

@@ -1,4 +1,4 @@
-/* What regions, pins and waits have in common, and what findings point at. */
+/* What every kind of life has in common, and what findings point at. */
 #pragma once
 
 #include "model/core/call_stack.h"
@@ -33,7 +33,8 @@ struct object {
 	const struct call_stack *ended_at; /* where it was deregistered or unmapped */
 };
 
-enum life_kind { LIFE_REGION, LIFE_BUFFER, LIFE_PIN, LIFE_WAIT };
+/* Such as "key 0x1501, mr 17, 4.0 KiB". Not escaped. */
+void object_describe(struct buf *out, const struct object *object);
 
 enum life_end {
 	LIFE_OPEN, /* still live when the trace ends */
@@ -43,11 +44,12 @@ enum life_end {
 };
 
 struct life {
-	enum life_kind kind;
+	const struct life_class *kind;
 	enum life_end end;
-	bool start_seen; /* otherwise `start_time` is when it was first met */
-	bool is_vouched; /* its start is unseen, but the kernel said that it exists */
-	bool is_kernels; /* its pid is only the task that happened to run */
+	bool start_seen;     /* otherwise `start_time` is when it was first met */
+	bool is_vouched;     /* its start is unseen, but the kernel said that it exists */
+	bool is_kernels;     /* its pid is only the task that happened to run */
+	bool is_left_behind; /* open, but its process has ended */
 	uint64_t start_time;
 	uint64_t last_time;
 	const char *family;  /* the driver's word for it, such as "nfs" */
@@ -63,8 +65,10 @@ static inline uint64_t task_of(const struct event *event)
 }
 
 /* Keeps the memory of the life before. */
-static inline void life_begin(struct life *life, const struct event *event, bool start_seen)
+static inline void life_begin(struct life *life, const struct life_class *kind,
+			      const struct event *event, bool start_seen)
 {
+	life->kind = kind;
 	life->end = LIFE_OPEN;
 	life->start_seen = start_seen;
 	life->start_time = life->last_time = event->time;

@@ -1,7 +1,7 @@
 #include "model/core/loss.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 enum { MAX_SUSPECTED = 1024 };
 

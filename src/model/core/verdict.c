@@ -1,6 +1,7 @@
 #include "model/core/verdict.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/region/region.h"
 
 enum { MAX_UNSEEN = 64 };
 
@@ -40,7 +41,7 @@ void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysi
 
 static enum reservation doubt_about(const struct origin *origin)
 {
-	const struct program_model *program = &origin->program;
+	const struct program *program = &origin->program;
 
 	if (program_next_failure(program, &(size_t){ 0 }))
 		return DOUBT_FAILED;
@@ -58,20 +59,55 @@ static enum reservation doubt_about(const struct origin *origin)
 	return DOUBT_NONE;
 }
 
-void verdict_decide(struct verdict *verdict, const struct analysis *analysis)
+static void add_checked(struct verdict *verdict, struct checked checked)
 {
-	verdict->regions = analysis->regions.uses + analysis->regions.begun_earlier;
+	*vector_push(&verdict->checked) = checked;
+}
+
+static void list_checked(struct verdict *verdict, const struct analysis *analysis)
+{
+	const struct region_totals *totals = analysis->totals[MODEL_region];
+	uint64_t regions = totals->uses + totals->begun_earlier, qps = 0, requests = 0;
+	bool counts_requests = false; /* only `run` does */
+
 	for (size_t i = 0; i < analysis->origins.count; i++) {
 		const struct origin *origin = analysis->origins.items[i];
-		const struct program_model *program = &origin->program;
-		enum reservation doubt = doubt_about(origin);
+		const struct program *program = &origin->program;
 
-		verdict->doubt = doubt > verdict->doubt ? doubt : verdict->doubt;
 		if (origin_is_of_program(origin))
 			verdict->processes += max_u64(program->processes, program->command != NULL);
-		verdict->qps += program->qps;
-		verdict->requests += program->requests;
-		verdict->counts_requests |= program->command && origin_is_of_program(origin);
+		qps += program->qps;
+		requests += program->requests;
+		counts_requests |= program->command && origin_is_of_program(origin);
+	}
+
+	bool is_program = verdict->processes;
+
+	verdict->has_objects = regions || qps;
+	add_checked(verdict,
+		    (struct checked){ "processes", "process", verdict->processes, is_program });
+	add_checked(verdict,
+		    (struct checked){ "regions", "region", regions, is_program || regions });
+	add_checked(verdict, (struct checked){ "qps", "QP", qps, is_program });
+	if (counts_requests)
+		add_checked(verdict, (struct checked){ "requests", "request", requests, true });
+	for_each_model(id)
+		for_each_figure(figure, id)
+			if (figure->checked && figure_value(figure, analysis->totals[id]))
+				add_checked(verdict,
+					    (struct checked){
+						    NULL, figure->checked,
+						    figure_value(figure, analysis->totals[id]),
+						    true });
+}
+
+void verdict_decide(struct verdict *verdict, const struct analysis *analysis)
+{
+	list_checked(verdict, analysis);
+	for (size_t i = 0; i < analysis->origins.count; i++) {
+		enum reservation doubt = doubt_about(analysis->origins.items[i]);
+
+		verdict->doubt = doubt > verdict->doubt ? doubt : verdict->doubt;
 	}
 	verdict->result = analysis->findings.at_level[LEVEL_ERROR] ? RESULT_FAULTS
 			  : verdict->doubt			   ? RESULT_INCONCLUSIVE
@@ -98,7 +134,7 @@ const char *verdict_advice(const struct verdict *verdict)
 		return "Read the command's own output first, as the cause may lie outside RDMA. If "
 		       "it "
 		       "uses libibverbs, 'rdmatrace run -- COMMAND' shows its requests.";
-	if (!verdict->regions && !verdict->qps)
+	if (!verdict->has_objects)
 		return "It had registered no memory and made no queue pair, so start with its own "
 		       "output. If setting up RDMA is what failed, run 'rdmatrace doctor', and "
 		       "record the kernel's side with 'sudo rdmatrace record -- COMMAND'.";
@@ -113,5 +149,6 @@ void verdict_free(struct verdict *verdict)
 	for (size_t i = 0; i < verdict->not_seen.count; i++)
 		free(verdict->not_seen.items[i]);
 	free(verdict->not_seen.items);
+	free(verdict->checked.items);
 	*verdict = (struct verdict){ 0 };
 }

@@ -16,11 +16,19 @@ enum reservation {
 	DOUBT_FAILED,
 };
 
+struct checked {
+	const char *key;  /* in JSON; NULL for one that is only in the sentence */
+	const char *noun; /* in the singular */
+	uint64_t count;
+	bool is_told; /* in the sentence */
+};
+
 struct verdict {
 	enum result result;
 	enum reservation doubt;
-	uint64_t processes, regions, qps, requests; /* that were checked */
-	bool counts_requests;			    /* only `run` does */
+	uint64_t processes;
+	bool has_objects; /* a region or a QP */
+	VECTOR(struct checked) checked;
 	VECTOR(char *) not_seen;
 };
 

@@ -4,7 +4,8 @@
  */
 #include "model/pin/pin.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/pin/display.h"
 #include "model/pin/rules.h"
 
 /* Where releases are not traced, only the latest pins are kept. */
@@ -30,17 +31,9 @@ static const unsigned fitness[PIN_REMOVE + 1][PIN_EVICTED + 1] = {
 };
 /* clang-format on */
 
-void pin_init(struct pin_model *model)
+static void pin_init(struct origin *origin)
 {
-	list_init(&model->all);
-}
-
-bool pin_hit_rate(const struct pin_totals *totals, double *rate)
-{
-	*rate = totals->lookups ? (double)elapsed(totals->inserts, totals->lookups) /
-					  (double)totals->lookups
-				: 0;
-	return totals->lookups;
+	list_init(&pin_in(origin)->all);
 }
 
 static uint64_t owner_of(const struct event *event, uint64_t cache)
@@ -53,30 +46,27 @@ static uint64_t range_key(uint64_t len, uint64_t cache)
 	return len + cache * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static struct pin *first_alike(const struct pin_model *model, const struct pin_fact *fact)
+static struct pin *first_alike(const struct pin_state *model, const struct pin_fact *fact)
 {
 	return map_get(&model->by_range, fact->addr, range_key(fact->len, fact->cache));
 }
 
 static void count_bytes(struct origin *origin, struct pin *pin, bool pinned)
 {
-	struct pin_totals *totals = &origin->analysis->pins;
-
 	if (pin->counted == pinned)
 		return;
 
 	struct holder *holder = holder_of(origin, &pin->life);
 
 	holder->registrations += pinned;
-	holder->live_regions += pinned ? 1 : UINT64_MAX;
+	holder->live += pinned ? 1 : UINT64_MAX;
 	holder->live_bytes += pinned ? pin->life.object.len : -pin->life.object.len;
 	pin->counted = pinned;
-	totals->bytes += pinned ? pin->life.object.len : -pin->life.object.len;
-	totals->peak_bytes = max_u64(totals->peak_bytes, totals->bytes);
-	series_set(&totals->bytes_over_time, origin->now, totals->bytes);
+	origin_move_gauge(origin, MODEL_pin, &pin_totals(origin)->bytes,
+			  pinned ? pin->life.object.len : -pin->life.object.len);
 }
 
-static void forget(struct pin_model *model, struct pin *pin)
+static void forget(struct pin_state *model, struct pin *pin)
 {
 	uint64_t addr = pin->life.object.addr, range = range_key(pin->life.object.len, pin->cache);
 	struct pin *first = map_get(&model->by_range, addr, range);
@@ -102,7 +92,7 @@ static void retire(struct origin *origin, struct pin *pin, enum life_end end, co
 	pin->life.end = end;
 	pin->life.outcome = outcome;
 	origin_retire(origin, &pin->life);
-	forget(&origin->pins, pin);
+	forget(pin_in(origin), pin);
 }
 
 static const char *state_name(const struct pin *pin)
@@ -123,7 +113,7 @@ static void retire_unseen(struct origin *origin, struct pin *pin)
 
 static struct pin *add(struct origin *origin, const struct pin_fact *fact, bool start_seen)
 {
-	struct pin_model *model = &origin->pins;
+	struct pin_state *model = pin_in(origin);
 	struct pin *pin = xcalloc(1, sizeof(*pin)), *last;
 	unsigned alike = 0;
 
@@ -135,8 +125,7 @@ static struct pin *add(struct origin *origin, const struct pin_fact *fact, bool 
 		last->next_alike = pin;
 	else
 		map_put(&model->by_range, fact->addr, range_key(fact->len, fact->cache), pin);
-	life_begin(&pin->life, fact->event, start_seen);
-	pin->life.kind = LIFE_PIN;
+	life_begin(&pin->life, &pin_class, fact->event, start_seen);
 	pin->life.family = fact->habits->family;
 	pin->life.object.has |= HAS_ADDR | HAS_LEN;
 	pin->life.object.addr = fact->addr;
@@ -187,7 +176,7 @@ static struct pin *choose(struct origin *origin, enum pin_step step, const struc
 	unsigned best_score = 0;
 
 	*rival = NULL;
-	for (struct pin *pin = first_alike(&origin->pins, fact); pin; pin = pin->next_alike) {
+	for (struct pin *pin = first_alike(pin_in(origin), fact); pin; pin = pin->next_alike) {
 		unsigned score = fit(origin, pin, step, fact);
 
 		if (score > best_score) {
@@ -210,7 +199,7 @@ static void insert(struct origin *origin, const struct pin_fact *fact)
 	uint32_t twins = 0;
 
 	/* A cache holds a range once: the old pin has gone unseen, or the new one is refused. */
-	for (struct pin *old = first_alike(&origin->pins, fact), *next; old; old = next) {
+	for (struct pin *old = first_alike(pin_in(origin), fact), *next; old; old = next) {
 		bool held = old->owner == owner && old->state == PIN_CACHED;
 		bool gone = fact->has_refcount
 				    ? held && !loss_none_since(&origin->loss, old->life.last_time)
@@ -243,7 +232,7 @@ static bool is_stale_entry(struct origin *origin, const struct pin_fact *fact)
 {
 	struct pin *stale = NULL;
 
-	for (struct pin *pin = first_alike(&origin->pins, fact); pin; pin = pin->next_alike) {
+	for (struct pin *pin = first_alike(pin_in(origin), fact); pin; pin = pin->next_alike) {
 		if (pin->state == PIN_CACHED)
 			return false;
 		stale = pin->last_pid == fact->event->pid ? pin : stale;
@@ -292,18 +281,18 @@ static bool is_old_closing(const void *closing, const void *context)
 	const struct origin *origin = context;
 
 	return elapsed(((const struct closing *)closing)->time, origin->now) >
-	       origin->analysis->settings.pin_leak;
+	       origin_threshold(origin, MODEL_pin, PIN_LEAK_AFTER);
 }
 
 static void note_closing(struct origin *origin, uint64_t owner, const struct event *event,
 			 uint64_t grace)
 {
-	struct closing *closing = map_get(&origin->pins.closings, owner, 0);
+	struct closing *closing = map_get(&pin_in(origin)->closings, owner, 0);
 
 	if (!closing) {
-		map_prune(&origin->pins.closings, is_old_closing, origin, free_closing);
+		map_prune(&pin_in(origin)->closings, is_old_closing, origin, free_closing);
 		closing = xcalloc(1, sizeof(*closing));
-		map_put(&origin->pins.closings, owner, 0, closing);
+		map_put(&pin_in(origin)->closings, owner, 0, closing);
 	}
 	closing->time = origin->now;
 	closing->drained_by = origin->now + grace;
@@ -333,7 +322,7 @@ static void release(struct origin *origin, enum pin_step step, const struct pin_
 	if (closes)
 		note_closing(origin, owner_of(fact->event, fact->cache), fact->event, 0);
 	if (pin->state == PIN_INVALIDATED)
-		histogram_add(&origin->analysis->pins.release_delay,
+		histogram_add(&pin_totals(origin)->release_delay,
 			      elapsed(pin->invalidated_at, origin->now));
 	count_bytes(origin, pin, false);
 	retire(origin, pin, LIFE_ENDED,
@@ -350,7 +339,7 @@ static bool has_nothing_due(const void *value, const void *context)
 	return !task->search_is_due && !task->evicted;
 }
 
-static struct pin_task *task_state(struct pin_model *model, int32_t pid)
+static struct pin_task *task_state(struct pin_state *model, int32_t pid)
 {
 	struct pin_task *task = map_get(&model->tasks, (uint32_t)pid, 0);
 
@@ -364,8 +353,8 @@ static struct pin_task *task_state(struct pin_model *model, int32_t pid)
 
 void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *fact)
 {
-	struct pin_totals *totals = &origin->analysis->pins;
-	struct pin_task *task = task_state(&origin->pins, fact->event->pid);
+	struct pin_totals *totals = pin_totals(origin);
+	struct pin_task *task = task_state(pin_in(origin), fact->event->pid);
 	bool own_search = task->search_is_due && task->inserted_addr == fact->addr;
 	struct pin *rival;
 
@@ -373,7 +362,7 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 		pin_report_kept_after_eviction(origin, task->evicted, fact->event);
 	*task = (struct pin_task){ step == PIN_INSERT && fact->habits->insert_searches, fact->addr,
 				   NULL };
-	origin->pins.lacks_releases |= step != PIN_SEARCH && !fact->has_refcount;
+	pin_in(origin)->lacks_releases |= step != PIN_SEARCH && !fact->has_refcount;
 	if (step == PIN_SEARCH) {
 		totals->lookups += !own_search;
 	} else if (step == PIN_INSERT) {
@@ -390,7 +379,7 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 		pin->state = PIN_EVICTED;
 		pin->evictor = fact->event->pid;
 		note(origin, pin, step, fact, "evicted to make room");
-		pin_count_eviction(&origin->pins, pin);
+		pin_count_eviction(pin_in(origin), pin);
 		if (fact->habits->worker_releases && fact->event->pid > 0)
 			task->evicted = pin;
 	} else {
@@ -400,9 +389,9 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 	}
 }
 
-void pin_judge_open(struct origin *origin)
+static void pin_judge_open(struct origin *origin)
 {
-	list_for_each(link, &origin->pins.all) {
+	list_for_each(link, &pin_in(origin)->all) {
 		const struct pin *pin = container_of(link, struct pin, in_model);
 
 		/* Its release may be only a moment behind the closing of its cache. */
@@ -412,11 +401,11 @@ void pin_judge_open(struct origin *origin)
 	}
 }
 
-void pin_finish(struct origin *origin)
+static void pin_finish(struct origin *origin)
 {
-	struct pin_totals *totals = &origin->analysis->pins;
+	struct pin_totals *totals = pin_totals(origin);
 
-	list_for_each(link, &origin->pins.all) {
+	list_for_each(link, &pin_in(origin)->all) {
 		struct pin *pin = container_of(link, struct pin, in_model);
 		bool leaked = pin->has_refcount && pin->state == PIN_INVALIDATED &&
 			      pin_judge_leak(origin, pin);
@@ -430,7 +419,7 @@ void pin_finish(struct origin *origin)
 			retire(origin, pin, LIFE_OPEN, leaked ? "leaked" : state_name(pin));
 		}
 	}
-	if (origin->pins.lacks_releases)
+	if (pin_in(origin)->lacks_releases)
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 				       .cause = "no releases",
@@ -439,8 +428,10 @@ void pin_finish(struct origin *origin)
 		      "Leaks cannot be seen, and the pinned bytes include pins that were evicted.");
 }
 
-void pin_free(struct pin_model *model)
+static void pin_free(struct origin *origin)
 {
+	struct pin_state *model = pin_in(origin);
+
 	list_for_each(link, &model->all)
 		forget(model, container_of(link, struct pin, in_model));
 	map_free(&model->by_range, NULL);
@@ -448,3 +439,18 @@ void pin_free(struct pin_model *model)
 	map_free(&model->closings, free_closing);
 	free(model->evictions);
 }
+
+const struct model pin_model = {
+	.state_size = sizeof(struct pin_state),
+	.init = pin_init,
+	.judge_open = pin_judge_open,
+	.finish = pin_finish,
+	.release = pin_free,
+	.totals_size = sizeof(struct pin_totals),
+	.life = &pin_class,
+	.thresholds = pin_thresholds,
+	.figures = pin_figures,
+	.gauge = &(const struct gauge_kind){ "pinned", offsetof(struct pin_totals, bytes) },
+	.heading = "Pin cache",
+	.summarise = pin_summarise,
+};

@@ -6,10 +6,9 @@
 #include "base/map.h"
 #include "base/series.h"
 #include "model/core/life.h"
+#include "model/core/origin.h"
 
-struct origin;
-
-enum pin_state { PIN_CACHED, PIN_INVALIDATED, PIN_EVICTED };
+enum pin_stage { PIN_CACHED, PIN_INVALIDATED, PIN_EVICTED };
 
 enum pin_step { PIN_SEARCH, PIN_INSERT, PIN_INVALIDATE, PIN_EVICT, PIN_RELEASE, PIN_REMOVE };
 
@@ -34,7 +33,7 @@ struct pin_fact {
 
 struct pin {
 	struct life life;
-	enum pin_state state;
+	enum pin_stage state;
 	uint64_t invalidated_at;
 	uint32_t refcount; /* at its last event */
 	bool has_refcount;
@@ -50,6 +49,11 @@ struct pin {
 	struct link in_model;
 };
 
+static inline struct pin_state *pin_in(const struct origin *origin)
+{
+	return origin->state[MODEL_pin];
+}
+
 static inline const struct pin *pin_of(const struct life *life)
 {
 	return container_of(life, const struct pin, life);
@@ -61,17 +65,17 @@ struct pin_totals {
 	uint64_t invalidations;
 	uint64_t evictions;
 	uint64_t releases;
-	uint64_t bytes; /* pinned now, of the pins whose insert is in the trace */
-	uint64_t peak_bytes;
+	struct gauge bytes; /* of the pins whose insert is in the trace */
 	uint64_t live_at_end;
-	struct series bytes_over_time;
 	struct histogram release_delay; /* from the invalidation */
 };
 
-/* Takes each lookup that no insert followed for a hit. False if there were no lookups. */
-bool pin_hit_rate(const struct pin_totals *totals, double *rate);
+static inline struct pin_totals *pin_totals(const struct origin *origin)
+{
+	return origin->totals[MODEL_pin];
+}
 
-struct pin_model {
+struct pin_state {
 	struct link all; /* the oldest first */
 	size_t count;
 	struct map by_range;
@@ -85,8 +89,3 @@ void pin_step(struct origin *origin, enum pin_step step, const struct pin_fact *
 
 /* The cache, or if that is 0 the one of the event's task, is being closed. */
 void pin_cache_closed(struct origin *origin, const struct event *event, uint64_t cache);
-
-void pin_init(struct pin_model *model);
-void pin_judge_open(struct origin *origin);
-void pin_finish(struct origin *origin);
-void pin_free(struct pin_model *model);

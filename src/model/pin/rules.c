@@ -3,7 +3,15 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+
+const struct threshold pin_thresholds[] = {
+	[PIN_LEAK_AFTER] = { "pin-leak", "when an invalidated pin has leaked", 10 * NS_PER_S,
+			     false },
+	[PIN_THRASH_AFTER] = { "pin-thrash", "how many evictions of one range are too many", 8,
+			       true },
+	{ 0 },
+};
 
 /* A cache of counts: a range that is pushed out starts again from none. */
 enum { EVICTION_COUNTS = 1 << 16 };
@@ -64,7 +72,7 @@ static uint64_t range_of(const struct pin *pin)
 	return hash_bytes(parts, sizeof(parts));
 }
 
-void pin_count_eviction(struct pin_model *model, const struct pin *pin)
+void pin_count_eviction(struct pin_state *model, const struct pin *pin)
 {
 	if (!model->evictions)
 		model->evictions = xcalloc(EVICTION_COUNTS, sizeof(*model->evictions));
@@ -77,14 +85,15 @@ void pin_count_eviction(struct pin_model *model, const struct pin *pin)
 
 void pin_judge_thrash(struct origin *origin, const struct pin *pin)
 {
-	if (!origin->pins.evictions)
+	if (!pin_in(origin)->evictions)
 		return;
 
 	const struct eviction_count *entry =
-		&origin->pins.evictions[range_of(pin) % EVICTION_COUNTS];
+		&pin_in(origin)->evictions[range_of(pin) % EVICTION_COUNTS];
 	const struct claim thrash = claim_on(pin, RULE_PIN_THRASH, "evictions", NULL);
 
-	if (entry->range == range_of(pin) && entry->count >= origin->analysis->settings.pin_thrash)
+	if (entry->range == range_of(pin) &&
+	    entry->count >= origin_threshold(origin, MODEL_pin, PIN_THRASH_AFTER))
 		claim(origin, &thrash, PIN_FORMAT " has been evicted and pinned again %s times.",
 		      PIN_ARGUMENTS(pin), show_count(entry->count).text);
 }
@@ -115,7 +124,7 @@ void pin_report_kept_after_eviction(struct origin *origin, const struct pin *pin
 static const struct closing *closing_after(const struct origin *origin, uint64_t owner,
 					   uint64_t time)
 {
-	const struct closing *closing = map_get(&origin->pins.closings, owner, 0);
+	const struct closing *closing = map_get(&pin_in(origin)->closings, owner, 0);
 
 	return closing && closing->time >= time && closing->drained_by <= origin->now ? closing
 										      : NULL;
@@ -133,7 +142,7 @@ bool pin_judge_leak(struct origin *origin, const struct pin *pin)
 	struct claim leak = claim_on(pin, RULE_PIN_LEAK, "invalidated", &absence);
 	struct evidence evidence = { 0 };
 
-	if (!closing && age < origin->analysis->settings.pin_leak)
+	if (!closing && age < origin_threshold(origin, MODEL_pin, PIN_LEAK_AFTER))
 		return false;
 	evidence_append(&evidence, &pin->life.evidence);
 	if (closing)

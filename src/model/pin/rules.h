@@ -3,6 +3,10 @@
 
 #include "model/pin/pin.h"
 
+enum pin_threshold { PIN_LEAK_AFTER, PIN_THRASH_AFTER };
+
+extern const struct threshold pin_thresholds[];
+
 struct closing {
 	uint64_t time;
 	uint64_t drained_by; /* until then, releases may still come */
@@ -13,7 +17,7 @@ struct closing {
 void pin_judge_event(struct origin *origin, const struct pin *pin, enum pin_step step,
 		     const struct pin_fact *fact);
 
-void pin_count_eviction(struct pin_model *model, const struct pin *pin);
+void pin_count_eviction(struct pin_state *model, const struct pin *pin);
 void pin_judge_thrash(struct origin *origin, const struct pin *pin);
 void pin_report_stale(struct origin *origin, const struct pin *pin, uint64_t since);
 void pin_report_kept_after_eviction(struct origin *origin, const struct pin *pin,

@@ -1,7 +1,7 @@
 #include "model/qp/completion.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 static const struct {
 	const char *name;

@@ -3,9 +3,8 @@
 
 #include "model/core/life.h"
 #include "model/core/rules.h"
+#include "model/region/region.h"
 #include "schema/enums.h"
-
-struct origin;
 
 /* Such as "REM_ACCESS_ERR". */
 const char *wc_status_name(uint32_t status);

@@ -1,17 +1,22 @@
 #include "model/qp/qp.h"
 
-#include "model/core/analysis.h"
+#include "model/call/registration.h"
+#include "model/core/origin.h"
+#include "model/qp/open_key.h"
 
 enum { MAX_DEAD = 1 << 14 };
 
-void endpoint_init(struct endpoint_model *model)
+static void endpoint_init(struct origin *origin)
 {
+	struct endpoint_state *model = endpoint_in(origin);
+
 	list_init(&model->live);
 	list_init(&model->dead);
 	list_init(&model->kept);
+	owned_in(origin)->on_end = open_key_check;
 }
 
-struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device, uint32_t qpn)
+struct endpoint *endpoint_find(const struct endpoint_state *model, const char *device, uint32_t qpn)
 {
 	return map_get(&model->by_number, qpn, (uintptr_t)device);
 }
@@ -28,7 +33,7 @@ static void free_drought(void *drought)
 	free(drought);
 }
 
-static void forget(struct endpoint_model *model, struct endpoint *endpoint)
+static void forget(struct endpoint_state *model, struct endpoint *endpoint)
 {
 	const struct qp_setup *setup = &endpoint->setup;
 
@@ -40,14 +45,16 @@ static void forget(struct endpoint_model *model, struct endpoint *endpoint)
 	free_drought(map_remove(&model->droughts, setup->own.qpn, (uint32_t)setup->process));
 	list_remove(&endpoint->in_model);
 	evidence_free(&endpoint->evidence);
+	process_release(endpoint->owner);
 	free(endpoint);
 }
 
 /* It can still be found: a completion may be polled after its QP is gone. */
-static void bury(struct endpoint_model *model, struct endpoint *endpoint)
+static void bury(struct endpoint_state *model, struct endpoint *endpoint)
 {
 	if (endpoint->destroyed_at)
 		return;
+	endpoint->owner->live_qps--;
 	endpoint->destroyed_at = max_u64(endpoint->origin->now, 1);
 	list_remove(&endpoint->in_model);
 	list_append(&model->dead, &endpoint->in_model);
@@ -68,7 +75,7 @@ static void bury(struct endpoint_model *model, struct endpoint *endpoint)
 void endpoint_changed(struct origin *origin, const struct event *event,
 		      const struct qp_setup *setup)
 {
-	struct endpoint_model *model = &origin->endpoints;
+	struct endpoint_state *model = endpoint_in(origin);
 	struct endpoint *endpoint = endpoint_find(model, setup->device, setup->own.qpn);
 
 	/* What follows a connection, such as the error state, says nothing of how it was set up. */
@@ -86,6 +93,8 @@ void endpoint_changed(struct origin *origin, const struct event *event,
 		origin->program.qps++;
 		endpoint = xcalloc(1, sizeof(*endpoint));
 		endpoint->origin = origin;
+		endpoint->owner = process_hold(process_obtain(origin, setup->process));
+		endpoint->owner->live_qps++;
 		map_put(&model->by_number, setup->own.qpn, (uintptr_t)setup->device, endpoint);
 		list_append(&model->live, &endpoint->in_model);
 	}
@@ -101,31 +110,24 @@ void endpoint_changed(struct origin *origin, const struct event *event,
 
 void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn)
 {
-	struct endpoint *endpoint = endpoint_find(&origin->endpoints, device, qpn);
+	struct endpoint *endpoint = endpoint_find(endpoint_in(origin), device, qpn);
 
 	if (endpoint)
-		bury(&origin->endpoints, endpoint);
+		bury(endpoint_in(origin), endpoint);
 }
 
-void endpoint_process_ended(struct endpoint_model *model, struct fate *fate)
+static void endpoint_process_ended(struct origin *origin, struct process *process,
+				   const struct event *event)
 {
-	list_for_each(link, &model->live) {
+	(void)event;
+	list_for_each(link, &endpoint_in(origin)->live) {
 		struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
 
-		if (endpoint->setup.process != fate->pid)
+		if (endpoint->owner != process)
 			continue;
-		endpoint->ended_with = fate;
-		fate->is_kept = true;
-		bury(model, endpoint);
+		endpoint->ended_with = &process->fate;
+		bury(endpoint_in(origin), endpoint);
 	}
-}
-
-bool endpoint_any_of(const struct endpoint_model *model, int32_t process)
-{
-	for (const struct link *link = model->live.next; link != &model->live; link = link->next)
-		if (container_of(link, struct endpoint, in_model)->setup.process == process)
-			return true;
-	return false;
 }
 
 /* On InfiniBand one end may use a GID and the other only a LID. */
@@ -164,7 +166,7 @@ struct endpoint *endpoint_peer(const struct endpoint *endpoint)
 	unsigned best = 0;
 
 	for (size_t i = 0; endpoint->ready_at && i < analysis->origins.count; i++) {
-		struct link *head = multimap_get(&analysis->origins.items[i]->endpoints.by_pair,
+		struct link *head = multimap_get(&endpoint_in(analysis->origins.items[i])->by_pair,
 						 endpoint->setup.peer.qpn, endpoint->setup.own.qpn);
 
 		if (!head)
@@ -188,7 +190,7 @@ static bool faces_out(const struct endpoint *endpoint)
 
 	/* The other end may have yet to connect, but on our own port its number is enough. */
 	if (!peer && is_same_port(&setup->peer, &setup->own))
-		peer = endpoint_find(&endpoint->origin->endpoints, setup->device, setup->peer.qpn);
+		peer = endpoint_find(endpoint_in(endpoint->origin), setup->device, setup->peer.qpn);
 	return !peer || peer->origin != endpoint->origin || peer->setup.process != setup->process;
 }
 
@@ -201,7 +203,7 @@ static uint64_t time_connected(const struct endpoint *endpoint, uint64_t since)
 	return elapsed(max_u64(since, endpoint->ready_at), end ? end : endpoint->origin->now);
 }
 
-uint64_t endpoint_time_facing_out(const struct endpoint_model *model, int32_t process,
+uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t process,
 				  uint64_t since, uint64_t least)
 {
 	const struct link *const lists[] = { &model->live, &model->dead };
@@ -231,7 +233,7 @@ void endpoint_refilled(struct origin *origin, const struct event *event, int32_t
 	drought->start = empty_since;
 	drought->end = origin->now;
 	evidence_add(&drought->evidence, event, "the peer posts a receive");
-	free_drought(map_put(&origin->endpoints.droughts, queue_name(qpn, shared_queue),
+	free_drought(map_put(&endpoint_in(origin)->droughts, queue_name(qpn, shared_queue),
 			     (uint32_t)process, drought));
 }
 
@@ -239,12 +241,14 @@ const struct drought *endpoint_last_drought(const struct endpoint *endpoint)
 {
 	const struct qp_setup *setup = &endpoint->setup;
 
-	return map_get(&endpoint->origin->endpoints.droughts,
+	return map_get(&endpoint_in(endpoint->origin)->droughts,
 		       queue_name(setup->own.qpn, setup->shared_queue), (uint32_t)setup->process);
 }
 
-void endpoint_free(struct endpoint_model *model)
+static void endpoint_free(struct origin *origin)
 {
+	struct endpoint_state *model = endpoint_in(origin);
+
 	struct link *const lists[] = { &model->live, &model->dead, &model->kept };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
@@ -254,3 +258,10 @@ void endpoint_free(struct endpoint_model *model)
 	map_free(&model->by_pair, free);
 	map_free(&model->droughts, free_drought);
 }
+
+const struct model endpoint_model = {
+	.state_size = sizeof(struct endpoint_state),
+	.init = endpoint_init,
+	.release = endpoint_free,
+	.process_ended = endpoint_process_ended,
+};

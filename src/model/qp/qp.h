@@ -2,10 +2,9 @@
 #pragma once
 
 #include "base/multimap.h"
+#include "model/core/origin.h"
 #include "model/core/program.h"
 #include "model/region/domain.h"
-
-struct origin;
 
 struct qp_address {
 	uint32_t qpn;
@@ -38,6 +37,7 @@ static inline uint64_t qp_timeout(const struct qp_setup *setup)
 /* One connection of one QP. */
 struct endpoint {
 	struct origin *origin;
+	struct process *owner;
 	struct qp_setup setup;
 	struct evidence evidence; /* its latest change */
 	uint64_t ready_at;	  /* 0 until it is connected */
@@ -59,13 +59,18 @@ struct endpoint {
 	struct link in_model;
 };
 
+static inline struct endpoint_state *endpoint_in(const struct origin *origin)
+{
+	return origin->state[MODEL_endpoint];
+}
+
 /* A time in which a receive queue was empty. */
 struct drought {
 	uint64_t start, end;
 	struct evidence evidence;
 };
 
-struct endpoint_model {
+struct endpoint_state {
 	struct link live;
 	struct link dead;
 	size_t dead_count;
@@ -78,23 +83,17 @@ struct endpoint_model {
 void endpoint_changed(struct origin *origin, const struct event *event,
 		      const struct qp_setup *setup);
 void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
-void endpoint_process_ended(struct endpoint_model *model, struct fate *fate);
-struct endpoint *endpoint_find(const struct endpoint_model *model, const char *device,
+struct endpoint *endpoint_find(const struct endpoint_state *model, const char *device,
 			       uint32_t qpn);
-
-bool endpoint_any_of(const struct endpoint_model *model, int32_t process);
 
 /* NULL unless exactly one fits. */
 struct endpoint *endpoint_peer(const struct endpoint *endpoint);
 
 /* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
-uint64_t endpoint_time_facing_out(const struct endpoint_model *model, int32_t process,
+uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t process,
 				  uint64_t since, uint64_t least);
 
 /* A receive has been posted to an empty queue: a QP's, or else a shared one. */
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
 		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since);
 const struct drought *endpoint_last_drought(const struct endpoint *endpoint);
-
-void endpoint_init(struct endpoint_model *model);
-void endpoint_free(struct endpoint_model *model);

@@ -1,7 +1,7 @@
 #include "model/qp/request.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/completion.h"
 #include "model/qp/request_failure.h"
 #include "model/qp/request_keys.h"
@@ -135,7 +135,7 @@ static void report_unmapped(struct origin *origin, const struct request *request
  * Only the oldest signalled send of each QP. An unsignalled one succeeds in silence, so an idle QP
  * nearly always has some. A dump is in no order, and an older one takes its junior's place.
  */
-static bool is_news_in_dump(struct request_model *model, struct request *request)
+static bool is_news_in_dump(struct request_state *model, struct request *request)
 {
 	const struct request_fact *fact = &request->fact;
 	struct endpoint *endpoint = request->endpoint;
@@ -180,13 +180,13 @@ static void keep_for_verdict(struct origin *origin, const struct request *reques
 
 	if (request->endpoint)
 		request->endpoint->kept = true;
-	owned_keep(&origin->owned, request->fact.device, KEY_LOCAL, request->fact.lkey);
+	owned_keep(owned_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey);
 	if (peer) {
 		peer->kept = true;
-		owned_keep(&peer->origin->owned, peer->setup.device, KEY_REMOTE,
+		owned_keep(owned_in(peer->origin), peer->setup.device, KEY_REMOTE,
 			   request->fact.rkey);
 	}
-	*vector_push(&origin->requests.waiting) = *request;
+	*vector_push(&request_in(origin)->waiting) = *request;
 }
 
 /* Soft-RoCE flushes the very send whose local key it refused. True if a verdict is still due. */
@@ -213,16 +213,16 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	};
 	struct request request = { .fact = *fact,
 				   .time = origin->now,
-				   .endpoint = endpoint_find(&origin->endpoints, fact->device,
+				   .endpoint = endpoint_find(endpoint_in(origin), fact->device,
 							     fact->qpn) };
 	bool needs_verdict = false;
 
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
-	origin->requests.has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
-	origin->requests.naks_counted |= fact->rnr_naks > 0;
+	request_in(origin)->has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
+	request_in(origin)->naks_counted |= fact->rnr_naks > 0;
 	if (fact->reason == REQUEST_FAILED && fact->status != WC_FLUSH && request.endpoint &&
 	    request.endpoint->setup.reliable)
-		program_request_failed(origin, fact->process);
+		request.endpoint->owner->fate.failed_at = origin->now;
 	if (fact->reason == REQUEST_FAILED || fact->reason == REQUEST_SUSPECT) {
 		needs_verdict = fact->status == WC_FLUSH ? check_flush(origin, &request)
 							 : fact->status != WC_SUCCESS;
@@ -232,13 +232,13 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	} else if (fact->reason == REQUEST_UNMAPPED) {
 		report_unmapped(origin, &request);
 	} else if (fact->reason == REQUEST_OUTSTANDING) {
-		needs_verdict = is_news_in_dump(&origin->requests, &request);
+		needs_verdict = is_news_in_dump(request_in(origin), &request);
 	} else {
 		if (fact->reason == REQUEST_DONE)
 			request_check_unmapped(origin, &request, KEY_REMOTE);
 		needs_verdict = request_measure_stall(origin, &request);
 	}
-	if (needs_verdict && origin->requests.waiting.count < MAX_WAITING) {
+	if (needs_verdict && request_in(origin)->waiting.count < MAX_WAITING) {
 		keep_for_verdict(origin, &request);
 		return;
 	}
@@ -250,19 +250,19 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 void request_device_error(struct origin *origin, const struct event *event,
 			  const struct object *object, const char *what)
 {
-	if (origin->requests.errors.count == MAX_WAITING)
+	if (request_in(origin)->errors.count == MAX_WAITING)
 		return;
 
-	struct device_error *error = vector_push(&origin->requests.errors);
+	struct device_error *error = vector_push(&request_in(origin)->errors);
 
-	*error = (struct device_error){
-		.what = what,
-		.object = *object,
-		.time = origin->now,
-		.endpoint = object->has & HAS_QPN
-				    ? endpoint_find(&origin->endpoints, object->device, object->qpn)
-				    : NULL
-	};
+	*error = (struct device_error){ .what = what,
+					.object = *object,
+					.time = origin->now,
+					.endpoint =
+						object->has & HAS_QPN
+							? endpoint_find(endpoint_in(origin),
+									object->device, object->qpn)
+							: NULL };
 	evidence_add(&error->evidence, event, "the device reports an error");
 	if (error->endpoint)
 		error->endpoint->kept = true;
@@ -271,7 +271,7 @@ void request_device_error(struct origin *origin, const struct event *event,
 void request_port_changed(struct origin *origin, const struct event *event, const char *device,
 			  uint32_t port, bool is_up)
 {
-	struct request_model *model = &origin->requests;
+	struct request_state *model = request_in(origin);
 
 	for (size_t i = 0; is_up && i < model->outages.count; i++) {
 		struct port_outage *outage = &model->outages.items[i];
@@ -290,9 +290,9 @@ void request_port_changed(struct origin *origin, const struct event *event, cons
 
 void request_judge_causes(struct origin *origin)
 {
-	for (size_t i = 0; i < origin->requests.waiting.count; i++)
-		if (!may_be_effect(&origin->requests.waiting.items[i]))
-			judge(origin, &origin->requests.waiting.items[i]);
+	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
+		if (!may_be_effect(&request_in(origin)->waiting.items[i]))
+			judge(origin, &request_in(origin)->waiting.items[i]);
 }
 
 static bool peer_has_failed(const struct endpoint *endpoint)
@@ -304,8 +304,8 @@ static bool peer_has_failed(const struct endpoint *endpoint)
 
 void request_judge_effects(struct origin *origin)
 {
-	for (size_t i = 0; i < origin->requests.waiting.count; i++) {
-		const struct request *request = &origin->requests.waiting.items[i];
+	for (size_t i = 0; i < request_in(origin)->waiting.count; i++) {
+		const struct request *request = &request_in(origin)->waiting.items[i];
 
 		if (may_be_effect(request) && !peer_has_failed(request->endpoint))
 			judge(origin, request);
@@ -314,8 +314,8 @@ void request_judge_effects(struct origin *origin)
 
 void request_judge_device_errors(struct origin *origin)
 {
-	for (size_t i = 0; i < origin->requests.errors.count; i++) {
-		const struct device_error *error = &origin->requests.errors.items[i];
+	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
+		const struct device_error *error = &request_in(origin)->errors.items[i];
 
 		if (!peer_has_failed(error->endpoint) &&
 		    !(error->endpoint && error->endpoint->failed))
@@ -329,8 +329,10 @@ void request_judge_device_errors(struct origin *origin)
 	}
 }
 
-void request_free(struct request_model *model)
+static void request_free(struct origin *origin)
 {
+	struct request_state *model = request_in(origin);
+
 	for (size_t i = 0; i < model->waiting.count; i++)
 		evidence_free(&model->waiting.items[i].evidence);
 	for (size_t i = 0; i < model->errors.count; i++)
@@ -341,3 +343,8 @@ void request_free(struct request_model *model)
 	free(model->waiting.items);
 	free(model->errors.items);
 }
+
+const struct model request_model = {
+	.state_size = sizeof(struct request_state),
+	.release = request_free,
+};

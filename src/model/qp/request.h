@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/core/origin.h"
 #include "model/qp/qp.h"
 #include "model/region/user.h"
 #include "schema/enums.h"
@@ -45,6 +46,11 @@ struct request {
 	bool peer_was_empty;
 };
 
+static inline struct request_state *request_in(const struct origin *origin)
+{
+	return origin->state[MODEL_request];
+}
+
 /* An error that the device reported apart from any completion. */
 struct device_error {
 	const char *what; /* static */
@@ -61,7 +67,7 @@ struct port_outage {
 	struct evidence evidence;
 };
 
-struct request_model {
+struct request_state {
 	VECTOR(struct request) waiting;
 	VECTOR(struct device_error) errors;
 	VECTOR(struct port_outage) outages;
@@ -80,4 +86,3 @@ void request_port_changed(struct origin *origin, const struct event *event, cons
 void request_judge_causes(struct origin *origin);
 void request_judge_effects(struct origin *origin);
 void request_judge_device_errors(struct origin *origin);
-void request_free(struct request_model *model);

@@ -1,7 +1,7 @@
 #include "model/qp/request_failure.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/completion.h"
 #include "model/qp/request_keys.h"
 #include "model/qp/request_peer.h"

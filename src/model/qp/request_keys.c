@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/completion.h"
 
 /* One side of a request: its own buffer, or the peer's. */
@@ -50,7 +50,7 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 			.endpoint = request->endpoint ? endpoint_peer(request->endpoint) : NULL
 		};
 	if (!fact->posted || !side->length ||
-	    (use == KEY_LOCAL && owned_is_null_key(&origin->owned, fact->device, fact->lkey)))
+	    (use == KEY_LOCAL && owned_is_null_key(owned_in(origin), fact->device, fact->lkey)))
 		return KEY_NOT_USED;
 	if (use != KEY_LOCAL && !side->endpoint)
 		return KEY_OUT_OF_SIGHT;
@@ -60,7 +60,7 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	side->owner = use == KEY_LOCAL ? origin : side->endpoint->origin;
 	side->posted = origin_time_for(side->owner, origin, fact->posted);
 	side->completed = origin_time_for(side->owner, origin, request->time);
-	side->region = owned_find(&side->owner->owned,
+	side->region = owned_find(owned_in(side->owner),
 				  use == KEY_LOCAL ? fact->device : side->endpoint->setup.device,
 				  use, side->key, side->posted);
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
@@ -209,7 +209,7 @@ static void choose_region(struct side *side)
 	unsigned best = fit(side, latest, 1);
 
 	for (struct owned *region = side->region;
-	     best < 2 && (region = owned_earlier(&side->owner->owned, region, side->use));) {
+	     best < 2 && (region = owned_earlier(owned_in(side->owner), region, side->use));) {
 		if (region->ended_at && fit(side, region, side->length) > best) {
 			best = fit(side, region, side->length);
 			side->region = region;
@@ -292,7 +292,7 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 
 	uint64_t skew = origins_skew(origin, side.owner), born = side.region->use.life.start_time,
 		 ended = end_of(side.region);
-	bool reused = owned_key_was_reused(&side.owner->owned, side.region, use);
+	bool reused = owned_key_was_reused(owned_in(side.owner), side.region, use);
 
 	/* In a gap, the key may have gone to another region. */
 	if (!loss_none_since(&side.owner->loss, born) &&
@@ -337,8 +337,7 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 		return false;
 
 	const struct hole *hole = owned_find_hole(
-		&side.owner->owned, region,
-		region->use.user_address + (side.address - life->object.addr), side.length,
+		region, region->use.user_address + (side.address - life->object.addr), side.length,
 		request->fact.operation->is_receive ? side.completed : side.posted);
 	struct buf place = { 0 };
 

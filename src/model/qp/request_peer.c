@@ -1,7 +1,7 @@
 #include "model/qp/request_peer.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/completion.h"
 
 /* How late an older recording, or a recorder that was held up, may have dated a death. */
@@ -172,7 +172,7 @@ const char *request_describe_peer_end(struct buf *out, const struct origin *orig
 static const struct port_outage *
 find_outage(const struct origin *origin, const struct request *request, const struct endpoint *end)
 {
-	const struct request_model *model = &end->origin->requests;
+	const struct request_state *model = request_in(end->origin);
 	uint64_t failed = origin_time_for(end->origin, origin, request->time);
 	uint64_t posted = origin_time_for(end->origin, origin, request->fact.posted);
 

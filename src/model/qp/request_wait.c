@@ -1,8 +1,9 @@
 #include "model/qp/request_wait.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/request_keys.h"
+#include "model/qp/rnr.h"
 
 /* Less than this between a send and the peer's receive may be the time on the wire. */
 static const uint64_t SURE_OF_NAK = 5 * NS_PER_MS;
@@ -83,10 +84,10 @@ void request_judge_stall(struct origin *origin, const struct request *request)
 		request->fact.reason == REQUEST_SLOW || request->fact.reason == REQUEST_DONE;
 	struct object object = request_object(request);
 
-	if (!origin->requests.has_nak_counter || origin->requests.naks_counted)
+	if (!request_in(origin)->has_nak_counter || request_in(origin)->naks_counted)
 		tell_rnr_model(origin, request, request->stall_start, request->stall,
 			       completed ? QP_RECOVERED : QP_CANCELLED);
-	else if (request->stall >= origin->analysis->settings.rnr_stall)
+	else if (request->stall >= origin_threshold(origin, MODEL_rnr, RNR_STALL))
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 				       .cause = "no naks",

@@ -1,7 +1,8 @@
 #include "model/qp/rnr.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "model/qp/completion.h"
+#include "model/qp/rnr_display.h"
 #include "model/qp/rnr_rules.h"
 
 enum { MAX_SUMMARIES = 4096 };
@@ -25,19 +26,19 @@ const char *qp_outcome_name(enum qp_outcome outcome)
 	return names[outcome];
 }
 
-void rnr_init(struct rnr_model *model)
+static void rnr_init(struct origin *origin)
 {
-	list_init(&model->all);
+	list_init(&rnr_in(origin)->all);
 }
 
-static struct qp *find_qp(const struct rnr_model *model, const struct qp_fact *fact)
+static struct qp *find_qp(const struct rnr_state *model, const struct qp_fact *fact)
 {
 	return map_get(&model->by_number, fact->qpn, (uintptr_t)fact->device);
 }
 
 static struct qp *obtain_qp(struct origin *origin, const struct qp_fact *fact)
 {
-	struct rnr_model *model = &origin->rnr;
+	struct rnr_state *model = rnr_in(origin);
 	struct qp *qp = find_qp(model, fact);
 
 	if (qp)
@@ -53,7 +54,7 @@ static struct qp *obtain_qp(struct origin *origin, const struct qp_fact *fact)
 	return qp;
 }
 
-static void release_timer(struct rnr_model *model, const struct qp *qp)
+static void release_timer(struct rnr_state *model, const struct qp *qp)
 {
 	if (map_get(&model->by_timer, qp->timer, 0) == qp)
 		map_remove(&model->by_timer, qp->timer, 0);
@@ -61,7 +62,7 @@ static void release_timer(struct rnr_model *model, const struct qp *qp)
 		map_remove(&model->by_cpu, (uint32_t)qp->timer_cpu, 0);
 }
 
-static void forget_qp(struct rnr_model *model, struct qp *qp)
+static void forget_qp(struct rnr_state *model, struct qp *qp)
 {
 	release_timer(model, qp);
 	map_remove(&model->by_number, qp->summary.object.qpn, (uintptr_t)qp->summary.object.device);
@@ -80,7 +81,7 @@ static void set_outcome(struct qp *qp, enum qp_outcome outcome)
 static void close_wait(struct origin *origin, struct qp *qp, uint64_t end_time, enum life_end end,
 		       const char *outcome)
 {
-	struct rnr_totals *totals = &origin->analysis->rnr;
+	struct rnr_totals *totals = rnr_totals(origin);
 	struct qp_summary *summary = &qp->summary;
 	struct wait *wait = &qp->wait;
 
@@ -95,13 +96,9 @@ static void close_wait(struct origin *origin, struct qp *qp, uint64_t end_time, 
 		summary->worst_lateness = max_u64(summary->worst_lateness, wait->lateness);
 		histogram_add(&totals->lateness, wait->lateness);
 	}
-
-	struct holder *holder = holder_of(origin, &wait->life);
-
-	holder->rnr_waits++;
-	holder->rnr_waited += wait->waited;
+	holder_measure(holder_of(origin, &wait->life), MODEL_rnr, wait->waited);
 	origin_retire(origin, &wait->life);
-	release_timer(&origin->rnr, qp);
+	release_timer(rnr_in(origin), qp);
 	qp->state = WAIT_NONE;
 	/* Early, for a live view; then ever less often, and once more at the end. */
 	if (!qp->stall_claimed || !(summary->waits & (summary->waits - 1)))
@@ -150,7 +147,8 @@ static void close_otherwise(struct origin *origin, struct qp *qp, bool at_end)
 	} else if (rnr_judge_silence(origin, qp, at_end)) {
 		set_outcome(qp, at_end ? QP_WAITING : QP_UNKNOWN);
 		close_wait(origin, qp, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED, "lost");
-	} else if (origin->now >= due + (at_end ? origin->analysis->settings.timer_lost : 0)) {
+	} else if (origin->now >=
+		   due + (at_end ? origin_threshold(origin, MODEL_rnr, TIMER_LOST) : 0)) {
 		set_outcome(qp, QP_UNKNOWN);
 		close_wait(origin, qp, due, LIFE_END_LOST, "unknown");
 	} else {
@@ -165,11 +163,9 @@ static void begin_wait(struct origin *origin, struct qp *qp, const struct qp_fac
 	struct wait *wait = &qp->wait;
 
 	close_otherwise(origin, qp, false);
-	*wait = (struct wait){ .life = { .kind = LIFE_WAIT,
-					 .family = fact->family,
-					 .evidence = wait->life.evidence },
+	*wait = (struct wait){ .life = { .family = fact->family, .evidence = wait->life.evidence },
 			       .delay = fact->delay };
-	life_begin(&wait->life, fact->event, true);
+	life_begin(&wait->life, &wait_class, fact->event, true);
 	wait->life.is_kernels = !fact->process;
 	if (fact->process) {
 		object_set_owner(origin, &wait->life.object, fact->process);
@@ -190,11 +186,11 @@ static void begin_wait(struct origin *origin, struct qp *qp, const struct qp_fac
 	qp->summary.delay = fact->delay;
 	qp->summary.longest_delay = max_u64(qp->summary.longest_delay, fact->delay);
 	set_outcome(qp, QP_WAITING);
-	origin->analysis->rnr.waits++;
+	rnr_totals(origin)->waits++;
 	if (fact->timer)
-		map_put(&origin->rnr.by_timer, fact->timer, 0, qp);
+		map_put(&rnr_in(origin)->by_timer, fact->timer, 0, qp);
 	else
-		map_put(&origin->rnr.by_cpu, (uint32_t)qp->timer_cpu, 0, qp);
+		map_put(&rnr_in(origin)->by_cpu, (uint32_t)qp->timer_cpu, 0, qp);
 	rnr_judge_delay(origin, qp);
 }
 
@@ -209,8 +205,15 @@ static int compare_qps(const void *left, const void *right)
 	return a->first_time < b->first_time ? -1 : a->first_time > b->first_time;
 }
 
-void rnr_rank(struct rnr_totals *totals)
+static void rnr_free_totals(void *totals)
 {
+	free(((struct rnr_totals *)totals)->qps.items);
+}
+
+static void rnr_rank(void *state)
+{
+	struct rnr_totals *totals = state;
+
 	if (totals->qps.count)
 		qsort(totals->qps.items, totals->qps.count, sizeof(struct qp_summary), compare_qps);
 	if (totals->qps.count > MAX_SUMMARIES) {
@@ -221,17 +224,17 @@ void rnr_rank(struct rnr_totals *totals)
 
 static void end_qp(struct origin *origin, struct qp *qp, bool at_end)
 {
-	struct rnr_totals *totals = &origin->analysis->rnr;
+	struct rnr_totals *totals = rnr_totals(origin);
 
 	close_otherwise(origin, qp, at_end);
 	rnr_judge_stall(origin, qp);
 	if (qp->summary.waits || qp->summary.outcome == QP_EXHAUSTED) {
-		origin->rnr.unproven_outcomes += qp->summary.outcome == QP_UNKNOWN;
+		rnr_in(origin)->unproven_outcomes += qp->summary.outcome == QP_UNKNOWN;
 		if (totals->qps.count == 2 * MAX_SUMMARIES)
 			rnr_rank(totals);
 		*vector_push(&totals->qps) = qp->summary;
 	}
-	forget_qp(&origin->rnr, qp);
+	forget_qp(rnr_in(origin), qp);
 }
 
 /* The callback of the wait before was held up by the QP's lock while this one was armed. */
@@ -244,7 +247,7 @@ static bool is_too_early(const struct origin *origin, const struct qp *qp)
 /* A failed QP sends nothing, so one that does has been reset, or its number reused, unseen. */
 static struct qp *obtain_sending_qp(struct origin *origin, const struct qp_fact *fact)
 {
-	struct qp *qp = find_qp(&origin->rnr, fact);
+	struct qp *qp = find_qp(rnr_in(origin), fact);
 
 	if (qp && qp->failed)
 		end_qp(origin, qp, false);
@@ -254,7 +257,7 @@ static struct qp *obtain_sending_qp(struct origin *origin, const struct qp_fact 
 void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact *fact)
 {
 	struct qp *qp =
-		step == QP_NAK ? obtain_sending_qp(origin, fact) : find_qp(&origin->rnr, fact);
+		step == QP_NAK ? obtain_sending_qp(origin, fact) : find_qp(rnr_in(origin), fact);
 
 	origin->seen |= step == QP_RESUME    ? SEES_RNR_RESUME
 			: step == QP_TIMEOUT ? SEES_RNR_TIMEOUT
@@ -280,7 +283,7 @@ void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact 
 	}
 }
 
-static void note_timer_cpu(struct rnr_model *model, const struct event *event)
+static void note_timer_cpu(struct rnr_state *model, const struct event *event)
 {
 	if (event->cpu < 0)
 		return;
@@ -297,12 +300,12 @@ void rnr_timer_step(struct origin *origin, enum timer_step step, const struct ti
 	struct qp *qp = NULL;
 
 	origin->seen |= sights[step];
-	note_timer_cpu(&origin->rnr, fact->event);
+	note_timer_cpu(rnr_in(origin), fact->event);
 	/* A timer with no address is known by following its QP's event on the same CPU. */
 	if (fact->timer)
-		qp = map_get(&origin->rnr.by_timer, fact->timer, 0);
+		qp = map_get(&rnr_in(origin)->by_timer, fact->timer, 0);
 	else if (fact->is_rnr_timer && step == TIMER_START)
-		qp = map_remove(&origin->rnr.by_cpu, (uint32_t)fact->event->cpu, 0);
+		qp = map_remove(&rnr_in(origin)->by_cpu, (uint32_t)fact->event->cpu, 0);
 	if (!qp || !after_timer_step[qp->state][step])
 		return;
 	qp->state = after_timer_step[qp->state][step];
@@ -325,7 +328,7 @@ void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t 
 	bool failure = status != WC_SUCCESS && status != WC_FLUSH;
 	struct qp *qp = status == WC_RNR_RETRY_EXCEEDED ? obtain_sending_qp(origin, fact)
 			: failure			? obtain_qp(origin, fact)
-							: find_qp(&origin->rnr, fact);
+							: find_qp(rnr_in(origin), fact);
 
 	origin->seen |= SEES_QP_COMPLETION;
 	if (!qp || qp->failed || (status == WC_SUCCESS && qp->summary.outcome == QP_RECOVERED))
@@ -377,10 +380,10 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 	summary->object.trace = origin->trace;
 	summary->delay = summary->longest_delay = inferred->delay;
 	summary->waits++;
-	origin->analysis->rnr.waits++;
+	rnr_totals(origin)->waits++;
 	evidence_append(&qp->evidence, inferred->evidence);
 	evidence_clear(&life->evidence);
-	qp->wait = (struct wait){ .life = { .kind = LIFE_WAIT,
+	qp->wait = (struct wait){ .life = { .kind = &wait_class,
 					    .family = inferred->family,
 					    .start_seen = true,
 					    .start_time = inferred->start,
@@ -396,9 +399,9 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 	origin->now = end;
 }
 
-void rnr_judge_open(struct origin *origin)
+static void rnr_judge_open(struct origin *origin)
 {
-	list_for_each(link, &origin->rnr.all) {
+	list_for_each(link, &rnr_in(origin)->all) {
 		const struct qp *qp = container_of(link, struct qp, in_model);
 
 		/* A timer that is only late may yet fire, so give it longer than a recording's end
@@ -409,15 +412,17 @@ void rnr_judge_open(struct origin *origin)
 	}
 }
 
-void rnr_finish(struct origin *origin)
+static void rnr_finish(struct origin *origin)
 {
-	list_for_each(link, &origin->rnr.all)
+	list_for_each(link, &rnr_in(origin)->all)
 		end_qp(origin, container_of(link, struct qp, in_model), true);
 	rnr_note_limits(origin);
 }
 
-void rnr_free(struct rnr_model *model)
+static void rnr_free(struct origin *origin)
 {
+	struct rnr_state *model = rnr_in(origin);
+
 	list_for_each(link, &model->all)
 		forget_qp(model, container_of(link, struct qp, in_model));
 	map_free(&model->by_number, NULL);
@@ -425,3 +430,20 @@ void rnr_free(struct rnr_model *model)
 	map_free(&model->by_cpu, NULL);
 	free(model->last_timer_event.items);
 }
+
+const struct model rnr_model = {
+	.state_size = sizeof(struct rnr_state),
+	.init = rnr_init,
+	.judge_open = rnr_judge_open,
+	.finish = rnr_finish,
+	.release = rnr_free,
+	.totals_size = sizeof(struct rnr_totals),
+	.arrange_totals = rnr_rank,
+	.release_totals = rnr_free_totals,
+	.life = &wait_class,
+	.thresholds = rnr_thresholds,
+	.figures = rnr_figures,
+	.meter = &rnr_meter,
+	.heading = "RNR waits",
+	.summarise = rnr_summarise,
+};

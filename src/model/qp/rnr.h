@@ -5,8 +5,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/core/life.h"
-
-struct origin;
+#include "model/core/origin.h"
 
 enum qp_outcome { QP_UNKNOWN, QP_WAITING, QP_RECOVERED, QP_EXHAUSTED, QP_CANCELLED };
 
@@ -57,7 +56,14 @@ struct rnr_totals {
 	uint64_t qps_left_out;
 };
 
-struct rnr_model {
+static inline struct rnr_totals *rnr_totals(const struct origin *origin)
+{
+	return origin->totals[MODEL_rnr];
+}
+
+enum rnr_threshold { RNR_STALL, TIMER_LATE, TIMER_LOST };
+
+struct rnr_state {
 	struct link all;
 	struct map by_number;
 	struct map by_timer;
@@ -67,6 +73,11 @@ struct rnr_model {
 	uint64_t unproven_outcomes;
 	uint64_t untimed_waits;
 };
+
+static inline struct rnr_state *rnr_in(const struct origin *origin)
+{
+	return origin->state[MODEL_rnr];
+}
 
 struct qp_fact {
 	const struct event *event;
@@ -116,9 +127,3 @@ struct inferred_wait {
 };
 
 void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred);
-
-void rnr_init(struct rnr_model *model);
-void rnr_judge_open(struct origin *origin);
-void rnr_finish(struct origin *origin);
-void rnr_rank(struct rnr_totals *totals);
-void rnr_free(struct rnr_model *model);

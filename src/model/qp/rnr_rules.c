@@ -1,9 +1,18 @@
 #include "model/qp/rnr_rules.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 enum { DELAY_CODES = 32 };
+
+const struct threshold rnr_thresholds[] = {
+	[RNR_STALL] = { "rnr-stall", "how much one QP may lose in RNR waits", 100 * NS_PER_MS,
+			false },
+	[TIMER_LATE] = { "timer-late", "when an RNR timer is late", 10 * NS_PER_MS, false },
+	[TIMER_LOST] = { "timer-lost", "when it is lost: the grace after its deadline",
+			 100 * NS_PER_MS, false },
+	{ 0 },
+};
 
 /* After 10 us, each is a half or a third more than the one before; 0 stands for 32. */
 uint64_t rnr_delay_of_code(unsigned code)
@@ -49,7 +58,7 @@ void rnr_judge_lateness(struct origin *origin, const struct qp *qp)
 	const struct absence absence = { .since = wait->life.start_time };
 	const struct claim late = claim_on_wait(qp, RULE_TIMER_LATE, &absence);
 
-	if (wait->has_lateness && wait->lateness >= origin->analysis->settings.timer_late)
+	if (wait->has_lateness && wait->lateness >= origin_threshold(origin, MODEL_rnr, TIMER_LATE))
 		claim(origin, &late, "The RNR timer of QP 0x%x, set for %s, fired %s%s late.",
 		      qp->summary.object.qpn, show_duration(wait->delay).text,
 		      wait->lateness_is_exact ? "" : "about ", show_duration(wait->lateness).text);
@@ -58,7 +67,7 @@ void rnr_judge_lateness(struct origin *origin, const struct qp *qp)
 /* Text with no header may stop inside a gap, before the marker that would say so. */
 static bool may_end_in_gap(const struct origin *origin, int32_t cpu, uint64_t due)
 {
-	const struct rnr_model *model = &origin->rnr;
+	const struct rnr_state *model = rnr_in(origin);
 
 	return origin->trace->unaccounted && (size_t)cpu < model->last_timer_event.count &&
 	       model->last_timer_event.items[cpu] <= due;
@@ -77,11 +86,12 @@ bool rnr_judge_silence(struct origin *origin, const struct qp *qp, bool at_end)
 	};
 	const struct claim lost = claim_on_wait(qp, RULE_TIMER_LOST, &absence);
 
-	if (overdue < origin->analysis->settings.timer_lost || qp->timer_is_coarse)
+	if (overdue < origin_threshold(origin, MODEL_rnr, TIMER_LOST) || qp->timer_is_coarse)
 		return false;
 	/* With no address to go by, a cancel cannot be ruled out. */
 	if (qp->state != WAIT_ARMED || !qp->timer) {
-		origin->rnr.untimed_waits += loss_none_since(&origin->loss, wait->life.start_time);
+		rnr_in(origin)->untimed_waits +=
+			loss_none_since(&origin->loss, wait->life.start_time);
 		return false;
 	}
 	if (at_end && may_end_in_gap(origin, qp->timer_cpu, due)) {
@@ -133,7 +143,7 @@ void rnr_judge_stall(struct origin *origin, struct qp *qp)
 
 	if (summary->inferred && summary->outcome == QP_EXHAUSTED)
 		return;
-	if (!summary->waits || summary->waited < origin->analysis->settings.rnr_stall)
+	if (!summary->waits || summary->waited < origin_threshold(origin, MODEL_rnr, RNR_STALL))
 		return;
 	describe_delay(&delay, summary);
 	claim(origin,
@@ -181,7 +191,7 @@ void rnr_report_exhausted(struct origin *origin, const struct qp *qp)
 
 void rnr_note_limits(struct origin *origin)
 {
-	const struct rnr_model *model = &origin->rnr;
+	const struct rnr_state *model = rnr_in(origin);
 	const char *advice = origin->analysis->recording_advice;
 
 	if (model->unproven_outcomes && !(origin->seen & SEES_QP_COMPLETION))

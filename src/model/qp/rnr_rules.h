@@ -30,6 +30,8 @@ struct qp {
 	struct link in_model;
 };
 
+extern const struct threshold rnr_thresholds[];
+
 void rnr_judge_delay(struct origin *origin, const struct qp *qp);
 void rnr_judge_lateness(struct origin *origin, const struct qp *qp);
 

@@ -3,19 +3,20 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/region/by_key.h"
 
 enum { MAX_WAITING = 4096, MAX_HOPS = 3, MAX_FAST_REG_PAGES = 512, LARGEST_KERNEL_PAGE = 65536 };
 
 /* The device's mask of page sizes has 32 bits. */
 static const uint64_t LARGEST_DEVICE_PAGE = UINT64_C(1) << 31;
 
-void buffer_init(struct buffer_model *model)
+static void buffer_init(struct origin *origin)
 {
-	list_init(&model->waiting);
+	list_init(&buffer_in(origin)->waiting);
 }
 
-static void forget(struct buffer_model *model, struct buffer *buffer)
+static void forget(struct buffer_state *model, struct buffer *buffer)
 {
 	map_remove(&model->by_task, buffer->task, 0);
 	list_remove(&buffer->in_model);
@@ -28,13 +29,48 @@ static void retire(struct origin *origin, struct buffer *buffer, const char *out
 	buffer->life.end = LIFE_END_UNTRACED;
 	buffer->life.outcome = outcome;
 	origin_retire(origin, &buffer->life);
-	forget(&origin->buffers, buffer);
+	forget(buffer_in(origin), buffer);
 }
+
+/* clang-format off */
+static const struct column columns[] = {
+	{ "parts", CELL_NUMBER, false }, { "page_size", CELL_NUMBER, false },
+	{ "table_only", CELL_BOOL, false },
+	{ "size0", CELL_NUMBER, false }, { "hops0", CELL_NUMBER, false },
+	{ "size1", CELL_NUMBER, false }, { "hops1", CELL_NUMBER, false },
+	{ "size2", CELL_NUMBER, false }, { "hops2", CELL_NUMBER, false }, { "key", CELL_HEX, false },
+	{ 0 },
+};
+/* clang-format on */
+
+static void fill_cells(const struct life *life, struct cell *cell)
+{
+	const struct buffer *buffer = buffer_of(life);
+	const struct buffer_request *request = &buffer->request;
+
+	*cell++ = number_if(true, request->part_count);
+	*cell++ = number_if(request->page_size, request->page_size);
+	*cell++ = number_if(true, request->table_only);
+	for (size_t i = 0; i < BUFFER_MAX_PARTS; i++) {
+		*cell++ = number_if(true, request->parts[i].size);
+		*cell++ = number_if(true, request->parts[i].hops);
+	}
+	*cell = number_if(life->object.has & HAS_KEY, life->object.key);
+}
+
+static const struct life_class buffer_class = {
+	.name = "buffer",
+	.plural = "buffers",
+	.title = "Buffer",
+	.help = "each buffer that a driver was asked for",
+	.columns = columns,
+	.cells = fill_cells,
+};
 
 void buffer_requested(struct origin *origin, const struct event *event, const char *family,
 		      const struct buffer_request *request)
 {
-	struct buffer_model *model = &origin->buffers;
+	struct buffer_state *model = buffer_in(origin);
 	struct buffer *buffer = map_get(&model->by_task, task_of(event), 0);
 
 	if (!buffer && model->by_task.count == MAX_WAITING)
@@ -42,9 +78,8 @@ void buffer_requested(struct origin *origin, const struct event *event, const ch
 	if (buffer)
 		retire(origin, buffer, "other");
 	buffer = xcalloc(1, sizeof(*buffer));
-	life_begin(&buffer->life, event, true);
+	life_begin(&buffer->life, &buffer_class, event, true);
 	life_note(&buffer->life, event, "a buffer is asked for");
-	buffer->life.kind = LIFE_BUFFER;
 	buffer->life.family = family;
 	buffer->life.object.has |= HAS_LEN;
 	for (size_t i = 0; i < BUFFER_MAX_PARTS; i++)
@@ -53,13 +88,13 @@ void buffer_requested(struct origin *origin, const struct event *event, const ch
 	buffer->task = task_of(event);
 	map_put(&model->by_task, buffer->task, 0, buffer);
 	list_append(&model->waiting, &buffer->in_model);
-	origin->analysis->regions.buffers++;
+	region_totals(origin)->buffers++;
 }
 
 static void claim_request(struct origin *origin, struct region *use,
 			  const struct built_region_fact *fact)
 {
-	struct buffer *buffer = map_get(&origin->buffers.by_task, task_of(fact->event), 0);
+	struct buffer *buffer = map_get(&buffer_in(origin)->by_task, task_of(fact->event), 0);
 
 	if (!buffer || fact->type == REGION_DMA || buffer->request.part_count != 1 ||
 	    buffer->request.parts[0].size != (uint32_t)fact->size)
@@ -128,7 +163,7 @@ static void check_fast_region(struct origin *origin, struct registration *region
 				 fact->size, fact->pages);
 		return;
 	}
-	origin->registry.inferred_page_size = region->use.geometry->page_size = size;
+	origin->inferred_page_size = region->use.geometry->page_size = size;
 	if (fact->iova || fact->hops != 1 || fact->pages > MAX_FAST_REG_PAGES)
 		registry_condemn(origin, region, NULL, 0, "fast shape",
 				 "is for fast registration, so it must have iova 0, one hop and at "
@@ -165,15 +200,25 @@ void buffer_region_built(struct origin *origin, const struct built_region_fact *
 		check_fast_region(origin, region, fact);
 }
 
-void buffer_finish(struct origin *origin)
+static void buffer_finish(struct origin *origin)
 {
-	list_for_each(link, &origin->buffers.waiting)
+	list_for_each(link, &buffer_in(origin)->waiting)
 		retire(origin, container_of(link, struct buffer, in_model), "other");
 }
 
-void buffer_free(struct buffer_model *model)
+static void buffer_free(struct origin *origin)
 {
+	struct buffer_state *model = buffer_in(origin);
+
 	list_for_each(link, &model->waiting)
 		forget(model, container_of(link, struct buffer, in_model));
 	map_free(&model->by_task, NULL);
 }
+
+const struct model buffer_model = {
+	.state_size = sizeof(struct buffer_state),
+	.init = buffer_init,
+	.finish = buffer_finish,
+	.release = buffer_free,
+	.life = &buffer_class,
+};

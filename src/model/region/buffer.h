@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "model/core/origin.h"
 #include "model/region/region.h"
 
 enum { BUFFER_MAX_PARTS = 3 };
@@ -27,13 +28,18 @@ struct buffer {
 	struct link in_model;
 };
 
+static inline struct buffer_state *buffer_in(const struct origin *origin)
+{
+	return origin->state[MODEL_buffer];
+}
+
 static inline const struct buffer *buffer_of(const struct life *life)
 {
 	return container_of(life, const struct buffer, life);
 }
 
 /* The last request of each task, which a region may yet claim. */
-struct buffer_model {
+struct buffer_state {
 	struct link waiting;
 	struct map by_task;
 };
@@ -53,7 +59,3 @@ struct built_region_fact {
 void buffer_requested(struct origin *origin, const struct event *event, const char *family,
 		      const struct buffer_request *request);
 void buffer_region_built(struct origin *origin, const struct built_region_fact *fact);
-
-void buffer_init(struct buffer_model *model);
-void buffer_finish(struct origin *origin);
-void buffer_free(struct buffer_model *model);

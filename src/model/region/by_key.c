@@ -1,28 +1,28 @@
 #include "model/region/by_key.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 /* Nothing says when most of these regions end, so only the latest are kept. */
 enum { MAX_KEPT = 1 << 15 };
 
-void registry_init(struct registry *registry)
+static void registry_init(struct origin *origin)
 {
-	list_init(&registry->all);
+	list_init(&registry_in(origin)->all);
 }
 
-struct registration *registry_find(const struct registry *registry, const char *device,
+struct registration *registry_find(const struct registry_state *registry, const char *device,
 				   uint64_t identity)
 {
 	return map_get(&registry->by_identity, identity, (uintptr_t)device);
 }
 
-struct registration *registry_last_of_task(const struct registry *registry,
+struct registration *registry_last_of_task(const struct registry_state *registry,
 					   const struct event *event)
 {
 	return map_get(&registry->by_task, task_of(event), 0);
 }
 
-static void forget(struct registry *registry, struct registration *registration)
+static void forget(struct registry_state *registry, struct registration *registration)
 {
 	const struct object *object = &registration->use.life.object;
 
@@ -50,10 +50,10 @@ void registry_retire(struct origin *origin, struct registration *registration, e
 	registry_count(origin, registration);
 	registration->use.life.end = end;
 	region_retire(origin, &registration->use);
-	forget(&origin->registry, registration);
+	forget(registry_in(origin), registration);
 }
 
-static void replace_outline(struct registry *registry, struct registration *new,
+static void replace_outline(struct registry_state *registry, struct registration *new,
 			    struct registration_name name, const struct event *event)
 {
 	struct registration *last = registry_last_of_task(registry, event);
@@ -69,7 +69,7 @@ static void replace_outline(struct registry *registry, struct registration *new,
 struct registration *registry_open(struct origin *origin, struct registration_name name,
 				   const struct event *event, bool start_seen)
 {
-	struct registry *registry = &origin->registry;
+	struct registry_state *registry = registry_in(origin);
 	struct registration *old = registry_find(registry, name.device, name.identity);
 
 	if (!old && registry->count == MAX_KEPT)
@@ -79,7 +79,7 @@ struct registration *registry_open(struct origin *origin, struct registration_na
 
 	struct registration *new = xcalloc(1, sizeof(*new));
 
-	life_begin(&new->use.life, event, start_seen);
+	life_begin(&new->use.life, &region_class, event, start_seen);
 	replace_outline(registry, new, name, event);
 	new->use.life.family = name.family;
 	new->use.life.object.device = name.device;
@@ -100,12 +100,12 @@ static void take_over(struct origin *origin, struct region *use, struct registra
 		region_uncount(origin, &pages->use);
 	use->geometry = pages->use.geometry;
 	pages->use.geometry = NULL;
-	forget(&origin->registry, pages);
+	forget(registry_in(origin), pages);
 }
 
 void registry_absorb_user(struct origin *origin, struct region *use, const struct event *event)
 {
-	struct registration *built = registry_last_of_task(&origin->registry, event);
+	struct registration *built = registry_last_of_task(registry_in(origin), event);
 
 	if (!built || built->use.type != REGION_USER)
 		return;
@@ -125,7 +125,7 @@ void registry_absorb(struct origin *origin, struct region *use)
 {
 	const struct object *object = &use->life.object;
 	struct registration *pages =
-		map_get(&origin->registry.by_task,
+		map_get(&registry_in(origin)->by_task,
 			object->has & HAS_PID ? (uint32_t)object->pid : UINT32_MAX, 0);
 
 	if (!pages || use->type == REGION_USER || pages->use.type != REGION_FAST_REG ||
@@ -145,10 +145,10 @@ void registry_absorb(struct origin *origin, struct region *use)
 
 void registry_identify(struct origin *origin, uint32_t id, const struct event *event)
 {
-	struct registration *last = registry_last_of_task(&origin->registry, event);
+	struct registration *last = registry_last_of_task(registry_in(origin), event);
 
 	/* Another device has handed out the same id, which then identifies neither. */
-	if (map_remove(&origin->registry.by_id, id, 0))
+	if (map_remove(&registry_in(origin)->by_id, id, 0))
 		return;
 	if (!last || last->use.type != REGION_FAST_REG || last->use.geometry->table.runs ||
 	    last->use.life.object.has & HAS_MR)
@@ -156,7 +156,7 @@ void registry_identify(struct origin *origin, uint32_t id, const struct event *e
 	last->use.life.object.has |= HAS_MR;
 	last->use.life.object.mr = id;
 	life_note(&last->use.life, event, "given its id");
-	map_put(&origin->registry.by_id, id, 0, last);
+	map_put(&registry_in(origin)->by_id, id, 0, last);
 }
 
 void registry_deregistered(struct origin *origin, struct registration *registration,
@@ -169,7 +169,7 @@ void registry_deregistered(struct origin *origin, struct registration *registrat
 
 void registry_destroyed(struct origin *origin, uint32_t id, const struct event *event)
 {
-	struct registration *registration = map_get(&origin->registry.by_id, id, 0);
+	struct registration *registration = map_get(&registry_in(origin)->by_id, id, 0);
 
 	if (registration)
 		registry_deregistered(origin, registration, event);
@@ -205,18 +205,27 @@ void registry_condemn(struct origin *origin, struct registration *registration,
 	buf_free(&why);
 }
 
-void registry_finish(struct origin *origin)
+static void registry_finish(struct origin *origin)
 {
-	list_for_each(link, &origin->registry.all)
+	list_for_each(link, &registry_in(origin)->all)
 		registry_retire(origin, container_of(link, struct registration, in_model),
 				LIFE_END_UNTRACED);
 }
 
-void registry_free(struct registry *registry)
+static void registry_free(struct origin *origin)
 {
+	struct registry_state *registry = registry_in(origin);
+
 	list_for_each(link, &registry->all)
 		forget(registry, container_of(link, struct registration, in_model));
 	map_free(&registry->by_identity, NULL);
 	map_free(&registry->by_task, NULL);
 	map_free(&registry->by_id, NULL);
 }
+
+const struct model registry_model = {
+	.state_size = sizeof(struct registry_state),
+	.init = registry_init,
+	.finish = registry_finish,
+	.release = registry_free,
+};

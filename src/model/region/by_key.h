@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "model/core/origin.h"
 #include "model/region/region.h"
 
 /* How far a run of page events has come. */
@@ -23,7 +24,7 @@ struct registration {
 	struct link in_model;
 };
 
-struct registry {
+struct registry_state {
 	struct link all; /* the oldest first */
 	size_t count;
 	struct map by_identity;
@@ -31,6 +32,11 @@ struct registry {
 	struct map by_id;
 	uint64_t inferred_page_size;
 };
+
+static inline struct registry_state *registry_in(const struct origin *origin)
+{
+	return origin->state[MODEL_registry];
+}
 
 struct registration_name {
 	const char *family;
@@ -41,9 +47,9 @@ struct registration_name {
 /* Retires the region that had this name, and begins another. */
 struct registration *registry_open(struct origin *origin, struct registration_name name,
 				   const struct event *event, bool start_seen);
-struct registration *registry_find(const struct registry *registry, const char *device,
+struct registration *registry_find(const struct registry_state *registry, const char *device,
 				   uint64_t identity);
-struct registration *registry_last_of_task(const struct registry *registry,
+struct registration *registry_last_of_task(const struct registry_state *registry,
 					   const struct event *event);
 
 /* Adds the use to the totals, once its length is known. */
@@ -67,7 +73,3 @@ void registry_destroyed(struct origin *origin, uint32_t id, const struct event *
 void registry_condemn(struct origin *origin, struct registration *registration,
 		      const struct event *event, uint64_t since, const char *cause,
 		      const char *format, ...) PRINTF_LIKE(6, 7);
-
-void registry_init(struct registry *registry);
-void registry_finish(struct origin *origin);
-void registry_free(struct registry *registry);

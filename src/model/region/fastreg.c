@@ -1,7 +1,8 @@
 /* Takes each region through the table in fastreg_table.c. */
 #include "model/region/fastreg.h"
 
-#include "model/core/analysis.h"
+#include "model/connection/connection.h"
+#include "model/core/origin.h"
 #include "model/region/fastreg_rules.h"
 
 /* A call has about ten regions. The bound keeps a made-up trace from taking quadratic time. */
@@ -12,17 +13,17 @@ static void close_use(struct origin *origin, struct mr *mr, enum life_end end)
 	mr->use.life.end = end;
 	if (end != LIFE_END_LOST)
 		mr_judge_exposure(origin, mr);
-	origin->fastreg.unanchored +=
+	fastreg_in(origin)->unanchored +=
 		mr->use.life.start_seen && !mr->posted && mr->use.ending != ENDING_NEVER_REGISTERED;
 	region_retire(origin, &mr->use);
-	mr_leave_call(&origin->fastreg, mr);
+	mr_leave_call(fastreg_in(origin), mr);
 }
 
 static void take_window(struct origin *origin, struct mr *mr, const struct mr_fact *fact)
 {
 	struct object *object = &mr->use.life.object;
 
-	mr_set_window(&origin->fastreg, mr, fact->window);
+	mr_set_window(fastreg_in(origin), mr, fact->window);
 	mr->window_certain = !fact->window_may_be_stale;
 	object->key = fact->window.key;
 	object->addr = fact->window.offset;
@@ -41,7 +42,7 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 	mr->before.unmapped = !mr_in_use(mr);
 	if (mr_in_use(mr))
 		close_use(origin, mr, mr->state == MR_BROKEN ? LIFE_END_UNTRACED : LIFE_END_LOST);
-	life_begin(&use->life, fact->event, start_seen);
+	life_begin(&use->life, &region_class, fact->event, start_seen);
 	use->life.family = fact->family;
 	use->life.is_kernels = true;
 	use->life.object.mr = mr->name.id;
@@ -56,7 +57,7 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 	mr->posted = mr->answered = mr->given_up = mr->last_in_chain = false;
 	region_count_start(origin, use);
 	list_remove(&mr->in_model);
-	list_append(&origin->fastreg.all, &mr->in_model);
+	list_append(&fastreg_in(origin)->all, &mr->in_model);
 }
 
 static void correct_window(struct origin *origin, struct mr *mr, const struct mr_fact *fact)
@@ -106,7 +107,7 @@ static void end_at_unmap(struct origin *origin, struct mr *mr, bool teardown)
 	} else if (teardown || mr->state == MR_BROKEN) {
 		end_access(origin, mr, ENDING_TEARDOWN);
 		if (teardown && sent && !mr->permanent)
-			connection_cut_off(origin, &mr->use);
+			connection_cut_off(origin, &mr->use.life);
 	} else {
 		end_access(origin, mr, mr->use.invalidating_at ? ENDING_LOCAL : ENDING_UNSEEN);
 	}
@@ -144,7 +145,7 @@ static bool is_same_use(struct origin *origin, struct mr *mr, enum mr_step step,
 			  fact->window.length == mr->window.length;
 
 	if (likely(same_key && same_range)) {
-		origin->fastreg.maps_are_current |= !mr->window_certain && mr_in_use(mr);
+		fastreg_in(origin)->maps_are_current |= !mr->window_certain && mr_in_use(mr);
 		mr->window_certain = true;
 		return true;
 	}
@@ -223,7 +224,7 @@ void fastreg_step(struct origin *origin, enum mr_step step, const struct mr_fact
 		[STEP_REMOTE_INVALIDATE] = { SEES_REMOTE_INVALIDATION, "invalidated by the peer" },
 		[STEP_UNMAP] = { SEES_UNMAP, NULL },
 	};
-	struct mr *mr = mr_obtain(&origin->fastreg, fact->name, fact->window.key);
+	struct mr *mr = mr_obtain(fastreg_in(origin), fact->name, fact->window.key);
 	struct mr_transition move = transition(origin, mr, step, fact);
 
 	origin->seen |= steps[step].sight;
@@ -237,7 +238,7 @@ void fastreg_step(struct origin *origin, enum mr_step step, const struct mr_fact
 		mr_judge_map(origin, mr, move.verdict, fact);
 	if (step == STEP_MAP || move.verdict == MR_JOIN)
 		open_use(origin, mr, fact, step == STEP_MAP);
-	mr_join_call(&origin->fastreg, mr, fact->call);
+	mr_join_call(fastreg_in(origin), mr, fact->call);
 	if (step == STEP_UNMAP)
 		unmap(origin, mr, move.verdict, fact);
 	else
@@ -248,7 +249,7 @@ void fastreg_step(struct origin *origin, enum mr_step step, const struct mr_fact
 void fastreg_advertised(struct origin *origin, const struct mr_fact *fact)
 {
 	static const char meaning[] = "key placed in the call";
-	struct fastreg_model *model = &origin->fastreg;
+	struct fastreg_state *model = fastreg_in(origin);
 	struct mr *mr = fact->name.by == MR_BY_KEY_ALONE
 				? map_get(&model->by_key, fact->window.key >> 8, 0)
 				: mr_named(model, fact->name);
@@ -287,7 +288,7 @@ static void step_without_window(struct origin *origin, struct mr *mr, enum mr_st
 const struct mr *fastreg_named_step(struct origin *origin, enum mr_step step, struct mr_name name,
 				    const struct event *event, const char *meaning)
 {
-	struct mr *first = mr_named(&origin->fastreg, name), *found = NULL;
+	struct mr *first = mr_named(fastreg_in(origin), name), *found = NULL;
 	unsigned best = 0, ties = 0;
 
 	/* Among twins, the one that waits for a completion fits best, then one that is in use. */
@@ -321,7 +322,7 @@ const struct mr *fastreg_named_step(struct origin *origin, enum mr_step step, st
 void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 		  const struct event *event)
 {
-	struct call *found = map_get(&origin->fastreg.calls, call, 0);
+	struct call *found = map_get(&fastreg_in(origin)->calls, call, 0);
 	unsigned visited = 0;
 
 	if (news == CALL_ANSWERED)
@@ -351,7 +352,7 @@ void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 
 void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct event *event)
 {
-	struct mr *mr = mr_named(&origin->fastreg, name);
+	struct mr *mr = mr_named(fastreg_in(origin), name);
 
 	/* The event names no device, so it may be about a region that was never seen. */
 	if (!mr || mr->twin) {
@@ -379,7 +380,7 @@ void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct 
 		close_use(origin, mr, LIFE_ENDED);
 	}
 	if (mr)
-		mr_forget(&origin->fastreg, mr);
+		mr_forget(fastreg_in(origin), mr);
 }
 
 static enum life_end end_of_open_use(const struct origin *origin, const struct mr *mr)
@@ -393,14 +394,14 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 		return LIFE_END_UNTRACED;
 	/* They may also drop a mapped region at a disconnect. */
 	if (!(origin->seen & SEES_POST) &&
-	    origin->connections.last_disconnect >= mr->use.life.start_time)
+	    connection_in(origin)->last_disconnect >= mr->use.life.start_time)
 		return LIFE_END_LOST;
 	return LIFE_OPEN;
 }
 
-void fastreg_judge_open(struct origin *origin)
+static void fastreg_judge_open(struct origin *origin)
 {
-	list_for_each(link, &origin->fastreg.all) {
+	list_for_each(link, &fastreg_in(origin)->all) {
 		const struct mr *mr = container_of(link, struct mr, in_model);
 
 		if (mr_in_use(mr) && end_of_open_use(origin, mr) == LIFE_OPEN)
@@ -408,9 +409,9 @@ void fastreg_judge_open(struct origin *origin)
 	}
 }
 
-void fastreg_finish(struct origin *origin)
+static void fastreg_finish(struct origin *origin)
 {
-	struct fastreg_model *model = &origin->fastreg;
+	struct fastreg_state *model = fastreg_in(origin);
 
 	list_for_each(link, &model->all) {
 		struct mr *mr = container_of(link, struct mr, in_model);
@@ -439,3 +440,18 @@ void fastreg_finish(struct origin *origin)
 		      "The trace shows how uses of regions end, but not how any begins, so their "
 		      "bytes and exposure are unknown.");
 }
+
+static const struct threshold thresholds[] = {
+	[LONG_EXPOSURE] = { "long-exposure", "when a region is open too long", 5 * NS_PER_S,
+			    false },
+	{ 0 },
+};
+
+const struct model fastreg_model = {
+	.state_size = sizeof(struct fastreg_state),
+	.init = fastreg_init,
+	.judge_open = fastreg_judge_open,
+	.finish = fastreg_finish,
+	.release = fastreg_free,
+	.thresholds = thresholds,
+};

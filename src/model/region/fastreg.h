@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "model/core/origin.h"
 #include "model/region/fastreg_table.h"
 #include "model/region/region.h"
 
@@ -60,7 +61,7 @@ struct mr {
 	struct mr *twin; /* the next with this id */
 };
 
-struct fastreg_model {
+struct fastreg_state {
 	struct link all; /* those used longest ago first */
 	size_t count;
 	struct map by_name;
@@ -70,6 +71,11 @@ struct fastreg_model {
 	bool maps_are_current; /* a map's window has been borne out */
 	uint64_t unanchored;   /* uses whose posting was not traced */
 };
+
+static inline struct fastreg_state *fastreg_in(const struct origin *origin)
+{
+	return origin->state[MODEL_fastreg];
+}
 
 /* Steps that carry a window: all but STEP_INVALIDATED, STEP_WITHDRAW and STEP_BREAK. */
 void fastreg_step(struct origin *origin, enum mr_step step, const struct mr_fact *fact);
@@ -86,12 +92,4 @@ void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct event *event);
 
 /* The region whose open or last use has this key, or NULL. */
-const struct mr *fastreg_find_key(const struct fastreg_model *model, uint32_t key);
-
-/* Whether a call is in flight for sure: none of its events can have been lost. */
-bool fastreg_any_exposed(const struct origin *origin);
-
-void fastreg_init(struct fastreg_model *model);
-void fastreg_judge_open(struct origin *origin);
-void fastreg_finish(struct origin *origin);
-void fastreg_free(struct fastreg_model *model);
+const struct mr *fastreg_find_key(const struct fastreg_state *model, uint32_t key);

@@ -1,6 +1,7 @@
 #include "model/region/fastreg_index.h"
 
-#include "model/core/analysis.h"
+#include "model/connection/connection.h"
+#include "model/core/origin.h"
 
 /* Where destruction is not traced, idle regions are forgotten past this many. */
 enum { MAX_IDLE = 1 << 14, MAX_TWINS = 64 };
@@ -10,18 +11,52 @@ static uint32_t key_index(uint32_t key)
 	return key >> 8;
 }
 
-void fastreg_init(struct fastreg_model *model)
+static bool any_exposed(const struct origin *origin)
 {
-	list_init(&model->all);
+	list_for_each(link, &fastreg_in(origin)->all) {
+		const struct mr *mr = container_of(link, struct mr, in_model);
+
+		if (mr_in_use(mr) && !mr->permanent &&
+		    loss_none_since(&origin->loss, mr->use.life.last_time))
+			return true;
+	}
+	return false;
 }
 
-static void unindex_key(struct fastreg_model *model, const struct mr *mr)
+/* A region that has been used again no longer shows it. */
+static const struct life *lately_given_up(const struct origin *origin, struct stretch when,
+					  uint64_t *withdrawn_at)
+{
+	enum { MAX_SEARCHED = 1024 };
+	const struct link *all = &fastreg_in(origin)->all;
+	struct link *link = all->previous;
+
+	for (int i = 0; link != all && i < MAX_SEARCHED; i++, link = link->previous) {
+		const struct mr *mr = container_of(link, struct mr, in_model);
+
+		*withdrawn_at = mr->use.invalid_at;
+		if (mr->given_up && *withdrawn_at && mr->use.ending == ENDING_LOCAL &&
+		    *withdrawn_at >= when.start && *withdrawn_at <= when.end)
+			return &mr->use.life;
+	}
+	return NULL;
+}
+
+void fastreg_init(struct origin *origin)
+{
+	static const struct connection_client client = { lately_given_up, any_exposed };
+
+	list_init(&fastreg_in(origin)->all);
+	connection_in(origin)->client = &client;
+}
+
+static void unindex_key(struct fastreg_state *model, const struct mr *mr)
 {
 	if (map_get(&model->by_key, key_index(mr->window.key), 0) == mr)
 		map_remove(&model->by_key, key_index(mr->window.key), 0);
 }
 
-void mr_set_window(struct fastreg_model *model, struct mr *mr, struct mr_window window)
+void mr_set_window(struct fastreg_state *model, struct mr *mr, struct mr_window window)
 {
 	if (unlikely(key_index(window.key) != key_index(mr->window.key)))
 		unindex_key(model, mr);
@@ -30,7 +65,7 @@ void mr_set_window(struct fastreg_model *model, struct mr *mr, struct mr_window 
 		map_put(&model->by_key, key_index(window.key), 0, mr);
 }
 
-static void unindex_name(struct fastreg_model *model, struct mr *mr)
+static void unindex_name(struct fastreg_state *model, struct mr *mr)
 {
 	struct mr *first = mr_named(model, mr->name);
 
@@ -43,7 +78,7 @@ static void unindex_name(struct fastreg_model *model, struct mr *mr)
 		map_remove(&model->by_name, mr->name.id, mr->name.by);
 }
 
-void mr_forget(struct fastreg_model *model, struct mr *mr)
+void mr_forget(struct fastreg_state *model, struct mr *mr)
 {
 	unindex_name(model, mr);
 	unindex_key(model, mr);
@@ -54,7 +89,7 @@ void mr_forget(struct fastreg_model *model, struct mr *mr)
 	free(mr);
 }
 
-static void forget_oldest_if_idle(struct fastreg_model *model)
+static void forget_oldest_if_idle(struct fastreg_state *model)
 {
 	struct mr *oldest = container_of(model->all.next, struct mr, in_model);
 
@@ -66,7 +101,7 @@ static void forget_oldest_if_idle(struct fastreg_model *model)
 	list_append(&model->all, &oldest->in_model);
 }
 
-struct mr *mr_obtain(struct fastreg_model *model, struct mr_name name, uint32_t key)
+struct mr *mr_obtain(struct fastreg_state *model, struct mr_name name, uint32_t key)
 {
 	struct mr *mr = name.by == MR_BY_KEY_ALONE ? map_get(&model->by_key, key_index(key), 0)
 						   : mr_named(model, name);
@@ -88,26 +123,14 @@ struct mr *mr_obtain(struct fastreg_model *model, struct mr_name name, uint32_t 
 	return mr;
 }
 
-const struct mr *fastreg_find_key(const struct fastreg_model *model, uint32_t key)
+const struct mr *fastreg_find_key(const struct fastreg_state *model, uint32_t key)
 {
 	const struct mr *mr = map_get(&model->by_key, key_index(key), 0);
 
 	return mr && mr->window.key == key ? mr : NULL;
 }
 
-bool fastreg_any_exposed(const struct origin *origin)
-{
-	list_for_each(link, &origin->fastreg.all) {
-		const struct mr *mr = container_of(link, struct mr, in_model);
-
-		if (mr_in_use(mr) && !mr->permanent &&
-		    loss_none_since(&origin->loss, mr->use.life.last_time))
-			return true;
-	}
-	return false;
-}
-
-void mr_join_call(struct fastreg_model *model, struct mr *mr, uint64_t id)
+void mr_join_call(struct fastreg_state *model, struct mr *mr, uint64_t id)
 {
 	if (!id || (mr->call && mr->call->id == id))
 		return;
@@ -127,7 +150,7 @@ void mr_join_call(struct fastreg_model *model, struct mr *mr, uint64_t id)
 	list_append(&call->regions, &mr->in_call);
 }
 
-void mr_leave_call(struct fastreg_model *model, struct mr *mr)
+void mr_leave_call(struct fastreg_state *model, struct mr *mr)
 {
 	struct call *call = mr->call;
 
@@ -144,8 +167,10 @@ void mr_leave_call(struct fastreg_model *model, struct mr *mr)
 	model->spare_calls = call;
 }
 
-void fastreg_free(struct fastreg_model *model)
+void fastreg_free(struct origin *origin)
 {
+	struct fastreg_state *model = fastreg_in(origin);
+
 	list_for_each(link, &model->all)
 		mr_forget(model, container_of(link, struct mr, in_model));
 	for (struct call *call = model->spare_calls, *next; call; call = next) {

@@ -16,15 +16,18 @@ static inline bool mr_in_use(const struct mr *mr)
 }
 
 /* The first of the twins with this name, or NULL. */
-static inline struct mr *mr_named(const struct fastreg_model *model, struct mr_name name)
+static inline struct mr *mr_named(const struct fastreg_state *model, struct mr_name name)
 {
 	return name.by == MR_BY_KEY_ALONE ? NULL : map_get(&model->by_name, name.id, name.by);
 }
 
 /* Finds the region, or adds it in state MR_UNKNOWN. */
-struct mr *mr_obtain(struct fastreg_model *model, struct mr_name name, uint32_t key);
-void mr_set_window(struct fastreg_model *model, struct mr *mr, struct mr_window window);
-void mr_forget(struct fastreg_model *model, struct mr *mr);
+struct mr *mr_obtain(struct fastreg_state *model, struct mr_name name, uint32_t key);
+void mr_set_window(struct fastreg_state *model, struct mr *mr, struct mr_window window);
+void mr_forget(struct fastreg_state *model, struct mr *mr);
 
-void mr_join_call(struct fastreg_model *model, struct mr *mr, uint64_t id);
-void mr_leave_call(struct fastreg_model *model, struct mr *mr);
+void mr_join_call(struct fastreg_state *model, struct mr *mr, uint64_t id);
+void mr_leave_call(struct fastreg_state *model, struct mr *mr);
+
+void fastreg_init(struct origin *origin);
+void fastreg_free(struct origin *origin);

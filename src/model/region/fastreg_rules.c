@@ -1,7 +1,8 @@
 #include "model/region/fastreg_rules.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/connection/connection.h"
+#include "model/core/origin.h"
 
 enum { SEES_ANY_DONE = SEES_LINK_DONE | SEES_LAST_DONE | SEES_UNANSWERED_DONE };
 
@@ -46,7 +47,7 @@ static void judge_reuse(struct origin *origin, const struct mr *mr, enum mr_verd
 		return;
 	}
 	/* Old kernels discard a region at a disconnect, or on recovery, with no unmap. */
-	if (mr->name.by != MR_BY_ID && origin->connections.last_disconnect >= life->start_time)
+	if (mr->name.by != MR_BY_ID && connection_in(origin)->last_disconnect >= life->start_time)
 		return;
 
 	const struct claim reuse =
@@ -75,14 +76,15 @@ void mr_judge_map(struct origin *origin, const struct mr *mr, enum mr_verdict ve
 			judge_reuse(origin, mr, verdict, fact);
 		return;
 	}
-	if (mr->name.by != MR_BY_ID && origin->connections.last_disconnect >= last_time)
+	if (mr->name.by != MR_BY_ID && connection_in(origin)->last_disconnect >= last_time)
 		return;
 	if (turns || verdict != MR_LEGAL || !mr->use.life.start_seen ||
 	    (fact->call && fact->call >> 32 != mr->client)) {
 		origin_suspect_loss(origin, last_time);
 		return;
 	}
-	if (mr->use.ending == ENDING_TEARDOWN || origin->connections.last_disconnect >= last_time)
+	if (mr->use.ending == ENDING_TEARDOWN ||
+	    connection_in(origin)->last_disconnect >= last_time)
 		return;
 
 	const struct absence absence = { .since = last_time };
@@ -182,8 +184,8 @@ void mr_judge_exposure(struct origin *origin, const struct mr *mr)
 
 	uint64_t exposure = elapsed(use->exposed_at, end ? end : origin->now);
 
-	if (likely(exposure < origin->analysis->settings.long_exposure) || !use->exposed_at ||
-	    mr->permanent)
+	if (likely(exposure < origin_threshold(origin, MODEL_fastreg, LONG_EXPOSURE)) ||
+	    !use->exposed_at || mr->permanent)
 		return;
 
 	const struct absence absence = { .since = use->exposed_at,

@@ -6,6 +6,8 @@
 
 #include "model/region/fastreg_index.h"
 
+enum fastreg_threshold { LONG_EXPOSURE };
+
 /* Which kind of completion ends this region's local invalidation. */
 uint32_t mr_completion_sight(const struct mr *mr);
 

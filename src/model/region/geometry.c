@@ -20,14 +20,6 @@ bool geometry_place(const struct geometry *geometry, uint64_t iova, uint64_t dis
 	return true;
 }
 
-uint64_t pages_spanned(uint64_t start, uint64_t length, uint64_t page_size)
-{
-	if (!length)
-		return 0;
-	return (length - 1) / page_size +
-	       (start % page_size + (length - 1) % page_size) / page_size + 1;
-}
-
 void geometry_free(struct geometry *geometry)
 {
 	if (!geometry)

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "model/core/evidence.h"
+#include "model/core/page_size.h"
 #include "model/region/page_table.h"
-
-enum { LEAST_PAGE_SIZE = 4096 };
 
 /* Each number is 0 if the events do not give it. */
 struct geometry {
@@ -39,13 +38,5 @@ struct place {
 /* For the byte `distance` from a region's start at `iova`. False if the page size is unknown. */
 bool geometry_place(const struct geometry *geometry, uint64_t iova, uint64_t distance,
 		    struct place *place);
-
-/* How many pages the range touches. `page_size` is a power of two. */
-uint64_t pages_spanned(uint64_t start, uint64_t length, uint64_t page_size);
-
-static inline bool is_page_size(uint64_t size)
-{
-	return size >= LEAST_PAGE_SIZE && !(size & (size - 1));
-}
 
 void geometry_free(struct geometry *geometry);

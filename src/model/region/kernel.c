@@ -1,6 +1,7 @@
 #include "model/region/kernel.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/region/by_key.h"
 
 /* Apart from the keys that drivers name their regions by. */
 static const uint64_t BY_ID = UINT64_C(1) << 62;
@@ -9,7 +10,7 @@ static struct registration *describe_last_use(struct origin *origin,
 					      const struct kernel_region_fact *fact)
 {
 	struct registration *last =
-		registry_find(&origin->registry, fact->device, BY_ID | fact->id);
+		registry_find(registry_in(origin), fact->device, BY_ID | fact->id);
 
 	/* After a gap, these may be the values of a later use. */
 	if (!last || !loss_none_since(&origin->loss, last->use.life.start_time))
@@ -56,7 +57,7 @@ void kernel_region_destroyed(struct origin *origin, const struct kernel_region_f
 	struct registration *last = describe_last_use(origin, fact);
 
 	if (!last)
-		last = registry_find(&origin->registry, fact->device, fact->key >> 8);
+		last = registry_find(registry_in(origin), fact->device, fact->key >> 8);
 	if (last)
 		registry_deregistered(origin, last, fact->event);
 }

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/region/by_key.h"
+#include "model/region/fastreg.h"
 
 /* A segment is one page of entries, each an address and a length. */
 enum { SEGMENT_ENTRY_SIZE = 16 };
@@ -23,7 +25,7 @@ static uint64_t pages_per_segment(const struct origin *origin, const struct page
 static void check_last_iova(struct origin *origin, struct registration *region,
 			    const struct page_fact *fact)
 {
-	const struct mr *last = fastreg_find_key(&origin->fastreg, fact->key);
+	const struct mr *last = fastreg_find_key(fastreg_in(origin), fact->key);
 
 	if (last && last->posted && last->use.life.object.device == fact->device &&
 	    last->window.offset != fact->iova)
@@ -81,7 +83,7 @@ static void check_page(struct origin *origin, struct registration *region,
 				 "has a page in place %u of a segment that holds %" PRIu64,
 				 fact->page_in_segment, geometry->pages_per_segment);
 	else
-		origin->registry.inferred_page_size = size;
+		origin->inferred_page_size = size;
 }
 
 static void check_region_fields(struct origin *origin, struct registration *region,
@@ -137,7 +139,8 @@ void paged_page(struct origin *origin, const struct page_fact *fact)
 	struct registration_name name = { fact->family, fact->device,
 					  fact->has_region ? fact->key >> 8
 							   : NO_KEY | task_of(fact->event) };
-	struct registration *region = registry_find(&origin->registry, name.device, name.identity);
+	struct registration *region =
+		registry_find(registry_in(origin), name.device, name.identity);
 	uint64_t index = fact->segment * pages_per_segment(origin, fact) + fact->page_in_segment;
 	bool mapped_since_last_use = region;
 	bool first = !region || region->cursor.finished || index < region->cursor.next_index ||
@@ -175,7 +178,7 @@ void paged_page(struct origin *origin, const struct page_fact *fact)
 		life->object.len = geometry->pages * fact->page_size;
 	/* An interrupt may have mapped another region in this task's name meanwhile. */
 	if (region->task == task_of(fact->event))
-		map_put(&origin->registry.by_task, region->task, 0, region);
+		map_put(&registry_in(origin)->by_task, region->task, 0, region);
 }
 
 static void check_mapping(struct origin *origin, struct registration *region,
@@ -208,7 +211,7 @@ static void check_mapping(struct origin *origin, struct registration *region,
 
 void paged_mapped(struct origin *origin, const struct mapping_fact *fact)
 {
-	struct registration *region = registry_last_of_task(&origin->registry, fact->event);
+	struct registration *region = registry_last_of_task(registry_in(origin), fact->event);
 
 	/* A map that was refused has no pages, and shows the values of the use before. */
 	if (!region || region->cursor.finished || region->use.type != REGION_FAST_REG ||
@@ -229,7 +232,7 @@ void paged_mapped(struct origin *origin, const struct mapping_fact *fact)
 void paged_access(struct origin *origin, const struct access_fact *fact)
 {
 	struct registration *region =
-		registry_find(&origin->registry, fact->device, fact->key >> 8);
+		registry_find(registry_in(origin), fact->device, fact->key >> 8);
 
 	if (!fact->key || !region || region->use.type != REGION_USER ||
 	    region->use.life.object.key != fact->key)

@@ -1,6 +1,7 @@
 #include "model/region/region.h"
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
+#include "model/region/by_key.h"
 
 const char *ending_name(enum ending ending)
 {
@@ -18,11 +19,27 @@ const char *ending_name(enum ending ending)
 	return names[ending];
 }
 
-static void count_bytes(struct region_totals *totals, uint64_t before, uint64_t now)
+const char *ending_words(enum ending ending)
 {
+	static const char *const words[ENDING_COUNT] = {
+		[ENDING_REMOTE] = "invalidated remotely",
+		[ENDING_LOCAL] = "invalidated locally",
+		[ENDING_NEVER_REGISTERED] = "never registered",
+		[ENDING_TEARDOWN] = "at teardown",
+		[ENDING_DEREGISTERED] = "deregistered",
+		[ENDING_EXIT] = "left to the end of the process",
+		[ENDING_UNSEEN] = "with no invalidation in the trace",
+	};
+
+	return words[ending];
+}
+
+static void count_bytes(struct origin *origin, uint64_t before, uint64_t now)
+{
+	struct region_totals *totals = region_totals(origin);
+
 	totals->bytes += now - before;
-	totals->live_bytes += now - before;
-	totals->peak_bytes = max_u64(totals->peak_bytes, totals->live_bytes);
+	origin_move_gauge(origin, MODEL_region, &totals->live_bytes, now - before);
 }
 
 const char *region_type_name(enum region_type type)
@@ -55,7 +72,7 @@ static void join_holder(struct origin *origin, struct region *region)
 {
 	region->holder = holder_of(origin, &region->life);
 	region->holder->registrations += region->life.start_seen;
-	region->holder->live_regions++;
+	region->holder->live++;
 	region->holder->live_bytes += charged_bytes(region);
 }
 
@@ -69,18 +86,15 @@ static void leave_holder(const struct origin *origin, struct region *region)
 	if (region->life.end == LIFE_OPEN && !region->ending)
 		return;
 	holder->last_time = origin->now;
-	holder->live_regions--;
+	holder->live--;
 	holder->live_bytes -= charged_bytes(region);
-	if (!region_exposure(region, &exposure))
-		return;
-	holder->exposures++;
-	holder->exposure_sum += exposure;
-	holder->longest_exposure = max_u64(holder->longest_exposure, exposure);
+	if (region_exposure(region, &exposure))
+		holder_measure(holder, MODEL_region, exposure);
 }
 
 void region_count_start(struct origin *origin, struct region *region)
 {
-	struct region_totals *totals = &origin->analysis->regions;
+	struct region_totals *totals = region_totals(origin);
 
 	if (!region->life.start_seen) {
 		totals->begun_earlier++;
@@ -94,9 +108,9 @@ void region_count_start(struct origin *origin, struct region *region)
 		holder_of(origin, &region->life)->registrations++;
 		return;
 	}
-	if (unlikely(origin->registry.count))
+	if (unlikely(registry_in(origin)->count))
 		registry_absorb(origin, region);
-	count_bytes(totals, 0, held_bytes(region));
+	count_bytes(origin, 0, held_bytes(region));
 	if (region->registration_took)
 		histogram_add(&totals->registration, region->registration_took);
 	join_holder(origin, region);
@@ -104,7 +118,7 @@ void region_count_start(struct origin *origin, struct region *region)
 
 void region_uncount(struct origin *origin, struct region *region)
 {
-	struct region_totals *totals = &origin->analysis->regions;
+	struct region_totals *totals = region_totals(origin);
 
 	if (region->life.start_seen) {
 		totals->uses--;
@@ -124,7 +138,7 @@ void region_uncount(struct origin *origin, struct region *region)
 void region_correct_length(struct origin *origin, struct region *region, uint64_t length)
 {
 	if (region->holder) {
-		count_bytes(&origin->analysis->regions, region->life.object.len, length);
+		count_bytes(origin, region->life.object.len, length);
 		region->holder->live_bytes += length - region->life.object.len;
 	}
 	region->life.object.len = length;
@@ -145,11 +159,12 @@ static void rank_by_length(struct region_totals *totals, const struct life *life
 
 void region_retire(struct origin *origin, struct region *region)
 {
-	struct region_totals *totals = &origin->analysis->regions;
+	struct region_totals *totals = region_totals(origin);
 	struct life *life = &region->life;
 	uint64_t exposure;
 
-	life->outcome = life->end == LIFE_OPEN && region->ending != ENDING_EXIT
+	life->is_left_behind = region->ending == ENDING_EXIT;
+	life->outcome = life->end == LIFE_OPEN && !life->is_left_behind
 				? "live"
 				: ending_name(region->ending);
 	if (region->endless && life->end == LIFE_END_UNTRACED) {
@@ -163,7 +178,7 @@ void region_retire(struct origin *origin, struct region *region)
 		histogram_add(&totals->exposure, exposure);
 	totals->endings[region->ending]++;
 	if (life->start_seen && !region->endless) {
-		totals->live_bytes -= held_bytes(region);
+		origin_move_gauge(origin, MODEL_region, &totals->live_bytes, -held_bytes(region));
 		totals->live_at_end += life->end == LIFE_OPEN;
 		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
 			rank_by_length(totals, life, elapsed(life->start_time, origin->now));

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "base/histogram.h"
-#include "model/core/life.h"
+#include "model/core/origin.h"
 #include "model/region/geometry.h"
 #include "schema/enums.h"
-
-struct origin;
 
 /* How the peer's access came to an end. */
 enum ending {
@@ -22,6 +20,8 @@ enum ending {
 };
 
 const char *ending_name(enum ending ending);
+/* Such as "invalidated remotely". Not for ENDING_NONE. */
+const char *ending_words(enum ending ending);
 
 enum region_type { REGION_FAST_REG, REGION_USER, REGION_DMA, REGION_FMR, REGION_OTHER };
 
@@ -52,6 +52,8 @@ struct region {
 	uint64_t invalid_at;
 };
 
+extern const struct life_class region_class;
+
 static inline const struct region *region_of(const struct life *life)
 {
 	return container_of(life, const struct region, life);
@@ -76,8 +78,7 @@ struct long_life {
 struct region_totals {
 	uint64_t uses; /* whose start is in the trace, as with the bytes */
 	uint64_t bytes;
-	uint64_t live_bytes;
-	uint64_t peak_bytes;
+	struct gauge live_bytes;
 	uint64_t live_at_end;
 	uint64_t begun_earlier;
 	uint64_t endless;
@@ -96,6 +97,11 @@ struct region_totals {
 		uint64_t waits; /* for a free region */
 	} pool;
 };
+
+static inline struct region_totals *region_totals(const struct origin *origin)
+{
+	return origin->totals[MODEL_region];
+}
 
 /* Call it once `life` has begun and has its length. */
 void region_count_start(struct origin *origin, struct region *region);

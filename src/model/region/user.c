@@ -1,14 +1,14 @@
 #include "model/region/user.h"
 
 #include "base/units.h"
-#include "model/core/analysis.h"
+#include "model/call/registration.h"
+#include "model/core/origin.h"
+#include "model/region/by_key.h"
 
 enum { MAX_DEAD = 1 << 15, MAX_HOLES = 1024, KEPT_FOR_KEY = 8 };
 
-/* From a free to the deregistration that follows it. */
-static const uint64_t BRIEFLY = 5 * NS_PER_MS;
-
-struct process {
+/* Its part of a process. */
+struct holdings {
 	struct link live;
 	VECTOR(struct hole) holes; /* a ring, once it is full */
 	size_t oldest_hole;
@@ -23,8 +23,10 @@ const char *access_name(enum access access)
 	return names[__builtin_ctz(access)];
 }
 
-void owned_init(struct owned_model *model)
+static void owned_init(struct origin *origin)
 {
+	struct owned_state *model = owned_in(origin);
+
 	list_init(&model->dead);
 	list_init(&model->kept);
 }
@@ -39,13 +41,13 @@ static struct owned *owned_with_key(struct link *link, enum key_use use)
 	return container_of(link - use, struct owned, with_key);
 }
 
-static struct link *key_history(const struct owned_model *model, const char *device,
+static struct link *key_history(const struct owned_state *model, const char *device,
 				enum key_use use, uint32_t key)
 {
 	return multimap_get(&model->by_key, key_name(use, key), (uintptr_t)device);
 }
 
-struct owned *owned_find(const struct owned_model *model, const char *device, enum key_use use,
+struct owned *owned_find(const struct owned_state *model, const char *device, enum key_use use,
 			 uint32_t key, uint64_t time)
 {
 	struct link *head = key_history(model, device, use, key),
@@ -57,7 +59,7 @@ struct owned *owned_find(const struct owned_model *model, const char *device, en
 	return link ? owned_with_key(link, use) : NULL;
 }
 
-struct owned *owned_earlier(const struct owned_model *model, const struct owned *region,
+struct owned *owned_earlier(const struct owned_state *model, const struct owned *region,
 			    enum key_use use)
 {
 	struct link *link = region->with_key[use].previous;
@@ -69,15 +71,15 @@ struct owned *owned_earlier(const struct owned_model *model, const struct owned 
 
 void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey)
 {
-	map_put(&origin->owned.null_keys, lkey, (uintptr_t)device, origin);
+	map_put(&owned_in(origin)->null_keys, lkey, (uintptr_t)device, origin);
 }
 
-bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey)
+bool owned_is_null_key(const struct owned_state *model, const char *device, uint32_t lkey)
 {
 	return map_get(&model->null_keys, lkey, (uintptr_t)device);
 }
 
-bool owned_key_was_reused(const struct owned_model *model, const struct owned *region,
+bool owned_key_was_reused(const struct owned_state *model, const struct owned *region,
 			  enum key_use use)
 {
 	const struct link *head =
@@ -86,7 +88,7 @@ bool owned_key_was_reused(const struct owned_model *model, const struct owned *r
 	return head->next != head->previous;
 }
 
-void owned_keep(struct owned_model *model, const char *device, enum key_use use, uint32_t key)
+void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key)
 {
 	struct link *head = key_history(model, device, use, key);
 	unsigned count = 0;
@@ -96,72 +98,25 @@ void owned_keep(struct owned_model *model, const char *device, enum key_use use,
 		owned_with_key(link, use)->kept = true;
 }
 
-static void forget(struct owned_model *model, struct owned *region)
+static void forget(struct owned_state *model, struct owned *region)
 {
 	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
 		multimap_remove(&model->by_key, key_name(use, region->keys[use]),
 				(uintptr_t)region->use.life.object.device, &region->with_key[use]);
 	list_remove(&region->in_list);
+	process_release(region->owner);
 	geometry_free(region->use.geometry);
 	evidence_free(&region->use.life.evidence);
 	free(region);
 }
 
-/* These hear of each unmap, give the key to no one after it, and deregister when it suits them. */
-static bool is_in_a_cache(const struct owned *region)
-{
-	static const char *const caches[] = { "libucs.", "libfabric.", "libopen-pal.",
-					      "mca_rcache_" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
-		if (call_stack_passes_through(region->use.life.object.made_at, caches[i]))
-			return true;
-	return false;
-}
-
-/* A peer's RDMA succeeds on the old pages, and leaves nothing in the trace. */
-static void note_open_hole(struct origin *origin, const struct owned *region)
-{
-	const struct life *life = &region->use.life;
-
-	if (!region->use.exposed_at || region->use.memory != MEMORY_HOST ||
-	    region->reported_unmapped)
-		return;
-
-	const struct hole *hole = owned_find_hole(&origin->owned, region, region->use.user_address,
-						  life->object.len, origin->now);
-
-	if (!hole || hole->is_shared || elapsed(hole->time, origin->now) < BRIEFLY ||
-	    is_in_a_cache(region))
-		return;
-
-	uint64_t open_for =
-		endpoint_time_facing_out(&origin->endpoints, region->process, hole->time, BRIEFLY);
-	struct buf place = { 0 };
-
-	if (!open_for)
-		return;
-	call_stack_add_place(&place, hole->stack);
-	claim(origin,
-	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
-			       .cause = "open hole",
-			       .object = &life->object,
-			       .evidence = &hole->evidence,
-			       .advice = "If data goes missing, deregister before freeing. Such a "
-					 "request is checked only where both ends run on one "
-					 "host under 'rdmatrace run --all'." },
-	      "Key 0x%x stayed open to other processes for %s after %s had unmapped its memory%s. "
-	      "A peer's read or write there would succeed on the old pages.",
-	      life->object.key, show_duration(open_for).text, hole->how, buf_string(&place));
-	buf_free(&place);
-}
-
 static void retire(struct origin *origin, struct owned *region, enum life_end end,
 		   enum ending ending)
 {
-	struct owned_model *model = &origin->owned;
+	struct owned_state *model = owned_in(origin);
 
-	note_open_hole(origin, region);
+	if (model->on_end)
+		model->on_end(origin, region);
 	region->use.life.end = end;
 	region->use.ending = ending;
 	if (ending) {
@@ -186,16 +141,13 @@ static void retire(struct origin *origin, struct owned *region, enum life_end en
 	}
 }
 
-static struct process *obtain_process(struct owned_model *model, int32_t id)
+static struct holdings *holdings_of(struct process *process)
 {
-	struct process *process = map_get(&model->processes, (uint32_t)id, 0);
+	struct holdings *holdings = process_state(process, MODEL_owned);
 
-	if (!process) {
-		process = xcalloc(1, sizeof(*process));
-		list_init(&process->live);
-		map_put(&model->processes, (uint32_t)id, 0, process);
-	}
-	return process;
+	if (!holdings->live.next)
+		list_init(&holdings->live);
+	return holdings;
 }
 
 static uint64_t scope_of(const struct owned_fact *fact)
@@ -203,14 +155,14 @@ static uint64_t scope_of(const struct owned_fact *fact)
 	return fact->handle_is_id ? (uintptr_t)fact->device : (uint32_t)fact->process;
 }
 
-static struct owned *find_live(const struct owned_model *model, const struct owned_fact *fact)
+static struct owned *find_live(const struct owned_state *model, const struct owned_fact *fact)
 {
 	return map_get(&model->by_handle, fact->handle, scope_of(fact));
 }
 
 static struct owned *begin(struct origin *origin, const struct owned_fact *fact, bool start_seen)
 {
-	struct owned_model *model = &origin->owned;
+	struct owned_state *model = owned_in(origin);
 	struct owned *region = xcalloc(1, sizeof(*region));
 
 	*region = (struct owned){
@@ -227,12 +179,13 @@ static struct owned *begin(struct origin *origin, const struct owned_fact *fact,
 		.domain = fact->domain,
 		.keys = { fact->lkey, fact->rkey },
 		.process = fact->process,
+		.owner = process_hold(process_obtain(origin, fact->process)),
 		.alive_at = origin->now,
 	};
 
 	struct life *life = &region->use.life;
 
-	life_begin(life, fact->event, start_seen);
+	life_begin(life, &region_class, fact->event, start_seen);
 	life->is_vouched = !start_seen;
 	life->family = fact->family;
 	life->object =
@@ -247,7 +200,7 @@ static struct owned *begin(struct origin *origin, const struct owned_fact *fact,
 				 .made_at = fact->stack };
 	object_set_owner(origin, &life->object, fact->process);
 	map_put(&model->by_handle, region->handle, region->scope, region);
-	list_append(&obtain_process(model, fact->process)->live, &region->in_list);
+	list_append(&holdings_of(region->owner)->live, &region->in_list);
 	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
 		multimap_add(&model->by_key, key_name(use, region->keys[use]),
 			     (uintptr_t)fact->device, &region->with_key[use]);
@@ -262,13 +215,13 @@ static void make_way(struct origin *origin, struct owned *old, const struct owne
 		return;
 	}
 	region_uncount(origin, &old->use);
-	map_remove(&origin->owned.by_handle, old->handle, old->scope);
-	forget(&origin->owned, old);
+	map_remove(&owned_in(origin)->by_handle, old->handle, old->scope);
+	forget(owned_in(origin), old);
 }
 
 void owned_registered(struct origin *origin, const struct owned_fact *fact)
 {
-	struct owned *region = find_live(&origin->owned, fact);
+	struct owned *region = find_live(owned_in(origin), fact);
 
 	if (region)
 		make_way(origin, region, fact);
@@ -278,14 +231,18 @@ void owned_registered(struct origin *origin, const struct owned_fact *fact)
 	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
 		region->use.exposed_at = origin->now;
 	region_count_start(origin, &region->use);
-	refusal_retried(origin, fact);
+	refusal_retried(origin, &(struct refusal_fact){ .process = fact->process,
+							.address = fact->address,
+							.iova = fact->iova,
+							.length = fact->length,
+							.memory = fact->memory });
 }
 
 /* NULL for `meaning` leaves the event out of the evidence. */
 static struct owned *obtain(struct origin *origin, const struct owned_fact *fact,
 			    const char *meaning)
 {
-	struct owned *region = find_live(&origin->owned, fact);
+	struct owned *region = find_live(owned_in(origin), fact);
 
 	if (region)
 		return region;
@@ -301,7 +258,7 @@ void owned_found(struct origin *origin, const struct owned_fact *fact, const cha
 	obtain(origin, fact, meaning)->alive_at = origin->now;
 }
 
-bool owned_has_ended(const struct owned_model *model, const struct owned_fact *fact)
+bool owned_has_ended(const struct owned_state *model, const struct owned_fact *fact)
 {
 	const struct owned *last =
 		owned_find(model, fact->device, KEY_LOCAL, fact->lkey, UINT64_MAX);
@@ -327,29 +284,28 @@ static struct owned *note_end(struct origin *origin, const struct owned_fact *fa
 	return region;
 }
 
-/* No event tells of a process's end here, so it is forgotten once it holds nothing. */
+/* No event tells of a process's end here, so the count starts anew once it holds nothing. */
 static void end_by_id(struct origin *origin, struct owned *region, enum ending ending)
 {
-	int32_t id = region->process;
-	struct process *process = obtain_process(&origin->owned, id);
+	struct holdings *holdings = holdings_of(region->owner);
 
+	if (holdings->live.next == holdings->live.previous)
+		holdings->reclaimed = holdings->reclaimed_bytes = 0;
 	retire(origin, region, LIFE_ENDED, ending);
-	if (list_empty(&process->live) && !process->holes.count)
-		free(map_remove(&origin->owned.processes, (uint32_t)id, 0));
 }
 
 void owned_deregistered(struct origin *origin, const struct owned_fact *fact)
 {
 	if (fact->handle_is_id)
 		end_by_id(origin, note_end(origin, fact, "deregistered"), ENDING_DEREGISTERED);
-	else if (find_live(&origin->owned, fact))
+	else if (find_live(owned_in(origin), fact))
 		retire(origin, note_end(origin, fact, "deregistered"), LIFE_ENDED,
 		       ENDING_DEREGISTERED);
 }
 
 void owned_torn_down(struct origin *origin, const struct owned_fact *fact)
 {
-	if (find_live(&origin->owned, fact))
+	if (find_live(owned_in(origin), fact))
 		end_by_id(origin, note_end(origin, fact, "the kernel takes it away"),
 			  ENDING_TEARDOWN);
 }
@@ -357,39 +313,39 @@ void owned_torn_down(struct origin *origin, const struct owned_fact *fact)
 void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how)
 {
 	struct owned *region = note_end(origin, fact, "the kernel frees it, unasked");
-	struct process *process = obtain_process(&origin->owned, region->process);
+	struct holdings *holdings = holdings_of(region->owner);
 	const struct life *life = &region->use.life;
 
-	process->reclaimed++;
-	process->reclaimed_bytes += life->object.len;
+	holdings->reclaimed++;
+	holdings->reclaimed_bytes += life->object.len;
 	claim(origin,
 	      &(struct claim){ .rule = RULE_REGION_LEAK,
 			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
 			       .cause = how == PROCESS_KILLED ? "killed" : "reclaimed",
 			       .fold = (uint32_t)fact->process,
-			       .count = process->reclaimed,
-			       .amends = process->reclaimed > 1,
+			       .count = holdings->reclaimed,
+			       .amends = holdings->reclaimed > 1,
 			       .object = &life->object,
 			       .evidence = &life->evidence },
 	      "Process %d %s with %s region%s of %s in all that it never deregistered. The last "
 	      "that the kernel freed has key 0x%x.",
 	      fact->process, how == PROCESS_KILLED ? "was killed" : "exited, or closed its device,",
-	      show_count(process->reclaimed).text, plural(process->reclaimed),
-	      show_bytes(process->reclaimed_bytes).text, life->object.key);
+	      show_count(holdings->reclaimed).text, plural(holdings->reclaimed),
+	      show_bytes(holdings->reclaimed_bytes).text, life->object.key);
 	end_by_id(origin, region, ENDING_EXIT);
 }
 
 void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
 		    const struct hole *hole)
 {
-	struct process *process = obtain_process(&origin->owned, id);
+	struct holdings *holdings = holdings_of(process_obtain(origin, id));
 	struct hole *slot;
 
-	if (process->holes.count < MAX_HOLES) {
-		slot = vector_push(&process->holes);
+	if (holdings->holes.count < MAX_HOLES) {
+		slot = vector_push(&holdings->holes);
 	} else {
-		slot = &process->holes.items[process->oldest_hole];
-		process->oldest_hole = (process->oldest_hole + 1) % MAX_HOLES;
+		slot = &holdings->holes.items[holdings->oldest_hole];
+		holdings->oldest_hole = (holdings->oldest_hole + 1) % MAX_HOLES;
 		evidence_free(&slot->evidence);
 	}
 	*slot = *hole;
@@ -397,15 +353,15 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 	evidence_add(&slot->evidence, event, "its memory is unmapped");
 }
 
-const struct hole *owned_find_hole(const struct owned_model *model, const struct owned *region,
-				   uint64_t address, uint64_t length, uint64_t before)
+const struct hole *owned_find_hole(const struct owned *region, uint64_t address, uint64_t length,
+				   uint64_t before)
 {
-	const struct process *process = map_get(&model->processes, (uint32_t)region->process, 0);
+	const struct holdings *holdings = holdings_of(region->owner);
 	const struct hole *first = NULL;
 
-	for (size_t age = process ? process->holes.count : 0; age--;) {
+	for (size_t age = holdings->holes.count; age--;) {
 		const struct hole *hole =
-			&process->holes.items[(process->oldest_hole + age) % MAX_HOLES];
+			&holdings->holes.items[(holdings->oldest_hole + age) % MAX_HOLES];
 
 		if (hole->time < region->use.life.start_time)
 			break;
@@ -448,13 +404,13 @@ static void report_leak(struct origin *origin, const struct leak *leak, const st
 }
 
 /* One claim for each call stack. */
-static void report_leaks(struct origin *origin, const struct process *process,
+static void report_leaks(struct origin *origin, const struct holdings *holdings,
 			 const struct event *event, enum process_end how)
 {
 	struct map by_stack = { 0 };
 	struct leak *leak;
 
-	list_for_each(link, &process->live) {
+	list_for_each(link, &holdings->live) {
 		const struct owned *region = container_of(link, struct owned, in_list);
 		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
 
@@ -474,14 +430,13 @@ static void report_leaks(struct origin *origin, const struct process *process,
 	map_free(&by_stack, free);
 }
 
-static void free_process(void *context)
+static void release_holdings(void *context)
 {
-	struct process *process = context;
+	struct holdings *holdings = context;
 
-	for (size_t i = 0; i < process->holes.count; i++)
-		evidence_free(&process->holes.items[i].evidence);
-	free(process->holes.items);
-	free(process);
+	for (size_t i = 0; i < holdings->holes.count; i++)
+		evidence_free(&holdings->holes.items[i].evidence);
+	free(holdings->holes.items);
 }
 
 static enum life_end end_of_open(const struct origin *origin, const struct owned *region)
@@ -489,34 +444,27 @@ static enum life_end end_of_open(const struct origin *origin, const struct owned
 	return loss_none_since(&origin->loss, region->alive_at) ? LIFE_OPEN : LIFE_END_LOST;
 }
 
-void owned_process_ended(struct origin *origin, const struct event *event, struct fate *fate)
+static void process_ended(struct origin *origin, struct process *process, const struct event *event)
 {
-	int32_t id = fate->pid;
-	enum process_end how = fate->how;
-	struct process *process = map_get(&origin->owned.processes, (uint32_t)id, 0);
+	struct holdings *holdings = holdings_of(process);
 
-	if (!process)
-		return;
-	process_facts_of(origin, id)->has_ended = how != PROCESS_REPLACED;
-	if (how != PROCESS_REPLACED)
-		report_leaks(origin, process, event, how);
-	list_for_each(link, &process->live) {
+	if (process->fate.how != PROCESS_REPLACED)
+		report_leaks(origin, holdings, event, process->fate.how);
+	list_for_each(link, &holdings->live) {
 		struct owned *region = container_of(link, struct owned, in_list);
 
 		life_note(&region->use.life, event, "its process ends");
-		region->ended_with = fate;
-		fate->is_kept = true;
+		region->ended_with = &process->fate;
 		retire(origin, region, end_of_open(origin, region), ENDING_EXIT);
 	}
-	free_process(map_remove(&origin->owned.processes, (uint32_t)id, 0));
 }
 
-void owned_finish(struct origin *origin)
+static void owned_finish(struct origin *origin)
 {
 	struct process *process;
 
-	map_for_each(process, &origin->owned.processes) {
-		list_for_each(link, &process->live) {
+	map_for_each(process, &origin->processes.by_pid) {
+		list_for_each(link, &holdings_of(process)->live) {
 			struct owned *region = container_of(link, struct owned, in_list);
 
 			retire(origin, region, end_of_open(origin, region), ENDING_NONE);
@@ -524,22 +472,33 @@ void owned_finish(struct origin *origin)
 	}
 }
 
-static void forget_all(struct owned_model *model, struct link *head)
+static void forget_all(struct owned_state *model, struct link *head)
 {
 	list_for_each(link, head)
 		forget(model, container_of(link, struct owned, in_list));
 }
 
-void owned_free(struct owned_model *model)
+static void owned_free(struct origin *origin)
 {
+	struct owned_state *model = owned_in(origin);
+
 	struct process *process;
 
-	map_for_each(process, &model->processes)
-		forget_all(model, &process->live);
+	map_for_each(process, &origin->processes.by_pid)
+		forget_all(model, &holdings_of(process)->live);
 	forget_all(model, &model->dead);
 	forget_all(model, &model->kept);
-	map_free(&model->processes, free_process);
 	map_free(&model->by_handle, NULL);
 	map_free(&model->by_key, free);
 	map_free(&model->null_keys, NULL);
 }
+
+const struct model owned_model = {
+	.state_size = sizeof(struct owned_state),
+	.init = owned_init,
+	.finish = owned_finish,
+	.release = owned_free,
+	.process_size = sizeof(struct holdings),
+	.process_ended = process_ended,
+	.release_process = release_holdings,
+};

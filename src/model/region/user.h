@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/multimap.h"
+#include "model/core/origin.h"
 #include "model/core/program.h"
 #include "model/region/domain.h"
 #include "model/region/region.h"
@@ -19,6 +20,7 @@ struct owned {
 	struct domain domain;
 	uint32_t keys[2]; /* by enum key_use */
 	int32_t process;
+	struct process *owner;
 	uint64_t alive_at;	       /* when it was last known to be */
 	uint64_t ended_at;	       /* 0 while it lives */
 	const struct fate *ended_with; /* its process, if that took it along */
@@ -27,6 +29,11 @@ struct owned {
 	struct link with_key[2];
 	struct link in_list; /* of its process, or of the dead */
 };
+
+static inline struct owned_state *owned_in(const struct origin *origin)
+{
+	return origin->state[MODEL_owned];
+}
 
 /* Pages that a process gave back while a region held them. */
 struct hole {
@@ -39,8 +46,9 @@ struct hole {
 	struct evidence evidence;
 };
 
-struct owned_model {
-	struct map processes;
+struct owned_state {
+	/* Hears of each region as it ends; may be NULL. */
+	void (*on_end)(struct origin *origin, const struct owned *region);
 	struct map by_handle;
 	struct map by_key;
 	struct map null_keys;
@@ -74,7 +82,7 @@ void owned_deregistered(struct origin *origin, const struct owned_fact *fact);
 
 /* The region exists, wherever it began. `meaning` is static. */
 void owned_found(struct origin *origin, const struct owned_fact *fact, const char *meaning);
-bool owned_has_ended(const struct owned_model *model, const struct owned_fact *fact);
+bool owned_has_ended(const struct owned_state *model, const struct owned_fact *fact);
 
 /* The kernel frees a region by itself: as its process lets the device go, or for another reason. */
 void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how);
@@ -83,28 +91,23 @@ void owned_torn_down(struct origin *origin, const struct owned_fact *fact);
 /* Takes all but the time and the evidence from `hole`. */
 void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
 		    const struct hole *hole);
-void owned_process_ended(struct origin *origin, const struct event *event, struct fate *fate);
 
 /* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */
 void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey);
-bool owned_is_null_key(const struct owned_model *model, const char *device, uint32_t lkey);
+bool owned_is_null_key(const struct owned_state *model, const char *device, uint32_t lkey);
 
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */
-struct owned *owned_find(const struct owned_model *model, const char *device, enum key_use use,
+struct owned *owned_find(const struct owned_state *model, const char *device, enum key_use use,
 			 uint32_t key, uint64_t time);
 /* The one that had the key before `region`, or NULL. */
-struct owned *owned_earlier(const struct owned_model *model, const struct owned *region,
+struct owned *owned_earlier(const struct owned_state *model, const struct owned *region,
 			    enum key_use use);
-bool owned_key_was_reused(const struct owned_model *model, const struct owned *region,
+bool owned_key_was_reused(const struct owned_state *model, const struct owned *region,
 			  enum key_use use);
 
 /* Keeps the latest regions with this key until the end. */
-void owned_keep(struct owned_model *model, const char *device, enum key_use use, uint32_t key);
+void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key);
 
 /* The first hole made in this range of the owner's addresses since the region's birth, or NULL. */
-const struct hole *owned_find_hole(const struct owned_model *model, const struct owned *region,
-				   uint64_t address, uint64_t length, uint64_t before);
-
-void owned_init(struct owned_model *model);
-void owned_finish(struct origin *origin);
-void owned_free(struct owned_model *model);
+const struct hole *owned_find_hole(const struct owned *region, uint64_t address, uint64_t length,
+				   uint64_t before);

@@ -1,12 +1,43 @@
 #include "view/html/charts.h"
 
-#include "model/core/analysis.h"
-#include "view/timeline/phases.h"
+enum { CHART_STEPS = 1000 };
+
+struct plot {
+	const struct chart *chart;
+	bool is_used;
+	double parts[CHART_STEPS];   /* from lives that begin or end in a step */
+	double changes[CHART_STEPS]; /* in the sum of those that span whole steps */
+};
+
+static struct plot *find_plot(const struct charts *charts, const struct chart *chart)
+{
+	for (size_t i = 0; i < charts->plots.count; i++)
+		if (!strcmp(charts->plots.items[i]->chart->key, chart->key))
+			return charts->plots.items[i];
+	return NULL;
+}
+
+static void add_plots(struct charts *charts, const struct life_class *life, enum chart_kind kind)
+{
+	for (const struct chart *chart = life->charts; chart && chart->key; chart++) {
+		if (chart->kind != kind || find_plot(charts, chart))
+			continue;
+
+		struct plot *plot = xcalloc(1, sizeof(*plot));
+
+		plot->chart = chart;
+		*vector_push(&charts->plots) = plot;
+	}
+}
 
 void charts_init(struct charts *charts, struct stretch time)
 {
 	*charts = (struct charts){ .start = time.start,
 				   .step = elapsed(time.start, time.end) / CHART_STEPS + 1 };
+	for (enum chart_kind kind = CHART_BYTES; kind <= CHART_TIME; kind++)
+		for_each_model(id)
+			if (models[id]->life)
+				add_plots(charts, models[id]->life, kind);
 }
 
 static size_t step_of(const struct charts *charts, uint64_t time)
@@ -15,64 +46,79 @@ static size_t step_of(const struct charts *charts, uint64_t time)
 }
 
 /* Adds `level` for that long, as its mean over each step. */
-static void add_level(struct charts *charts, enum chart chart, struct stretch time, double level)
+static void add_level(const struct charts *charts, struct plot *plot, struct stretch time,
+		      double level)
 {
 	size_t first = step_of(charts, time.start), last = step_of(charts, time.end);
 	double per_ns = level / (double)charts->step;
 
-	charts->used[chart] = true;
-	charts->changes[chart][first] += level;
-	charts->changes[chart][last] -= level;
-	charts->parts[chart][first] -=
+	plot->changes[first] += level;
+	plot->changes[last] -= level;
+	plot->parts[first] -=
 		per_ns * (double)elapsed(charts->start + first * charts->step, time.start);
-	charts->parts[chart][last] +=
+	plot->parts[last] +=
 		per_ns * (double)elapsed(charts->start + last * charts->step, time.end);
 }
 
 void charts_add(struct charts *charts, const struct life *life)
 {
-	struct stretch extent = life_extent(life);
+	for (const struct chart *chart = life->kind->charts; chart && chart->key; chart++) {
+		struct plot *plot = find_plot(charts, chart);
+		struct stretch extent = life_extent(life);
 
-	if (life->kind == LIFE_WAIT) {
-		add_level(charts, CHART_RNR, extent, (double)charts->step / (double)NS_PER_US);
-		return;
-	}
-	if (!life->start_seen)
-		return;
-	charts->used[CHART_REGISTRATIONS] = true;
-	charts->parts[CHART_REGISTRATIONS][step_of(charts, extent.start)] +=
-		(double)NS_PER_S / (double)charts->step;
-	if (life->kind == LIFE_PIN) {
-		/* With no release traced, a cached pin counts until the end. */
-		if (life->end == LIFE_END_UNTRACED && pin_of(life)->counted)
-			extent.end = life->object.trace->last_time;
-		add_level(charts, CHART_PINNED, extent, (double)life->object.len);
-	} else if (!region_of(life)->endless && region_of(life)->memory != MEMORY_ON_DEMAND) {
-		add_level(charts, CHART_REGISTERED, extent, (double)life->object.len);
+		if (!(chart->counts ? chart->counts(life, &extent) : life->start_seen))
+			continue;
+		plot->is_used = true;
+		if (chart->kind == CHART_BYTES)
+			add_level(charts, plot, extent, (double)life->object.len);
+		else if (chart->kind == CHART_TIME)
+			add_level(charts, plot, extent, (double)charts->step / (double)NS_PER_US);
+		else
+			plot->parts[step_of(charts, extent.start)] +=
+				(double)NS_PER_S / (double)charts->step;
 	}
 }
 
-void charts_json(struct json *json, const char *key, const struct charts *charts)
+static void write_values(struct json *json, const struct plot *plot)
 {
-	static const char *const names[CHART_COUNT] = { "registered", "pinned", "registrations",
-							"rnr" };
+	double spanning = 0;
 
-	json_object(json, key);
-	json_fixed(json, "step", charts->step, 3);
-	for (enum chart chart = 0; chart < CHART_COUNT; chart++) {
-		double spanning = 0;
+	json_array(json, plot->chart->key);
+	for (size_t step = 0; step < CHART_STEPS; step++) {
+		spanning += plot->changes[step];
 
-		if (!charts->used[chart])
-			continue;
-		json_array(json, names[chart]);
-		for (size_t step = 0; step < CHART_STEPS; step++) {
-			spanning += charts->changes[chart][step];
+		double value = spanning + plot->parts[step];
 
-			double value = spanning + charts->parts[chart][step];
-
-			json_double(json, NULL, value > 1e-6 ? value : 0);
-		}
-		json_array_end(json);
+		json_double(json, NULL, value > 1e-6 ? value : 0);
 	}
+	json_array_end(json);
+}
+
+void charts_json(struct json *json, const struct charts *charts)
+{
+	json_object(json, "charts");
+	json_fixed(json, "step", charts->step, 3);
+	for (size_t i = 0; i < charts->plots.count; i++)
+		if (charts->plots.items[i]->is_used)
+			write_values(json, charts->plots.items[i]);
 	json_object_end(json);
+	json_array(json, "chartKinds");
+	for (size_t i = 0; i < charts->plots.count; i++) {
+		const struct chart *chart = charts->plots.items[i]->chart;
+
+		json_object(json, NULL);
+		json_string(json, "key", chart->key);
+		json_string(json, "title", chart->title);
+		json_uint(json, "kind", chart->kind);
+		json_uint(json, "role", chart->role);
+		json_object_end(json);
+	}
+	json_array_end(json);
+}
+
+void charts_free(struct charts *charts)
+{
+	for (size_t i = 0; i < charts->plots.count; i++)
+		free(charts->plots.items[i]);
+	free(charts->plots.items);
 }

@@ -1,22 +1,17 @@
-/* Every life, summed over equal steps of time. */
+/* Every life, summed over equal steps of time, in the charts that its kind declares. */
 #pragma once
 
 #include "base/json.h"
-#include "model/core/life.h"
-#include "model/core/loss.h"
-
-enum { CHART_STEPS = 1000 };
-
-enum chart { CHART_REGISTERED, CHART_PINNED, CHART_REGISTRATIONS, CHART_RNR, CHART_COUNT };
+#include "model/core/model.h"
 
 struct charts {
 	uint64_t start, step;
-	bool used[CHART_COUNT];
-	double parts[CHART_COUNT][CHART_STEPS]; /* from lives that begin or end in a step */
-	double changes[CHART_COUNT]
-		      [CHART_STEPS + 1]; /* in the sum of those that span whole steps */
+	VECTOR(struct plot *) plots;
 };
 
 void charts_init(struct charts *charts, struct stretch time);
 void charts_add(struct charts *charts, const struct life *life);
-void charts_json(struct json *json, const char *key, const struct charts *charts);
+
+/* Adds "charts", with the values by key, and "chartKinds", which says how to draw them. */
+void charts_json(struct json *json, const struct charts *charts);
+void charts_free(struct charts *charts);

@@ -2,10 +2,11 @@
 
 #include "base/scan.h"
 #include "view/html/charts.h"
+#include "view/html/legend.h"
 #include "view/lives/story.h"
+#include "view/lives/track.h"
 #include "view/report/report.h"
 #include "view/text.h"
-#include "view/timeline/phases.h"
 
 /* From the files in assets/, each ending with a NUL; see cmake/embed.cmake. */
 extern const char page_html[], page_css[], page_js[];
@@ -28,6 +29,7 @@ struct html {
 	VECTOR(struct accused) accused;
 	struct map accused_names; /* so that most lives need no look through the list */
 	struct charts charts;
+	struct legend legend;
 	struct buf life_list;
 	struct json life_json;
 	VECTOR(char *) tracks;
@@ -65,6 +67,7 @@ struct html *html_new(const struct analysis *first, struct survey *survey)
 	html->stories = survey_quota(survey, survey->lives <= 2 * MAX_STORIES ? 2 * MAX_STORIES
 									      : MAX_STORIES);
 	charts_init(&html->charts, html->time);
+	legend_init(&html->legend);
 	html->life_json.out = &html->life_list;
 	json_array(&html->life_json, NULL);
 	for (size_t i = 0; i < first->findings.list.count; i++) {
@@ -85,15 +88,16 @@ static bool is_about(const struct accused *accused, const struct life *life)
 	    (named->device && own->device && strcmp(named->device, own->device) != 0))
 		return false;
 	if (named->has & HAS_KEY) {
-		bool is_lkey = life->kind == LIFE_REGION && region_of(life)->has_access &&
-			       region_of(life)->lkey == named->key;
+		struct aliases aliases = life_aliases(life);
+		bool is_alias = aliases.has_key && aliases.key == named->key;
 
-		return own->has & HAS_KEY && (own->key == named->key || is_lkey) &&
+		return own->has & HAS_KEY && (own->key == named->key || is_alias) &&
 		       (!(named->has & HAS_ADDR) || named->addr == own->addr);
 	}
 	if (named->has & HAS_QPN)
-		return life->kind == LIFE_WAIT && own->qpn == named->qpn;
-	return life->kind == LIFE_PIN && own->addr == named->addr && own->len == named->len;
+		return own->has & HAS_QPN && own->qpn == named->qpn;
+	return !(own->has & (HAS_KEY | HAS_QPN)) && own->addr == named->addr &&
+	       own->len == named->len;
 }
 
 /* An object may have many lives. The first few count, and the one that the finding falls in. */
@@ -136,25 +140,25 @@ static void write_life(struct html *html, const struct life *life, const size_t 
 		       size_t finding_count, bool with_story)
 {
 	const struct object *object = &life->object;
-	const struct region *region = life->kind == LIFE_REGION ? region_of(life) : NULL;
+	struct aliases aliases = life_aliases(life);
 	struct json *json = &html->life_json;
-	struct phase phases[MAX_PHASES];
-	size_t count = life_phases(life, phases);
+	struct bar bar;
 	struct output story = output_in_memory(&(struct output){ .width = 100 });
 
+	life_draw(life, &bar);
 	json_array(json, NULL);
 	json_uint(json, NULL, track_of(html, life));
 	json_array(json, NULL);
-	for (size_t i = 0; i < count; i++) {
-		write_time(html, json, phases[i].time.start);
-		json_uint(json, NULL, phases[i].kind);
+	for (size_t i = 0; i < bar.count; i++) {
+		write_time(html, json, bar.phases[i].time.start);
+		json_uint(json, NULL, legend_find(&html->legend, bar.phases[i].kind));
 	}
 	json_array_end(json);
-	write_time(html, json, phases[count - 1].time.end);
+	write_time(html, json, bar.phases[bar.count - 1].time.end);
 	write_hex_if(json, object->has & HAS_KEY, object->key);
-	write_hex_if(json, region && region->has_access, region ? region->lkey : 0);
+	write_hex_if(json, aliases.has_key, aliases.key);
 	write_hex_if(json, object->has & HAS_ADDR, object->addr);
-	write_hex_if(json, region && region->user_address, region ? region->user_address : 0);
+	write_hex_if(json, aliases.address, aliases.address);
 	json_uint(json, NULL, object->len);
 	write_hex_if(json, object->has & HAS_QPN, object->qpn);
 	json_string(json, NULL, life->outcome);
@@ -178,7 +182,7 @@ static void take_life(void *context, const struct life *life)
 	size_t findings[8], count = 0;
 	bool is_first_object = false;
 
-	if (life->kind == LIFE_BUFFER)
+	if (!life->kind->phases)
 		return;
 	charts_add(&html->charts, life);
 
@@ -263,7 +267,8 @@ static void write_data(struct html *html, struct buf *out)
 	json_uint(&json, "lifeCount", html->lives);
 	json_uint(&json, "storyCount", html->told);
 	json_fixed(&json, "shortestDrawn", html->bars.least, 3);
-	charts_json(&json, "charts", &html->charts);
+	charts_json(&json, &html->charts);
+	legend_json(&json, &html->legend, html->analysis->totals);
 	write_gaps(html, &json);
 	json_array(&json, "tracks");
 	for (size_t i = 0; i < html->tracks.count; i++)
@@ -316,6 +321,8 @@ void html_free(struct html *html)
 		free(html->tracks.items[i]);
 	free(html->tracks.items);
 	free(html->gaps.items);
+	free(html->legend.phases.items);
+	charts_free(&html->charts);
 	free(html->accused.items);
 	map_free(&html->accused_names, NULL);
 	buf_free(&html->life_list);

@@ -1,7 +1,5 @@
 #include "view/html/survey.h"
 
-#include "view/timeline/phases.h"
-
 static int longest_first(const void *left, const void *right)
 {
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
@@ -22,7 +20,7 @@ static void take_life(void *context, const struct life *life)
 	struct survey *survey = context;
 	struct stretch extent = life_extent(life);
 
-	if (life->kind == LIFE_BUFFER)
+	if (!life->kind->phases)
 		return;
 	survey->time.start =
 		survey->lives++ ? min_u64(survey->time.start, extent.start) : extent.start;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 struct told_life {
 	uint64_t start_time;
@@ -12,8 +12,8 @@ struct told_life {
 struct explanation {
 	struct object question; /* any of key, mr, addr, qpn and xid; all must fit */
 	struct output style;	/* only its colour and width are used */
-	uint64_t limit;
-	uint64_t found;
+	uint64_t limit;		/* for each kind, so that many of one do not hide another */
+	uint64_t found, found_of_kind[MODEL_COUNT];
 	VECTOR(struct told_life) told;
 	VECTOR(struct object) objects; /* of those that were told */
 };
@@ -24,7 +24,3 @@ void explanation_take(struct explanation *explanation, const struct life *life);
 bool explanation_write(struct explanation *explanation, struct output *out,
 		       const struct analysis *analysis);
 void explanation_free(struct explanation *explanation);
-
-/* The command that shows more about a finding. Nothing for one with no evidence. */
-void finding_command(struct buf *out, const struct finding *finding,
-		     const struct settings *settings);

@@ -5,7 +5,35 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "view/json_parts.h"
 #include "view/text.h"
+
+bool listing_choose_kind(struct listing *listing, const char *name)
+{
+	for_each_model(id) {
+		if (!models[id]->life || strcmp(models[id]->life->plural, name) != 0)
+			continue;
+		listing->kind = models[id]->life;
+		column_set_init(&listing->set, listing->kind);
+		return true;
+	}
+	return false;
+}
+
+void listing_name_kinds(struct buf *out, const char *joint, const char *last_joint)
+{
+	const char *before = NULL;
+	size_t count = 0;
+
+	for_each_model(id) {
+		if (!models[id]->life)
+			continue;
+		if (before)
+			buf_addf(out, "%s%s", count++ ? joint : "", before);
+		before = models[id]->life->plural;
+	}
+	buf_addf(out, "%s%s", last_joint, before);
+}
 
 /* The name without its unit. */
 static size_t title_length(const struct column *column)
@@ -15,7 +43,7 @@ static size_t title_length(const struct column *column)
 
 bool listing_sort_by(struct listing *listing, const char *name)
 {
-	const struct column_set *set = &column_sets[listing->kind];
+	const struct column_set *set = &listing->set;
 
 	if (*name == '-') {
 		listing->descending = !listing->descending;
@@ -55,13 +83,14 @@ void listing_take(void *context, const struct life *life)
 		listing->unknown_left_out += life->end != LIFE_ENDED;
 		return;
 	}
-	if (!life->start_seen && !life->is_vouched && !listing->with_partial) {
+	if (!life->start_seen && !life->is_vouched && !life->kind->lists_unseen_start &&
+	    !listing->with_partial) {
 		listing->partial_left_out++;
 		return;
 	}
 
 	struct cell cells[MAX_COLUMNS];
-	size_t size = column_sets[life->kind].count * sizeof(cells[0]);
+	size_t size = listing->set.count * sizeof(cells[0]);
 
 	life_cells(life, analysis_intern(listing->analysis, life_task_name(life)), cells);
 	*vector_push(&listing->rows) = memcpy(xmalloc(size), cells, size);
@@ -126,8 +155,8 @@ static size_t shown_width(const struct buf *text)
 static size_t column_width(const struct listing *listing, size_t rows, size_t index,
 			   struct buf *scratch)
 {
-	const struct column *column = &column_sets[listing->kind].columns[index];
-	bool is_file = index == column_sets[listing->kind].count - 1;
+	const struct column *column = &listing->set.columns[index];
+	bool is_file = index == listing->set.count - 1;
 	size_t width = 0;
 
 	if (column->wide && index != listing->sort_column &&
@@ -171,7 +200,7 @@ static void write_table_line(struct output *out, const struct column_set *set, c
 
 static void write_table(const struct listing *listing, struct output *out, size_t rows)
 {
-	const struct column_set *set = &column_sets[listing->kind];
+	const struct column_set *set = &listing->set;
 	size_t widths[MAX_COLUMNS] = { 0 };
 	struct buf scratch = { 0 };
 
@@ -210,7 +239,7 @@ static void write_json_line(struct output *out, const struct column_set *set,
 
 void listing_write(struct listing *listing, struct output *out, enum listing_format format)
 {
-	const struct column_set *set = &column_sets[listing->kind];
+	const struct column_set *set = &listing->set;
 	size_t rows = min_u64(listing->rows.count, listing->limit);
 
 	if (listing->rows.count)

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/output.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 #include "view/lives/columns.h"
 
 enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
 
 struct listing {
 	struct analysis *analysis;
-	enum life_kind kind;
+	const struct life_class *kind;
+	struct column_set set;
 	bool live_only;
 	bool with_partial; /* lives whose start is not in the trace */
 	bool has_pid;
@@ -24,6 +25,12 @@ struct listing {
 	uint64_t partial_left_out;
 	uint64_t unknown_left_out; /* by live_only: their end cannot be seen */
 };
+
+/* By its plural. False if there is no such kind. */
+bool listing_choose_kind(struct listing *listing, const char *name);
+
+/* The plurals of all kinds, with `last_joint` before the last. */
+void listing_name_kinds(struct buf *out, const char *joint, const char *last_joint);
 
 /* Takes a column's name, with or without _us, and with "-" in front for descending. */
 bool listing_sort_by(struct listing *listing, const char *name);

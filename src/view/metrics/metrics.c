@@ -11,38 +11,16 @@ enum { MAX_DEVICES = 64, MAX_LABEL_LENGTH = 200 };
 /* Powers of two are where the histograms are exact: from about 1 us to about 69 s. */
 enum { FIRST_BUCKET_BIT = 10, LAST_BUCKET_BIT = 36, BUCKET_STEP_BITS = 2 };
 
-enum figure {
-	LIVE_REGIONS,
-	LIVE_BYTES,
-	REGISTRATIONS,
-	EXPOSURE,
-	RNR_WAITS,
-	RNR_WAITED,
-	FIGURE_COUNT
-};
-
-static const struct {
-	const char *name;
-	bool in_seconds;
-	const char *help;
-} figures[FIGURE_COUNT] = {
-	[LIVE_REGIONS] = { "live_regions", false, "Memory regions and cached pins that are live." },
-	[LIVE_BYTES] = { "pinned_bytes", false, "Bytes in live regions and cached pins." },
-	[REGISTRATIONS] = { "registrations_total", false, "Registrations, maps and pins." },
-	[EXPOSURE] = { "exposed_seconds_total", true,
-		       "Time that ended regions were open to a peer." },
-	[RNR_WAITS] = { "rnr_waits_total", false, "Waits after a receiver-not-ready NAK." },
-	[RNR_WAITED] = { "rnr_wait_seconds_total", true, "Time lost in those waits." },
-};
-
-struct row {
+/* The holders with one set of labels, added up. */
+struct group {
 	char *labels;
 	const struct process_facts *process;
-	uint64_t figures[FIGURE_COUNT];
+	struct holder sum;
 };
 
-struct rows {
-	VECTOR(struct row) list;
+struct groups {
+	const char *prefix; /* of their metrics' names */
+	VECTOR(struct group) list;
 	struct map by_labels; /* the index, plus one */
 };
 
@@ -62,52 +40,50 @@ static void add_label(struct buf *out, const char *name, struct span value)
 	buf_free(&safe);
 }
 
-static struct row *find_row(const struct rows *rows, struct buf *labels)
+static struct group *find_group(const struct groups *groups, struct buf *labels)
 {
-	uintptr_t place = (uintptr_t)map_get(&rows->by_labels,
+	uintptr_t place = (uintptr_t)map_get(&groups->by_labels,
 					     hash_bytes(buf_string(labels), labels->length), 0);
 
-	return place ? &rows->list.items[place - 1] : NULL;
+	return place ? &groups->list.items[place - 1] : NULL;
 }
 
-/* Holders with equal labels share a row. Takes the labels over. */
-static void add_to_row(struct rows *rows, struct buf *labels, const struct holder *holder)
+/* Holders with equal labels share a group. Takes the labels over. */
+static void add_to_group(struct groups *groups, struct buf *labels, const struct holder *holder)
 {
-	const uint64_t values[FIGURE_COUNT] = { holder->live_regions,  holder->live_bytes,
-						holder->registrations, holder->exposure_sum,
-						holder->rnr_waits,     holder->rnr_waited };
-	struct row *row = find_row(rows, labels);
+	struct group *group = find_group(groups, labels);
 
-	if (row) {
+	if (group) {
 		buf_free(labels);
 	} else {
-		row = vector_push(&rows->list);
-		*row = (struct row){ .labels = buf_string(labels), .process = holder->process };
-		map_put(&rows->by_labels, hash_bytes(labels->data, labels->length), 0,
-			(void *)(uintptr_t)rows->list.count);
+		group = vector_push(&groups->list);
+		*group = (struct group){ .labels = buf_string(labels),
+					 .process =
+						 holder->process ? &holder->process->facts : NULL };
+		map_put(&groups->by_labels, hash_bytes(labels->data, labels->length), 0,
+			(void *)(uintptr_t)groups->list.count);
 	}
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		row->figures[i] += values[i];
+	holder_add(&group->sum, holder);
 }
 
-static void rows_free(struct rows *rows)
+static void groups_free(struct groups *groups)
 {
-	for (size_t i = 0; i < rows->list.count; i++)
-		free(rows->list.items[i].labels);
-	free(rows->list.items);
-	map_free(&rows->by_labels, NULL);
+	for (size_t i = 0; i < groups->list.count; i++)
+		free(groups->list.items[i].labels);
+	free(groups->list.items);
+	map_free(&groups->by_labels, NULL);
 }
 
-static void add_to_device(struct rows *devices, const struct holder *holder)
+static void add_to_device(struct groups *devices, const struct holder *holder)
 {
 	struct buf labels = { 0 };
 
 	add_label(&labels, "device", span_of(holder->device ? holder->device : "unknown"));
-	if (devices->list.count >= MAX_DEVICES && !find_row(devices, &labels)) {
+	if (devices->list.count >= MAX_DEVICES && !find_group(devices, &labels)) {
 		labels.length = 0;
 		add_label(&labels, "device", span_of("other"));
 	}
-	add_to_row(devices, &labels, holder);
+	add_to_group(devices, &labels, holder);
 }
 
 struct ranked {
@@ -115,10 +91,10 @@ struct ranked {
 	struct trace *trace;
 };
 
-static void add_to_process(struct rows *processes, const struct ranked *ranked)
+static void add_to_process(struct groups *processes, const struct ranked *ranked)
 {
 	const struct holder *holder = ranked->holder;
-	const struct process_facts *facts = holder->process;
+	const struct process_facts *facts = holder->process ? &holder->process->facts : NULL;
 	struct buf labels = { 0 }, pid = { 0 };
 
 	if (facts)
@@ -130,7 +106,7 @@ static void add_to_process(struct rows *processes, const struct ranked *ranked)
 		  : facts->name ? span_of(facts->name)
 				: trace_task_name(ranked->trace, holder->pid));
 	add_label(&labels, "cgroup", span_of(facts && facts->cgroup ? facts->cgroup : ""));
-	add_to_row(processes, &labels, holder);
+	add_to_group(processes, &labels, holder);
 	buf_free(&pid);
 }
 
@@ -148,7 +124,7 @@ static int compare_holders(const void *left, const void *right)
 
 /* Returns how many holders got no series of their own. */
 static uint64_t gather(const struct metrics *metrics, const struct analysis *analysis,
-		       struct rows *devices, struct rows *processes)
+		       struct groups *devices, struct groups *processes)
 {
 	VECTOR(struct ranked) all = { 0 };
 	const struct holder *holder;
@@ -160,7 +136,7 @@ static uint64_t gather(const struct metrics *metrics, const struct analysis *ana
 			add_to_device(devices, holder);
 		map_for_each(holder, &origin->holders.by_name) {
 			add_to_device(devices, holder);
-			if (holder->live_regions || !holder->process || !holder->process->has_ended)
+			if (holder->live || !holder->process || !holder->process->facts.has_ended)
 				*vector_push(&all) = (struct ranked){ holder, origin->trace };
 		}
 	}
@@ -196,32 +172,56 @@ static void write_single(struct buf *out, const char *name, uint64_t value, cons
 	write_value(out, value, false);
 }
 
-static void write_rows(struct buf *out, const char *prefix, const struct rows *rows)
+/* `offset` is that of a figure in struct holder. */
+static void write_held(struct buf *out, const struct groups *groups, const char *name,
+		       const char *help, size_t offset)
 {
-	for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
-		write_header(out, prefix, figures[figure].name, NULL, figures[figure].help);
-		for (size_t i = 0; i < rows->list.count; i++) {
-			buf_addf(out, "rdmatrace_%s%s{%s}", prefix, figures[figure].name,
-				 rows->list.items[i].labels);
-			write_value(out, rows->list.items[i].figures[figure],
-				    figures[figure].in_seconds);
-		}
+	if (!name)
+		return;
+	write_header(out, groups->prefix, name, NULL, help);
+	for (size_t i = 0; i < groups->list.count; i++) {
+		const struct group *group = &groups->list.items[i];
+
+		buf_addf(out, "rdmatrace_%s%s{%s}", groups->prefix, name, group->labels);
+		write_value(out,
+			    *(const uint64_t *)(const void *)((const char *)&group->sum + offset),
+			    strstr(name, "_seconds"));
 	}
 }
 
-static void write_limits(struct buf *out, const struct rows *processes)
+static void write_groups(struct buf *out, const struct groups *groups)
+{
+	write_held(out, groups, HELD_METRIC, HELD_HELP, offsetof(struct holder, live));
+	write_held(out, groups, "pinned_bytes", HELD_BYTES_HELP,
+		   offsetof(struct holder, live_bytes));
+	write_held(out, groups, "registrations_total", REGISTRATIONS_HELP,
+		   offsetof(struct holder, registrations));
+	for_each_model(id) {
+		const struct meter *meter = models[id]->meter;
+		size_t tally = offsetof(struct holder, tallies) + id * sizeof(struct tally);
+
+		if (!meter)
+			continue;
+		write_held(out, groups, meter->count_metric, meter->count_help,
+			   tally + offsetof(struct tally, count));
+		write_held(out, groups, meter->sum_metric, meter->sum_help,
+			   tally + offsetof(struct tally, sum));
+	}
+}
+
+static void write_limits(struct buf *out, const struct groups *processes)
 {
 	write_header(
 		out, "process_", "memlock_limit_bytes", NULL,
 		"The process's limit over all devices; absent if it has none, or it is unknown.");
 	for (size_t i = 0; i < processes->list.count; i++) {
-		const struct row *row = &processes->list.items[i];
+		const struct group *group = &processes->list.items[i];
 
-		if (!row->process || !row->process->has_memlock ||
-		    row->process->memlock == UINT64_MAX)
+		if (!group->process || !group->process->has_memlock ||
+		    group->process->memlock == UINT64_MAX)
 			continue;
-		buf_addf(out, "rdmatrace_process_memlock_limit_bytes{%s}", row->labels);
-		write_value(out, row->process->memlock, false);
+		buf_addf(out, "rdmatrace_process_memlock_limit_bytes{%s}", group->labels);
+		write_value(out, group->process->memlock, false);
 	}
 }
 
@@ -241,6 +241,17 @@ static void write_histogram(struct buf *out, const char *name, const struct hist
 		 "\nrdmatrace_%s_sum",
 		 name, histogram->count, name, histogram->count, name);
 	write_value(out, histogram->sum, true);
+}
+
+static void write_figure(struct buf *out, const struct figure *figure, const void *totals)
+{
+	if (figure->kind == FIGURE_HISTOGRAM) {
+		write_histogram(out, figure->metric, figure_place(figure, totals), figure->help);
+		return;
+	}
+	write_header(out, "", figure->metric, NULL, figure->help);
+	buf_addf(out, "rdmatrace_%s", figure->metric);
+	write_value(out, figure_value(figure, totals), figure->kind == FIGURE_DURATION);
 }
 
 /* Each rule's series is there from the start, so that its first finding shows as an increase. */
@@ -271,7 +282,7 @@ static void write_findings(struct metrics *metrics, struct buf *out,
 void metrics_write(struct metrics *metrics, struct buf *out, const struct analysis *analysis)
 {
 	struct input_totals input = analysis_input_totals(analysis);
-	struct rows devices = { 0 }, processes = { 0 };
+	struct groups devices = { .prefix = "" }, processes = { .prefix = "process_" };
 	uint64_t left_out = gather(metrics, analysis, &devices, &processes), gaps = 0;
 
 	for (size_t i = 0; i < analysis->origins.count; i++)
@@ -284,21 +295,15 @@ void metrics_write(struct metrics *metrics, struct buf *out, const struct analys
 	write_single(out, "gaps_total", gaps,
 		     "Stretches in which events were lost, counted or not.");
 	write_findings(metrics, out, &analysis->findings);
-	write_rows(out, "", &devices);
-	write_rows(out, "process_", &processes);
+	write_groups(out, &devices);
+	write_groups(out, &processes);
 	write_limits(out, &processes);
 	write_single(out, "processes_left_out", left_out,
 		     "Processes past --max-processes, which only count in their device's series.");
-	write_histogram(out, "exposure_seconds", &analysis->regions.exposure,
-			"How long regions were open to a peer.");
-	write_histogram(out, "invalidation_seconds", &analysis->regions.invalidation,
-			"From posting a local invalidation to its completion.");
-	write_histogram(out, "registration_seconds", &analysis->regions.registration,
-			"How long registering took.");
-	write_histogram(out, "pin_release_seconds", &analysis->pins.release_delay,
-			"From a pin's invalidation to its release.");
-	write_histogram(out, "rnr_timer_lateness_seconds", &analysis->rnr.lateness,
-			"How late RNR timers fired.");
-	rows_free(&devices);
-	rows_free(&processes);
+	for_each_model(id)
+		for_each_figure(figure, id)
+			if (figure->metric)
+				write_figure(out, figure, analysis->totals[id]);
+	groups_free(&devices);
+	groups_free(&processes);
 }

@@ -1,7 +1,7 @@
 /* The figures in Prometheus's text format. */
 #pragma once
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 /* What must outlast one scrape. Zeroed is ready, but for `max_processes`. */
 struct metrics {

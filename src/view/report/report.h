@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/output.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 void report_text(struct output *out, const struct analysis *analysis);
 
@@ -12,7 +12,6 @@ void report_verdict_in_full(struct output *out, const struct analysis *analysis)
 void report_advice(struct output *out, const struct analysis *analysis); /* if it is inconclusive */
 void report_finding(struct output *out, const struct analysis *analysis,
 		    const struct finding *finding);
-void report_summary(struct output *out, const struct analysis *analysis);
 
 /* One short line: without what was checked and not seen, or a program's good end. */
 void report_verdict(struct output *out, const struct analysis *analysis);

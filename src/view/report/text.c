@@ -1,8 +1,9 @@
 /* The findings, for a person. */
 #include "view/text.h"
 #include "base/units.h"
-#include "view/lives/explain.h"
+#include "view/report/command.h"
 #include "view/report/report.h"
+#include "view/rows.h"
 
 static void describe_input(struct output *out, const struct trace *trace)
 {
@@ -72,6 +73,23 @@ static void show_command(struct output *out, const struct finding *finding,
 	buf_free(&command);
 }
 
+/* A model with nothing to say takes no room. */
+static void show_summary(struct output *out, const struct analysis *analysis)
+{
+	bool lost = analysis_input_totals(analysis).lost;
+
+	for_each_model(id) {
+		struct rows rows = { 0 };
+
+		if (models[id]->summarise)
+			models[id]->summarise(analysis->totals[id], lost, &rows);
+		if (rows.list.count)
+			page_heading(out, models[id]->heading);
+		page_rows(out, &rows);
+		rows_free(&rows);
+	}
+}
+
 void report_text(struct output *out, const struct analysis *analysis)
 {
 	report_verdict_in_full(out, analysis);
@@ -82,5 +100,5 @@ void report_text(struct output *out, const struct analysis *analysis)
 		report_finding(out, analysis, &analysis->findings.list.items[i]);
 		show_command(out, &analysis->findings.list.items[i], &analysis->settings);
 	}
-	report_summary(out, analysis);
+	show_summary(out, analysis);
 }

@@ -39,7 +39,7 @@ static void show_result(struct output *out, const struct analysis *analysis)
 
 static void describe_failure(struct buf *out, const struct origin *origin, const struct fate *fate)
 {
-	const struct program_model *program = &origin->program;
+	const struct program *program = &origin->program;
 	bool is_alone = origin->analysis->origins.count == 1;
 
 	if (is_alone && fate == &program->command_fate)
@@ -84,7 +84,7 @@ static void describe_commands(struct buf *out, const struct analysis *analysis, 
 	uint64_t commands = 0, running = 0, failed = 0;
 
 	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct program_model *program = &analysis->origins.items[i]->program;
+		const struct program *program = &analysis->origins.items[i]->program;
 
 		commands += program->command != NULL;
 		running += program->command && !program->command_has_ended;
@@ -102,36 +102,25 @@ static void describe_commands(struct buf *out, const struct analysis *analysis, 
 			 show_count(commands).text);
 }
 
-static void describe_checked(struct buf *out, const struct analysis *analysis)
+static void describe_checked(struct buf *out, const struct verdict *verdict)
 {
-	const struct verdict *verdict = &analysis->verdict;
-	bool is_program = verdict->processes;
-	const struct {
-		uint64_t count;
-		const char *one, *several;
-		bool is_shown;
-	} parts[] = {
-		{ verdict->processes, "process", "processes", is_program },
-		{ verdict->regions, "region", "regions", is_program || verdict->regions },
-		{ verdict->qps, "QP", "QPs", is_program },
-		{ verdict->requests, "request", "requests", verdict->counts_requests },
-		{ analysis->pins.inserts, "pin", "pins", analysis->pins.inserts },
-		{ analysis->rnr.waits, "RNR wait", "RNR waits", analysis->rnr.waits },
-	};
 	size_t left = 0, shown = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		left += parts[i].is_shown;
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (!parts[i].is_shown)
+	for (size_t i = 0; i < verdict->checked.count; i++)
+		left += verdict->checked.items[i].is_told;
+	for (size_t i = 0; i < verdict->checked.count; i++) {
+		const struct checked *part = &verdict->checked.items[i];
+		const char *ending = part->noun[strlen(part->noun) - 1] == 's' ? "es" : "s";
+
+		if (!part->is_told)
 			continue;
 		left--;
-		buf_addf(out, "%s%s %s%s",
+		buf_addf(out, "%s%s %s%s%s",
 			 !shown++ ? " Checked "
 			 : left	  ? ", "
 				  : " and ",
-			 show_count(parts[i].count).text,
-			 parts[i].count == 1 ? parts[i].one : parts[i].several, left ? "" : ".");
+			 show_count(part->count).text, part->noun, part->count == 1 ? "" : ending,
+			 left ? "" : ".");
 	}
 }
 
@@ -153,7 +142,7 @@ static void show_verdict(struct output *out, const struct analysis *analysis, bo
 	describe_failures(&rest, analysis);
 	describe_commands(&rest, analysis, in_full);
 	if (in_full) {
-		describe_checked(&rest, analysis);
+		describe_checked(&rest, &analysis->verdict);
 		describe_unseen(&rest, &analysis->verdict);
 	}
 	page_text(out, STYLE_PLAIN, "%s", buf_string(&rest));

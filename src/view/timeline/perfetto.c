@@ -6,8 +6,8 @@
 
 #include "view/json_parts.h"
 #include "view/lives/columns.h"
+#include "view/lives/track.h"
 #include "view/text.h"
-#include "view/timeline/phases.h"
 
 struct lane {
 	uint64_t busy_until;
@@ -146,23 +146,21 @@ static void write_flow(struct perfetto *perfetto, struct track *track, struct sp
 
 static void write_life_slice(struct perfetto *perfetto, const struct life *life, struct spot spot)
 {
-	static const char *const categories[] = {
-		[LIFE_REGION] = "region", [LIFE_PIN] = "pin", [LIFE_WAIT] = "wait"
-	};
-	const struct column_set *set = &column_sets[life->kind];
+	struct column_set set;
 	struct cell cells[MAX_COLUMNS];
 
 	perfetto->name.length = 0;
 	object_describe(&perfetto->name, &life->object);
 
-	struct json *json = begin_slice(perfetto, categories[life->kind],
-					buf_string(&perfetto->name), spot, life_extent(life));
+	struct json *json = begin_slice(perfetto, life->kind->name, buf_string(&perfetto->name),
+					spot, life_extent(life));
 
+	column_set_init(&set, life->kind);
 	life_cells(life, analysis_intern(perfetto->analysis, life_task_name(life)), cells);
 	json_object(json, "args");
-	for (size_t i = 0; i < set->count; i++)
+	for (size_t i = 0; i < set.count; i++)
 		if (cells[i].known)
-			cell_json(json, &set->columns[i], &cells[i]);
+			cell_json(json, &set.columns[i], &cells[i]);
 	json_object_end(json);
 	json_object_end(json);
 	perfetto->slices++;
@@ -172,9 +170,9 @@ static void take_life(void *context, const struct life *life)
 {
 	struct perfetto *perfetto = context;
 	struct stretch extent = life_extent(life);
-	struct phase phases[MAX_PHASES];
+	struct bar bar;
 
-	if (life->kind == LIFE_BUFFER || !in_window(perfetto, extent) ||
+	if (!life->kind->phases || !in_window(perfetto, extent) ||
 	    !(life->start_seen || perfetto->with_partial))
 		return;
 	perfetto->name.length = 0;
@@ -182,20 +180,19 @@ static void take_life(void *context, const struct life *life)
 
 	struct track *track = find_track(perfetto, buf_string(&perfetto->name));
 	struct spot spot = take_lane(perfetto, track, extent);
-	size_t count = life_phases(life, phases);
 
+	life_draw(life, &bar);
 	write_life_slice(perfetto, life, spot);
-	for (size_t i = 0; count > 1 && i < count; i++)
-		if (microseconds(perfetto, phases[i].time.start) <
-		    microseconds(perfetto, phases[i].time.end))
-			json_object_end(begin_slice(perfetto, "phase", phase_name(phases[i].kind),
-						    spot, phases[i].time));
-	if (life->kind == LIFE_WAIT && wait_of(life)->expired_at)
-		write_flow(perfetto, track, spot,
-			   (struct stretch){ extent.start, wait_of(life)->expired_at },
-			   "timer expiry");
-	else if (phases[count - 1].kind == PHASE_INVALIDATING && life->end == LIFE_ENDED)
-		write_flow(perfetto, track, spot, phases[count - 1].time, "release");
+	for (size_t i = 0; bar.count > 1 && i < bar.count; i++) {
+		const struct phase *phase = &bar.phases[i];
+
+		if (microseconds(perfetto, phase->time.start) <
+		    microseconds(perfetto, phase->time.end))
+			json_object_end(begin_slice(perfetto, "phase", phase->kind->name, spot,
+						    phase->time));
+	}
+	if (bar.arrow)
+		write_flow(perfetto, track, spot, bar.arrow_time, bar.arrow);
 }
 
 static void take_gap(void *context, const struct gap *gap)
@@ -212,10 +209,10 @@ static void take_gap(void *context, const struct gap *gap)
 	json_object_end(begin_slice(perfetto, "loss", gap_cause_name(gap->cause), spot, time));
 }
 
-static void write_counter(struct perfetto *perfetto, size_t which, uint64_t time)
+static void write_counter(struct perfetto *perfetto, enum model_id which, uint64_t time)
 {
 	uint32_t id = find_track(perfetto, "Totals")->id;
-	struct json *json = begin_event(perfetto, "C", "counter", which ? "pinned" : "registered",
+	struct json *json = begin_event(perfetto, "C", "counter", models[which]->gauge->name,
 					(struct spot){ id, id }, time);
 
 	json_object(json, "args");
@@ -224,23 +221,22 @@ static void write_counter(struct perfetto *perfetto, size_t which, uint64_t time
 	json_object_end(json);
 }
 
-static void take_time(void *context, uint64_t time)
+static void take_levels(void *context, const struct origin *origin)
 {
 	struct perfetto *perfetto = context;
-	const uint64_t levels[] = { perfetto->analysis->regions.live_bytes,
-				    perfetto->analysis->pins.bytes };
+	uint64_t time = origin->now;
 	bool inside = in_window(perfetto, (struct stretch){ time, time });
 
-	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+	for_each_model(id) {
 		/* What was already held when the window opened. */
-		if (!perfetto->has_levels && time >= perfetto->window.start && perfetto->levels[i])
-			write_counter(perfetto, i, perfetto->window.start);
+		if (!perfetto->has_levels && time >= perfetto->window.start && perfetto->levels[id])
+			write_counter(perfetto, id, perfetto->window.start);
 
-		bool changed = levels[i] != perfetto->levels[i];
+		bool changed = origin->levels[id].now != perfetto->levels[id];
 
-		perfetto->levels[i] = levels[i];
+		perfetto->levels[id] = origin->levels[id].now;
 		if (changed && inside)
-			write_counter(perfetto, i, time);
+			write_counter(perfetto, id, time);
 	}
 	perfetto->has_levels |= time >= perfetto->window.start;
 }
@@ -248,7 +244,7 @@ static void take_time(void *context, uint64_t time)
 struct observer perfetto_observer(struct perfetto *perfetto)
 {
 	return (struct observer){
-		.life = take_life, .gap = take_gap, .event_done = take_time, .context = perfetto
+		.life = take_life, .gap = take_gap, .event_done = take_levels, .context = perfetto
 	};
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/output.h"
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 struct perfetto {
 	struct output *out;
@@ -16,7 +16,7 @@ struct perfetto {
 	uint32_t last_id; /* of a process or thread */
 	uint64_t flows;
 	uint64_t slices;
-	uint64_t levels[2]; /* of the counters, as last written */
+	uint64_t levels[MODEL_COUNT]; /* of the counters, as last written */
 	bool has_levels;
 	struct buf name;
 };

@@ -4,9 +4,30 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-const char *const top_column_names[TOP_COLUMN_COUNT] = {
-	"pid", "device", "live", "pinned", "limit", "use", "rate", "exposure", "rnr", "command",
-};
+const struct meter *top_column_meter(enum top_column column)
+{
+	return column >= TOP_METERS && column < TOP_COMMAND ? models[column - TOP_METERS]->meter
+							    : NULL;
+}
+
+const char *top_column_name(enum top_column column)
+{
+	static const char *const names[TOP_COLUMN_COUNT] = {
+		"pid",	 "device", "live", "pinned",
+		"limit", "use",	   "rate", [TOP_COMMAND] = "command",
+	};
+
+	return top_column_meter(column) ? top_column_meter(column)->name : names[column];
+}
+
+enum top_column top_column_after(enum top_column column, int step)
+{
+	do
+		column = (enum top_column)(((int)column + step + TOP_COLUMN_COUNT) %
+					   TOP_COLUMN_COUNT);
+	while (!top_column_name(column));
+	return column;
+}
 
 double top_row_use(const struct top_row *row)
 {
@@ -17,9 +38,12 @@ double top_row_use(const struct top_row *row)
 	return (double)row->process_bytes / (double)process->memlock;
 }
 
-uint64_t top_row_exposure(const struct top_row *row)
+uint64_t top_row_reading(const struct top_row *row, enum top_column column)
 {
-	return row->holder.exposures ? row->holder.exposure_sum / row->holder.exposures : 0;
+	const struct tally *tally = &row->holder.tallies[column - TOP_METERS];
+
+	return tally->count && top_column_meter(column)->shows_mean ? tally->sum / tally->count
+								    : tally->sum;
 }
 
 static int compare_text(const char *a, const char *b)
@@ -53,7 +77,7 @@ static int compare_column(const struct top_row *a, const struct top_row *b, enum
 	case TOP_DEVICE:
 		return compare_text(a->holder.device, b->holder.device);
 	case TOP_LIVE:
-		return COMPARE(b->holder.live_regions, a->holder.live_regions);
+		return COMPARE(b->holder.live, a->holder.live);
 	case TOP_PINNED:
 		return COMPARE(b->holder.live_bytes, a->holder.live_bytes);
 	case TOP_LIMIT:
@@ -62,12 +86,10 @@ static int compare_column(const struct top_row *a, const struct top_row *b, enum
 		return COMPARE(top_row_use(b), top_row_use(a));
 	case TOP_RATE:
 		return COMPARE(b->new_registrations, a->new_registrations);
-	case TOP_EXPOSURE:
-		return COMPARE(top_row_exposure(b), top_row_exposure(a));
-	case TOP_RNR:
-		return COMPARE(b->holder.rnr_waited, a->holder.rnr_waited);
-	default:
+	case TOP_COMMAND:
 		return strcmp(a->name, b->name);
+	default:
+		return COMPARE(top_row_reading(b, column), top_row_reading(a, column));
 	}
 }
 
@@ -96,8 +118,8 @@ static char *name_holder(struct trace *trace, const struct holder *holder)
 
 	if (holder->pid < 0) {
 		buf_addf(&name, "[%s]", holder->family ? holder->family : "kernel");
-	} else if (holder->process && holder->process->name) {
-		buf_adds(&name, holder->process->name);
+	} else if (holder->process && holder->process->facts.name) {
+		buf_adds(&name, holder->process->facts.name);
 	} else {
 		struct span task = trace_task_name(trace, holder->pid);
 
@@ -117,7 +139,7 @@ static void copy_holders(struct top_frame *frame, const struct origin *origin)
 					 .holder = *holder,
 					 .name = name_holder(origin->trace, holder) };
 		if (holder->process)
-			row->process = *holder->process;
+			row->process = holder->process->facts;
 		row->holder.process = NULL;
 	}
 }

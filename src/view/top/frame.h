@@ -1,7 +1,7 @@
 /* One moment of `top`: a copy of each holder's figures, with rates since the moment before. */
 #pragma once
 
-#include "model/core/analysis.h"
+#include "model/core/origin.h"
 
 enum top_column {
 	TOP_PID,
@@ -11,13 +11,19 @@ enum top_column {
 	TOP_LIMIT,
 	TOP_USE,
 	TOP_RATE,
-	TOP_EXPOSURE,
-	TOP_RNR,
-	TOP_COMMAND,
+	TOP_METERS, /* one for each model, which is left out unless it has a meter */
+	TOP_COMMAND = TOP_METERS + MODEL_COUNT,
 	TOP_COLUMN_COUNT,
 };
 
-extern const char *const top_column_names[TOP_COLUMN_COUNT];
+/* NULL for one of top's own columns. */
+const struct meter *top_column_meter(enum top_column column);
+
+/* What --sort takes; NULL for one that is left out. */
+const char *top_column_name(enum top_column column);
+
+/* The next that is not left out, round and round. `step` is 1 or -1. */
+enum top_column top_column_after(enum top_column column, int step);
 
 struct top_row {
 	struct trace *trace;
@@ -61,7 +67,9 @@ bool top_rows_match(const struct top_row *a, const struct top_row *b);
 
 /* The share of its memlock limit that the process has pinned; negative if it has none. */
 double top_row_use(const struct top_row *row);
-uint64_t top_row_exposure(const struct top_row *row); /* the mean */
+
+/* The mean or the sum, as the column's meter says. */
+uint64_t top_row_reading(const struct top_row *row, enum top_column column);
 
 bool top_row_has_finding(const struct top_frame *frame, const struct top_row *row,
 			 const struct finding *finding);

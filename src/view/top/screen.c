@@ -149,8 +149,7 @@ static void draw_lists(struct top_screen *screen)
 	top_write_titles(out, &layout);
 	put_line(screen, y++, false);
 	if (!frame->rows.count && rows->height) {
-		page_text(out, STYLE_DIM, "No regions, pins or RNR waits%s.",
-			  frame->is_last ? "" : " yet");
+		page_text(out, STYLE_DIM, "Nothing to show%s.", frame->is_last ? "" : " yet");
 		put_line(screen, y, false);
 	}
 	for (int i = rows->first; i < row_count(screen) && i < rows->first + rows->height; i++) {
@@ -206,7 +205,7 @@ static void write_list_keys(struct top_screen *screen)
 
 	page_text(&screen->text, STYLE_PLAIN, "%s %d/%d  <> by %s%s  Enter details  Tab %s",
 		  screen->is_on_findings ? "finding" : "row", count ? pane->cursor + 1 : 0, count,
-		  top_column_names[frame->sort], frame->is_reversed ? ", reversed" : "",
+		  top_column_name(frame->sort), frame->is_reversed ? ", reversed" : "",
 		  screen->is_on_findings ? "table" : "findings");
 }
 
@@ -291,9 +290,9 @@ static void move_cursor(struct top_screen *screen, int key)
 	screen->has_moved |= step || key == '\t';
 }
 
-static void sort_by(struct top_screen *screen, unsigned column, bool is_reversed)
+static void sort_by(struct top_screen *screen, enum top_column column, bool is_reversed)
 {
-	screen->frame->sort = column % TOP_COLUMN_COUNT;
+	screen->frame->sort = column;
 	screen->frame->is_reversed = is_reversed;
 	top_frame_sort(screen->frame);
 	screen->rows.cursor = 0;
@@ -313,9 +312,9 @@ static void press_in_lists(struct top_screen *screen, int key)
 	const struct top_frame *frame = screen->frame;
 
 	if (key == '>' || key == 's' || key == TOP_KEY_RIGHT)
-		sort_by(screen, frame->sort + 1, false);
+		sort_by(screen, top_column_after(frame->sort, 1), false);
 	else if (key == '<' || key == TOP_KEY_LEFT)
-		sort_by(screen, frame->sort + TOP_COLUMN_COUNT - 1, false);
+		sort_by(screen, top_column_after(frame->sort, -1), false);
 	else if (key == 'r')
 		sort_by(screen, frame->sort, !frame->is_reversed);
 	else if (key == '\n' && (screen->is_on_findings || frame->rows.count))

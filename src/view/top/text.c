@@ -12,22 +12,30 @@ enum { COMMAND_ROOM = 12, WIDEST_DEVICE = 24 };
 
 static const double NEAR_LIMIT = 0.9;
 
-static const struct {
+static const struct heading {
 	const char *title;
 	unsigned width; /* at least, so that columns seldom move */
 	const char *meaning;
 } columns[TOP_COLUMN_COUNT] = {
 	{ "PID", 6, "The process, or - for a user in the kernel" },
 	{ "DEVICE", 6, "- if the events name none" },
-	{ "LIVE", 5, "Live regions and cached pins; not those whose end no event marks" },
+	{ "LIVE", 5, HELD_MEANING },
 	{ "PINNED", 6, "Their length" },
 	{ "LIMIT", 5, "The process's memlock limit: none, or ? if the trace does not say" },
 	{ "USE", 4, "What the process has pinned on all devices, against that limit" },
 	{ "REG/S", 6, "Registrations a second since the frame before" },
-	{ "EXPOSURE", 8, "How long a region was open to the peer, on average" },
-	{ "RNR-LOST", 8, "Time spent waiting after RNR NAKs, in all" },
-	{ "COMMAND", 0, "A user in the kernel is in brackets" },
+	[TOP_COMMAND] = { "COMMAND", 0, "A user in the kernel is in brackets" },
 };
+
+/* With no title if the column is left out. */
+static struct heading heading_of(enum top_column column)
+{
+	const struct meter *meter = top_column_meter(column);
+
+	return meter ? (struct heading){ meter->title, (unsigned)strlen(meter->title),
+					 meter->meaning }
+		     : columns[column];
+}
 
 /* A cell has no space in it, for awk: "1.25ms", and "3.0M" for "3.0 MiB". */
 static struct shown squeeze(struct shown shown)
@@ -67,7 +75,7 @@ static struct shown show_cell(const struct top_frame *frame, const struct top_ro
 	case TOP_DEVICE:
 		return show_as("%.*s", WIDEST_DEVICE, holder->device ? holder->device : "-");
 	case TOP_LIVE:
-		return show_as("%" PRIu64, holder->live_regions);
+		return show_as("%" PRIu64, holder->live);
 	case TOP_PINNED:
 		return squeeze(show_bytes(holder->live_bytes));
 	case TOP_LIMIT:
@@ -77,24 +85,32 @@ static struct shown show_cell(const struct top_frame *frame, const struct top_ro
 					    : show_as("%.0f%%", 100 * top_row_use(row));
 	case TOP_RATE:
 		return show_rate(row->new_registrations, frame->interval);
-	case TOP_EXPOSURE:
-		return holder->exposures ? squeeze(show_duration(top_row_exposure(row)))
-					 : show_as("-");
 	default:
-		return holder->rnr_waits ? squeeze(show_duration(holder->rnr_waited))
-					 : show_as("-");
+		return holder->tallies[column - TOP_METERS].count
+			       ? squeeze(show_duration(top_row_reading(row, column)))
+			       : show_as("-");
 	}
+}
+
+/* Leaves the column out if the line is still too long. */
+static void spare(struct top_layout *layout, enum top_column column, unsigned *needed,
+		  unsigned width)
+{
+	if (*needed <= width || !layout->widths[column])
+		return;
+	*needed -= layout->widths[column] + 1;
+	layout->widths[column] = 0;
 }
 
 struct top_layout top_lay_out(const struct top_frame *frame, unsigned width)
 {
-	static const enum top_column spared[] = { TOP_LIMIT, TOP_EXPOSURE, TOP_RNR, TOP_DEVICE,
-						  TOP_RATE,  TOP_USE,	   TOP_LIVE };
-	struct top_layout layout;
+	static const enum top_column spared_last[] = { TOP_DEVICE, TOP_RATE, TOP_USE, TOP_LIVE };
+	struct top_layout layout = { 0 };
 	unsigned needed = COMMAND_ROOM;
 
-	for (enum top_column column = 0; column < TOP_COMMAND; column++) {
-		uint64_t widest = columns[column].width;
+	for (enum top_column column = 0; column < TOP_COMMAND;
+	     column = top_column_after(column, 1)) {
+		uint64_t widest = heading_of(column).width;
 
 		for (size_t i = 0; i < frame->rows.count; i++)
 			widest = max_u64(
@@ -103,10 +119,11 @@ struct top_layout top_lay_out(const struct top_frame *frame, unsigned width)
 		layout.widths[column] = (unsigned)widest;
 		needed += layout.widths[column] + 1;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(spared) && needed > width; i++) {
-		needed -= layout.widths[spared[i]] + 1;
-		layout.widths[spared[i]] = 0;
-	}
+	spare(&layout, TOP_LIMIT, &needed, width);
+	for (enum top_column column = TOP_METERS; column < TOP_COMMAND; column++)
+		spare(&layout, column, &needed, width);
+	for (size_t i = 0; i < ARRAY_SIZE(spared_last); i++)
+		spare(&layout, spared_last[i], &needed, width);
 	return layout;
 }
 
@@ -122,7 +139,7 @@ static void write_cell(struct output *out, const struct top_layout *layout, enum
 void top_write_titles(struct output *out, const struct top_layout *layout)
 {
 	for (enum top_column column = 0; column < TOP_COMMAND; column++)
-		write_cell(out, layout, column, STYLE_BOLD, columns[column].title);
+		write_cell(out, layout, column, STYLE_BOLD, heading_of(column).title);
 	page_text(out, STYLE_BOLD, "%s", columns[TOP_COMMAND].title);
 	page_newline(out);
 }
@@ -211,25 +228,30 @@ static void write_process(struct output *out, const struct top_row *row)
 			 : show_as(", %.0f%% of the limit", 100 * top_row_use(row)).text);
 }
 
+static void write_tally(struct output *out, const struct meter *meter, const struct tally *tally)
+{
+	if (meter->shows_mean)
+		page_row(out, meter->label, "mean %s, longest %s, of %s",
+			 show_duration(tally->sum / tally->count).text,
+			 show_duration(tally->most).text, show_count(tally->count).text);
+	else
+		page_row(out, meter->label, "%s in %s %s%s", show_duration(tally->sum).text,
+			 show_count(tally->count).text, meter->unit, plural(tally->count));
+}
+
 static void write_figures(struct output *out, const struct top_frame *frame,
 			  const struct top_row *row)
 {
 	const struct holder *holder = &row->holder;
 
-	page_row(out, "Live regions and pins", "%s, %s", show_count(holder->live_regions).text,
+	page_row(out, HELD_LABEL, "%s, %s", show_count(holder->live).text,
 		 show_bytes(holder->live_bytes).text);
 	page_row(out, "Registrations", "%s; now %s a second",
 		 show_count(holder->registrations).text,
 		 show_rate(row->new_registrations, frame->interval).text);
-	if (holder->exposures)
-		page_row(out, "Exposure", "mean %s, longest %s, of %s",
-			 show_duration(top_row_exposure(row)).text,
-			 show_duration(holder->longest_exposure).text,
-			 show_count(holder->exposures).text);
-	if (holder->rnr_waits)
-		page_row(out, "RNR time lost", "%s in %s wait%s",
-			 show_duration(holder->rnr_waited).text, show_count(holder->rnr_waits).text,
-			 plural(holder->rnr_waits));
+	for_each_model(id)
+		if (holder->tallies[id].count)
+			write_tally(out, models[id]->meter, &holder->tallies[id]);
 	page_row(out, "Last active", "%s", show_time(holder->last_time).text);
 }
 
@@ -282,6 +304,7 @@ void top_write_help(struct output *out)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		write_term(out, keys[i][0], keys[i][1]);
 	page_heading(out, "Columns");
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		write_term(out, columns[i].title, columns[i].meaning);
+	for (enum top_column column = 0; column < TOP_COLUMN_COUNT; column++)
+		if (heading_of(column).title)
+			write_term(out, heading_of(column).title, heading_of(column).meaning);
 }

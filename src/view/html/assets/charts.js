@@ -1,5 +1,5 @@
 /* The charts over time. They count every life, drawn or not, and follow the timeline's zoom. */
-/* global data, view, byId, element, count, bytes, duration, timestamp, showTip */
+/* global data, view, ROLES, byId, element, count, bytes, duration, timestamp, showTip */
 /* exported showCharts */
 
 /* Steps are joined into this many at least, where a rate over a shorter one would be noise. */
@@ -52,13 +52,14 @@ function addChart({ title, values, colour, format, scale }) {
 }
 
 function showCharts() {
-  const { registered, pinned, registrations, rnr } = data.charts;
-  const mean = `mean over ${duration(data.charts.step)}, up to`;
+  /* In the order of enum chart_kind. */
+  const kinds = [
+    { prepare: (values) => values, format: bytes, scale: `mean over ${duration(data.charts.step)}, up to` },
+    { prepare: smoothed, format: count, scale: "up to" },
+    { prepare: runningTotal, format: duration, scale: "up to" },
+  ];
 
-  if (registered) addChart({ title: "Bytes registered", values: () => registered, colour: "--registered", format: bytes, scale: mean });
-  if (pinned) addChart({ title: "Bytes pinned", values: () => pinned, colour: "--pinned", format: bytes, scale: mean });
-  if (registrations) {
-    addChart({ title: "Registrations a second", values: () => smoothed(registrations), colour: "--mapped", format: count, scale: "up to" });
+  for (const { key, title, kind, role } of data.chartKinds.filter((chart) => data.charts[chart.key])) {
+    addChart({ ...kinds[kind], title, values: () => kinds[kind].prepare(data.charts[key]), colour: ROLES[role].colour });
   }
-  if (rnr) addChart({ title: "RNR time lost so far", values: () => runningTotal(rnr), colour: "--waiting", format: duration, scale: "up to" });
 }

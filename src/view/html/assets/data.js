@@ -1,5 +1,5 @@
 /* The page's data, and what every part uses. Text from the trace only ever becomes a text node. */
-/* exported data, lives, view, PHASES, byId, element, count, bytes, duration, timestamp, describe,
+/* exported data, lives, view, ROLES, PHASES, byId, element, count, bytes, duration, timestamp, describe,
    showTip */
 
 const byId = (id) => document.getElementById(id);
@@ -9,14 +9,15 @@ const UNSEEN = /^\\u(061c|200[ef]|202[89a-e]|206[6-9])$/;
 const data = JSON.parse(byId("data").textContent.replace(
   /\\(u....|.)/g, (escape) => (UNSEEN.test(escape) ? `\\${escape}` : escape)));
 
-/* In the order of enum phase_kind. Each has a shape of its own, besides its colour. */
-const PHASES = [
-  { name: "mapped", colour: "--mapped", height: 0.35 },
-  { name: "registered", colour: "--registered", height: 1 },
-  { name: "being invalidated", colour: "--invalidating", height: 1, striped: true },
-  { name: "pinned", colour: "--pinned", height: 0.7 },
-  { name: "waiting", colour: "--waiting", height: 1, hollow: true },
+/* In the order of enum role. Each has a shape of its own, besides its colour. */
+const ROLES = [
+  { colour: "--preparing", height: 0.35 },
+  { colour: "--active", height: 1 },
+  { colour: "--ending", height: 1, striped: true },
+  { colour: "--held", height: 0.7 },
+  { colour: "--waiting", height: 1, hollow: true },
 ];
+const PHASES = data.phases.map(({ name, role }) => ({ name, ...ROLES[role] }));
 
 /* Times are microseconds from the start. `phases` alternates a start and a kind. */
 const lives = data.lives
@@ -72,7 +73,7 @@ function duration(us) {
 const timestamp = (us, digits = 6) => (data.start + us / 1e6).toFixed(digits);
 
 function describe(life) {
-  const name = life.key ? `Key ${life.key}` : life.qpn ? `QP ${life.qpn}` : life.addr ? `Address ${life.addr}` : "A region";
+  const name = life.key ? `Key ${life.key}` : life.qpn ? `QP ${life.qpn}` : life.addr ? `Address ${life.addr}` : "An object";
   return `${name}${life.len ? `, ${bytes(life.len)}` : ""}\n` +
     `${duration(life.end - life.start)} from ${timestamp(life.start)} (${life.outcome})`;
 }

@@ -58,40 +58,13 @@ function findingCard(finding, index, goTo) {
   return card;
 }
 
-function showFigures({ regions, pins, rnr }) {
-  const add = (name, label, value, format = count) => {
-    const figure = element("div", "figure", element("strong", "", format(value)), element("span", "quiet", label));
-    figure.dataset.name = name;
-    figure.title = String(value);
-    byId("figures").append(figure);
-  };
+const FORMATS = { number: count, bytes, duration, share: (share) => `${count(share * 100)}%`, ranking: count };
 
-  if (regions.uses) {
-    add("regions.uses", "region uses", regions.uses);
-    add("regions.bytes", "registered in all", regions.bytes, bytes);
-  }
-  if (regions.peak_bytes) {
-    add("regions.peak_bytes", "exposed at the peak", regions.peak_bytes, bytes);
-    add("regions.live_at_end", "live at the end", regions.live_at_end);
-  }
-  for (const how of ["remote", "local"]) {
-    if (regions.ended[how]) add(`regions.ended.${how}`, `invalidated ${how}ly`, regions.ended[how]);
-  }
-  if (pins.inserts || pins.releases) {
-    add("pins.inserts", "pins inserted", pins.inserts);
-    add("pins.invalidations", "invalidated", pins.invalidations);
-    add("pins.evictions", "evicted", pins.evictions);
-    add("pins.releases", "released", pins.releases);
-    add("pins.peak_bytes", "pinned at the peak", pins.peak_bytes, bytes);
-  }
-  if (pins.lookups) {
-    add("pins.estimated_hit_rate", "hit rate, estimated", pins.estimated_hit_rate, (rate) => `${count(rate * 100)}%`);
-  }
-  if (rnr.qps.length) {
-    add("rnr.waits", "RNR waits", rnr.waits);
-    add("rnr.qps.length", "QPs that waited", rnr.qps.length);
-    add("rnr.waited_us", "lost in waits", rnr.waited_us, duration);
-  }
+function figureCard(name, label, value, format) {
+  const figure = element("div", "figure", element("strong", "", format(value)), element("span", "quiet", label));
+  figure.dataset.name = name;
+  figure.title = String(value);
+  return figure;
 }
 
 function histogramCard(title, times) {
@@ -109,18 +82,14 @@ function histogramCard(title, times) {
 
 function showSummary(goToFinding) {
   const report = data.report;
-  const titles = {
-    exposure: "Exposure time",
-    invalidation_latency: "Invalidation latency",
-    registration: "Time to register",
-    pin_release_delay: "From invalidation to release",
-    timer_lateness: "RNR timer lateness",
-  };
 
   showVerdict(report);
   byId("findings").append(...report.findings.map((finding, index) => findingCard(finding, index, goToFinding)));
-  showFigures(report);
-  for (const [name, title] of Object.entries(titles)) {
-    if (report.timing[name].count) byId("histograms").append(histogramCard(title, report.timing[name]));
+  for (const { key, label, kind } of data.figures) {
+    const path = kind === "ranking" ? `${key}.length` : key;
+    const value = path.split(".").reduce((within, part) => within[part], report);
+
+    if (kind === "histogram") byId("histograms").append(histogramCard(label, value));
+    else byId("figures").append(figureCard(path, label, value, FORMATS[kind]));
   }
 }

@@ -1,0 +1,7 @@
+/* The rows of a timeline. */
+#pragma once
+
+#include "model/core/life_class.h"
+
+/* Such as "nfs regions on mlx5_0": lives with equal names belong side by side. */
+void life_track_name(struct buf *out, const struct life *life, bool name_file);

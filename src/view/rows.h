@@ -1,0 +1,7 @@
+/* A model's labels and values, for a person at a terminal. */
+#pragma once
+
+#include "base/output.h"
+#include "model/core/rows.h"
+
+void page_rows(struct output *out, const struct rows *rows);
