@@ -9,6 +9,9 @@
 
 #include "capture/kernel/live_source.h"
 #include "drivers/dispatch.h"
+#include "model/pin/pin.h"
+#include "model/qp/rnr.h"
+#include "model/region/region.h"
 #include "view/metrics/metrics.h"
 
 enum { EVENTS = 10000000, STEPS = 10, FIELDS = 8, EVENTS_A_SECOND = 50000 };
@@ -112,13 +115,13 @@ static void emit_round(struct load *load, uint64_t round)
 		emit(load, EXIT, (uint64_t[FIELDS]){ process });
 }
 
-static void pump(struct source *source, struct analysis *analysis)
+static void pump(struct source *source, struct origin *origin)
 {
 	struct error error;
 
 	for (enum source_status status; (status = source->next(source, &error)) <= SOURCE_GAP;)
 		status == SOURCE_EVENT ? dispatch_event(&source->event)
-				       : analysis_gap(analysis, &source->gap);
+				       : origin_gap(origin, &source->gap);
 }
 
 static long peak_kib(void)
@@ -134,8 +137,8 @@ int main(void)
 	/* The source only looks whether there is an instance, to tell if more may come. */
 	static struct capture capture = { .instance = (struct instance *)&capture };
 	static struct metrics metrics = { .max_processes = 50 };
-	struct analysis *analysis = analysis_new(&default_settings, (struct observer){ 0 });
-	struct dispatch dispatch;
+	struct job *job = job_new(&default_settings, (struct observer){ 0 });
+	struct dispatch *dispatch = dispatch_new();
 	struct buf page = { 0 };
 	long peaks[STEPS + 1] = { 0 };
 
@@ -143,30 +146,30 @@ int main(void)
 	*vector_push(&capture.cpus) = (struct captured_cpu){ .fd = -1 };
 	for (unsigned kind = 0; kind < KINDS; kind++)
 		add_format(&capture, kind);
-	dispatch_init(&dispatch, analysis);
 
-	struct source *source = live_source_open(&capture, "bench", dispatch_selector(&dispatch));
+	struct source *source = live_source_open(&capture, "bench", dispatch_selector(dispatch));
 	struct load load = { page_builder_open(&capture.layout, 0,
 					       &capture.listeners.items[0]->pages),
 			     NS_PER_S, 0, 0 };
+	struct origin *origin = job_add(job, &source->trace);
 
-	dispatch_add_trace(&dispatch, &source->trace);
+	dispatch_attach(dispatch, origin);
 	for (uint64_t round = 0, second = 1; load.events < EVENTS; second++) {
 		while (load.events < second * EVENTS_A_SECOND)
 			emit_round(&load, round++);
 		page_builder_flush(&load.pages);
 		capture.cpus.items[0].complete_until = load.time + 1;
-		pump(source, analysis);
-		analysis_settle(analysis);
+		pump(source, origin);
+		job_settle(job);
 		page.length = 0;
-		metrics_write(&metrics, &page, analysis);
+		metrics_write(&metrics, &page, job);
 		peaks[(load.events - EVENTS_A_SECOND / 2) / (EVENTS / STEPS) + 1] = peak_kib();
 	}
 	for (size_t step = 1; step <= STEPS; step++)
 		printf("%2zu million events: %6ld KiB at the peak\n", step, peaks[step]);
 	printf("%" PRIu64 " region uses, %" PRIu64 " pins, %" PRIu64 " waits, %zu findings\n",
 	       region_totals(origin)->uses, pin_totals(origin)->inserts, rnr_totals(origin)->waits,
-	       analysis->findings.list.count);
+	       job->findings.list.count);
 
 	long half_way = peaks[STEPS / 2];
 

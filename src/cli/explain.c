@@ -60,19 +60,19 @@ static void take_life(void *context, const struct life *life)
 	explanation_take(&readings[HEX], life);
 }
 
-static int show(struct explanation *readings, const struct analysis *analysis)
+static int show(struct explanation *readings, const struct job *job)
 {
 	struct output out = output_stdout();
 
-	if (explanation_write(&readings[DECIMAL], &out, analysis))
+	if (explanation_write(&readings[DECIMAL], &out, job))
 		return finish_output(&out, EXIT_CLEAN);
-	if (explanation_write(&readings[HEX], &out, analysis)) {
+	if (explanation_write(&readings[HEX], &out, job)) {
 		tell("nothing fits that in decimal, so it was read as hex");
 		return finish_output(&out, EXIT_CLEAN);
 	}
 	tell("%s: no region, pin or QP in the trace fits that; 'rdmatrace list' shows what is "
 	     "there",
-	     analysis->origins.items[0]->trace->name);
+	     job->origins.items[0]->trace->name);
 	return finish_output(&out, EXIT_UNUSABLE);
 }
 
@@ -118,7 +118,7 @@ static int run(const struct command *command, int argc, char **argv)
 	pipeline_init(&pipeline, &settings,
 		      (struct observer){ .life = take_life, .context = readings });
 	status = pipeline_read_files(&pipeline, files, &error) ? fail(&error)
-							       : show(readings, pipeline.analysis);
+							       : show(readings, pipeline.job);
 	for (int reading = 0; reading < READINGS; reading++)
 		explanation_free(&readings[reading]);
 	pipeline_free(&pipeline);

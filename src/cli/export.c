@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cli/outputs.h"
 #include "cli/pipeline.h"
+#include "cli/shifts.h"
 #include "view/timeline/perfetto.h"
 
 static int export_to(const char *path, struct perfetto *perfetto, const struct settings *settings,
@@ -13,14 +14,17 @@ static int export_to(const char *path, struct perfetto *perfetto, const struct s
 		return -1;
 	pipeline_init(&pipeline, settings, perfetto_observer(perfetto));
 	perfetto->out = &file.out;
-	perfetto->analysis = pipeline.analysis;
+	perfetto->job = pipeline.job;
 	perfetto_begin(perfetto);
 
-	int status = pipeline_read_files(&pipeline, files, error);
+	struct inputs *inputs = &pipeline.own_inputs;
+	int status = inputs_init(inputs, files, false, error) || shifts_find(inputs, error) ||
+		     pipeline_read(&pipeline, inputs, error);
 
 	if (status) {
 		replacement_abandon(&file);
 	} else {
+		pipeline_tell_damage(&pipeline);
 		perfetto_end(perfetto);
 		status = outputs_commit(&file, error);
 	}

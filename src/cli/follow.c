@@ -51,8 +51,8 @@ int follow_open(struct follow *follow, const struct live_options *options, struc
 void follow_analyse(struct follow *follow, struct pipeline *pipeline, const char *name)
 {
 	follow->pipeline = pipeline;
-	pipeline_add(pipeline, live_source_open(follow->live.capture, name,
-						dispatch_selector(&pipeline->dispatch)));
+	pipeline_add(pipeline,
+		     live_source_open(follow->live.capture, name, pipeline_selector(pipeline)));
 }
 
 int follow_start(struct follow *follow, char *const *command, struct error *error)

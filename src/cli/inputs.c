@@ -11,11 +11,61 @@ static const char *path_of(struct operands files, size_t index)
 	return files.count ? files.items[index] : "trace.dat";
 }
 
-int inputs_open(struct merge *merge, struct operands files, struct selector selector,
-		struct error *error)
+static int try_input(struct named_input *named, bool must_hold, struct error *error)
 {
+	struct input input;
+
+	if (input_open(&input, named->path, error))
+		return -1;
+	if (!must_hold && input.is_file && strcmp(named->path, "-") != 0) {
+		named->size = input.size;
+		input_close(&input);
+		return 0;
+	}
+
+	int status = input_make_seekable(&input, error);
+
+	named->copy = input;
+	named->size = input.size;
+	return status;
+}
+
+int inputs_init(struct inputs *inputs, struct operands files, bool read_twice, struct error *error)
+{
+	*inputs = (struct inputs){ 0 };
 	for (size_t i = 0; i < files.count || !i; i++) {
-		struct source *source = source_open(path_of(files, i), selector, error);
+		struct named_input *named = vector_push(&inputs->list);
+
+		*named = (struct named_input){ .path = path_of(files, i) };
+		/* One file stays open, so that both readings see the same. */
+		if ((read_twice || files.count > 1) && try_input(named, files.count <= 1, error))
+			return -1;
+	}
+	return 0;
+}
+
+struct source *inputs_open(const struct inputs *inputs, size_t index, struct selector selector,
+			   struct error *error)
+{
+	const struct named_input *named = &inputs->list.items[index];
+	struct input input;
+
+	if (named->copy.name ? input_reopen(&input, &named->copy, error)
+			     : input_open(&input, named->path, error))
+		return NULL;
+
+	struct source *source = source_from_input(&input, selector, error);
+
+	if (source)
+		source->trace.shift = named->shift;
+	return source;
+}
+
+int inputs_open_all(const struct inputs *inputs, struct merge *merge, struct selector selector,
+		    struct error *error)
+{
+	for (size_t i = 0; i < inputs->list.count; i++) {
+		struct source *source = inputs_open(inputs, i, selector, error);
 
 		if (!source)
 			return -1;
@@ -24,23 +74,24 @@ int inputs_open(struct merge *merge, struct operands files, struct selector sele
 	return 0;
 }
 
-int inputs_hold(struct held_inputs *held, struct operands files, struct error *error)
+static struct source *reopen(const void *inputs, unsigned index)
 {
-	for (size_t i = 0; i < files.count || !i; i++) {
-		struct input *input = vector_push(&held->list);
+	struct error unused;
 
-		if (input_open(input, path_of(files, i), error) ||
-		    input_make_seekable(input, error))
-			return -1;
-	}
-	return 0;
+	return inputs_open(inputs, index, selector_of_none, &unused);
 }
 
-void inputs_release(struct held_inputs *held)
+struct reopener inputs_reopener(const struct inputs *inputs)
 {
-	for (size_t i = 0; i < held->list.count; i++)
-		input_close(&held->list.items[i]);
-	free(held->list.items);
+	return (struct reopener){ reopen, inputs };
+}
+
+void inputs_free(struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->list.count; i++)
+		if (inputs->list.items[i].copy.name)
+			input_close(&inputs->list.items[i].copy);
+	free(inputs->list.items);
 }
 
 bool inputs_include(struct operands files, const char *path)
@@ -60,35 +111,12 @@ bool inputs_include(struct operands files, const char *path)
 	return false;
 }
 
-static struct progress measure(const void *context)
+void inputs_tell_damage(const struct trace *trace)
 {
-	const struct merge *merge = context;
-	struct progress sum = { 0 };
-	bool is_known = true;
-
-	for (size_t i = 0; i < merge->sources.count; i++) {
-		sum.done += merge->sources.items[i]->bytes_done;
-		sum.total += merge->sources.items[i]->bytes_total;
-		is_known &= merge->sources.items[i]->bytes_total > 0;
-	}
-	return (struct progress){ sum.done, is_known ? sum.total : 0 };
-}
-
-void inputs_show_progress(const struct merge *merge)
-{
-	progress_start(measure, merge);
-}
-
-void inputs_tell_damage(const struct merge *merge)
-{
-	for (size_t i = 0; i < merge->sources.count; i++) {
-		const struct trace *trace = &merge->sources.items[i]->trace;
-
-		for (size_t k = 0; k < trace->damage.count; k++)
-			tell("%s: %s", trace->name, trace->damage.items[k]);
-		if (trace->skipped_lines)
-			tell("%s: skipped %s line%s with no event, the first at line %" PRIu64,
-			     trace->name, show_count(trace->skipped_lines).text,
-			     plural(trace->skipped_lines), trace->first_skipped_line);
-	}
+	for (size_t i = 0; i < trace->damage.count; i++)
+		tell("%s: %s", trace->name, trace->damage.items[i]);
+	if (trace->skipped_lines)
+		tell("%s: skipped %s line%s with no event, the first at line %" PRIu64, trace->name,
+		     show_count(trace->skipped_lines).text, plural(trace->skipped_lines),
+		     trace->first_skipped_line);
 }

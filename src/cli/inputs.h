@@ -1,27 +1,41 @@
-/* The files that a command is given. */
+/* The files that a command is given. Each is opened when its turn comes, and perhaps again. */
 #pragma once
 
-#include "base/progress.h"
 #include "cli/command.h"
 #include "trace/merge.h"
 
-/* With no files, trace.dat. On failure, what was opened is still in the merge. */
-int inputs_open(struct merge *merge, struct operands files, struct selector selector,
-		struct error *error);
-
-/* Files that can be read twice: pipes are copied. Zeroed is none. */
-struct held_inputs {
-	VECTOR(struct input) list;
+struct named_input {
+	const char *path;
+	uint64_t size;	   /* 0 if unknown */
+	uint64_t shift;	   /* of its trace, if that was found beforehand */
+	struct input copy; /* held open if it cannot be opened again; else its name is NULL */
 };
 
-int inputs_hold(struct held_inputs *held, struct operands files, struct error *error);
-void inputs_release(struct held_inputs *held);
+/* Zeroed is none. */
+struct inputs {
+	VECTOR(struct named_input) list;
+};
+
+/*
+ * With no files, trace.dat. Several files, or one that is `read_twice`, are all tried now, and
+ * pipes among them are copied. Free the inputs whether this fails or not.
+ */
+int inputs_init(struct inputs *inputs, struct operands files, bool read_twice, struct error *error);
+
+struct source *inputs_open(const struct inputs *inputs, size_t index, struct selector selector,
+			   struct error *error);
+
+/* On failure, what was opened is still in the merge. */
+int inputs_open_all(const struct inputs *inputs, struct merge *merge, struct selector selector,
+		    struct error *error);
+
+/* For source_rest(). */
+struct reopener inputs_reopener(const struct inputs *inputs);
+
+void inputs_free(struct inputs *inputs);
 
 /* Whether `path` is one of the files, by whatever name. */
 bool inputs_include(struct operands files, const char *path);
 
-/* Shows how much of them has been read, until progress_stop(). */
-void inputs_show_progress(const struct merge *merge);
-
 /* Says on stderr what could not be read. */
-void inputs_tell_damage(const struct merge *merge);
+void inputs_tell_damage(const struct trace *trace);

@@ -49,7 +49,7 @@ static int show(struct listing *listing, enum listing_format format)
 	if (listing->unknown_left_out)
 		tell("left out %s whose end the trace cannot show",
 		     show_count(listing->unknown_left_out).text);
-	if (analysis_input_totals(listing->analysis).lost)
+	if (job_input_totals(listing->job).lost)
 		tell("events were lost, so rows may be missing");
 	return finish_output(&out, EXIT_CLEAN);
 }
@@ -97,7 +97,7 @@ static int run(const struct command *command, int argc, char **argv)
 	listing.limit = limit.given ? limit.value : UINT64_MAX;
 	pipeline_init(&pipeline, &settings,
 		      (struct observer){ .life = listing_take, .context = &listing });
-	listing.analysis = pipeline.analysis;
+	listing.job = pipeline.job;
 	if (pipeline_read_files(&pipeline, operands, &error))
 		status = fail(&error);
 	else

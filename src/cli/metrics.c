@@ -24,7 +24,7 @@ struct exporter {
 static void render(struct exporter *exporter)
 {
 	exporter->page.length = 0;
-	metrics_write(&exporter->metrics, &exporter->page, exporter->pipeline.analysis);
+	metrics_write(&exporter->metrics, &exporter->page, exporter->pipeline.job);
 }
 
 static int publish(struct exporter *exporter, struct error *error)
@@ -60,7 +60,7 @@ static void refresh(struct exporter *exporter)
 	bool failed_before = exporter->textfile_failed;
 	struct error error;
 
-	analysis_settle(exporter->pipeline.analysis);
+	job_settle(exporter->pipeline.job);
 	render(exporter);
 	exporter->textfile_failed = publish(exporter, &error);
 	if (exporter->textfile_failed && !failed_before)

@@ -1,6 +1,8 @@
 #include <fnmatch.h>
 
+#include "base/progress.h"
 #include "cli/inputs.h"
+#include "cli/shifts.h"
 #include "drivers/driver.h"
 #include "view/events.h"
 
@@ -55,6 +57,25 @@ static bool in_window(const struct print_options *options, uint64_t start, uint6
 	       (start <= options->to || start - options->to < NS_PER_US / 2);
 }
 
+static struct progress measure(const void *context)
+{
+	const struct merge *merge = context;
+	struct progress sum = { 0 };
+	bool is_known = true;
+
+	for (size_t i = 0; i < merge->sources.count; i++) {
+		sum.done += merge->sources.items[i]->bytes_done;
+		sum.total += merge->sources.items[i]->bytes_total;
+		is_known &= merge->sources.items[i]->bytes_total > 0;
+	}
+	return (struct progress){ sum.done, is_known ? sum.total : 0 };
+}
+
+static void show_progress(const struct merge *merge)
+{
+	progress_start(measure, merge);
+}
+
 static int print_all(struct merge *merge, const struct print_options *options)
 {
 	struct output out = output_stdout();
@@ -66,7 +87,7 @@ static int print_all(struct merge *merge, const struct print_options *options)
 
 	for (size_t i = 0; i < merge->sources.count; i++)
 		drivers_advise(&merge->sources.items[i]->trace);
-	inputs_show_progress(merge);
+	show_progress(merge);
 	while ((status = merge_next(merge, &error)) <= SOURCE_GAP && !out.failure) {
 		const struct source *source = merge->current;
 
@@ -80,8 +101,8 @@ static int print_all(struct merge *merge, const struct print_options *options)
 	progress_stop();
 	print_finish(&printer);
 	output_flush(&out);
-	if (status == SOURCE_END)
-		inputs_tell_damage(merge);
+	for (size_t i = 0; status == SOURCE_END && i < merge->sources.count; i++)
+		inputs_tell_damage(&merge->sources.items[i]->trace);
 	if (status == SOURCE_END && options->patterns.count && !options->selected_any)
 		tell("no event matches -e %s", options->patterns.items[0]);
 	return finish_output(&out, status == SOURCE_FAILED ? fail(&error) : EXIT_CLEAN);
@@ -100,17 +121,22 @@ static int run(const struct command *command, int argc, char **argv)
 		  &options.as_json },
 		{ 0 },
 	};
+	struct inputs inputs = { 0 };
 	struct merge merge = { 0 };
 	struct operands files;
 	struct error error;
 	int status = parse_arguments(command, flags, argc, argv, &files);
 
 	if (status == KEEP_GOING)
-		status = inputs_open(&merge, files, (struct selector){ select_type, &options },
-				     &error)
+		status = inputs_init(&inputs, files, false, &error) ||
+					 shifts_find(&inputs, &error) ||
+					 inputs_open_all(&inputs, &merge,
+							 (struct selector){ select_type, &options },
+							 &error)
 				 ? fail(&error)
 				 : print_all(&merge, &options);
 	merge_close(&merge);
+	inputs_free(&inputs);
 	for (size_t i = 0; i < options.decoders.count; i++)
 		decoder_free(options.decoders.items[i]);
 	free(options.decoders.items);

@@ -149,15 +149,15 @@ static bool is_triggered(void *context, const struct follow_turn *turn)
 {
 	struct recording *recording = context;
 	const struct trigger *trigger = &recording->options->stop_on;
-	struct analysis *analysis = recording->pipeline.analysis;
+	struct job *job = recording->pipeline.job;
 
 	if (!has_trigger(recording->options) ||
-	    (analysis->claims_made == recording->claims_seen && !turn->is_new_second))
+	    (job->analysis.claims_made == recording->claims_seen && !turn->is_new_second))
 		return false;
-	recording->claims_seen = analysis->claims_made;
-	analysis_settle(analysis);
-	for (size_t i = 0; i < analysis->findings.list.count; i++) {
-		const struct finding *finding = &analysis->findings.list.items[i];
+	recording->claims_seen = job->analysis.claims_made;
+	job_settle(job);
+	for (size_t i = 0; i < job->findings.list.count; i++) {
+		const struct finding *finding = &job->findings.list.items[i];
 
 		if (finding->level <= trigger->level || trigger->rules >> finding->rule & 1) {
 			hide_progress(recording);
@@ -262,7 +262,7 @@ static int exit_status(const struct recording *recording)
 
 	if (is_commands && (follow->child.status || !fail_on->given))
 		return follow->child.status;
-	return status_for_findings(recording->pipeline.analysis, fail_on->level);
+	return status_for_findings(recording->pipeline.job, fail_on->level);
 }
 
 static int give_verdict(struct recording *recording)
@@ -273,19 +273,19 @@ static int give_verdict(struct recording *recording)
 
 	if (recording->follow.pipeline) {
 		/* The advice must name the file that was written. */
-		pipeline->merge.sources.items[0]->trace.name = path;
-		dispatch_finish(&pipeline->dispatch);
+		pipeline->job->origins.items[0]->trace->name = path;
+		pipeline_finish(pipeline, &error);
 	} else if (pipeline_read_files(pipeline, (struct operands){ &path, 1 }, &error)) {
 		return fail(&error);
 	}
 
-	const struct analysis *analysis = pipeline->analysis;
+	const struct job *job = pipeline->job;
 	struct output out = is_standard_output(path) ? output_stderr() : output_stdout();
 
-	report_verdict(&out, analysis);
-	report_advice(&out, analysis);
-	for (size_t i = 0; i < analysis->findings.list.count; i++)
-		report_finding(&out, analysis, &analysis->findings.list.items[i]);
+	report_verdict(&out, job);
+	report_advice(&out, job);
+	for (size_t i = 0; i < job->findings.list.count; i++)
+		report_finding(&out, job, &job->findings.list.items[i]);
 	return finish_output(&out, exit_status(recording));
 }
 

@@ -2,34 +2,35 @@
 
 #include "cli/outputs.h"
 #include "cli/pipeline.h"
+#include "cli/shifts.h"
 #include "view/html/html.h"
 
-static int show(const struct analysis *analysis, bool as_json, enum level fail_level)
+static int show(const struct job *job, bool as_json, enum level fail_level)
 {
 	struct output out = output_stdout();
 
 	if (as_json) {
-		report_json(&(struct json){ .out = &out.buf, .pretty = true }, NULL, analysis);
+		report_json(&(struct json){ .out = &out.buf, .pretty = true }, NULL, job);
 		buf_addc(&out.buf, '\n');
 	} else {
-		report_text(&out, analysis);
+		report_text(&out, job);
 	}
-	return finish_output(&out, status_for_findings(analysis, fail_level));
+	return finish_output(&out, status_for_findings(job, fail_level));
 }
 
-static int write_page(struct pipeline *first, struct survey *survey, const struct held_inputs *held,
+static int write_page(struct pipeline *first, struct survey *survey, const struct inputs *inputs,
 		      struct output *out, struct error *error)
 {
-	if (pipeline_read_held(first, held, error))
+	if (pipeline_read(first, inputs, error))
 		return -1;
-	inputs_tell_damage(&first->merge);
+	pipeline_tell_damage(first);
 
-	struct html *html = html_new(first->analysis, survey);
+	struct html *html = html_new(first->job, survey);
 	struct pipeline second;
 
-	pipeline_init(&second, &first->analysis->settings, html_observer(html));
+	pipeline_init(&second, &first->job->analysis.settings, html_observer(html));
 
-	int status = pipeline_read_held(&second, held, error);
+	int status = pipeline_read(&second, inputs, error);
 
 	if (!status)
 		html_write(html, out);
@@ -42,20 +43,20 @@ static int write_page(struct pipeline *first, struct survey *survey, const struc
 static int read_with_page(struct pipeline *pipeline, struct operands files, const char *path,
 			  struct error *error)
 {
-	struct held_inputs held = { 0 };
+	struct inputs *inputs = &pipeline->own_inputs;
 	struct survey survey = { 0 };
 	struct replacement file;
-	int status = outputs_check(path, &files, error) || inputs_hold(&held, files, error) ||
+	int status = outputs_check(path, &files, error) ||
+		     inputs_init(inputs, files, true, error) || shifts_find(inputs, error) ||
 		     outputs_open(&file, path, 0666, &files, error);
 
-	pipeline->analysis->observer = survey_observer(&survey);
-	if (!status && (status = write_page(pipeline, &survey, &held, &file.out, error)))
+	pipeline->job->analysis.observer = survey_observer(&survey);
+	if (!status && (status = write_page(pipeline, &survey, inputs, &file.out, error)))
 		replacement_abandon(&file);
 	else if (!status)
 		status = outputs_commit(&file, error);
-	pipeline->analysis->observer = (struct observer){ 0 };
+	pipeline->job->analysis.observer = (struct observer){ 0 };
 	free(survey.longest.items);
-	inputs_release(&held);
 	return status;
 }
 
@@ -85,9 +86,9 @@ static int run(const struct command *command, int argc, char **argv)
 		 : pipeline_read_files(&pipeline, files, &error))
 		status = fail(&error);
 	else if (page && !strcmp(page, "-"))
-		status = status_for_findings(pipeline.analysis, fail_level);
+		status = status_for_findings(pipeline.job, fail_level);
 	else
-		status = show(pipeline.analysis, as_json, fail_level);
+		status = show(pipeline.job, as_json, fail_level);
 	pipeline_free(&pipeline);
 	return status;
 }
@@ -96,7 +97,7 @@ const struct command report_command = {
 	.name = "report",
 	.operands = "[FILE...]",
 	.summary = "say what went wrong, with the events that prove it",
-	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat or the text of a trace; it defaults to trace.dat, and - is standard input. Several files are merged in time.",
+	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat or the text of a trace; it defaults to trace.dat, and - is standard input. Several files are one job: they are put on one clock, and each end of a connection is checked against the other.",
 	.examples = {
 		{ "report", "check trace.dat" },
 		{ "report /sys/kernel/tracing/trace", "check what the kernel has buffered" },

@@ -233,10 +233,10 @@ static int give_report(struct session *session)
 		struct output out = output_stderr();
 
 		if (!options->is_quiet)
-			report_text(&out, pipeline.analysis);
+			report_text(&out, pipeline.job);
 		output_close(&out, &error);
 		if (may_fail)
-			status = status_for_findings(pipeline.analysis, options->fail_level);
+			status = status_for_findings(pipeline.job, options->fail_level);
 	}
 	pipeline_free(&pipeline);
 	return status;

@@ -74,10 +74,10 @@ const char *read_fail_level(const char *text, void *target)
 	return *level || !strcmp(text, "never") ? NULL : "error, warning or never";
 }
 
-int status_for_findings(const struct analysis *analysis, enum level fail_level)
+int status_for_findings(const struct job *job, enum level fail_level)
 {
 	for (enum level level = LEVEL_ERROR; level <= fail_level; level++)
-		if (analysis->findings.at_level[level])
+		if (job->findings.at_level[level])
 			return EXIT_FINDINGS;
 	return EXIT_CLEAN;
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cli/command.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 
 flag_reader read_ignored_rule; /* struct settings */
 flag_reader read_page_size;    /* uint64_t */
 flag_reader read_fail_level;   /* enum level; 0 for never */
 
 /* EXIT_FINDINGS if any finding is at least that grave. */
-int status_for_findings(const struct analysis *analysis, enum level fail_level);
+int status_for_findings(const struct job *job, enum level fail_level);
 
 /* Room for the options that the models' thresholds become. */
 struct threshold_flags {

@@ -59,14 +59,13 @@ static int show_if_due(void *context, const struct follow_turn *turn, struct err
 	struct top *top = watch->top;
 	uint64_t now = turn->time;
 
-	(void)error;
 	if (is_frame_due(watch, turn)) {
-		top_show_frame(top, now, now - watch->shown_at);
+		top_show_frame(top, now, now - watch->shown_at, error);
 		watch->shown_at = now;
 		watch->due = now - now % top->delay + top->delay;
 	} else if (turn->is_new_second && !top->screen) {
 		/* A screen's findings must last until its next frame. */
-		analysis_settle(top->pipeline.analysis);
+		job_settle(top->pipeline.job);
 	}
 	if (!top_is_paused(top))
 		follow_wake_within(&watch->follow, elapsed(now, watch->due));
@@ -104,7 +103,7 @@ static int watch_host(struct watch *watch, struct error *error)
 	follow_finish(follow);
 	top->frame.is_last = true;
 	if (!top->out.failure)
-		top_show_frame(top, watch->ended_at, watch->ended_at - watch->shown_at);
+		top_show_frame(top, watch->ended_at, watch->ended_at - watch->shown_at, error);
 	return 0;
 }
 
@@ -123,11 +122,11 @@ static int run_top(const struct top_options *options)
 
 	top.out.colour &= !options->is_batch;
 	pipeline_init(&top.pipeline, &options->settings, (struct observer){ 0 });
-	top.frame.analysis = top.pipeline.analysis;
+	top.frame.job = top.pipeline.job;
 
 	int failed = top.frame.is_replay ? top_replay(&top, &error) : watch_host(&watch, &error);
-	int status = failed ? fail(&error)
-			    : status_for_findings(top.pipeline.analysis, options->fail_level);
+	int status =
+		failed ? fail(&error) : status_for_findings(top.pipeline.job, options->fail_level);
 
 	top_frame_free(&top.frame);
 	pipeline_free(&top.pipeline);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "cli/shifts.h"
 #include "trace/names.h"
 
 #define LONGEST_STEP (UINT64_C(1000000) * NS_PER_S)
@@ -18,12 +19,6 @@ struct replay {
 	sigset_t stop_signals;
 };
 
-static bool select_none(void *context, struct event_type *type)
-{
-	(void)context, (void)type;
-	return false;
-}
-
 /* Only a pass over the files tells how long they are. */
 static int divide_recording(const struct top *top, struct replay *replay, struct error *error)
 {
@@ -31,16 +26,17 @@ static int divide_recording(const struct top *top, struct replay *replay, struct
 	struct stretch span = { UINT64_MAX, 0 };
 	enum source_status status = SOURCE_FAILED;
 
-	if (!inputs_open(&merge, top->options->files, (struct selector){ select_none, NULL },
-			 error))
+	if (!inputs_open_all(&top->pipeline.own_inputs, &merge, selector_of_none, error))
 		while ((status = merge_next(&merge, error)) == SOURCE_GAP || status == SOURCE_EVENT)
 			;
 	for (size_t i = 0; i < merge.sources.count; i++) {
 		const struct trace *trace = &merge.sources.items[i]->trace;
 
 		if (trace->events)
-			span = (struct stretch){ min_u64(span.start, trace->first_time),
-						 max_u64(span.end, trace->last_time) };
+			span = (struct stretch){
+				min_u64(span.start, job_time(trace, trace->first_time)),
+				max_u64(span.end, job_time(trace, trace->last_time))
+			};
 	}
 	merge_close(&merge);
 	replay->clock = min_u64(span.start, span.end);
@@ -53,7 +49,15 @@ static void read_ahead(struct top *top, struct replay *replay, struct error *err
 	struct merge *merge = &top->pipeline.merge;
 
 	while ((replay->status = merge_next(merge, error)) == SOURCE_GAP)
-		analysis_gap(top->pipeline.analysis, &merge->current->gap);
+		origin_gap(top->pipeline.job->origins.items[merge->current->trace.index],
+			   &merge->current->gap);
+}
+
+static uint64_t next_time(const struct top *top)
+{
+	const struct source *source = top->pipeline.merge.current;
+
+	return job_time(&source->trace, source->event.time);
 }
 
 /* Text has no table of tasks, but each line names its own. */
@@ -69,7 +73,7 @@ static void learn_task(const struct event *event)
 
 static void play_until(struct top *top, struct replay *replay, uint64_t time, struct error *error)
 {
-	while (replay->status == SOURCE_EVENT && top->pipeline.merge.current->event.time <= time) {
+	while (replay->status == SOURCE_EVENT && next_time(top) <= time) {
 		const struct event *event = &top->pipeline.merge.current->event;
 
 		if (event->type->is_text)
@@ -82,7 +86,7 @@ static void play_until(struct top *top, struct replay *replay, uint64_t time, st
 static int play_frame(struct top *top, struct replay *replay, struct error *error)
 {
 	if (!replay->spans && replay->status == SOURCE_EVENT) {
-		uint64_t idle = elapsed(replay->clock, top->pipeline.merge.current->event.time);
+		uint64_t idle = elapsed(replay->clock, next_time(top));
 
 		/* The first idle frame is shown, so that the rates are seen to fall. */
 		if (idle / replay->step >= IDLE_FRAMES && !top->frame.new_events)
@@ -98,9 +102,8 @@ static int play_frame(struct top *top, struct replay *replay, struct error *erro
 		return -1;
 	top->frame.is_last = replay->spans ? takes_rest : replay->status == SOURCE_END;
 	if (top->frame.is_last)
-		replay->clock = analysis_input_totals(top->pipeline.analysis).time.end;
-	top_show_frame(top, replay->clock, elapsed(from, replay->clock));
-	return 0;
+		replay->clock = job_input_totals(top->pipeline.job).time.end;
+	return top_show_frame(top, replay->clock, elapsed(from, replay->clock), error);
 }
 
 static bool has_more_frames(const struct top *top)
@@ -151,15 +154,14 @@ static int open_replay(struct top *top, struct replay *replay, struct error *err
 	struct pipeline *pipeline = &top->pipeline;
 	bool is_divided = replay->spans && top->options->frames > 1;
 
-	if ((is_divided && divide_recording(top, replay, error)) ||
-	    inputs_open(&pipeline->merge, top->options->files,
-			dispatch_selector(&pipeline->dispatch), error))
+	if (inputs_init(&pipeline->own_inputs, top->options->files, false, error) ||
+	    shifts_find(&pipeline->own_inputs, error) ||
+	    (is_divided && divide_recording(top, replay, error)) ||
+	    pipeline_open_together(pipeline, &pipeline->own_inputs, error))
 		return -1;
-	for (size_t i = 0; i < pipeline->merge.sources.count; i++)
-		dispatch_add_trace(&pipeline->dispatch, &pipeline->merge.sources.items[i]->trace);
 	read_ahead(top, replay, error);
 	if (!is_divided && replay->status == SOURCE_EVENT)
-		replay->clock = pipeline->merge.current->event.time;
+		replay->clock = next_time(top);
 	return replay->status == SOURCE_FAILED ? -1 : 0;
 }
 
@@ -182,6 +184,6 @@ int top_replay(struct top *top, struct error *error)
 		status = play_frame(top, &replay, error);
 	while (!status && (top->screen ? await_frame(top, &replay) : has_more_frames(top)));
 	top_close_screen(top);
-	inputs_tell_damage(&top->pipeline.merge);
+	pipeline_tell_damage(&top->pipeline);
 	return status;
 }

@@ -29,14 +29,14 @@ bool top_is_last_frame_due(const struct top *top)
 	return top->frames_shown + 1 == top->options->frames;
 }
 
-void top_show_frame(struct top *top, uint64_t time, uint64_t interval)
+int top_show_frame(struct top *top, uint64_t time, uint64_t interval, struct error *error)
 {
 	/* First, because finishing ends what is still live. */
 	top_frame_sample(&top->frame, time, interval);
-	if (top->frame.is_last)
-		dispatch_finish(&top->pipeline.dispatch);
-	else
-		analysis_settle(top->pipeline.analysis);
+	if (!top->frame.is_last)
+		job_settle(top->pipeline.job);
+	else if (pipeline_finish(&top->pipeline, error))
+		return -1;
 	top_frame_take_findings(&top->frame);
 	top->frames_shown++;
 	if (top->screen) {
@@ -45,4 +45,5 @@ void top_show_frame(struct top *top, uint64_t time, uint64_t interval)
 		top_write_frame(&top->out, &top->frame);
 		output_flush(&top->out);
 	}
+	return 0;
 }

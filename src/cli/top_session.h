@@ -38,5 +38,5 @@ void top_close_screen(struct top *top);
 bool top_is_paused(const struct top *top);
 bool top_is_last_frame_due(const struct top *top);
 
-/* If `frame.is_last` is set, this finishes the analysis. */
-void top_show_frame(struct top *top, uint64_t time, uint64_t interval);
+/* If `frame.is_last` is set, this finishes the job, which alone can fail. */
+int top_show_frame(struct top *top, uint64_t time, uint64_t interval, struct error *error);

@@ -6,22 +6,26 @@ struct binding {
 	struct decoder *decoder;
 };
 
-void dispatch_init(struct dispatch *dispatch, struct analysis *analysis)
+struct dispatch {
+	struct origin *origin;
+	VECTOR(struct binding *) bindings;
+	void **states; /* by driver */
+};
+
+struct dispatch *dispatch_new(void)
 {
-	*dispatch = (struct dispatch){ .analysis = analysis };
-	driver_recording_advice(&dispatch->advice);
-	analysis->recording_advice = buf_string(&dispatch->advice);
+	struct dispatch *dispatch = xcalloc(1, sizeof(*dispatch));
+
+	dispatch->states = xcalloc(driver_count, sizeof(*dispatch->states));
+	for (size_t i = 0; i < driver_count; i++)
+		dispatch->states[i] = xcalloc(1, drivers[i]->state_size + 1);
+	return dispatch;
 }
 
-void dispatch_add_trace(struct dispatch *dispatch, struct trace *trace)
+void dispatch_attach(struct dispatch *dispatch, struct origin *origin)
 {
-	void **states = xcalloc(driver_count, sizeof(*states));
-
-	for (size_t i = 0; i < driver_count; i++)
-		states[i] = xcalloc(1, drivers[i]->state_size + 1);
-	*vector_push(&dispatch->states) = states;
-	drivers_advise(trace);
-	analysis_add_origin(dispatch->analysis, trace);
+	dispatch->origin = origin;
+	drivers_advise(origin->trace);
 }
 
 static bool bind_type(void *context, struct event_type *type)
@@ -35,8 +39,8 @@ static bool bind_type(void *context, struct event_type *type)
 
 	struct binding *binding = xcalloc(1, sizeof(*binding));
 
-	binding->call.origin = dispatch->analysis->origins.items[type->trace->index];
-	binding->call.state = dispatch->states.items[type->trace->index][driver];
+	binding->call.origin = dispatch->origin;
+	binding->call.state = dispatch->states[driver];
 	binding->call.variant = entry->variant;
 	binding->entry = entry;
 	binding->decoder = decoder_new(type, drivers[driver]->fields, entry->layouts);
@@ -56,13 +60,13 @@ static void report_unreadable(struct origin *origin, const struct event *event)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 			       .cause = "unreadable",
-			       .fold = (uintptr_t)event->type,
+			       .blame = (uintptr_t)event->type,
 			       .event = event,
 			       .advice = "If the line is whole, this kernel lays the event out in "
 					 "a way that rdmatrace does not know: please report it." },
 	      "The fields of %s could not be read, so it was left out.", event->type->name);
-	analysis_gap(origin->analysis, &(struct gap){ origin->trace, GAP_UNREADABLE, event->cpu,
-						      event->time, event->time, 1 });
+	origin_gap(origin, &(struct gap){ origin->trace, GAP_UNREADABLE, event->cpu, event->time,
+					  event->time, 1 });
 }
 
 void dispatch_event(const struct event *event)
@@ -82,29 +86,23 @@ void dispatch_event(const struct event *event)
 
 void dispatch_finish(struct dispatch *dispatch)
 {
-	for (size_t origin = 0; origin < dispatch->states.count; origin++)
-		for (size_t i = 0; i < driver_count; i++)
-			if (drivers[i]->finish)
-				drivers[i]->finish(dispatch->analysis->origins.items[origin],
-						   dispatch->states.items[origin][i]);
-	analysis_finish(dispatch->analysis);
+	for (size_t i = 0; i < driver_count; i++)
+		if (drivers[i]->finish)
+			drivers[i]->finish(dispatch->origin, dispatch->states[i]);
 }
 
 void dispatch_free(struct dispatch *dispatch)
 {
-	for (size_t origin = 0; origin < dispatch->states.count; origin++) {
-		for (size_t i = 0; i < driver_count; i++) {
-			if (drivers[i]->release)
-				drivers[i]->release(dispatch->states.items[origin][i]);
-			free(dispatch->states.items[origin][i]);
-		}
-		free(dispatch->states.items[origin]);
+	for (size_t i = 0; i < driver_count; i++) {
+		if (drivers[i]->release)
+			drivers[i]->release(dispatch->states[i]);
+		free(dispatch->states[i]);
 	}
 	for (size_t i = 0; i < dispatch->bindings.count; i++) {
 		decoder_free(dispatch->bindings.items[i]->decoder);
 		free(dispatch->bindings.items[i]);
 	}
-	free(dispatch->states.items);
+	free(dispatch->states);
 	free(dispatch->bindings.items);
-	buf_free(&dispatch->advice);
+	free(dispatch);
 }

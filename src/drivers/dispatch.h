@@ -1,24 +1,17 @@
-/* Hands each event to the driver that declared it. */
+/* Hands each event of one recording to the driver that declared it. */
 #pragma once
 
 #include "drivers/driver.h"
 #include "trace/source.h"
 
-struct dispatch {
-	struct analysis *analysis;
-	VECTOR(struct binding *) bindings;
-	VECTOR(void **) states; /* by origin, then by driver */
-	struct buf advice;
-};
+struct dispatch *dispatch_new(void);
 
-void dispatch_init(struct dispatch *dispatch, struct analysis *analysis);
-
-/* Open sources with this, and add their traces, in order, before reading any. */
+/* Open the source with this, and attach its origin before reading any event. */
 struct selector dispatch_selector(struct dispatch *dispatch);
-void dispatch_add_trace(struct dispatch *dispatch, struct trace *trace);
+void dispatch_attach(struct dispatch *dispatch, struct origin *origin);
 
 void dispatch_event(const struct event *event);
 
-/* Lets the drivers, and then the analysis, finish. */
+/* Lets the drivers finish. */
 void dispatch_finish(struct dispatch *dispatch);
 void dispatch_free(struct dispatch *dispatch);

@@ -28,6 +28,7 @@ struct trace {
 	const char *name;   /* the path, or "standard input" */
 	const char *format; /* for people: "trace.dat v7, zstd", "text" */
 	unsigned index;	    /* its place among the inputs */
+	uint64_t shift;	    /* from its clock to the one that all inputs share */
 	bool swapped;	    /* its byte order is not ours */
 	unsigned long_size;
 	unsigned page_size; /* of the traced kernel; 0 if the file does not say */

@@ -8,9 +8,9 @@ void merge_add(struct merge *merge, struct source *source)
 
 static bool earlier(const struct source *a, const struct source *b)
 {
-	if (a->event.time != b->event.time)
-		return a->event.time < b->event.time;
-	return a->trace.index < b->trace.index;
+	uint64_t first = a->event.time + a->trace.shift, second = b->event.time + b->trace.shift;
+
+	return first != second ? first < second : a->trace.index < b->trace.index;
 }
 
 static void push_ready(struct merge *merge, struct source *source)

@@ -1,4 +1,4 @@
-/* Several recordings as one stream in time order. */
+/* Several recordings as one stream in time order, on the clock that they share. */
 #pragma once
 
 #include "trace/source.h"

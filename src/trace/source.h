@@ -24,10 +24,20 @@ struct selector {
 	void *context;
 };
 
+extern const struct selector selector_of_none;
+
+/* Opens a source's file again, by the index of its trace. NULL on failure. */
+struct reopener {
+	struct source *(*open)(const void *context, unsigned index);
+	const void *context;
+};
+
 /* Readers embed this. */
 struct source {
 	/* Fills in `event` or `gap`, as the status says. */
 	enum source_status (*next)(struct source *source, struct error *error);
+	/* Closes its file and frees its buffers; see source_rest(). NULL for a live source. */
+	void (*rest)(struct source *source);
 	/* Frees the source, its trace and its event types. */
 	void (*close)(struct source *source);
 
@@ -37,6 +47,7 @@ struct source {
 	uint64_t complete_until;     /* with SOURCE_AGAIN: every earlier event has been given */
 	_Atomic uint64_t bytes_done; /* progress; bytes_total is 0 if unknown */
 	uint64_t bytes_total;
+	struct reopener reopener; /* zeroed until it rests */
 };
 
 static inline void source_has_read(struct source *source, uint64_t bytes)
@@ -50,6 +61,9 @@ struct source *source_open(const char *path, struct selector selector, struct er
 /* The same, taking an input over. */
 struct source *source_from_input(struct input *input, struct selector selector,
 				 struct error *error);
+
+/* It gives no more events, but copies of those that it gave can still be shown. */
+void source_rest(struct source *source, struct reopener reopener);
 
 /* The readers. Each takes the input over, and closes it on failure too. */
 bool dat_recognises(const struct input *input);

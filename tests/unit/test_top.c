@@ -11,10 +11,10 @@ static void hold(struct origin *origin, int32_t pid, const char *device, uint64_
 
 static void test_limits(void **state)
 {
-	struct analysis *analysis = analysis_new(&default_settings, (struct observer){ 0 });
+	struct job *job = job_new(&default_settings, (struct observer){ 0 });
 	struct trace trace = { .name = "built" };
-	struct origin *origin = analysis_add_origin(analysis, &trace);
-	struct top_frame frame = { .analysis = analysis, .sort = TOP_USE };
+	struct origin *origin = job_add(job, &trace);
+	struct top_frame frame = { .job = job, .sort = TOP_USE };
 	struct output out = output_in_memory(&(struct output){ .width = 80 });
 
 	(void)state;
@@ -40,7 +40,7 @@ static void test_limits(void **state)
 	assert_non_null(strstr(text, "/job\\x1b"));
 	buf_free(&out.buf);
 	top_frame_free(&frame);
-	analysis_free(analysis);
+	job_free(job);
 	trace_release(&trace);
 }
 

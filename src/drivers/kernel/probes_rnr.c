@@ -106,7 +106,7 @@ static void on_counter(const struct driver_call *call)
 	claim(call->origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 			       .cause = name,
-			       .fold = place,
+			       .blame = place,
 			       .amends = is_known,
 			       .object = &(struct object){ .device = device },
 			       .event = call->record.event,

@@ -1,8 +1,7 @@
 /* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
 #include "drivers/driver.h"
 #include "model/connection/connection.h"
-#include "model/qp/completion.h"
-#include "model/region/fastreg.h"
+#include "model/qp/foreign_key.h"
 
 enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
 
@@ -79,25 +78,6 @@ static void on_post(const struct driver_call *call)
 	decoded->owner = 0;
 }
 
-/* The client's trace may be this one, or another input. */
-static const struct region *client_region(const struct origin *origin, uint32_t key)
-{
-	const struct mr *mr = fastreg_find_key(fastreg_in(origin), key);
-	const struct mr *elsewhere = NULL;
-	unsigned matches = 0;
-
-	for (size_t i = 0; !mr && i < origin->analysis->origins.count; i++) {
-		const struct mr *found =
-			fastreg_find_key(fastreg_in(origin->analysis->origins.items[i]), key);
-
-		matches += found != NULL;
-		elsewhere = found ? found : elsewhere;
-	}
-	if (!mr && matches == 1)
-		mr = elsewhere;
-	return mr ? &mr->use : NULL;
-}
-
 static void on_completion(const struct driver_call *call)
 {
 	static const char *const work_names[] = { "The server's RDMA Read",
@@ -115,9 +95,10 @@ static void on_completion(const struct driver_call *call)
 		return;
 	if (call->variant <= WORK_WRITE && posted_as(call)->owner == completion_of(record)) {
 		fact.object = (struct object){ .has = HAS_KEY, .key = posted_as(call)->key };
-		fact.region = client_region(call->origin, fact.object.key);
+		foreign_key_failed(call->origin, &fact);
+	} else {
+		completion_failed(call->origin, &fact);
 	}
-	completion_failed(call->origin, &fact);
 	connection_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
 }
 

@@ -169,10 +169,10 @@ static void on_unrecorded(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
-	analysis_gap(call->origin->analysis,
-		     &(struct gap){ call->origin->trace, GAP_NO_BUFFER, record->event->cpu,
-				    min_u64(record_number(record, SINCE), record->event->time),
-				    record->event->time, record_number(record, LOST) });
+	origin_gap(call->origin,
+		   &(struct gap){ call->origin->trace, GAP_NO_BUFFER, record->event->cpu,
+				  min_u64(record_number(record, SINCE), record->event->time),
+				  record->event->time, record_number(record, LOST) });
 }
 
 static void on_process(const struct driver_call *call)

@@ -47,7 +47,7 @@ void call_failed(struct origin *origin, const struct failure_fact *fact)
 	claim(origin,
 	      &(struct claim){ .rule = calls[fact->call].rule,
 			       .cause = what,
-			       .fold = (uint32_t)fact->error,
+			       .blame = (uint32_t)fact->error,
 			       .advice = calls[fact->call].advice,
 			       .object = &fact->object,
 			       .event = fact->event },

@@ -22,33 +22,44 @@ struct occurrence {
 };
 
 /* The claims that fold into one finding. */
-struct charge {
+struct fold {
 	enum rule rule;
 	enum level level;
+	struct fold_key key;
 	bool is_overflow; /* it takes the folds that are past the bound */
 	VECTOR(struct occurrence) occurrences;
 };
 
-static struct charge *find_charge(struct claims *claims, const struct claim *claim)
+static uint64_t hash_text(const char *text)
+{
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
+static struct fold *find_fold(struct claims *claims, const struct claim *claim)
 {
 	enum level level = claim->level ? claim->level : rule_texts[claim->rule].level;
-	uint64_t cause = hash_bytes(claim->cause, strlen(claim->cause)) ^ (claim->rule * 4 + level);
-	uint64_t fold = claim->fold;
+	struct fold_key key = {
+		(hash_text(claim->cause) * 31 + hash_text(claim->advice)) ^
+			(claim->rule * 4 + level),
+		claim->blame,
+		claim->is_job_wide,
+	};
 
-	if (claims->charges.count >= MAX_FOLDS && !map_get(&claims->by_cause, cause, fold))
-		fold = UINT64_MAX;
+	if (claims->folds.count >= MAX_FOLDS && !map_get(&claims->by_cause, key.cause, key.blame))
+		key = (struct fold_key){ key.cause, UINT64_MAX, false };
 
-	struct charge *charge = map_get(&claims->by_cause, cause, fold);
+	struct fold *fold = map_get(&claims->by_cause, key.cause, key.blame);
 
-	if (!charge) {
-		charge = xcalloc(1, sizeof(*charge));
-		charge->rule = claim->rule;
-		charge->level = level;
-		charge->is_overflow = fold != claim->fold;
-		map_put(&claims->by_cause, cause, fold, charge);
-		*vector_push(&claims->charges) = charge;
+	if (!fold) {
+		fold = xcalloc(1, sizeof(*fold));
+		fold->rule = claim->rule;
+		fold->level = level;
+		fold->key = key;
+		fold->is_overflow = key.blame != claim->blame;
+		map_put(&claims->by_cause, key.cause, key.blame, fold);
+		*vector_push(&claims->folds) = fold;
 	}
-	return charge;
+	return fold;
 }
 
 static bool same_needs(const struct occurrence *a, const struct occurrence *b)
@@ -58,23 +69,30 @@ static bool same_needs(const struct occurrence *a, const struct occurrence *b)
 }
 
 /* Occurrences with other needs may stand where these fall, so each kind gets its own details. */
-static bool wants_detail(const struct charge *charge, const struct occurrence *new)
+static bool wants_detail(const struct fold *fold, const struct occurrence *new)
 {
 	unsigned alike = 0;
 
-	for (size_t i = 0; i < charge->occurrences.count && alike < FINDING_MAX_OBJECTS; i++)
-		alike += charge->occurrences.items[i].detail &&
-			 same_needs(&charge->occurrences.items[i], new);
+	for (size_t i = 0; i < fold->occurrences.count && alike < FINDING_MAX_OBJECTS; i++)
+		alike += fold->occurrences.items[i].detail &&
+			 same_needs(&fold->occurrences.items[i], new);
 	return alike < FINDING_MAX_OBJECTS;
 }
 
-/* Counts neighbours together. A gap that reaches one of a pair then withdraws both. */
-static void coarsen(struct charge *charge)
+/* A verdict that was put off may be about an earlier time than those given since. */
+static bool comes_first(const struct fold *fold, const struct claim *claim)
 {
-	struct occurrence *all = charge->occurrences.items;
+	return claim->time && !claim->amends && fold->occurrences.count &&
+	       claim->time < fold->occurrences.items[0].time;
+}
+
+/* Counts neighbours together. A gap that reaches one of a pair then withdraws both. */
+static void coarsen(struct fold *fold)
+{
+	struct occurrence *all = fold->occurrences.items;
 	size_t kept = 1;
 
-	for (size_t i = 1; i < charge->occurrences.count; i++) {
+	for (size_t i = 1; i < fold->occurrences.count; i++) {
 		struct occurrence *before = &all[kept - 1];
 
 		if (i % 2 || all[i].detail || before->detail) {
@@ -89,7 +107,7 @@ static void coarsen(struct charge *charge)
 		if (!before->absence.needs.any)
 			before->absence.needs.any = all[i].absence.needs.any;
 	}
-	charge->occurrences.count = kept;
+	fold->occurrences.count = kept;
 }
 
 static struct detail *detail_new(const struct origin *origin, const struct claim *claim,
@@ -132,15 +150,18 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 		new.absence = *claim->absence;
 	}
 
-	struct charge *charge = find_charge(&origin->claims, claim);
+	struct fold *fold = find_fold(&origin->claims, claim);
 
 	if (claim->amends) {
-		if (charge->is_overflow || !charge->occurrences.count)
+		if (fold->is_overflow || !fold->occurrences.count)
 			return;
-		new.time = charge->occurrences.items[--charge->occurrences.count].time;
-		detail_free(charge->occurrences.items[charge->occurrences.count].detail);
+		new.time = fold->occurrences.items[--fold->occurrences.count].time;
+		detail_free(fold->occurrences.items[fold->occurrences.count].detail);
 	}
-	if (wants_detail(charge, &new)) {
+
+	bool has_room = wants_detail(fold, &new), is_first = comes_first(fold, claim);
+
+	if (has_room || is_first) {
 		struct buf message = { 0 };
 		va_list args;
 
@@ -149,20 +170,30 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 		va_end(args);
 		new.detail = detail_new(origin, claim, &message);
 	}
-	if (charge->occurrences.count >= MAX_OCCURRENCES)
-		coarsen(charge);
-	*vector_push(&charge->occurrences) = new;
+	if (is_first) {
+		struct occurrence displaced = fold->occurrences.items[0];
+
+		fold->occurrences.items[0] = new;
+		new = displaced;
+	}
+	if (is_first && !has_room) {
+		detail_free(new.detail);
+		new.detail = NULL;
+	}
+	if (fold->occurrences.count >= MAX_OCCURRENCES)
+		coarsen(fold);
+	*vector_push(&fold->occurrences) = new;
 	origin->analysis->claims_made++;
 }
 
 static void withdraw(struct claims *claims, const int32_t *witness, uint64_t start)
 {
-	for (size_t c = 0; c < claims->charges.count; c++) {
-		struct charge *charge = claims->charges.items[c];
+	for (size_t c = 0; c < claims->folds.count; c++) {
+		struct fold *fold = claims->folds.items[c];
 		size_t kept = 0;
 
-		for (size_t i = 0; i < charge->occurrences.count; i++) {
-			struct occurrence *it = &charge->occurrences.items[i];
+		for (size_t i = 0; i < fold->occurrences.count; i++) {
+			struct occurrence *it = &fold->occurrences.items[i];
 			bool reached = witness ? it->absence.has_witness &&
 							 it->absence.witness_cpu == *witness &&
 							 it->absence.witness_time >= start
@@ -171,9 +202,9 @@ static void withdraw(struct claims *claims, const int32_t *witness, uint64_t sta
 			if (it->provisional && reached)
 				detail_free(it->detail);
 			else
-				charge->occurrences.items[kept++] = *it;
+				fold->occurrences.items[kept++] = *it;
 		}
-		charge->occurrences.count = kept;
+		fold->occurrences.count = kept;
 	}
 }
 
@@ -203,15 +234,17 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 	evidence_append(&finding->evidence, &detail->evidence);
 }
 
-static void settle_charge(const struct origin *origin, const struct charge *charge,
-			  struct findings *findings)
+static void settle_fold(const struct origin *origin, const struct fold *fold,
+			struct findings *findings)
 {
-	struct finding finding = { .rule = charge->rule, .level = charge->level };
+	struct finding finding = {
+		.rule = fold->rule, .level = fold->level, .key = fold->key, .trace = origin->trace
+	};
 	const char *lacking = NULL;
 	uint64_t unchecked = 0;
 
-	for (size_t i = 0; i < charge->occurrences.count; i++) {
-		const struct occurrence *it = &charge->occurrences.items[i];
+	for (size_t i = 0; i < fold->occurrences.count; i++) {
+		const struct occurrence *it = &fold->occurrences.items[i];
 
 		if (it->provisional &&
 		    loss_suspected_in(&origin->loss,
@@ -232,91 +265,29 @@ static void settle_charge(const struct origin *origin, const struct charge *char
 		buf_addf(&message,
 			 "%s could not be checked in %s case%s: the trace shows no %s, so that "
 			 "event may not have been recorded.",
-			 rule_texts[charge->rule].name, show_count(unchecked).text,
-			 plural(unchecked), lacking);
-		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+			 rule_texts[fold->rule].name, show_count(unchecked).text, plural(unchecked),
+			 lacking);
+		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  origin->analysis->recording_advice);
 	}
 }
 
 void claims_settle(const struct origin *origin, struct findings *findings)
 {
-	for (size_t i = 0; i < origin->claims.charges.count; i++)
-		settle_charge(origin, origin->claims.charges.items[i], findings);
+	for (size_t i = 0; i < origin->claims.folds.count; i++)
+		settle_fold(origin, origin->claims.folds.items[i], findings);
 }
 
 void claims_free(struct claims *claims)
 {
-	for (size_t c = 0; c < claims->charges.count; c++) {
-		struct charge *charge = claims->charges.items[c];
+	for (size_t c = 0; c < claims->folds.count; c++) {
+		struct fold *fold = claims->folds.items[c];
 
-		for (size_t i = 0; i < charge->occurrences.count; i++)
-			detail_free(charge->occurrences.items[i].detail);
-		free(charge->occurrences.items);
-		free(charge);
+		for (size_t i = 0; i < fold->occurrences.count; i++)
+			detail_free(fold->occurrences.items[i].detail);
+		free(fold->occurrences.items);
+		free(fold);
 	}
-	free(claims->charges.items);
+	free(claims->folds.items);
 	map_free(&claims->by_cause, NULL);
-}
-
-void findings_add_note(struct findings *findings, const struct origin *origin, enum rule rule,
-		       struct buf *message, const char *advice)
-{
-	*vector_push(&findings->list) = (struct finding){
-		.rule = rule,
-		.level = LEVEL_NOTE,
-		.count = 1,
-		.time = origin->now,
-		.message = buf_string(message),
-		.advice = xstrdup(advice ? advice : rule_texts[rule].advice),
-		.object_count = 1,
-		.objects = { { .trace = origin->trace } },
-	};
-}
-
-static void finding_free(struct finding *finding)
-{
-	free(finding->message);
-	free(finding->advice);
-	evidence_free(&finding->evidence);
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-
-	if (a->level != b->level)
-		return a->level < b->level ? -1 : 1;
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	if (a->rule != b->rule)
-		return a->rule < b->rule ? -1 : 1;
-	return strcmp(a->message, b->message);
-}
-
-void findings_arrange(struct findings *findings, uint64_t ignored)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < findings->list.count; i++) {
-		struct finding *finding = &findings->list.items[i];
-
-		if (ignored >> finding->rule & 1) {
-			finding_free(finding);
-			continue;
-		}
-		findings->at_level[finding->level]++;
-		findings->list.items[kept++] = *finding;
-	}
-	findings->list.count = kept;
-	if (kept)
-		qsort(findings->list.items, kept, sizeof(struct finding), compare_findings);
-}
-
-void findings_free(struct findings *findings)
-{
-	for (size_t i = 0; i < findings->list.count; i++)
-		finding_free(&findings->list.items[i]);
-	free(findings->list.items);
-	*findings = (struct findings){ 0 };
 }

@@ -7,8 +7,7 @@
 
 #include "base/map.h"
 #include "model/core/coverage.h"
-#include "model/core/life.h"
-#include "model/core/rules.h"
+#include "model/core/finding.h"
 
 struct origin;
 
@@ -24,9 +23,11 @@ struct absence {
 
 struct claim {
 	enum rule rule;
-	enum level level;  /* 0 for the rule's own */
-	const char *cause; /* static; claims of one rule, cause and `fold` make one finding */
-	uint64_t fold;
+	enum level level; /* 0 for the rule's own */
+	/* Claims with the same rule, level, cause, blame and advice make one finding. */
+	const char *cause;  /* names the explanation */
+	uint64_t blame;	    /* a peer, a call site or a process; 0 if the cause says all */
+	bool is_job_wide;   /* the blame means the same in every recording, so theirs fold too */
 	uint64_t count;	    /* of occurrences, if more than one */
 	uint64_t time;	    /* if it is not now; then it can have no absence */
 	bool amends;	    /* it only brings the last claim of its finding up to date */
@@ -37,29 +38,10 @@ struct claim {
 	const struct absence *absence; /* NULL if the events prove it whatever was lost */
 };
 
-enum { FINDING_MAX_OBJECTS = 8 };
-
-struct finding {
-	enum rule rule;
-	enum level level;
-	uint64_t count;
-	uint64_t time; /* the rest describes the first occurrence */
-	char *message;
-	char *advice;
-	struct evidence evidence;
-	size_t object_count;
-	struct object objects[FINDING_MAX_OBJECTS]; /* of the first few occurrences */
-};
-
-struct findings {
-	VECTOR(struct finding) list; /* errors first, then by time */
-	uint64_t at_level[LEVEL_NOTE + 1];
-};
-
 /* The claims on one recording. Zeroed is none. */
 struct claims {
 	struct map by_cause;
-	VECTOR(struct charge *) charges;
+	VECTOR(struct fold *) folds;
 };
 
 /* The message is only formatted for the first few occurrences. */
@@ -74,11 +56,3 @@ void claims_withdraw_witness(struct claims *claims, int32_t cpu, uint64_t last_t
 
 void claims_settle(const struct origin *origin, struct findings *findings);
 void claims_free(struct claims *claims);
-
-/* Adds a finding with no evidence. It takes `message` over. */
-void findings_add_note(struct findings *findings, const struct origin *origin, enum rule rule,
-		       struct buf *message, const char *advice);
-
-/* Sorts the list, drops the rules in the mask `ignored`, and counts the levels. */
-void findings_arrange(struct findings *findings, uint64_t ignored);
-void findings_free(struct findings *findings);

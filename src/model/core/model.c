@@ -10,6 +10,11 @@ const struct model *const models[MODEL_COUNT] = {
 #undef MODEL
 };
 
+void model_keeps_all(struct origin *origin)
+{
+	(void)origin;
+}
+
 void totals_init(void *totals[MODEL_COUNT])
 {
 	for_each_model(id)

@@ -70,5 +70,8 @@ extern const struct model *const models[MODEL_COUNT];
 	for (const struct threshold *at = models[id]->thresholds; (at) && (at)->name; (at)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* For `reduce`. */
+void model_keeps_all(struct origin *origin);
+
 void totals_init(void *totals[MODEL_COUNT]);
 void totals_free(void *totals[MODEL_COUNT]);

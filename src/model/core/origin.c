@@ -46,14 +46,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 			 "%s has no timestamps, so its durations mean nothing, and stalls and late "
 			 "timers cannot be seen.",
 			 trace->name);
-		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  "Paste whole lines.");
 	}
 	message = (struct buf){ 0 };
 	if (!origin->rdma_events && origin->watches_rdma) {
 		buf_addf(&message, "%s has no RDMA events: they were on, and none fired.",
 			 trace->name);
-		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  "Record while the workload runs. 'rdmatrace doctor' says what "
 				  "this host can trace.");
 	} else if (!origin->rdma_events &&
@@ -64,14 +64,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 			 "%s has no RDMA events: the program registered no memory and made no "
 			 "queue pair through libibverbs.",
 			 trace->name);
-		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  "If it does use RDMA, 'sudo rdmatrace record' sees it from the "
 				  "kernel's side.");
 	} else if (!origin->rdma_events) {
 		buf_addf(&message,
 			 "%s has no RDMA events that rdmatrace can check, among its %s event%s.",
 			 trace->name, show_count(trace->events).text, plural(trace->events));
-		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  origin->analysis->recording_advice);
 	}
 }

@@ -3,6 +3,7 @@
 
 #include "model/core/analysis.h"
 #include "model/core/claim.h"
+#include "model/core/clock_gap.h"
 #include "model/core/holder.h"
 #include "model/core/level_log.h"
 #include "model/core/page_size.h"
@@ -27,6 +28,7 @@ struct origin {
 	bool is_of_kernel; /* it names kernel events that were on */
 	bool watches_rdma; /* it says that RDMA events were on */
 	bool is_finished;
+	bool is_recalled; /* it is read a second time, only to answer other recordings' questions */
 	uint64_t inferred_page_size; /* 0 until events give it away */
 	struct host host;
 	struct loss loss;

@@ -148,7 +148,7 @@ bool pin_judge_leak(struct origin *origin, const struct pin *pin)
 	if (closing)
 		evidence_append(&evidence, &closing->evidence);
 	leak.evidence = &evidence;
-	leak.fold = pin->life.object.addr;
+	leak.blame = pin->life.object.addr;
 	claim(origin, &leak,
 	      PIN_FORMAT
 	      " was invalidated with a reference count of %u, and never released: %s %s later.",

@@ -72,8 +72,9 @@ void completion_failed(struct origin *origin, const struct completion_fact *fact
 	const struct claim failed = {
 		.rule = RULE_COMPLETION_ERROR,
 		.level = fact->level,
-		.cause = fact->work,
-		.fold = fact->status,
+		.cause = fact->cause ? fact->cause : fact->work,
+		.blame = fact->blame + fact->status,
+		.is_job_wide = fact->is_job_wide,
 		.object = fact->region ? &fact->region->life.object : &fact->object,
 		.evidence = fact->region ? &fact->region->life.evidence : fact->evidence,
 		.time = fact->time,

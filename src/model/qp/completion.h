@@ -24,6 +24,11 @@ struct completion_fact {
 	const char *more; /* sentences to add */
 	const char *advice;
 	enum level level; /* 0 for the rule's own */
+
+	/* As in struct claim. By default the cause is the work, and only the status is to blame. */
+	const char *cause;
+	uint64_t blame;
+	bool is_job_wide;
 };
 
 /* For a status that is neither success nor flush. */

@@ -49,6 +49,19 @@ static void forget(struct endpoint_state *model, struct endpoint *endpoint)
 	free(endpoint);
 }
 
+struct endpoint *endpoint_hold(struct endpoint *endpoint)
+{
+	if (endpoint)
+		endpoint->holds++;
+	return endpoint;
+}
+
+void endpoint_release(struct endpoint *endpoint)
+{
+	if (endpoint && !--endpoint->holds && endpoint->is_overdue)
+		forget(endpoint_in(endpoint->origin), endpoint);
+}
+
 /* It can still be found: a completion may be polled after its QP is gone. */
 static void bury(struct endpoint_state *model, struct endpoint *endpoint)
 {
@@ -64,7 +77,8 @@ static void bury(struct endpoint_state *model, struct endpoint *endpoint)
 	struct endpoint *oldest = container_of(model->dead.next, struct endpoint, in_model);
 
 	model->dead_count--;
-	if (oldest->kept) {
+	if (oldest->holds) {
+		oldest->is_overdue = true;
 		list_remove(&oldest->in_model);
 		list_append(&model->kept, &oldest->in_model);
 	} else {
@@ -138,60 +152,48 @@ static bool is_same_port(const struct qp_address *told, const struct qp_address 
 	return told->lid && told->lid == own->lid;
 }
 
-/* 0 if they are no pair. Numbers recur, so sequence numbers and then time choose among those left.
- */
-static unsigned pairing(const struct endpoint *a, const struct endpoint *b)
+bool endpoints_face(const struct endpoint *a, const struct endpoint *b)
 {
-	if (!is_same_port(&a->setup.peer, &b->setup.own) ||
-	    !is_same_port(&b->setup.peer, &a->setup.own))
-		return 0;
-
-	uint64_t skew = origins_skew(a->origin, b->origin);
-	bool overlap =
-		(!b->destroyed_at ||
-		 a->ready_at <= origin_time_for(a->origin, b->origin, b->destroyed_at) + skew) &&
-		(!a->destroyed_at ||
-		 origin_time_for(a->origin, b->origin, b->ready_at) <= a->destroyed_at + skew);
-
-	if (!overlap && !skew)
-		return 0;
-	return 1U + overlap + 2U * (a->setup.own.psn == b->setup.peer.psn) +
-	       4U * (a->origin == b->origin);
+	return is_same_port(&a->setup.peer, &b->setup.own) &&
+	       is_same_port(&b->setup.peer, &a->setup.own);
 }
 
-struct endpoint *endpoint_peer(const struct endpoint *endpoint)
+static bool ends_before(const struct endpoint *a, const struct endpoint *b)
 {
-	const struct analysis *analysis = endpoint->origin->analysis;
-	struct endpoint *peer = NULL;
-	unsigned best = 0;
+	return a->destroyed_at && a->destroyed_at < b->ready_at;
+}
 
-	for (size_t i = 0; endpoint->ready_at && i < analysis->origins.count; i++) {
-		struct link *head = multimap_get(&endpoint_in(analysis->origins.items[i])->by_pair,
-						 endpoint->setup.peer.qpn, endpoint->setup.own.qpn);
+/* Numbers recur, so sequence numbers and then time choose among the latest that fit. */
+struct peer endpoint_local_peer(const struct endpoint *endpoint)
+{
+	enum { MAX_SEARCHED = 64 };
+	struct link *head = multimap_get(&endpoint_in(endpoint->origin)->by_pair,
+					 endpoint->setup.peer.qpn, endpoint->setup.own.qpn);
+	struct link *link = head && endpoint->ready_at ? head->previous : head;
+	struct endpoint *best = NULL;
 
-		if (!head)
+	for (unsigned i = 0; link != head && i < MAX_SEARCHED; link = link->previous, i++) {
+		struct endpoint *other = container_of(link, struct endpoint, in_pair);
+
+		if (!endpoints_face(endpoint, other) || ends_before(endpoint, other) ||
+		    ends_before(other, endpoint))
 			continue;
-		list_for_each(link, head) {
-			struct endpoint *other = container_of(link, struct endpoint, in_pair);
-			unsigned fit = pairing(endpoint, other);
-
-			if (fit && fit >= best)
-				peer = fit > best ? other : NULL;
-			best = fit > best ? fit : best;
-		}
+		if (other->setup.peer.psn == endpoint->setup.own.psn)
+			return (struct peer){ .qp = other, .regions = other->origin };
+		best = best ? best : other;
 	}
-	return peer;
+	return (struct peer){ .qp = best, .regions = best ? best->origin : NULL };
 }
 
 static bool faces_out(const struct endpoint *endpoint)
 {
 	const struct qp_setup *setup = &endpoint->setup;
-	const struct endpoint *peer = endpoint_peer(endpoint);
+	const struct endpoint *peer = endpoint_local_peer(endpoint).qp;
 
 	/* The other end may have yet to connect, but on our own port its number is enough. */
 	if (!peer && is_same_port(&setup->peer, &setup->own))
 		peer = endpoint_find(endpoint_in(endpoint->origin), setup->device, setup->peer.qpn);
-	return !peer || peer->origin != endpoint->origin || peer->setup.process != setup->process;
+	return !peer || peer->setup.process != setup->process;
 }
 
 static uint64_t time_connected(const struct endpoint *endpoint, uint64_t since)
@@ -230,6 +232,7 @@ void endpoint_refilled(struct origin *origin, const struct event *event, int32_t
 {
 	struct drought *drought = xcalloc(1, sizeof(*drought));
 
+	endpoint_in(origin)->has_had_droughts = true;
 	drought->start = empty_since;
 	drought->end = origin->now;
 	evidence_add(&drought->evidence, event, "the peer posts a receive");
@@ -237,12 +240,24 @@ void endpoint_refilled(struct origin *origin, const struct event *event, int32_t
 			     (uint32_t)process, drought));
 }
 
-const struct drought *endpoint_last_drought(const struct endpoint *endpoint)
+const struct drought *endpoint_last_drought(const struct origin *origin,
+					    const struct endpoint *endpoint)
 {
 	const struct qp_setup *setup = &endpoint->setup;
 
-	return map_get(&endpoint_in(endpoint->origin)->droughts,
+	return map_get(&endpoint_in(origin)->droughts,
 		       queue_name(setup->own.qpn, setup->shared_queue), (uint32_t)setup->process);
+}
+
+void endpoint_visit_all(const struct origin *origin,
+			void (*visit)(void *context, struct endpoint *endpoint), void *context)
+{
+	struct endpoint_state *model = endpoint_in(origin);
+	struct link *const lists[] = { &model->kept, &model->dead, &model->live };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		list_for_each(link, lists[i])
+			visit(context, container_of(link, struct endpoint, in_model));
 }
 
 static void endpoint_free(struct origin *origin)
@@ -259,9 +274,15 @@ static void endpoint_free(struct origin *origin)
 	map_free(&model->droughts, free_drought);
 }
 
+static void endpoint_reduce(struct origin *origin)
+{
+	map_free(&endpoint_in(origin)->droughts, free_drought);
+}
+
 const struct model endpoint_model = {
 	.state_size = sizeof(struct endpoint_state),
 	.init = endpoint_init,
+	.reduce = endpoint_reduce,
 	.release = endpoint_free,
 	.process_ended = endpoint_process_ended,
 };

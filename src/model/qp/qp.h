@@ -1,4 +1,4 @@
-/* A program's queue pairs: how each is set up, and which, in any input, is its peer. */
+/* A program's queue pairs: how each is set up, and which is its peer. */
 #pragma once
 
 #include "base/multimap.h"
@@ -51,10 +51,11 @@ struct endpoint {
 	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
 	/* Of the requests that share a failed one's wr_id. */
 	unsigned suspects, suspects_cleared;
-	const struct owned *cleared_region; /* one of theirs, in a GPU if any is */
-	bool kept;			    /* a request that awaits its verdict is about it */
-	bool failed;			    /* and a finding says why */
-	bool key_at_fault;		    /* and that finding is on a key */
+	bool cleared_in_gpu; /* the memory of one of them is */
+	unsigned holds;	     /* requests that await their verdict are about it */
+	bool is_overdue;     /* only they keep it */
+	bool failed;	     /* and a finding says why */
+	bool key_at_fault;   /* and that finding is on a key */
 	struct link in_pair;
 	struct link in_model;
 };
@@ -63,6 +64,13 @@ static inline struct endpoint_state *endpoint_in(const struct origin *origin)
 {
 	return origin->state[MODEL_endpoint];
 }
+
+/* The other end of a QP, and how to read its clock. Zeroed is unknown. */
+struct peer {
+	struct endpoint *qp;
+	struct origin *regions; /* its recording, or a second reading of that */
+	struct clock_gap clock;
+};
 
 /* A time in which a receive queue was empty. */
 struct drought {
@@ -78,6 +86,7 @@ struct endpoint_state {
 	struct map by_number;
 	struct map by_pair;
 	struct map droughts; /* the latest of each queue */
+	bool has_had_droughts;
 };
 
 void endpoint_changed(struct origin *origin, const struct event *event,
@@ -86,8 +95,19 @@ void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn)
 struct endpoint *endpoint_find(const struct endpoint_state *model, const char *device,
 			       uint32_t qpn);
 
-/* NULL unless exactly one fits. */
-struct endpoint *endpoint_peer(const struct endpoint *endpoint);
+/* Each that is still known, live or not. */
+void endpoint_visit_all(const struct origin *origin,
+			void (*visit)(void *context, struct endpoint *endpoint), void *context);
+
+/* Both take NULL too. */
+struct endpoint *endpoint_hold(struct endpoint *endpoint);
+void endpoint_release(struct endpoint *endpoint);
+
+/* Whether each names the other's port. */
+bool endpoints_face(const struct endpoint *a, const struct endpoint *b);
+
+/* Its peer now, if that is in the same recording. */
+struct peer endpoint_local_peer(const struct endpoint *endpoint);
 
 /* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
 uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t process,
@@ -96,4 +116,6 @@ uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t pr
 /* A receive has been posted to an empty queue: a QP's, or else a shared one. */
 void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
 		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since);
-const struct drought *endpoint_last_drought(const struct endpoint *endpoint);
+/* `origin` is the QP's recording, as far as it has been read. */
+const struct drought *endpoint_last_drought(const struct origin *origin,
+					    const struct endpoint *endpoint);

@@ -1,116 +1,12 @@
 #include "model/qp/request.h"
 
-#include "base/units.h"
-#include "model/core/origin.h"
-#include "model/qp/completion.h"
-#include "model/qp/request_failure.h"
-#include "model/qp/request_keys.h"
-#include "model/qp/request_peer.h"
-#include "model/qp/request_wait.h"
+#include "model/qp/keys.h"
+#include "model/qp/stall.h"
 
-/* Past this many, a request is judged at once, by what has been read so far. */
-enum { MAX_WAITING = 8192 };
-enum { MAX_OUTAGES = 1024 };
+enum { FIRST_RELIEF = 8192, MAX_DEVICE_ERRORS = 8192, MAX_OUTAGES = 1024 };
 
-/* An unsignalled send that finds no receive shows only in the signalled request behind it. */
-static bool waits_for_receive(const struct request *request)
-{
-	uint64_t quiet = request->endpoint->quiet_send_posted;
-
-	return request->fact.operation->takes_receive || (quiet && quiet <= request->fact.posted);
-}
-
-/* A dump shows all that a recording's processes hold, unless it is for the death of one. */
-static bool peer_is_starved(const struct origin *origin, const struct request *request)
-{
-	const struct endpoint *peer = request->endpoint ? endpoint_peer(request->endpoint) : NULL;
-
-	if (!peer || peer->origin != origin || !waits_for_receive(request) ||
-	    peer->setup.shared_queue || (peer->destroyed_at && peer->destroyed_at < request->time))
-		return false;
-	return (peer->setup.process == request->fact.process ||
-		request->endpoint->destroyed_at != request->time) &&
-	       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
-}
-
-/* At a dump, or when the program gave it up. */
-static void report_outstanding(struct origin *origin, const struct request *request)
-{
-	bool abandoned = request->fact.reason == REQUEST_ABANDONED;
-	struct shown age = show_duration(elapsed(request->fact.posted, request->time));
-	struct object object = request_object(request);
-	const char *cause = abandoned ? "abandoned" : "send";
-	struct buf text = { 0 };
-
-	if (abandoned)
-		buf_addf(&text, "given up %s after its post, with no completion.", age.text);
-	else
-		buf_addf(&text,
-			 "posted %s before the dump, and no completion for it had been polled.",
-			 age.text);
-	if (!abandoned && peer_is_starved(origin, request)) {
-		cause = "starved";
-		buf_adds(&text,
-			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
-	} else {
-		request_describe_peer_end(&text, origin, request);
-	}
-	claim(origin,
-	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
-			       .cause = cause,
-			       .time = request->time,
-			       .object = &object,
-			       .evidence = &request->evidence },
-	      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
-	      buf_string(&text));
-	buf_free(&text);
-}
-
-static void judge_flush(struct origin *origin, const struct request *request)
-{
-	struct object object = request_object(request);
-
-	if (request->endpoint->failed || request->endpoint->stopped_at)
-		return;
-	claim(origin,
-	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
-			       .cause = "flush",
-			       .time = request->time,
-			       .object = &object,
-			       .evidence = &request->evidence,
-			       .advice = "Unless the connection was being closed, check the lkeys "
-					 "of its sends: Soft-RoCE answers a wrong one with a "
-					 "flush. ibv_get_async_event may give the reason." },
-	      "%s on QP 0x%x was flushed, though the program had not stopped the QP and no "
-	      "completion says why it failed.",
-	      request->fact.operation->name, request->fact.qpn);
-}
-
-/* The peer says why in its own completion. Soft-RoCE fails the receive of a refused write too. */
-static bool may_be_effect(const struct request *request)
-{
-	return request->fact.reason == REQUEST_FAILED && !request->stall &&
-	       ((request->fact.status == WC_REMOTE_ACCESS && !request->fact.posted) ||
-		request->fact.status == WC_FLUSH || request->fact.status == WC_REMOTE_OPERATION ||
-		request->fact.status == WC_REMOTE_INVALID ||
-		request->fact.status == WC_RETRY_EXCEEDED ||
-		request->fact.status == WC_LOCAL_ACCESS);
-}
-
-static void judge(struct origin *origin, const struct request *request)
-{
-	if (request->stall)
-		request_judge_stall(origin, request);
-	else if (request->fact.reason == REQUEST_SUSPECT)
-		request_judge_suspect(origin, request);
-	else if (request->fact.reason == REQUEST_ABANDONED ||
-		 request->fact.reason == REQUEST_OUTSTANDING)
-		report_outstanding(origin, request);
-	else if (request->fact.reason == REQUEST_FAILED && request->fact.status == WC_FLUSH)
-		judge_flush(origin, request);
-	else if (request->fact.reason == REQUEST_FAILED)
-		request_judge_failure(origin, request);
-}
+/* Past the first, a range keeps only its latest request. Past the second, new ones are left out. */
+enum { ALL_UNCHECKED = 256, MAX_UNCHECKED = 4096 };
 
 /* The tracer has seen the hole even if the trace has lost it. */
 static void report_unmapped(struct origin *origin, const struct request *request)
@@ -174,19 +70,103 @@ static bool is_news_in_dump(struct request_state *model, struct request *request
 	return false;
 }
 
-static void keep_for_verdict(struct origin *origin, const struct request *request)
+static void keep_regions(struct origin *origin, const struct request *request, uint64_t time)
 {
-	struct endpoint *peer = request->endpoint ? endpoint_peer(request->endpoint) : NULL;
+	owned_keep(owned_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey, time);
+	if (request->peer.qp)
+		owned_keep(owned_in(origin), request->peer.qp->setup.device, KEY_REMOTE,
+			   request->fact.rkey, time);
+}
 
-	if (request->endpoint)
-		request->endpoint->kept = true;
-	owned_keep(owned_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey);
-	if (peer) {
-		peer->kept = true;
-		owned_keep(owned_in(peer->origin), peer->setup.device, KEY_REMOTE,
-			   request->fact.rkey);
+static void keep(struct origin *origin, const struct request *request)
+{
+	keep_regions(origin, request, request->fact.posted);
+	keep_regions(origin, request, request->time);
+}
+
+static void drop(struct request *request)
+{
+	endpoint_release(request->endpoint);
+	endpoint_release(request->peer.qp);
+	evidence_free(&request->evidence);
+}
+
+void request_drop_judged(struct origin *origin)
+{
+	struct request_state *model = request_in(origin);
+	size_t kept = 0;
+
+	owned_begin_keeping(owned_in(origin));
+	for (size_t i = 0; i < model->waiting.count; i++) {
+		struct request *request = &model->waiting.items[i];
+
+		if (request->endpoint && request->endpoint->dumped_send == i + 1)
+			request->endpoint->dumped_send = request->is_judged ? SIZE_MAX : kept + 1;
+		if (request->is_judged) {
+			drop(request);
+		} else {
+			keep(origin, request);
+			model->waiting.items[kept++] = *request;
+		}
 	}
-	*vector_push(&request_in(origin)->waiting) = *request;
+	owned_end_keeping(owned_in(origin));
+	model->waiting.count = kept;
+	model->relief_at = kept + kept / 2;
+}
+
+/* Takes the request over. */
+static void wait_for_verdict(struct origin *origin, const struct request *request)
+{
+	struct request_state *model = request_in(origin);
+
+	keep(origin, request);
+	*vector_push(&model->waiting) = *request;
+	if (model->waiting.count >= max_u64(model->relief_at, FIRST_RELIEF))
+		origin->analysis->relieve(origin);
+}
+
+static bool may_have_peer_elsewhere(const struct origin *origin, const struct request *request)
+{
+	return origin->analysis->has_several_recordings && request->endpoint && !request->peer.qp;
+}
+
+static void leave_unchecked(struct request_state *model, const struct request *request)
+{
+	uint64_t range = request->fact.remote_address + ((uint64_t)request->fact.rkey << 32);
+	uintptr_t place =
+		(uintptr_t)map_get(&model->unchecked_ranges, (uintptr_t)request->endpoint, range);
+
+	if (place && model->unchecked.count >= ALL_UNCHECKED) {
+		drop(&model->unchecked.items[place - 1]);
+	} else if (model->unchecked.count < MAX_UNCHECKED) {
+		*vector_push(&model->unchecked) = (struct request){ 0 };
+		place = model->unchecked.count;
+		map_put(&model->unchecked_ranges, (uintptr_t)request->endpoint, range,
+			(void *)place);
+	} else {
+		return;
+	}
+	model->unchecked.items[place - 1] =
+		(struct request){ .fact = request->fact,
+				  .time = request->time,
+				  .endpoint = endpoint_hold(request->endpoint) };
+	evidence_append(&model->unchecked.items[place - 1].evidence, &request->evidence);
+}
+
+static void check_success(struct origin *origin, const struct request *request)
+{
+	if (!may_have_peer_elsewhere(origin, request))
+		request_check_unmapped(origin, request, KEY_REMOTE);
+	else if (request->fact.operation->remote_access)
+		leave_unchecked(request_in(origin), request);
+}
+
+/* True if it stalled, or another recording may show that it did. */
+static bool check_stall(struct origin *origin, struct request *request)
+{
+	if (!may_have_peer_elsewhere(origin, request))
+		return request_measure_stall(request, request->peer.qp ? origin : NULL);
+	return request->is_unmeasured = request_may_have_stalled(request);
 }
 
 /* Soft-RoCE flushes the very send whose local key it refused. True if a verdict is still due. */
@@ -199,7 +179,7 @@ static bool check_flush(struct origin *origin, struct request *request)
 	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY ||
 	    request->fact.reason == REQUEST_SUSPECT)
 		return false;
-	return request_measure_stall(origin, request) ||
+	return check_stall(origin, request) ||
 	       (endpoint && !endpoint->stopped_at && request->fact.posted);
 }
 
@@ -217,6 +197,11 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 							     fact->qpn) };
 	bool needs_verdict = false;
 
+	if (origin->is_recalled)
+		return;
+	if (endpoint_hold(request.endpoint))
+		request.peer = endpoint_local_peer(request.endpoint);
+	endpoint_hold(request.peer.qp);
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	request_in(origin)->has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
 	request_in(origin)->naks_counted |= fact->rnr_naks > 0;
@@ -227,7 +212,7 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 		needs_verdict = fact->status == WC_FLUSH ? check_flush(origin, &request)
 							 : fact->status != WC_SUCCESS;
 	} else if (fact->reason == REQUEST_ABANDONED) {
-		request_measure_stall(origin, &request);
+		check_stall(origin, &request);
 		needs_verdict = true;
 	} else if (fact->reason == REQUEST_UNMAPPED) {
 		report_unmapped(origin, &request);
@@ -235,22 +220,19 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 		needs_verdict = is_news_in_dump(request_in(origin), &request);
 	} else {
 		if (fact->reason == REQUEST_DONE)
-			request_check_unmapped(origin, &request, KEY_REMOTE);
-		needs_verdict = request_measure_stall(origin, &request);
-	}
-	if (needs_verdict && request_in(origin)->waiting.count < MAX_WAITING) {
-		keep_for_verdict(origin, &request);
-		return;
+			check_success(origin, &request);
+		needs_verdict = check_stall(origin, &request);
 	}
 	if (needs_verdict)
-		judge(origin, &request);
-	evidence_free(&request.evidence);
+		wait_for_verdict(origin, &request);
+	else
+		drop(&request);
 }
 
 void request_device_error(struct origin *origin, const struct event *event,
 			  const struct object *object, const char *what)
 {
-	if (request_in(origin)->errors.count == MAX_WAITING)
+	if (request_in(origin)->errors.count == MAX_DEVICE_ERRORS)
 		return;
 
 	struct device_error *error = vector_push(&request_in(origin)->errors);
@@ -264,8 +246,9 @@ void request_device_error(struct origin *origin, const struct event *event,
 									object->device, object->qpn)
 							: NULL };
 	evidence_add(&error->evidence, event, "the device reports an error");
-	if (error->endpoint)
-		error->endpoint->kept = true;
+	if (endpoint_hold(error->endpoint))
+		error->peer = endpoint_local_peer(error->endpoint);
+	endpoint_hold(error->peer.qp);
 }
 
 void request_port_changed(struct origin *origin, const struct event *event, const char *device,
@@ -288,47 +271,6 @@ void request_port_changed(struct origin *origin, const struct event *event, cons
 	evidence_add(&outage->evidence, event, "the port goes down");
 }
 
-void request_judge_causes(struct origin *origin)
-{
-	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
-		if (!may_be_effect(&request_in(origin)->waiting.items[i]))
-			judge(origin, &request_in(origin)->waiting.items[i]);
-}
-
-static bool peer_has_failed(const struct endpoint *endpoint)
-{
-	const struct endpoint *peer = endpoint ? endpoint_peer(endpoint) : NULL;
-
-	return peer && peer->failed;
-}
-
-void request_judge_effects(struct origin *origin)
-{
-	for (size_t i = 0; i < request_in(origin)->waiting.count; i++) {
-		const struct request *request = &request_in(origin)->waiting.items[i];
-
-		if (may_be_effect(request) && !peer_has_failed(request->endpoint))
-			judge(origin, request);
-	}
-}
-
-void request_judge_device_errors(struct origin *origin)
-{
-	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
-		const struct device_error *error = &request_in(origin)->errors.items[i];
-
-		if (!peer_has_failed(error->endpoint) &&
-		    !(error->endpoint && error->endpoint->failed))
-			claim(origin,
-			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
-					       .cause = error->what,
-					       .time = error->time,
-					       .object = &error->object,
-					       .evidence = &error->evidence },
-			      "%s reports that %s.", error->object.device, error->what);
-	}
-}
-
 static void request_free(struct origin *origin)
 {
 	struct request_state *model = request_in(origin);
@@ -339,6 +281,10 @@ static void request_free(struct origin *origin)
 		evidence_free(&model->errors.items[i].evidence);
 	for (size_t i = 0; i < model->outages.count; i++)
 		evidence_free(&model->outages.items[i].evidence);
+	for (size_t i = 0; i < model->unchecked.count; i++)
+		evidence_free(&model->unchecked.items[i].evidence);
+	free(model->unchecked.items);
+	map_free(&model->unchecked_ranges, NULL);
 	free(model->outages.items);
 	free(model->waiting.items);
 	free(model->errors.items);
@@ -346,5 +292,6 @@ static void request_free(struct origin *origin)
 
 const struct model request_model = {
 	.state_size = sizeof(struct request_state),
+	.reduce = model_keeps_all,
 	.release = request_free,
 };

@@ -1,6 +1,6 @@
 /*
  * A program's work requests that failed, were slow, or never completed. The verdict waits for
- * the end, because the peer's side may be in another file, on another clock.
+ * the job, because the peer's side may be in another file, on another clock.
  */
 #pragma once
 
@@ -41,7 +41,10 @@ struct request {
 	struct request_fact fact;
 	uint64_t time;
 	struct endpoint *endpoint; /* may be NULL */
+	struct peer peer;
 	struct evidence evidence;
+	bool is_unmeasured; /* whether it stalled depends on a peer in another recording */
+	bool is_judged;
 	uint64_t stall_start, stall; /* how long it is known to have waited for a receive */
 	bool peer_was_empty;
 };
@@ -57,6 +60,7 @@ struct device_error {
 	struct object object;
 	uint64_t time;
 	struct endpoint *endpoint; /* may be NULL */
+	struct peer peer;
 	struct evidence evidence;
 };
 
@@ -69,6 +73,10 @@ struct port_outage {
 
 struct request_state {
 	VECTOR(struct request) waiting;
+	size_t relief_at;
+	/* Reads and writes that succeeded, on memory that another recording may show unmapped. */
+	VECTOR(struct request) unchecked;
+	struct map unchecked_ranges; /* the index, plus one */
 	VECTOR(struct device_error) errors;
 	VECTOR(struct port_outage) outages;
 	bool has_nak_counter, naks_counted; /* on any port */
@@ -81,8 +89,5 @@ void request_device_error(struct origin *origin, const struct event *event,
 void request_port_changed(struct origin *origin, const struct event *event, const char *device,
 			  uint32_t port, bool is_up);
 
-/* Each is called for every origin in turn: first the causes, then what may only be their effects.
- */
-void request_judge_causes(struct origin *origin);
-void request_judge_effects(struct origin *origin);
-void request_judge_device_errors(struct origin *origin);
+/* Frees the waiting requests that `is_judged`. */
+void request_drop_judged(struct origin *origin);

@@ -412,10 +412,15 @@ static void rnr_judge_open(struct origin *origin)
 	}
 }
 
-static void rnr_finish(struct origin *origin)
+static void end_all(struct origin *origin)
 {
 	list_for_each(link, &rnr_in(origin)->all)
 		end_qp(origin, container_of(link, struct qp, in_model), true);
+}
+
+static void rnr_finish(struct origin *origin)
+{
+	end_all(origin);
 	rnr_note_limits(origin);
 }
 
@@ -436,6 +441,8 @@ const struct model rnr_model = {
 	.init = rnr_init,
 	.judge_open = rnr_judge_open,
 	.finish = rnr_finish,
+	.reduce = model_keeps_all,
+	.conclude = end_all,
 	.release = rnr_free,
 	.totals_size = sizeof(struct rnr_totals),
 	.arrange_totals = rnr_rank,

@@ -36,7 +36,7 @@ static struct claim claim_on_wait(const struct qp *qp, enum rule rule,
 {
 	return (struct claim){ .rule = rule,
 			       .cause = "wait",
-			       .fold = qp->serial,
+			       .blame = qp->serial,
 			       .object = &qp->summary.object,
 			       .evidence = &qp->wait.life.evidence,
 			       .absence = absence };
@@ -149,7 +149,7 @@ void rnr_judge_stall(struct origin *origin, struct qp *qp)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_RNR_STALL,
 			       .cause = "stall",
-			       .fold = qp->serial,
+			       .blame = qp->serial,
 			       .amends = qp->stall_claimed,
 			       .object = &summary->object,
 			       .evidence = &qp->evidence },
@@ -180,7 +180,7 @@ void rnr_report_exhausted(struct origin *origin, const struct qp *qp)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_RNR_EXHAUSTED,
 			       .cause = "exhausted",
-			       .fold = qp->serial,
+			       .blame = qp->serial,
 			       .object = &summary->object,
 			       .evidence = &qp->evidence },
 	      "A send on QP 0x%x failed with RNR_RETRY_EXC_ERR (status 13): its peer had no "

@@ -29,6 +29,7 @@ static void owned_init(struct origin *origin)
 
 	list_init(&model->dead);
 	list_init(&model->kept);
+	model->keeping = 1;
 }
 
 static uint64_t key_name(enum key_use use, uint32_t key)
@@ -88,14 +89,15 @@ bool owned_key_was_reused(const struct owned_state *model, const struct owned *r
 	return head->next != head->previous;
 }
 
-void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key)
+void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key,
+		uint64_t time)
 {
-	struct link *head = key_history(model, device, use, key);
-	unsigned count = 0;
+	struct owned *region = owned_find(model, device, use, key, time);
 
-	for (struct link *link = head ? head->previous : NULL;
-	     link != head && count++ < KEPT_FOR_KEY; link = link->previous)
-		owned_with_key(link, use)->kept = true;
+	for (unsigned count = 0; region && count < KEPT_FOR_KEY; count++) {
+		region->kept_in = model->keeping;
+		region = owned_earlier(model, region, use);
+	}
 }
 
 static void forget(struct owned_state *model, struct owned *region)
@@ -108,6 +110,26 @@ static void forget(struct owned_state *model, struct owned *region)
 	geometry_free(region->use.geometry);
 	evidence_free(&region->use.life.evidence);
 	free(region);
+}
+
+static void forget_unkept(struct owned_state *model, struct link *head)
+{
+	list_for_each(link, head) {
+		struct owned *region = container_of(link, struct owned, in_list);
+
+		if (region->kept_in != model->keeping)
+			forget(model, region);
+	}
+}
+
+void owned_begin_keeping(struct owned_state *model)
+{
+	model->keeping++;
+}
+
+void owned_end_keeping(struct owned_state *model)
+{
+	forget_unkept(model, &model->kept);
 }
 
 static void retire(struct origin *origin, struct owned *region, enum life_end end,
@@ -133,7 +155,7 @@ static void retire(struct origin *origin, struct owned *region, enum life_end en
 	struct owned *oldest = container_of(model->dead.next, struct owned, in_list);
 
 	model->dead_count--;
-	if (oldest->kept) {
+	if (oldest->kept_in == model->keeping) {
 		list_remove(&oldest->in_list);
 		list_append(&model->kept, &oldest->in_list);
 	} else {
@@ -322,7 +344,7 @@ void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum 
 	      &(struct claim){ .rule = RULE_REGION_LEAK,
 			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
 			       .cause = how == PROCESS_KILLED ? "killed" : "reclaimed",
-			       .fold = (uint32_t)fact->process,
+			       .blame = (uint32_t)fact->process,
 			       .count = holdings->reclaimed,
 			       .amends = holdings->reclaimed > 1,
 			       .object = &life->object,
@@ -348,6 +370,7 @@ void owned_unmapped(struct origin *origin, const struct event *event, int32_t id
 		holdings->oldest_hole = (holdings->oldest_hole + 1) % MAX_HOLES;
 		evidence_free(&slot->evidence);
 	}
+	owned_in(origin)->has_had_holes = true;
 	*slot = *hole;
 	slot->time = origin->now;
 	evidence_add(&slot->evidence, event, "its memory is unmapped");
@@ -389,7 +412,8 @@ static void report_leak(struct origin *origin, const struct leak *leak, const st
 	      &(struct claim){ .rule = RULE_REGION_LEAK,
 			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
 			       .cause = "exit",
-			       .fold = stack ? stack->id : (uint32_t)leak->first->process,
+			       .blame = stack ? stack->id : (uint32_t)leak->first->process,
+			       .is_job_wide = stack,
 			       .count = leak->count,
 			       .object = &life->object,
 			       .evidence = &life->evidence,
@@ -437,6 +461,7 @@ static void release_holdings(void *context)
 	for (size_t i = 0; i < holdings->holes.count; i++)
 		evidence_free(&holdings->holes.items[i].evidence);
 	free(holdings->holes.items);
+	memset(&holdings->holes, 0, sizeof(holdings->holes));
 }
 
 static enum life_end end_of_open(const struct origin *origin, const struct owned *region)
@@ -472,6 +497,19 @@ static void owned_finish(struct origin *origin)
 	}
 }
 
+static void owned_reduce(struct origin *origin)
+{
+	struct owned_state *model = owned_in(origin);
+	struct process *process;
+
+	forget_unkept(model, &model->dead);
+	map_free(&model->by_handle, NULL);
+	if (!model->by_key.count)
+		map_free(&model->by_key, NULL);
+	map_for_each(process, &origin->processes.by_pid)
+		release_holdings(holdings_of(process));
+}
+
 static void forget_all(struct owned_state *model, struct link *head)
 {
 	list_for_each(link, head)
@@ -497,6 +535,7 @@ const struct model owned_model = {
 	.state_size = sizeof(struct owned_state),
 	.init = owned_init,
 	.finish = owned_finish,
+	.reduce = owned_reduce,
 	.release = owned_free,
 	.process_size = sizeof(struct holdings),
 	.process_ended = process_ended,

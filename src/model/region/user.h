@@ -24,7 +24,7 @@ struct owned {
 	uint64_t alive_at;	       /* when it was last known to be */
 	uint64_t ended_at;	       /* 0 while it lives */
 	const struct fate *ended_with; /* its process, if that took it along */
-	bool kept;		       /* a request that awaits its verdict may be about it */
+	uint32_t kept_in; /* in this round, a request that awaits its verdict may be about it */
 	bool reported_unmapped;
 	struct link with_key[2];
 	struct link in_list; /* of its process, or of the dead */
@@ -55,6 +55,8 @@ struct owned_state {
 	struct link dead; /* the oldest first */
 	size_t dead_count;
 	struct link kept;
+	uint32_t keeping; /* the round, from 1 */
+	bool has_had_holes;
 };
 
 struct owned_fact {
@@ -105,8 +107,12 @@ struct owned *owned_earlier(const struct owned_state *model, const struct owned 
 bool owned_key_was_reused(const struct owned_state *model, const struct owned *region,
 			  enum key_use use);
 
-/* Keeps the latest regions with this key until the end. */
-void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key);
+/* Keeps the last few regions that had this key by then, however long they have been dead. */
+void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key,
+		uint64_t time);
+/* Between these two, keep again those that are still needed. The others may then go. */
+void owned_begin_keeping(struct owned_state *model);
+void owned_end_keeping(struct owned_state *model);
 
 /* The first hole made in this range of the owner's addresses since the region's birth, or NULL. */
 const struct hole *owned_find_hole(const struct owned *region, uint64_t address, uint64_t length,

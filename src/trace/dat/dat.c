@@ -261,7 +261,7 @@ static bool dat_load_table(struct trace *trace, enum trace_table table, struct b
 	return index_load_table(&container_of(trace, struct dat, source.trace)->index, table, out);
 }
 
-static void dat_close(struct source *source)
+static void dat_rest(struct source *source)
 {
 	struct dat *dat = container_of(source, struct dat, source);
 
@@ -273,9 +273,18 @@ static void dat_close(struct source *source)
 	free(dat->feeds);
 	cpu_merge_free(dat->merge);
 	index_free(&dat->index);
+	input_close(&dat->input);
+	types_rest(&dat->types);
+}
+
+static void dat_close(struct source *source)
+{
+	struct dat *dat = container_of(source, struct dat, source);
+
+	if (!source->reopener.open)
+		dat_rest(source);
 	types_free(&dat->types);
 	trace_release(&source->trace);
-	input_close(&dat->input);
 	free(dat);
 }
 
@@ -300,6 +309,7 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 
 	dat->input = *input;
 	dat->source.next = dat_next;
+	dat->source.rest = dat_rest;
 	dat->source.close = dat_close;
 	trace->name = input->name;
 	trace->load_table = dat_load_table;

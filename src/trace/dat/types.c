@@ -12,13 +12,28 @@ void types_init(struct type_table *table, struct trace *trace, struct selector s
 	};
 }
 
-void types_free(struct type_table *table)
+void types_rest(struct type_table *table)
 {
-	for (size_t i = 0; i < table->ids.count; i++)
-		event_type_free(table->slots[table->ids.items[i]].type);
+	for (size_t i = 0; i < table->ids.count; i++) {
+		const struct type_slot *slot = &table->slots[table->ids.items[i]];
+
+		if (slot->state == TYPE_SELECTED)
+			*vector_push(&table->resting) = slot->type;
+		else
+			event_type_free(slot->type);
+	}
 	free(table->ids.items);
 	free(table->slots);
 	buf_free(&table->texts);
+	*table = (struct type_table){ .resting = table->resting };
+}
+
+void types_free(struct type_table *table)
+{
+	types_rest(table);
+	for (size_t i = 0; i < table->resting.count; i++)
+		event_type_free(table->resting.items[i]);
+	free(table->resting.items);
 }
 
 bool types_add(struct type_table *table, struct span system, struct span format)

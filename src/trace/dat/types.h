@@ -25,9 +25,12 @@ struct type_table {
 	struct type_slot *slots; /* one for each 16-bit id */
 	VECTOR(uint16_t) ids;	 /* those with a format */
 	struct buf texts;
+	VECTOR(struct event_type *) resting;
 };
 
 void types_init(struct type_table *table, struct trace *trace, struct selector selector);
+/* Frees all but the types that were selected. None can be found after this. */
+void types_rest(struct type_table *table);
 void types_free(struct type_table *table);
 
 /* Copies a format. False if it has no id, or there is no room. The first of an id stands. */

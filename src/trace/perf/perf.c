@@ -352,7 +352,7 @@ static bool perf_load_table(struct trace *trace, enum trace_table table, struct 
 	return index_load_table(&perf->meta.index, table, out);
 }
 
-static void perf_close(struct source *source)
+static void perf_rest(struct source *source)
 {
 	struct perf *perf = container_of(source, struct perf, source);
 
@@ -361,9 +361,18 @@ static void perf_close(struct source *source)
 	perf_records_free(&perf->records);
 	map_free(&perf->meta.ids, free);
 	index_free(&perf->meta.index);
+	input_close(&perf->input);
+	types_rest(&perf->types);
+}
+
+static void perf_close(struct source *source)
+{
+	struct perf *perf = container_of(source, struct perf, source);
+
+	if (!source->reopener.open)
+		perf_rest(source);
 	types_free(&perf->types);
 	trace_release(&source->trace);
-	input_close(&perf->input);
 	free(perf);
 }
 
@@ -381,6 +390,7 @@ struct source *perf_open(struct input *input, struct selector selector, struct e
 
 	perf->input = *input;
 	perf->source = (struct source){ .next = perf_next,
+					.rest = perf_rest,
 					.close = perf_close,
 					.trace = { .name = input->name,
 						   .format = perf->format,

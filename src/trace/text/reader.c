@@ -319,7 +319,7 @@ static enum source_status text_next(struct source *source, struct error *error)
 	}
 }
 
-static void text_close(struct source *source)
+static void text_rest(struct source *source)
 {
 	struct text_source *text = container_of(source, struct text_source, source);
 
@@ -327,6 +327,14 @@ static void text_close(struct source *source)
 	repeats_free(&text->repeats);
 	paste_free(&text->paste);
 	text_gaps_free(&text->gaps);
+}
+
+static void text_close(struct source *source)
+{
+	struct text_source *text = container_of(source, struct text_source, source);
+
+	if (!source->reopener.open)
+		text_rest(source);
 	map_free(&text->types, free_type);
 	trace_release(&source->trace);
 	free(text);
@@ -344,6 +352,7 @@ struct source *text_open(struct input *input, struct selector selector, struct e
 	struct text_source *text = xcalloc(1, sizeof(*text));
 
 	text->source.next = text_next;
+	text->source.rest = text_rest;
 	text->source.close = text_close;
 	text->source.trace =
 		(struct trace){ .name = input->name, .format = "text", .unaccounted = true };

@@ -1,4 +1,5 @@
 #include "view/html/charts.h"
+#include "job/clock.h"
 
 enum { CHART_STEPS = 1000 };
 
@@ -68,6 +69,7 @@ void charts_add(struct charts *charts, const struct life *life)
 
 		if (!(chart->counts ? chart->counts(life, &extent) : life->start_seen))
 			continue;
+		extent = job_stretch(life->object.trace, extent);
 		plot->is_used = true;
 		if (chart->kind == CHART_BYTES)
 			add_level(charts, plot, extent, (double)life->object.len);

@@ -22,7 +22,7 @@ struct accused {
 };
 
 struct html {
-	const struct analysis *analysis;
+	const struct job *job;
 	struct stretch time;
 	uint64_t lives, told, told_for_findings;
 	struct quota bars, stories;
@@ -53,12 +53,12 @@ static void accuse(struct html *html, size_t finding, const struct object *objec
 		map_put(&html->accused_names, object->addr, 1, html);
 }
 
-struct html *html_new(const struct analysis *first, struct survey *survey)
+struct html *html_new(const struct job *first, struct survey *survey)
 {
 	struct html *html = xcalloc(1, sizeof(*html));
 
-	html->analysis = first;
-	html->time = analysis_input_totals(first).time;
+	html->job = first;
+	html->time = job_input_totals(first).time;
 	if (survey->lives)
 		html->time = (struct stretch){ min_u64(html->time.start, survey->time.start),
 					       max_u64(html->time.end, survey->time.end) };
@@ -74,7 +74,8 @@ struct html *html_new(const struct analysis *first, struct survey *survey)
 		const struct finding *finding = &first->findings.list.items[i];
 
 		for (size_t k = 0; k < finding->object_count; k++)
-			accuse(html, i, &finding->objects[k], k ? 0 : finding->time);
+			accuse(html, i, &finding->objects[k],
+			       k ? 0 : job_time(finding->trace, finding->time));
 	}
 	return html;
 }
@@ -113,7 +114,7 @@ static size_t track_of(struct html *html, const struct life *life)
 	struct buf name = { 0 };
 	size_t track = 0;
 
-	life_track_name(&name, life, html->analysis->origins.count > 1);
+	life_track_name(&name, life, html->job->origins.count > 1);
 	while (track < html->tracks.count &&
 	       strcmp(html->tracks.items[track], buf_string(&name)) != 0)
 		track++;
@@ -150,11 +151,11 @@ static void write_life(struct html *html, const struct life *life, const size_t 
 	json_uint(json, NULL, track_of(html, life));
 	json_array(json, NULL);
 	for (size_t i = 0; i < bar.count; i++) {
-		write_time(html, json, bar.phases[i].time.start);
+		write_time(html, json, job_time(object->trace, bar.phases[i].time.start));
 		json_uint(json, NULL, legend_find(&html->legend, bar.phases[i].kind));
 	}
 	json_array_end(json);
-	write_time(html, json, bar.phases[bar.count - 1].time.end);
+	write_time(html, json, job_time(object->trace, bar.phases[bar.count - 1].time.end));
 	write_hex_if(json, object->has & HAS_KEY, object->key);
 	write_hex_if(json, aliases.has_key, aliases.key);
 	write_hex_if(json, object->has & HAS_ADDR, object->addr);
@@ -178,7 +179,7 @@ static void write_life(struct html *html, const struct life *life, const size_t 
 static void take_life(void *context, const struct life *life)
 {
 	struct html *html = context;
-	struct stretch extent = life_extent(life);
+	struct stretch extent = job_stretch(life->object.trace, life_extent(life));
 	size_t findings[8], count = 0;
 	bool is_first_object = false;
 
@@ -226,7 +227,7 @@ static void add_gap(struct html *html, struct stretch gap)
 
 static void take_gap(void *context, const struct gap *gap)
 {
-	add_gap(context, (struct stretch){ gap->start, gap->end });
+	add_gap(context, job_stretch(gap->trace, (struct stretch){ gap->start, gap->end }));
 }
 
 struct observer html_observer(struct html *html)
@@ -236,11 +237,11 @@ struct observer html_observer(struct html *html)
 
 static void write_gaps(struct html *html, struct json *json)
 {
-	for (size_t i = 0; i < html->analysis->origins.count; i++) {
-		const struct loss *loss = &html->analysis->origins.items[i]->loss;
+	for (size_t i = 0; i < html->job->origins.count; i++) {
+		const struct origin *origin = html->job->origins.items[i];
 
-		for (size_t k = 0; k < loss->suspected.count; k++)
-			add_gap(html, loss->suspected.items[k]);
+		for (size_t k = 0; k < origin->loss.suspected.count; k++)
+			add_gap(html, job_stretch(origin->trace, origin->loss.suspected.items[k]));
 	}
 	json_array(json, "gaps");
 	for (size_t i = 0; i < html->gaps.count; i++) {
@@ -257,19 +258,26 @@ static void write_data(struct html *html, struct buf *out)
 	struct json json = { .out = out };
 	struct output verdict = output_in_memory(&(struct output){ .width = 100 });
 
-	report_verdict(&verdict, html->analysis);
+	report_verdict(&verdict, html->job);
 	json_object(&json, NULL);
 	json_string(&json, "version", RDMATRACE_VERSION);
 	json_span(&json, "verdict", buf_span(&verdict.buf));
-	report_json(&json, "report", html->analysis);
+	report_json(&json, "report", html->job);
 	json_fixed(&json, "start", html->time.start, 9);
 	json_fixed(&json, "length", elapsed(html->time.start, html->time.end), 3);
 	json_uint(&json, "lifeCount", html->lives);
 	json_uint(&json, "storyCount", html->told);
 	json_fixed(&json, "shortestDrawn", html->bars.least, 3);
 	charts_json(&json, &html->charts);
-	legend_json(&json, &html->legend, html->analysis->totals);
+	legend_json(&json, &html->legend, html->job->analysis.totals);
 	write_gaps(html, &json);
+	json_array(&json, "findingTimes");
+	for (size_t i = 0; i < html->job->findings.list.count; i++) {
+		const struct finding *finding = &html->job->findings.list.items[i];
+
+		write_time(html, &json, job_time(finding->trace, finding->time));
+	}
+	json_array_end(&json);
 	json_array(&json, "tracks");
 	for (size_t i = 0; i < html->tracks.count; i++)
 		json_string(&json, NULL, html->tracks.items[i]);
@@ -285,7 +293,7 @@ static void write_plain_report(const struct html *html, struct buf *out)
 {
 	struct output text = output_in_memory(&(struct output){ .width = 100 });
 
-	report_text(&text, html->analysis);
+	report_text(&text, html->job);
 	for (const char *at = buf_string(&text.buf); *at; at++)
 		*at == '<' || *at == '&' ? buf_adds(out, *at == '<' ? "&lt;" : "&amp;")
 					 : buf_addc(out, *at);

@@ -7,7 +7,7 @@
 struct html;
 
 /* `first` is the finished analysis of the first pass, and must outlive the page. */
-struct html *html_new(const struct analysis *first, struct survey *survey);
+struct html *html_new(const struct job *first, struct survey *survey);
 struct observer html_observer(struct html *html);
 
 /* Once the second pass is over. */

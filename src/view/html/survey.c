@@ -18,7 +18,7 @@ static void keep_longest(struct survey *survey)
 static void take_life(void *context, const struct life *life)
 {
 	struct survey *survey = context;
-	struct stretch extent = life_extent(life);
+	struct stretch extent = job_stretch(life->object.trace, life_extent(life));
 
 	if (!life->kind->phases)
 		return;

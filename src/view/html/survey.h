@@ -1,7 +1,7 @@
 /* The first of the page's two passes: how long a life must be to be drawn, or to be told. */
 #pragma once
 
-#include "model/core/origin.h"
+#include "job/job.h"
 
 enum { MAX_BARS = 10000, MAX_STORIES = 700 };
 

@@ -48,15 +48,17 @@ void explanation_take(struct explanation *explanation, const struct life *life)
 	if (explanation->question.has & HAS_ADDR)
 		story_locate(&story, life, explanation->question.addr);
 	*vector_push(&explanation->told) =
-		(struct told_life){ life->start_time, buf_string(&story.buf) };
+		(struct told_life){ life->object.trace, life->start_time, buf_string(&story.buf) };
 	*vector_push(&explanation->objects) = life->object;
 }
 
 static int compare_starts(const void *left, const void *right)
 {
 	const struct told_life *a = left, *b = right;
+	uint64_t first = job_time(a->trace, a->start_time),
+		 second = job_time(b->trace, b->start_time);
 
-	return a->start_time < b->start_time ? -1 : a->start_time > b->start_time;
+	return first < second ? -1 : first > second;
 }
 
 static bool concerns(const struct explanation *explanation, const struct finding *finding)
@@ -102,8 +104,7 @@ static bool write_entries(const struct explanation *explanation, struct output *
 	return any;
 }
 
-bool explanation_write(struct explanation *explanation, struct output *out,
-		       const struct analysis *analysis)
+bool explanation_write(struct explanation *explanation, struct output *out, const struct job *job)
 {
 	bool any = false;
 
@@ -112,7 +113,7 @@ bool explanation_write(struct explanation *explanation, struct output *out,
 			if (figure->ranking &&
 			    figure->ranking->explained_by & explanation->question.has)
 				any |= write_entries(explanation, out, figure->ranking,
-						     analysis->totals[id]);
+						     job->analysis.totals[id]);
 	if (explanation->told.count)
 		qsort(explanation->told.items, explanation->told.count, sizeof(struct told_life),
 		      compare_starts);
@@ -128,11 +129,11 @@ bool explanation_write(struct explanation *explanation, struct output *out,
 			  show_count(explanation->found - explanation->told.count).text);
 		page_newline(out);
 	}
-	for (size_t i = 0; i < analysis->findings.list.count; i++) {
-		const struct finding *finding = &analysis->findings.list.items[i];
+	for (size_t i = 0; i < job->findings.list.count; i++) {
+		const struct finding *finding = &job->findings.list.items[i];
 
 		if (concerns(explanation, finding) || (any && finding->rule == RULE_EVENTS_LOST)) {
-			report_finding(out, analysis, finding);
+			report_finding(out, job, finding);
 			any = true;
 		}
 	}

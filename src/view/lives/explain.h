@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/output.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 
 struct told_life {
+	const struct trace *trace;
 	uint64_t start_time;
 	char *story;
 };
@@ -21,6 +22,5 @@ struct explanation {
 void explanation_take(struct explanation *explanation, const struct life *life);
 
 /* False, with nothing written, if nothing fits the question. */
-bool explanation_write(struct explanation *explanation, struct output *out,
-		       const struct analysis *analysis);
+bool explanation_write(struct explanation *explanation, struct output *out, const struct job *job);
 void explanation_free(struct explanation *explanation);

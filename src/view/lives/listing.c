@@ -92,30 +92,39 @@ void listing_take(void *context, const struct life *life)
 	struct cell cells[MAX_COLUMNS];
 	size_t size = listing->set.count * sizeof(cells[0]);
 
-	life_cells(life, analysis_intern(listing->analysis, life_task_name(life)), cells);
-	*vector_push(&listing->rows) = memcpy(xmalloc(size), cells, size);
+	life_cells(life, analysis_intern(&listing->job->analysis, life_task_name(life)), cells);
+	*vector_push(&listing->rows) =
+		(struct listed){ life->object.trace, memcpy(xmalloc(size), cells, size) };
 }
 
-static int compare_cells(const struct cell *a, const struct cell *b)
+/* Times are shown as each recording has them, and ordered on the job's clock. */
+static int compare_cells(const struct listing *listing, const struct listed *a,
+			 const struct listed *b, size_t by)
 {
-	if (a->text && b->text)
-		return strcmp(a->text, b->text);
-	return a->number < b->number ? -1 : a->number > b->number;
+	uint64_t first = a->cells[by].number, second = b->cells[by].number;
+
+	if (a->cells[by].text && b->cells[by].text)
+		return strcmp(a->cells[by].text, b->cells[by].text);
+	if (listing->set.columns[by].type == CELL_TIME) {
+		first = job_time(a->trace, first);
+		second = job_time(b->trace, second);
+	}
+	return first < second ? -1 : first > second;
 }
 
 /* Unknown values come last either way, and ties go by the start, which is the first cell. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct listing *listing = context;
-	const struct cell *a = *(struct cell *const *)left, *b = *(struct cell *const *)right;
+	const struct listed *a = left, *b = right;
 	size_t by = listing->sort_column;
 
-	if (a[by].known != b[by].known)
-		return a[by].known ? -1 : 1;
+	if (a->cells[by].known != b->cells[by].known)
+		return a->cells[by].known ? -1 : 1;
 
-	int order = a[by].known ? compare_cells(&a[by], &b[by]) : 0;
+	int order = a->cells[by].known ? compare_cells(listing, a, b, by) : 0;
 
-	return order ? (listing->descending ? -order : order) : compare_cells(a, b);
+	return order ? (listing->descending ? -order : order) : compare_cells(listing, a, b, 0);
 }
 
 static void format_cell(struct buf *out, const struct column *column, const struct cell *cell,
@@ -160,12 +169,12 @@ static size_t column_width(const struct listing *listing, size_t rows, size_t in
 	size_t width = 0;
 
 	if (column->wide && index != listing->sort_column &&
-	    !(is_file && listing->analysis->origins.count > 1))
+	    !(is_file && listing->job->origins.count > 1))
 		return 0;
 	for (size_t row = 0; row < rows; row++) {
 		scratch->length = 0;
-		format_cell(scratch, column, &listing->rows.items[row][index], LISTING_TABLE);
-		if (listing->rows.items[row][index].known)
+		format_cell(scratch, column, &listing->rows.items[row].cells[index], LISTING_TABLE);
+		if (listing->rows.items[row].cells[index].known)
 			width = max_u64(width, shown_width(scratch));
 	}
 	return width || !rows ? max_u64(width, title_length(column)) : 0;
@@ -208,7 +217,7 @@ static void write_table(const struct listing *listing, struct output *out, size_
 		widths[i] = column_width(listing, rows, i, &scratch);
 	write_table_line(out, set, widths, NULL, &scratch);
 	for (size_t row = 0; row < rows; row++)
-		write_table_line(out, set, widths, listing->rows.items[row], &scratch);
+		write_table_line(out, set, widths, listing->rows.items[row].cells, &scratch);
 	buf_free(&scratch);
 }
 
@@ -243,7 +252,7 @@ void listing_write(struct listing *listing, struct output *out, enum listing_for
 	size_t rows = min_u64(listing->rows.count, listing->limit);
 
 	if (listing->rows.count)
-		qsort_r(listing->rows.items, listing->rows.count, sizeof(struct cell *),
+		qsort_r(listing->rows.items, listing->rows.count, sizeof(struct listed),
 			compare_rows, listing);
 	if (format == LISTING_TABLE) {
 		write_table(listing, out, rows);
@@ -253,12 +262,12 @@ void listing_write(struct listing *listing, struct output *out, enum listing_for
 		write_csv_line(out, set, NULL);
 	for (size_t row = 0; row < rows; row++)
 		(format == LISTING_CSV ? write_csv_line
-				       : write_json_line)(out, set, listing->rows.items[row]);
+				       : write_json_line)(out, set, listing->rows.items[row].cells);
 }
 
 void listing_free(struct listing *listing)
 {
 	for (size_t i = 0; i < listing->rows.count; i++)
-		free(listing->rows.items[i]);
+		free(listing->rows.items[i].cells);
 	free(listing->rows.items);
 }

@@ -2,13 +2,18 @@
 #pragma once
 
 #include "base/output.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 #include "view/lives/columns.h"
 
 enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
 
+struct listed {
+	const struct trace *trace;
+	struct cell *cells;
+};
+
 struct listing {
-	struct analysis *analysis;
+	struct job *job;
 	const struct life_class *kind;
 	struct column_set set;
 	bool live_only;
@@ -21,7 +26,7 @@ struct listing {
 	bool descending;
 	uint64_t limit;
 
-	VECTOR(struct cell *) rows;
+	VECTOR(struct listed) rows;
 	uint64_t partial_left_out;
 	uint64_t unknown_left_out; /* by live_only: their end cannot be seen */
 };

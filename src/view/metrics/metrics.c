@@ -123,14 +123,14 @@ static int compare_holders(const void *left, const void *right)
 }
 
 /* Returns how many holders got no series of their own. */
-static uint64_t gather(const struct metrics *metrics, const struct analysis *analysis,
-		       struct groups *devices, struct groups *processes)
+static uint64_t gather(const struct metrics *metrics, const struct job *job, struct groups *devices,
+		       struct groups *processes)
 {
 	VECTOR(struct ranked) all = { 0 };
 	const struct holder *holder;
 
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct origin *origin = analysis->origins.items[i];
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
 
 		map_for_each(holder, &origin->holders.dropped)
 			add_to_device(devices, holder);
@@ -279,14 +279,14 @@ static void write_findings(struct metrics *metrics, struct buf *out,
 	}
 }
 
-void metrics_write(struct metrics *metrics, struct buf *out, const struct analysis *analysis)
+void metrics_write(struct metrics *metrics, struct buf *out, const struct job *job)
 {
-	struct input_totals input = analysis_input_totals(analysis);
+	struct input_totals input = job_input_totals(job);
 	struct groups devices = { .prefix = "" }, processes = { .prefix = "process_" };
-	uint64_t left_out = gather(metrics, analysis, &devices, &processes), gaps = 0;
+	uint64_t left_out = gather(metrics, job, &devices, &processes), gaps = 0;
 
-	for (size_t i = 0; i < analysis->origins.count; i++)
-		gaps += analysis->origins.items[i]->loss.gaps;
+	for (size_t i = 0; i < job->origins.count; i++)
+		gaps += job->origins.items[i]->loss.gaps;
 	write_header(out, "", "build_info", NULL, "The version of rdmatrace.");
 	buf_adds(out, "rdmatrace_build_info{version=\"" RDMATRACE_VERSION "\"} 1\n");
 	write_single(out, "events_total", input.events, "Trace events read.");
@@ -294,7 +294,7 @@ void metrics_write(struct metrics *metrics, struct buf *out, const struct analys
 		     "Events that are known to be lost.");
 	write_single(out, "gaps_total", gaps,
 		     "Stretches in which events were lost, counted or not.");
-	write_findings(metrics, out, &analysis->findings);
+	write_findings(metrics, out, &job->findings);
 	write_groups(out, &devices);
 	write_groups(out, &processes);
 	write_limits(out, &processes);
@@ -303,7 +303,7 @@ void metrics_write(struct metrics *metrics, struct buf *out, const struct analys
 	for_each_model(id)
 		for_each_figure(figure, id)
 			if (figure->metric)
-				write_figure(out, figure, analysis->totals[id]);
+				write_figure(out, figure, job->analysis.totals[id]);
 	groups_free(&devices);
 	groups_free(&processes);
 }

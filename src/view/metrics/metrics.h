@@ -1,7 +1,7 @@
 /* The figures in Prometheus's text format. */
 #pragma once
 
-#include "model/core/origin.h"
+#include "job/job.h"
 
 /* What must outlast one scrape. Zeroed is ready, but for `max_processes`. */
 struct metrics {
@@ -10,5 +10,5 @@ struct metrics {
 	uint64_t findings[RULE_COUNT][LEVEL_NOTE + 1];
 };
 
-/* Call analysis_settle() first. */
-void metrics_write(struct metrics *metrics, struct buf *out, const struct analysis *analysis);
+/* Call job_settle() first. */
+void metrics_write(struct metrics *metrics, struct buf *out, const struct job *job);

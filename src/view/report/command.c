@@ -50,7 +50,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 	if (!finding->evidence.count)
 		return;
 	buf_adds(out, has_name ? "rdmatrace explain " : "rdmatrace print ");
-	add_file_argument(out, object->trace->name);
+	add_file_argument(out, (has_name ? object->trace : finding->trace)->name);
 	if (object->has & HAS_KEY)
 		buf_addf(out, " --key 0x%x", object->key);
 	else if (object->has & HAS_QPN)

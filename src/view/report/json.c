@@ -25,12 +25,12 @@ static void write_file(struct json *json, const struct origin *origin)
 	json_object_end(json);
 }
 
-static void write_verdict(struct json *json, const struct analysis *analysis)
+static void write_verdict(struct json *json, const struct job *job)
 {
-	const struct verdict *verdict = &analysis->verdict;
+	const struct verdict *verdict = &job->verdict;
 	struct output line = output_in_memory(&(struct output){ .width = 100 });
 
-	report_verdict_in_full(&line, analysis);
+	report_verdict_in_full(&line, job);
 	json_object(json, "verdict");
 	json_string(json, "result", result_name(verdict->result));
 	json_span(json, "message", (struct span){ line.buf.data, line.buf.length - 1 });
@@ -65,13 +65,13 @@ static void write_failure(struct json *json, const struct origin *origin, const 
 	json_object_end(json);
 }
 
-static void write_job(struct json *json, const struct analysis *analysis)
+static void write_job(struct json *json, const struct job *job)
 {
 	json_object(json, "job");
-	json_uint(json, "processes", analysis->verdict.processes);
+	json_uint(json, "processes", job->verdict.processes);
 	json_array(json, "ranks");
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct origin *origin = analysis->origins.items[i];
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
 		const struct fate *fate;
 
 		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at));)
@@ -81,9 +81,9 @@ static void write_job(struct json *json, const struct analysis *analysis)
 	json_object_end(json);
 }
 
-static void write_input(struct json *json, const struct analysis *analysis)
+static void write_input(struct json *json, const struct job *job)
 {
-	struct input_totals totals = analysis_input_totals(analysis);
+	struct input_totals totals = job_input_totals(job);
 
 	json_object(json, "input");
 	json_uint(json, "events", totals.events);
@@ -101,6 +101,8 @@ static void write_finding(struct json *json, const struct finding *finding,
 	json_string(json, "level", level_name(finding->level));
 	json_uint(json, "count", finding->count);
 	json_seconds(json, "time", finding->time);
+	if (finding->trace != finding->objects[0].trace)
+		json_string(json, "time_in", finding->trace->name);
 	json_string(json, "message", finding->message);
 	json_string(json, "advice", finding->advice);
 	json_object(json, "object");
@@ -125,22 +127,22 @@ static void write_finding(struct json *json, const struct finding *finding,
 	json_object_end(json);
 }
 
-void report_json(struct json *json, const char *key, const struct analysis *analysis)
+void report_json(struct json *json, const char *key, const struct job *job)
 {
 	json_object(json, key);
 	json_uint(json, "schema", 1);
-	write_verdict(json, analysis);
-	write_job(json, analysis);
-	write_input(json, analysis);
-	json_totals(json, analysis->totals);
+	write_verdict(json, job);
+	write_job(json, job);
+	write_input(json, job);
+	json_totals(json, job->analysis.totals);
 	json_array(json, "findings");
-	for (size_t i = 0; i < analysis->findings.list.count; i++)
-		write_finding(json, &analysis->findings.list.items[i], &analysis->settings);
+	for (size_t i = 0; i < job->findings.list.count; i++)
+		write_finding(json, &job->findings.list.items[i], &job->analysis.settings);
 	json_array_end(json);
-	json_timing(json, analysis->totals);
+	json_timing(json, job->analysis.totals);
 	json_array(json, "files");
-	for (size_t i = 0; i < analysis->origins.count; i++)
-		write_file(json, analysis->origins.items[i]);
+	for (size_t i = 0; i < job->origins.count; i++)
+		write_file(json, job->origins.items[i]);
 	json_array_end(json);
 	json_object_end(json);
 }

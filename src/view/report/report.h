@@ -3,17 +3,16 @@
 
 #include "base/json.h"
 #include "base/output.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 
-void report_text(struct output *out, const struct analysis *analysis);
+void report_text(struct output *out, const struct job *job);
 
 /* The parts of report_text(), in its order. */
-void report_verdict_in_full(struct output *out, const struct analysis *analysis);
-void report_advice(struct output *out, const struct analysis *analysis); /* if it is inconclusive */
-void report_finding(struct output *out, const struct analysis *analysis,
-		    const struct finding *finding);
+void report_verdict_in_full(struct output *out, const struct job *job);
+void report_advice(struct output *out, const struct job *job); /* if it is inconclusive */
+void report_finding(struct output *out, const struct job *job, const struct finding *finding);
 
 /* One short line: without what was checked and not seen, or a program's good end. */
-void report_verdict(struct output *out, const struct analysis *analysis);
+void report_verdict(struct output *out, const struct job *job);
 
-void report_json(struct json *json, const char *key, const struct analysis *analysis);
+void report_json(struct json *json, const char *key, const struct job *job);

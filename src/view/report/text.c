@@ -39,8 +39,7 @@ static void name_other_objects(struct output *out, const struct finding *finding
 	buf_free(&one);
 }
 
-void report_finding(struct output *out, const struct analysis *analysis,
-		    const struct finding *finding)
+void report_finding(struct output *out, const struct job *job, const struct finding *finding)
 {
 	page_newline(out);
 	page_text(out, level_style(finding->level), "%s: ", level_name(finding->level));
@@ -49,8 +48,8 @@ void report_finding(struct output *out, const struct analysis *analysis,
 		page_text(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
 	if (finding->evidence.count)
 		page_text(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
-	if (analysis->origins.count > 1)
-		page_text(out, STYLE_PLAIN, " in %s", finding->objects[0].trace->name);
+	if (job->origins.count > 1)
+		page_text(out, STYLE_PLAIN, " in %s", finding->trace->name);
 	page_newline(out);
 	page_prose(out, 2, "", finding->message);
 	page_evidence(out, 4, &finding->evidence);
@@ -74,15 +73,15 @@ static void show_command(struct output *out, const struct finding *finding,
 }
 
 /* A model with nothing to say takes no room. */
-static void show_summary(struct output *out, const struct analysis *analysis)
+static void show_summary(struct output *out, const struct job *job)
 {
-	bool lost = analysis_input_totals(analysis).lost;
+	bool lost = job_input_totals(job).lost;
 
 	for_each_model(id) {
 		struct rows rows = { 0 };
 
 		if (models[id]->summarise)
-			models[id]->summarise(analysis->totals[id], lost, &rows);
+			models[id]->summarise(job->analysis.totals[id], lost, &rows);
 		if (rows.list.count)
 			page_heading(out, models[id]->heading);
 		page_rows(out, &rows);
@@ -90,15 +89,15 @@ static void show_summary(struct output *out, const struct analysis *analysis)
 	}
 }
 
-void report_text(struct output *out, const struct analysis *analysis)
+void report_text(struct output *out, const struct job *job)
 {
-	report_verdict_in_full(out, analysis);
-	for (size_t i = 0; i < analysis->origins.count; i++)
-		describe_input(out, analysis->origins.items[i]->trace);
-	report_advice(out, analysis);
-	for (size_t i = 0; i < analysis->findings.list.count; i++) {
-		report_finding(out, analysis, &analysis->findings.list.items[i]);
-		show_command(out, &analysis->findings.list.items[i], &analysis->settings);
+	report_verdict_in_full(out, job);
+	for (size_t i = 0; i < job->origins.count; i++)
+		describe_input(out, job->origins.items[i]->trace);
+	report_advice(out, job);
+	for (size_t i = 0; i < job->findings.list.count; i++) {
+		report_finding(out, job, &job->findings.list.items[i]);
+		show_command(out, &job->findings.list.items[i], &job->analysis.settings);
 	}
-	show_summary(out, analysis);
+	show_summary(out, job);
 }

@@ -3,11 +3,11 @@
 #include "view/report/report.h"
 #include "view/text.h"
 
-static void show_result(struct output *out, const struct analysis *analysis)
+static void show_result(struct output *out, const struct job *job)
 {
-	const uint64_t *counts = analysis->findings.at_level;
-	const struct verdict *verdict = &analysis->verdict;
-	bool has_events = analysis_input_totals(analysis).rdma_events;
+	const uint64_t *counts = job->findings.at_level;
+	const struct verdict *verdict = &job->verdict;
+	bool has_events = job_input_totals(job).rdma_events;
 
 	if (verdict->result == RESULT_FAULTS)
 		page_text(out, STYLE_ERROR, "Faults found");
@@ -34,13 +34,13 @@ static void show_result(struct output *out, const struct analysis *analysis)
 			  level_name(level), plural(counts[level]));
 		joint = ", ";
 	}
-	page_text(out, STYLE_PLAIN, "%s.", analysis->findings.list.count ? ")" : "");
+	page_text(out, STYLE_PLAIN, "%s.", job->findings.list.count ? ")" : "");
 }
 
 static void describe_failure(struct buf *out, const struct origin *origin, const struct fate *fate)
 {
 	const struct program *program = &origin->program;
-	bool is_alone = origin->analysis->origins.count == 1;
+	bool is_alone = !origin->analysis->has_several_recordings;
 
 	if (is_alone && fate == &program->command_fate)
 		buf_adds(out, " The program ");
@@ -52,19 +52,19 @@ static void describe_failure(struct buf *out, const struct origin *origin, const
 }
 
 /* Names one: the command if it failed, and among files the earliest. */
-static void describe_failures(struct buf *out, const struct analysis *analysis)
+static void describe_failures(struct buf *out, const struct job *job)
 {
 	const struct origin *first_origin = NULL;
 	const struct fate *first = NULL, *fate;
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct origin *origin = analysis->origins.items[i];
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
 
 		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at)); count++) {
 			if (first && (origin == first_origin ||
-				      origin_time_for(first_origin, origin, fate->dead_by) >=
-					      first->dead_by))
+				      job_time(origin->trace, fate->dead_by) >=
+					      job_time(first_origin->trace, first->dead_by)))
 				continue;
 			first = fate;
 			first_origin = origin;
@@ -79,12 +79,12 @@ static void describe_failures(struct buf *out, const struct analysis *analysis)
 	buf_addc(out, '.');
 }
 
-static void describe_commands(struct buf *out, const struct analysis *analysis, bool with_success)
+static void describe_commands(struct buf *out, const struct job *job, bool with_success)
 {
 	uint64_t commands = 0, running = 0, failed = 0;
 
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct program *program = &analysis->origins.items[i]->program;
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct program *program = &job->origins.items[i]->program;
 
 		commands += program->command != NULL;
 		running += program->command && !program->command_has_ended;
@@ -134,35 +134,35 @@ static void describe_unseen(struct buf *out, const struct verdict *verdict)
 	buf_addc(out, '.');
 }
 
-static void show_verdict(struct output *out, const struct analysis *analysis, bool in_full)
+static void show_verdict(struct output *out, const struct job *job, bool in_full)
 {
 	struct buf rest = { 0 };
 
-	show_result(out, analysis);
-	describe_failures(&rest, analysis);
-	describe_commands(&rest, analysis, in_full);
+	show_result(out, job);
+	describe_failures(&rest, job);
+	describe_commands(&rest, job, in_full);
 	if (in_full) {
-		describe_checked(&rest, &analysis->verdict);
-		describe_unseen(&rest, &analysis->verdict);
+		describe_checked(&rest, &job->verdict);
+		describe_unseen(&rest, &job->verdict);
 	}
 	page_text(out, STYLE_PLAIN, "%s", buf_string(&rest));
 	page_newline(out);
 	buf_free(&rest);
 }
 
-void report_verdict(struct output *out, const struct analysis *analysis)
+void report_verdict(struct output *out, const struct job *job)
 {
-	show_verdict(out, analysis, false);
+	show_verdict(out, job, false);
 }
 
-void report_verdict_in_full(struct output *out, const struct analysis *analysis)
+void report_verdict_in_full(struct output *out, const struct job *job)
 {
-	show_verdict(out, analysis, true);
+	show_verdict(out, job, true);
 }
 
-void report_advice(struct output *out, const struct analysis *analysis)
+void report_advice(struct output *out, const struct job *job)
 {
-	const char *advice = verdict_advice(&analysis->verdict);
+	const char *advice = verdict_advice(&job->verdict);
 
 	if (advice)
 		page_prose(out, 0, "Next: ", advice);

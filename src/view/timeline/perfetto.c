@@ -26,7 +26,8 @@ struct spot {
 
 static uint64_t microseconds(const struct perfetto *perfetto, uint64_t time)
 {
-	return min_u64(max_u64(time, perfetto->window.start), perfetto->window.end) / NS_PER_US;
+	time = min_u64(max_u64(time, perfetto->window.start), perfetto->window.end);
+	return job_time(perfetto->trace, time) / NS_PER_US;
 }
 
 static bool in_window(const struct perfetto *perfetto, struct stretch time)
@@ -156,7 +157,7 @@ static void write_life_slice(struct perfetto *perfetto, const struct life *life,
 					spot, life_extent(life));
 
 	column_set_init(&set, life->kind);
-	life_cells(life, analysis_intern(perfetto->analysis, life_task_name(life)), cells);
+	life_cells(life, analysis_intern(&perfetto->job->analysis, life_task_name(life)), cells);
 	json_object(json, "args");
 	for (size_t i = 0; i < set.count; i++)
 		if (cells[i].known)
@@ -175,8 +176,9 @@ static void take_life(void *context, const struct life *life)
 	if (!life->kind->phases || !in_window(perfetto, extent) ||
 	    !(life->start_seen || perfetto->with_partial))
 		return;
+	perfetto->trace = life->object.trace;
 	perfetto->name.length = 0;
-	life_track_name(&perfetto->name, life, perfetto->analysis->origins.count > 1);
+	life_track_name(&perfetto->name, life, perfetto->job->analysis.has_several_recordings);
 
 	struct track *track = find_track(perfetto, buf_string(&perfetto->name));
 	struct spot spot = take_lane(perfetto, track, extent);
@@ -200,6 +202,7 @@ static void take_gap(void *context, const struct gap *gap)
 	struct perfetto *perfetto = context;
 	struct stretch time = { max_u64(gap->start, gap->trace->first_time), gap->end };
 
+	perfetto->trace = gap->trace;
 	time.end = max_u64(time.start, time.end == UINT64_MAX ? gap->trace->last_time : time.end);
 	if (!in_window(perfetto, time))
 		return;
@@ -211,7 +214,12 @@ static void take_gap(void *context, const struct gap *gap)
 
 static void write_counter(struct perfetto *perfetto, enum model_id which, uint64_t time)
 {
-	uint32_t id = find_track(perfetto, "Totals")->id;
+	perfetto->name.length = 0;
+	buf_adds(&perfetto->name, "Totals");
+	if (perfetto->job->analysis.has_several_recordings)
+		buf_addf(&perfetto->name, " in %s", perfetto->trace->name);
+
+	uint32_t id = find_track(perfetto, buf_string(&perfetto->name))->id;
 	struct json *json = begin_event(perfetto, "C", "counter", models[which]->gauge->name,
 					(struct spot){ id, id }, time);
 
@@ -227,6 +235,11 @@ static void take_levels(void *context, const struct origin *origin)
 	uint64_t time = origin->now;
 	bool inside = in_window(perfetto, (struct stretch){ time, time });
 
+	if (perfetto->levels_of != origin->trace) {
+		memset(perfetto->levels, 0, sizeof(perfetto->levels));
+		perfetto->has_levels = false;
+	}
+	perfetto->trace = perfetto->levels_of = origin->trace;
 	for_each_model(id) {
 		/* What was already held when the window opened. */
 		if (!perfetto->has_levels && time >= perfetto->window.start && perfetto->levels[id])
@@ -258,7 +271,7 @@ void perfetto_begin(struct perfetto *perfetto)
 
 void perfetto_end(struct perfetto *perfetto)
 {
-	const struct findings *findings = &perfetto->analysis->findings;
+	const struct findings *findings = &perfetto->job->findings;
 
 	for (size_t i = 0; i < findings->list.count; i++) {
 		const struct finding *finding = &findings->list.items[i];
@@ -267,6 +280,7 @@ void perfetto_end(struct perfetto *perfetto)
 		if (finding->evidence.count &&
 		    !in_window(perfetto, (struct stretch){ finding->time, finding->time }))
 			continue;
+		perfetto->trace = finding->trace;
 
 		uint32_t id = find_track(perfetto, "Findings")->id;
 		struct json *json =

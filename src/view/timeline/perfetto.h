@@ -3,20 +3,22 @@
 
 #include "base/json.h"
 #include "base/output.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 
 struct perfetto {
 	struct output *out;
-	struct analysis *analysis;
+	struct job *job;
 	struct stretch window;
 	bool with_partial; /* lives whose start is not in the trace */
 
 	struct json json;
+	const struct trace *trace; /* whose times are in hand; the window is in those */
 	struct map tracks;
 	uint32_t last_id; /* of a process or thread */
 	uint64_t flows;
 	uint64_t slices;
 	uint64_t levels[MODEL_COUNT]; /* of the counters, as last written */
+	const struct trace *levels_of;
 	bool has_levels;
 	struct buf name;
 };

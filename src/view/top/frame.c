@@ -185,10 +185,10 @@ static void count_new(struct top_frame *frame, const struct top_frame *before)
 
 void top_frame_take_findings(struct top_frame *frame)
 {
-	const struct findings *findings = &frame->analysis->findings;
+	const struct findings *findings = &frame->job->findings;
 
 	frame->findings.count = 0;
-	frame->totals = analysis_input_totals(frame->analysis);
+	frame->totals = job_input_totals(frame->job);
 	if (top_frame_awaits_events(frame))
 		return;
 	for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++)
@@ -205,9 +205,9 @@ void top_frame_sample(struct top_frame *frame, uint64_t time, uint64_t interval)
 	memset(&frame->findings, 0, sizeof(frame->findings));
 	frame->time = time;
 	frame->interval = interval;
-	frame->totals = analysis_input_totals(frame->analysis);
-	for (size_t i = 0; i < frame->analysis->origins.count; i++)
-		copy_holders(frame, frame->analysis->origins.items[i]);
+	frame->totals = job_input_totals(frame->job);
+	for (size_t i = 0; i < frame->job->origins.count; i++)
+		copy_holders(frame, frame->job->origins.items[i]);
 	sort_by_identity(frame);
 	sort_by_identity(&before);
 	add_up_processes(frame);

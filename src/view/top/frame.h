@@ -1,7 +1,7 @@
 /* One moment of `top`: a copy of each holder's figures, with rates since the moment before. */
 #pragma once
 
-#include "model/core/origin.h"
+#include "job/job.h"
 
 enum top_column {
 	TOP_PID,
@@ -35,7 +35,7 @@ struct top_row {
 };
 
 struct top_frame {
-	const struct analysis *analysis;
+	const struct job *job;
 	bool is_replay;
 	bool is_last;
 	uint64_t time;	   /* on the trace's clock; live, since the start */

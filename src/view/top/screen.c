@@ -176,8 +176,7 @@ static void write_page(struct top_screen *screen)
 		page_heading(out, screen->is_on_findings ? "This finding no longer stands."
 							 : "It holds nothing, and was dropped.");
 	else if (screen->is_on_findings)
-		report_finding(out, frame->analysis,
-			       frame->findings.items[screen->findings.cursor]);
+		report_finding(out, frame->job, frame->findings.items[screen->findings.cursor]);
 	else
 		top_write_detail(out, frame, &frame->rows.items[screen->rows.cursor]);
 }

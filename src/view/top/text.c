@@ -183,7 +183,7 @@ void top_write_verdict(struct output *out, const struct top_frame *frame)
 	if (top_frame_awaits_events(frame))
 		page_prose(out, 0, "", "No RDMA events yet.");
 	else
-		report_verdict(out, frame->analysis);
+		report_verdict(out, frame->job);
 }
 
 void top_write_finding(struct output *out, const struct finding *finding)
@@ -275,7 +275,7 @@ void top_write_detail(struct output *out, const struct top_frame *frame, const s
 			continue;
 		if (!shown++ && row->holder.pid < 0)
 			page_heading(out, "Findings here that belong to no process");
-		report_finding(out, frame->analysis, frame->findings.items[i]);
+		report_finding(out, frame->job, frame->findings.items[i]);
 	}
 	if (!shown)
 		page_heading(out, "No finding names it.");

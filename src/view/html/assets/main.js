@@ -21,7 +21,7 @@ function choose(life) {
 }
 
 function goToFinding(index) {
-  const time = (data.report.findings[index].time - data.start) * 1e6;
+  const time = data.findingTimes[index];
   const distance = (life) => Math.max(life.start - time, time - life.end, 0) + (life.story ? 0 : view.whole);
   const own = lives.filter((life) => life.findings.includes(index)).sort((a, b) => distance(a) - distance(b));
 

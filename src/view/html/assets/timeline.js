@@ -106,9 +106,9 @@ const timeline = {
   },
 
   drawMarks(pen, colour) {
-    for (const finding of data.report.findings.filter((each) => each.evidence.length).reverse()) {
-      const x = this.x((finding.time - data.start) * 1e6);
-      if (x < -5 || x > this.width + 5) continue;
+    for (const [index, finding] of [...data.report.findings.entries()].reverse()) {
+      const x = this.x(data.findingTimes[index]);
+      if (!finding.evidence.length || x < -5 || x > this.width + 5) continue;
       /* At an edge the mark leans inwards, so that all of it shows. */
       const left = Math.min(Math.max(x - 5, 0), this.width - 10);
       pen.fillStyle = colour(`--${finding.level}`);

@@ -1,4 +1,4 @@
-#include "model/qp/request_peer.h"
+#include "job/request/far_end.h"
 
 #include "base/units.h"
 #include "model/core/origin.h"
@@ -13,17 +13,11 @@ static const uint64_t POLLED_WITHIN = 100 * NS_PER_MS;
 /* A process that ends this soon after a failure of its own is taken to have ended of that. */
 static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
 
-static struct endpoint *peer_of(const struct request *request)
-{
-	return request->endpoint ? endpoint_peer(request->endpoint) : NULL;
-}
-
 /*
  * Whether a peer that was there at `time` cannot be the cause. A time-out needs all its tries
  * unanswered, so it is enough to have lived through half of them.
  */
-static bool outlived(const struct origin *origin, const struct request *request,
-		     const struct endpoint *peer, uint64_t time)
+static bool outlived(const struct request *request, uint64_t time)
 {
 	const struct qp_setup *setup = &request->endpoint->setup;
 	uint64_t tries = request->fact.status == WC_RETRY_EXCEEDED
@@ -31,22 +25,20 @@ static bool outlived(const struct origin *origin, const struct request *request,
 				 : 0;
 	uint64_t halfway = max_u64(request->fact.posted, elapsed(tries / 2, request->time));
 
-	return time >
-	       origin_time_for(peer->origin, origin, halfway) + origins_skew(origin, peer->origin);
+	return time > their_time(request->peer.clock, halfway) + request->peer.clock.skew;
 }
 
 enum order { DIED_BEFORE, DIED_ABOUT_THEN, DIED_LATER };
 
-static enum order order_of_death(const struct origin *origin, const struct request *request,
-				 const struct endpoint *peer)
+static enum order order_of_death(const struct request *request, const struct endpoint *peer)
 {
 	const struct fate *fate = peer->ended_with;
-	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
-	uint64_t skew = origins_skew(origin, peer->origin);
+	uint64_t failed = their_time(request->peer.clock, request->time);
+	uint64_t skew = request->peer.clock.skew;
 	uint64_t alive =
 		fate->alive_until ? fate->alive_until : elapsed(STAMPED_WITHIN, fate->dead_by);
 
-	if (outlived(origin, request, peer, alive))
+	if (outlived(request, alive))
 		return DIED_LATER;
 	if (fate->dead_by + skew <= failed)
 		return DIED_BEFORE;
@@ -64,40 +56,38 @@ static void describe_process(struct buf *out, const struct origin *origin,
 }
 
 /* A living peer sends these too, so it must have been dying by when the answer can have come. */
-static bool may_have_answered(const struct origin *origin, const struct request *request,
-			      const struct endpoint *peer)
+static bool may_have_answered(const struct request *request, const struct endpoint *peer)
 {
 	const struct request_fact *fact = &request->fact;
 	uint64_t pending =
 		max_u64(fact->posted ? fact->posted : request->time, fact->pending_until);
 
-	return peer->ended_with->dead_by >
-	       origin_time_for(peer->origin, origin, pending) + POLLED_WITHIN;
+	return peer->ended_with->dead_by > their_time(request->peer.clock, pending) + POLLED_WITHIN;
 }
 
 bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound)
 {
 	const struct request_fact *fact = &request->fact;
-	const struct endpoint *peer = peer_of(request);
+	const struct endpoint *peer = request->peer.qp;
 
 	if (!peer || !peer->ended_with || peer->stopped_at || peer->failed)
 		return false;
 
 	const struct fate *fate = peer->ended_with;
-	enum order order = order_of_death(origin, request, peer);
+	enum order order = order_of_death(request, peer);
 	/* A dying process loses its regions before its QPs, so a sound key is refused at once. */
 	bool was_dying = order == DIED_ABOUT_THEN && key_is_sound && fate->alive_until &&
-			 !origins_skew(origin, peer->origin);
+			 !request->peer.clock.skew;
 
 	if ((order != DIED_BEFORE && !was_dying) ||
 	    (fact->status != WC_RETRY_EXCEEDED && !key_is_sound &&
-	     may_have_answered(origin, request, peer)))
+	     may_have_answered(request, peer)))
 		return false;
 	/* That failure has the finding, and this is its echo. */
 	if (fate->failed_at && elapsed(fate->failed_at, fate->dead_by) < ENDS_WITHIN)
 		return true;
 
-	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
+	uint64_t failed = their_time(request->peer.clock, request->time);
 	struct evidence evidence = { 0 };
 	struct buf text = { 0 };
 
@@ -117,7 +107,7 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 	claim(peer->origin,
 	      &(struct claim){ .rule = RULE_PROCESS_DIED,
 			       .cause = "peer",
-			       .fold = (uint32_t)fate->pid,
+			       .blame = (uint32_t)fate->pid,
 			       .time = min_u64(fate->dead_by, failed),
 			       .object = &(struct object){ .has = HAS_PID | HAS_QPN,
 							   .pid = fate->pid,
@@ -137,16 +127,16 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
 				      const struct request *request)
 {
-	const struct endpoint *peer = peer_of(request);
+	const struct endpoint *peer = request->peer.qp;
 
 	if (!peer)
 		return NULL;
 
 	uint64_t closed = peer->stopped_at ? peer->stopped_at : peer->destroyed_at;
-	uint64_t failed = origin_time_for(peer->origin, origin, request->time);
+	uint64_t failed = their_time(request->peer.clock, request->time);
 
 	if (peer->ended_with && !peer->stopped_at) {
-		enum order order = order_of_death(origin, request, peer);
+		enum order order = order_of_death(request, peer);
 
 		if (order == DIED_LATER)
 			return NULL;
@@ -161,20 +151,23 @@ const char *request_describe_peer_end(struct buf *out, const struct origin *orig
 		return "Find out from that process's own output why it ended. If it ended first, "
 		       "this failure is only an effect.";
 	}
-	if (!closed || closed + origins_skew(origin, peer->origin) >= failed ||
-	    outlived(origin, request, peer, closed))
+	if (!closed || closed + request->peer.clock.skew >= failed || outlived(request, closed))
 		return NULL;
 	buf_addf(out, " The peer's QP had been %s %s before.",
 		 peer->stopped_at ? "stopped" : "destroyed", show_duration(failed - closed).text);
 	return "Keep the peer's QP until the requests to it have completed, or stop sending first.";
 }
 
-static const struct port_outage *
-find_outage(const struct origin *origin, const struct request *request, const struct endpoint *end)
+static const struct port_outage *find_outage(const struct request *request, const struct peer *side)
 {
+	const struct endpoint *end = side->qp;
+
+	if (!end)
+		return NULL;
+
 	const struct request_state *model = request_in(end->origin);
-	uint64_t failed = origin_time_for(end->origin, origin, request->time);
-	uint64_t posted = origin_time_for(end->origin, origin, request->fact.posted);
+	uint64_t failed = their_time(side->clock, request->time);
+	uint64_t posted = their_time(side->clock, request->fact.posted);
 
 	for (size_t i = model->outages.count; i--;) {
 		const struct port_outage *outage = &model->outages.items[i];
@@ -188,20 +181,21 @@ find_outage(const struct origin *origin, const struct request *request, const st
 	return NULL;
 }
 
-const char *request_describe_outage(struct buf *out, const struct origin *origin,
-				    const struct request *request, struct evidence *evidence)
+bool request_lost_own_port(const struct request *request)
 {
-	const struct endpoint *const ends[] = { request->endpoint, peer_of(request) };
+	return find_outage(request, &(struct peer){ .qp = request->endpoint });
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		const struct port_outage *outage =
-			ends[i] ? find_outage(origin, request, ends[i]) : NULL;
+const char *request_describe_outage(struct buf *out, const struct request *request,
+				    struct evidence *evidence)
+{
+	const struct port_outage *own =
+		find_outage(request, &(struct peer){ .qp = request->endpoint });
+	const struct port_outage *outage = own ? own : find_outage(request, &request->peer);
 
-		if (!outage)
-			continue;
-		buf_addf(out, " %s port had gone down.", i ? "The peer's" : "That");
-		evidence_append(evidence, &outage->evidence);
-		return "Look at that link: its cable, its switch port, and dmesg at this time.";
-	}
-	return NULL;
+	if (!outage)
+		return NULL;
+	buf_addf(out, " %s port had gone down.", own ? "That" : "The peer's");
+	evidence_append(evidence, &outage->evidence);
+	return "Look at that link: its cable, its switch port, and dmesg at this time.";
 }

@@ -1,6 +1,6 @@
-#include "model/core/verdict.h"
+#include "job/verdict.h"
 
-#include "model/core/origin.h"
+#include "job/job.h"
 #include "model/region/region.h"
 
 enum { MAX_UNSEEN = 64 };
@@ -22,16 +22,16 @@ static struct span first_sentence(const char *text)
 	return (struct span){ text, length - (!end && length && text[length - 1] == '.') };
 }
 
-void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysis)
+void verdict_list_unseen(struct verdict *verdict, const struct job *job)
 {
-	for (size_t i = 0; i < analysis->findings.list.count; i++) {
-		const struct finding *finding = &analysis->findings.list.items[i];
+	for (size_t i = 0; i < job->findings.list.count; i++) {
+		const struct finding *finding = &job->findings.list.items[i];
 
 		if (finding->rule == RULE_NOT_VISIBLE || finding->rule == RULE_EVENTS_LOST)
 			add_unseen(verdict, first_sentence(finding->message));
 	}
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct origin *origin = analysis->origins.items[i];
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
 
 		if (origin_is_of_program(origin) && !origin->program.command)
 			add_unseen(verdict,
@@ -64,14 +64,14 @@ static void add_checked(struct verdict *verdict, struct checked checked)
 	*vector_push(&verdict->checked) = checked;
 }
 
-static void list_checked(struct verdict *verdict, const struct analysis *analysis)
+static void list_checked(struct verdict *verdict, const struct job *job)
 {
-	const struct region_totals *totals = analysis->totals[MODEL_region];
+	const struct region_totals *totals = job->analysis.totals[MODEL_region];
 	uint64_t regions = totals->uses + totals->begun_earlier, qps = 0, requests = 0;
 	bool counts_requests = false; /* only `run` does */
 
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		const struct origin *origin = analysis->origins.items[i];
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
 		const struct program *program = &origin->program;
 
 		if (origin_is_of_program(origin))
@@ -93,25 +93,25 @@ static void list_checked(struct verdict *verdict, const struct analysis *analysi
 		add_checked(verdict, (struct checked){ "requests", "request", requests, true });
 	for_each_model(id)
 		for_each_figure(figure, id)
-			if (figure->checked && figure_value(figure, analysis->totals[id]))
+			if (figure->checked && figure_value(figure, job->analysis.totals[id]))
 				add_checked(verdict,
 					    (struct checked){
 						    NULL, figure->checked,
-						    figure_value(figure, analysis->totals[id]),
+						    figure_value(figure, job->analysis.totals[id]),
 						    true });
 }
 
-void verdict_decide(struct verdict *verdict, const struct analysis *analysis)
+void verdict_decide(struct verdict *verdict, const struct job *job)
 {
-	list_checked(verdict, analysis);
-	for (size_t i = 0; i < analysis->origins.count; i++) {
-		enum reservation doubt = doubt_about(analysis->origins.items[i]);
+	list_checked(verdict, job);
+	for (size_t i = 0; i < job->origins.count; i++) {
+		enum reservation doubt = doubt_about(job->origins.items[i]);
 
 		verdict->doubt = doubt > verdict->doubt ? doubt : verdict->doubt;
 	}
-	verdict->result = analysis->findings.at_level[LEVEL_ERROR] ? RESULT_FAULTS
-			  : verdict->doubt			   ? RESULT_INCONCLUSIVE
-								   : RESULT_CLEAN;
+	verdict->result = job->findings.at_level[LEVEL_ERROR] ? RESULT_FAULTS
+			  : verdict->doubt		      ? RESULT_INCONCLUSIVE
+							      : RESULT_CLEAN;
 }
 
 const char *result_name(enum result result)

@@ -1,4 +1,4 @@
-#include "model/qp/request_keys.h"
+#include "model/qp/keys.h"
 
 #include <inttypes.h>
 
@@ -17,6 +17,8 @@ struct side {
 	const struct endpoint
 		*endpoint; /* that owns the memory; may be NULL if it is the request's own */
 	struct origin *owner;
+	const struct owned_state *regions; /* the owner's */
+	uint64_t skew;
 	struct owned *region;
 	const struct owned *successor; /* has the key by now, and is not what was meant; or NULL */
 	uint64_t posted, completed;    /* on the owner's clock */
@@ -30,10 +32,21 @@ struct object request_object(const struct request *request)
 				.device = request->fact.device };
 }
 
+bool request_needs_remote_key(const struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+
+	return fact->posted && fact->operation->remote_access &&
+	       (fact->reason == REQUEST_SUSPECT || fact->status == WC_REMOTE_ACCESS ||
+		fact->status == WC_REMOTE_INVALID);
+}
+
 static enum key_verdict find_side(struct origin *origin, const struct request *request,
 				  enum key_use use, struct side *side)
 {
 	const struct request_fact *fact = &request->fact;
+	const struct peer *far =
+		use == KEY_LOCAL ? &(struct peer){ .regions = origin } : &request->peer;
 
 	if (use == KEY_LOCAL)
 		*side = (struct side){ .key = fact->lkey,
@@ -42,13 +55,12 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 				       .access = fact->operation->local_access,
 				       .endpoint = request->endpoint };
 	else
-		*side = (struct side){
-			.key = fact->rkey,
-			.address = fact->remote_address,
-			.length = fact->operation->remote_access ? fact->total_length : 0,
-			.access = fact->operation->remote_access,
-			.endpoint = request->endpoint ? endpoint_peer(request->endpoint) : NULL
-		};
+		*side = (struct side){ .key = fact->rkey,
+				       .address = fact->remote_address,
+				       .length = fact->operation->remote_access ? fact->total_length
+										: 0,
+				       .access = fact->operation->remote_access,
+				       .endpoint = request->peer.qp };
 	if (!fact->posted || !side->length ||
 	    (use == KEY_LOCAL && owned_is_null_key(owned_in(origin), fact->device, fact->lkey)))
 		return KEY_NOT_USED;
@@ -58,9 +70,11 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	side->request = request;
 	side->use = use;
 	side->owner = use == KEY_LOCAL ? origin : side->endpoint->origin;
-	side->posted = origin_time_for(side->owner, origin, fact->posted);
-	side->completed = origin_time_for(side->owner, origin, request->time);
-	side->region = owned_find(owned_in(side->owner),
+	side->regions = owned_in(far->regions);
+	side->skew = far->clock.skew;
+	side->posted = their_time(far->clock, fact->posted);
+	side->completed = their_time(far->clock, request->time);
+	side->region = owned_find(side->regions,
 				  use == KEY_LOCAL ? fact->device : side->endpoint->setup.device,
 				  use, side->key, side->posted);
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
@@ -71,6 +85,17 @@ static bool is_proof(const struct side *side, const struct hole *hole)
 {
 	return !hole->is_lazy &&
 	       hole->time <= max_u64(side->posted, side->request->fact.pending_until);
+}
+
+/* Where the region was registered, or failing that its process; and which flag it lacks. */
+static uint64_t blame_of(const struct side *side, enum rule rule)
+{
+	const struct call_stack *site = side->region->use.life.object.made_at;
+	const uint64_t parts[] = { site ? site->id : side->owner->trace->index,
+				   site ? 0 : (uint32_t)side->region->process,
+				   rule == RULE_ACCESS_DENIED ? side->access : 0 };
+
+	return hash_bytes(parts, sizeof(parts));
 }
 
 /* `hole` may be NULL. The text goes on from "An RDMA Write on QP 0x11 failed with ...: ". */
@@ -110,6 +135,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 			 later->object.addr);
 		call_stack_add_place(&text, later->object.made_at);
 	}
+	object.trace = side->owner->trace;
 	object.has |= HAS_QPN;
 	object.qpn = request->fact.qpn;
 	object.key = side->key;
@@ -122,7 +148,8 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	      &(struct claim){ .rule = rule,
 			       .level = hole && !is_proof(side, hole) ? LEVEL_WARNING : 0,
 			       .cause = side->use == KEY_LOCAL ? "lkey" : "rkey",
-			       .fold = object.made_at ? object.made_at->id : 0,
+			       .blame = blame_of(side, rule),
+			       .is_job_wide = true,
 			       .time = request->time,
 			       .advice = advice,
 			       .object = &object,
@@ -209,7 +236,7 @@ static void choose_region(struct side *side)
 	unsigned best = fit(side, latest, 1);
 
 	for (struct owned *region = side->region;
-	     best < 2 && (region = owned_earlier(owned_in(side->owner), region, side->use));) {
+	     best < 2 && (region = owned_earlier(side->regions, region, side->use));) {
 		if (region->ended_at && fit(side, region, side->length) > best) {
 			best = fit(side, region, side->length);
 			side->region = region;
@@ -270,6 +297,12 @@ static enum key_verdict check_shape(const struct side *side)
 									      : KEY_FINE;
 }
 
+/* They may be from two readings of one recording. */
+static bool fates_match(const struct fate *a, const struct fate *b)
+{
+	return a && b && a->pid == b->pid && a->dead_by == b->dead_by;
+}
+
 /* Its successor may connect before the recorder has seen a killed process go. */
 static bool was_restarted(const struct side *side)
 {
@@ -290,16 +323,16 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	if (verdict != KEY_FINE)
 		return verdict;
 
-	uint64_t skew = origins_skew(origin, side.owner), born = side.region->use.life.start_time,
+	uint64_t skew = side.skew, born = side.region->use.life.start_time,
 		 ended = end_of(side.region);
-	bool reused = owned_key_was_reused(owned_in(side.owner), side.region, use);
+	bool reused = owned_key_was_reused(side.regions, side.region, use);
 
 	/* In a gap, the key may have gone to another region. */
 	if (!loss_none_since(&side.owner->loss, born) &&
 	    side.owner->loss.extent.start <= side.completed + skew)
 		return KEY_OUT_OF_SIGHT;
-	if (!skew && born > side.completed)
-		return KEY_UNKNOWN;
+	if (skew != SKEW_UNKNOWN && born > side.completed)
+		return born > side.completed + skew ? KEY_UNKNOWN : KEY_TOO_CLOSE;
 	if (skew && reused &&
 	    (born + skew > side.posted ||
 	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
@@ -308,8 +341,7 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	if (side.successor)
 		return report_stale(&side, side.posted, false);
 	/* It went with the QP at the other end, and then that death is the cause. */
-	if (side.region->ended_with && side.endpoint &&
-	    side.region->ended_with == side.endpoint->ended_with)
+	if (side.endpoint && fates_match(side.region->ended_with, side.endpoint->ended_with))
 		return check_shape(&side);
 	if ((ended && ended + skew < side.posted) || was_restarted(&side))
 		return report_stale(&side, side.posted, false);
@@ -326,7 +358,7 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 {
 	struct side side;
 
-	if (find_side(origin, request, use, &side) != KEY_FINE || origins_skew(origin, side.owner))
+	if (find_side(origin, request, use, &side) != KEY_FINE || side.skew)
 		return false;
 
 	struct owned *region = side.region;

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/util.h"
 
-struct analysis;
+struct job;
 
 enum result { RESULT_CLEAN, RESULT_INCONCLUSIVE, RESULT_FAULTS };
 
@@ -33,9 +33,9 @@ struct verdict {
 };
 
 /* Before --ignore takes the notes away. */
-void verdict_list_unseen(struct verdict *verdict, const struct analysis *analysis);
+void verdict_list_unseen(struct verdict *verdict, const struct job *job);
 /* Once the findings are arranged. */
-void verdict_decide(struct verdict *verdict, const struct analysis *analysis);
+void verdict_decide(struct verdict *verdict, const struct job *job);
 
 const char *result_name(enum result result);
 /* What to record next, or NULL unless the result is inconclusive. */

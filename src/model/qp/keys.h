@@ -1,4 +1,4 @@
-/* Checks a request's keys against the regions. Private to the model. */
+/* Checks a request's keys against the regions. */
 #pragma once
 
 #include "model/qp/request.h"
@@ -16,6 +16,9 @@ enum key_verdict {
 /* For a failed request. `*region` is the one that the key names, or NULL. */
 enum key_verdict request_check_key(struct origin *origin, const struct request *request,
 				   enum key_use use, const struct owned **region);
+
+/* Whether its verdict will depend on the peer's regions. */
+bool request_needs_remote_key(const struct request *request);
 
 /* Reports use-after-unmap. False if the trace shows no hole in that range. */
 bool request_check_unmapped(struct origin *origin, const struct request *request, enum key_use use);

@@ -1,4 +1,4 @@
-/* Says why a request failed. Private to the model. */
+/* Says why a request failed. */
 #pragma once
 
 #include "model/qp/request.h"

@@ -1,8 +1,8 @@
-#include "model/qp/request_wait.h"
+#include "model/qp/stall.h"
 
 #include "base/units.h"
 #include "model/core/origin.h"
-#include "model/qp/request_keys.h"
+#include "model/qp/keys.h"
 #include "model/qp/rnr.h"
 
 /* Less than this between a send and the peer's receive may be the time on the wire. */
@@ -10,7 +10,7 @@ static const uint64_t SURE_OF_NAK = 5 * NS_PER_MS;
 
 static uint64_t peer_delay(const struct request *request)
 {
-	const struct endpoint *peer = request->endpoint ? endpoint_peer(request->endpoint) : NULL;
+	const struct endpoint *peer = request->peer.qp;
 
 	return peer ? rnr_delay_of_code(peer->setup.rnr_timer_code) : 0;
 }
@@ -34,19 +34,28 @@ static void tell_rnr_model(struct origin *origin, const struct request *request,
 		});
 }
 
+bool request_may_have_stalled(const struct request *request)
+{
+	const struct request_fact *fact = &request->fact;
+
+	return request->endpoint && request->endpoint->setup.reliable && fact->posted &&
+	       fact->operation->takes_receive &&
+	       elapsed(fact->posted, request->time) >= SURE_OF_NAK;
+}
+
 /* A completion that is merely polled late is no stall, so only time known to be spent counts. */
-bool request_measure_stall(struct origin *origin, struct request *request)
+bool request_measure_stall(struct request *request, const struct origin *peer_so_far)
 {
 	const struct request_fact *fact = &request->fact;
 	struct endpoint *endpoint = request->endpoint;
 
-	if (!endpoint || !endpoint->setup.reliable || !fact->posted ||
-	    !fact->operation->takes_receive || elapsed(fact->posted, request->time) < SURE_OF_NAK)
+	request->is_unmeasured = false;
+	if (!request_may_have_stalled(request))
 		return false;
 
-	const struct endpoint *peer = endpoint_peer(endpoint);
+	const struct endpoint *peer = request->peer.qp;
 	const struct drought *drought =
-		peer && !origins_skew(origin, peer->origin) ? endpoint_last_drought(peer) : NULL;
+		peer_so_far ? endpoint_last_drought(peer_so_far, peer) : NULL;
 	uint64_t start = max_u64(fact->posted, endpoint->stalled_until),
 		 end = min_u64(fact->pending_until, request->time);
 

@@ -1,4 +1,4 @@
-/* What had become of a request's peer, and of the way to it. Private to the model. */
+/* What had become of a request's peer, and of the way to it. */
 #pragma once
 
 #include "model/qp/request.h"
@@ -9,5 +9,7 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 /* Each adds a sentence if there is something to say, and then returns the advice for it. */
 const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
 				      const struct request *request);
-const char *request_describe_outage(struct buf *out, const struct origin *origin,
-				    const struct request *request, struct evidence *evidence);
+const char *request_describe_outage(struct buf *out, const struct request *request,
+				    struct evidence *evidence);
+
+bool request_lost_own_port(const struct request *request);

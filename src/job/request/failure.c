@@ -1,11 +1,11 @@
-#include "model/qp/request_failure.h"
+#include "job/request/failure.h"
 
 #include "base/units.h"
+#include "job/request/far_end.h"
 #include "model/core/origin.h"
 #include "model/qp/completion.h"
-#include "model/qp/request_keys.h"
-#include "model/qp/request_peer.h"
-#include "model/qp/request_wait.h"
+#include "model/qp/keys.h"
+#include "model/qp/stall.h"
 
 /* The tracer lists no more, so this many may not be all. */
 enum { MOST_SUSPECTS = 256 };
@@ -34,7 +34,7 @@ static const char *describe_silence(struct buf *out, const struct origin *origin
 	describe_path(out, request);
 	evidence_append(evidence, &request->endpoint->evidence);
 
-	const char *advice = request_describe_outage(out, origin, request, evidence);
+	const char *advice = request_describe_outage(out, request, evidence);
 
 	if (!advice)
 		advice = request_describe_peer_end(out, origin, request);
@@ -70,7 +70,7 @@ static const char *describe_sound_key(struct buf *out, const struct origin *orig
 	buf_free(&peer_end);
 	if (advice)
 		return advice;
-	if (is_in_gpu(region))
+	if (region ? is_in_gpu(region) : request->endpoint->cleared_in_gpu)
 		return "This is GPU memory: check the peer-memory module, that ACS is off on the "
 		       "PCIe "
 		       "switches between GPU and NIC, and the IOMMU's mode. 'rdmatrace doctor' "
@@ -198,6 +198,28 @@ static void report_failure(struct origin *origin, const struct request *request,
 	completion_failed(origin, &fact);
 }
 
+/* What the peer refused or left unanswered is blamed on its port, which any host calls the same. */
+static void lay_blame(struct completion_fact *failure, const struct request *request,
+		      enum key_verdict verdict)
+{
+	uint32_t status = request->fact.status;
+	uint64_t parts[3] = { verdict };
+
+	if (status == WC_RETRY_EXCEEDED)
+		failure->cause = "silence";
+	if (status == WC_RETRY_EXCEEDED && request_lost_own_port(request)) {
+		parts[1] = (uintptr_t)request->fact.device;
+		parts[2] = request->endpoint->setup.port;
+	} else if (request->endpoint && status >= WC_REMOTE_INVALID &&
+		   status <= WC_RETRY_EXCEEDED) {
+		const struct qp_address *peer = &request->endpoint->setup.peer;
+
+		parts[1] = peer->gid ? (uintptr_t)peer->gid : peer->lid;
+		failure->is_job_wide = parts[1];
+	}
+	failure->blame = hash_bytes(parts, sizeof(parts));
+}
+
 static bool suspects_are_cleared(const struct endpoint *endpoint)
 {
 	return endpoint && endpoint->suspects && endpoint->suspects < MOST_SUSPECTS &&
@@ -216,8 +238,7 @@ void request_judge_suspect(struct origin *origin, const struct request *request)
 	if (request_check_key(origin, request, use, &region) != KEY_FINE)
 		return;
 	endpoint->suspects_cleared++;
-	if (!endpoint->cleared_region || is_in_gpu(region))
-		endpoint->cleared_region = region;
+	endpoint->cleared_in_gpu |= is_in_gpu(region);
 }
 
 void request_judge_failure(struct origin *origin, const struct request *request)
@@ -257,7 +278,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		return;
 	if (!fact->posted && suspects_are_cleared(request->endpoint)) {
 		verdict = KEY_FINE;
-		region = request->endpoint->cleared_region;
+		region = NULL;
 	}
 	if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_RETRY_EXCEEDED &&
 	    request_blame_death(origin, request,
@@ -284,11 +305,13 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		 !(is_about_keys && verdict == KEY_FINE))
 		request_describe_peer_end(&more, origin, request);
 	evidence_append(&evidence, &request->evidence);
-	report_failure(origin, request,
-		       (struct completion_fact){ .object = object,
-						 .evidence = &evidence,
-						 .more = buf_string(&more),
-						 .advice = advice });
+
+	struct completion_fact failure = {
+		.object = object, .evidence = &evidence, .more = buf_string(&more), .advice = advice
+	};
+
+	lay_blame(&failure, request, is_about_keys ? verdict : KEY_NOT_USED);
+	report_failure(origin, request, failure);
 	evidence_free(&evidence);
 	buf_free(&more);
 }

@@ -1,0 +1,32 @@
+/*
+ * One clock for all recordings: that of the host which has been up longest, so that no time on it
+ * is negative. Recordings of one boot keep that boot's clock among themselves. One that does not
+ * say how its clock stands is taken to be on this one.
+ */
+#pragma once
+
+#include "model/core/origin.h"
+
+/* Zeroed is ready. */
+struct job_clock {
+	struct map boots; /* the offset to real time that each was first met with */
+	int64_t least_offset;
+};
+
+/* Meet every host before asking for a shift. */
+void clock_meet(struct job_clock *clock, const struct host *host);
+uint64_t clock_shift(const struct job_clock *clock, const struct host *host);
+void clock_free(struct job_clock *clock);
+
+struct clock_gap clock_compare(const struct origin *ours, const struct origin *theirs);
+
+/* A recording's time on the job's clock. UINT64_MAX stays "for good". */
+static inline uint64_t job_time(const struct trace *trace, uint64_t time)
+{
+	return time + min_u64(trace->shift, UINT64_MAX - time);
+}
+
+static inline struct stretch job_stretch(const struct trace *trace, struct stretch time)
+{
+	return (struct stretch){ job_time(trace, time.start), job_time(trace, time.end) };
+}

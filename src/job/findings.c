@@ -1,0 +1,87 @@
+#include "job/findings.h"
+
+static uint64_t time_of(const struct finding *finding)
+{
+	return job_time(finding->trace, finding->time);
+}
+
+/* What is not job-wide folds only with itself: one recording may have been given twice. */
+static uint64_t blame_in_job(const struct job *job, const struct finding *finding)
+{
+	const struct host *host = &job->origins.items[finding->trace->index]->host;
+	const uint64_t parts[] = { (uintptr_t)host->boot_id, finding->time,
+				   hash_bytes(finding->message, strlen(finding->message)) };
+
+	return finding->key.is_job_wide ? finding->key.blame : hash_bytes(parts, sizeof(parts));
+}
+
+/* Takes `other` over. */
+static void absorb(struct finding *finding, struct finding other)
+{
+	if (time_of(&other) < time_of(finding)) {
+		struct finding later = *finding;
+
+		*finding = other;
+		other = later;
+	}
+	finding->count += other.count;
+	for (size_t i = 0; i < other.object_count && finding->object_count < FINDING_MAX_OBJECTS;
+	     i++)
+		finding->objects[finding->object_count++] = other.objects[i];
+	finding_free(&other);
+}
+
+void findings_fold(struct job *job)
+{
+	struct finding *list = job->findings.list.items;
+	struct map by_key = { 0 };
+	size_t kept = 0;
+
+	if (job->origins.count < 2)
+		return;
+	for (size_t i = 0; i < job->findings.list.count; i++) {
+		uint64_t cause = list[i].key.cause, blame = blame_in_job(job, &list[i]);
+		struct finding *same = cause ? map_get(&by_key, cause, blame) : NULL;
+
+		if (same && (same->trace != list[i].trace || same->key.is_job_wide)) {
+			absorb(same, list[i]);
+			continue;
+		}
+		list[kept] = list[i];
+		map_put(&by_key, cause, blame, &list[kept++]);
+	}
+	job->findings.list.count = kept;
+	map_free(&by_key, NULL);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	if (a->level != b->level)
+		return a->level < b->level ? -1 : 1;
+	if (time_of(a) != time_of(b))
+		return time_of(a) < time_of(b) ? -1 : 1;
+	if (a->rule != b->rule)
+		return a->rule < b->rule ? -1 : 1;
+	return strcmp(a->message, b->message);
+}
+
+void findings_arrange(struct findings *findings, uint64_t ignored)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->list.count; i++) {
+		struct finding *finding = &findings->list.items[i];
+
+		if (ignored >> finding->rule & 1) {
+			finding_free(finding);
+			continue;
+		}
+		findings->at_level[finding->level]++;
+		findings->list.items[kept++] = *finding;
+	}
+	findings->list.count = kept;
+	if (kept)
+		qsort(findings->list.items, kept, sizeof(struct finding), compare_findings);
+}

@@ -1,0 +1,11 @@
+/* One list of findings for the whole job. */
+#pragma once
+
+#include "job/job.h"
+
+/* Makes one finding of those in several recordings that have one cause. The earliest speaks for it.
+ */
+void findings_fold(struct job *job);
+
+/* Sorts the list, drops the rules in the mask `ignored`, and counts the levels. */
+void findings_arrange(struct findings *findings, uint64_t ignored);

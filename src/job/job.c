@@ -1,0 +1,110 @@
+#include "job/job.h"
+
+#include "job/findings.h"
+#include "job/gauges.h"
+#include "job/peers.h"
+#include "job/questions.h"
+#include "job/request/judge.h"
+
+struct job *job_new(const struct settings *settings, struct observer observer)
+{
+	struct job *job = xcalloc(1, sizeof(*job));
+
+	analysis_init(&job->analysis, settings, observer);
+	job->analysis.relieve = request_relieve;
+	return job;
+}
+
+struct origin *job_add(struct job *job, struct trace *trace)
+{
+	trace->index = (unsigned)job->origins.count;
+	return *vector_push(&job->origins) = origin_new(&job->analysis, trace);
+}
+
+static void set_clock(struct job *job)
+{
+	struct job_clock clock = { 0 };
+
+	for (size_t i = 0; i < job->origins.count; i++)
+		clock_meet(&clock, &job->origins.items[i]->host);
+	for (size_t i = 0; i < job->origins.count; i++)
+		job->origins.items[i]->trace->shift =
+			clock_shift(&clock, &job->origins.items[i]->host);
+	clock_free(&clock);
+}
+
+void job_settle(struct job *job)
+{
+	findings_free(&job->findings);
+	for (size_t i = 0; i < job->origins.count; i++)
+		origin_settle(job->origins.items[i], &job->findings);
+	findings_fold(job);
+	verdict_free(&job->verdict);
+	verdict_list_unseen(&job->verdict, job);
+	findings_arrange(&job->findings, job->analysis.settings.ignored_rules);
+	verdict_decide(&job->verdict, job);
+}
+
+void job_join(struct job *job)
+{
+	set_clock(job);
+	peers_find(job);
+	job->questions = questions_gather(job);
+}
+
+void job_finish(struct job *job)
+{
+	static void (*const stages[])(struct origin *) = {
+		request_judge_causes, request_judge_effects, request_judge_device_errors,
+		origin_finish,	      origin_conclude,
+	};
+
+	for (size_t stage = 0; stage < ARRAY_SIZE(stages); stage++) {
+		for (size_t i = 0; i < job->origins.count; i++) {
+			struct origin *origin = job->origins.items[i];
+
+			origin->now = origin->trace->last_time;
+			stages[stage](origin);
+		}
+	}
+	for_each_model(id)
+		if (models[id]->arrange_totals)
+			models[id]->arrange_totals(job->analysis.totals[id]);
+	if (job->analysis.has_several_recordings)
+		gauges_add_up(job);
+	job_settle(job);
+}
+
+void job_free(struct job *job)
+{
+	questions_free(job->questions);
+	for (size_t i = 0; i < job->origins.count; i++)
+		origin_free(job->origins.items[i]);
+	free(job->origins.items);
+	findings_free(&job->findings);
+	verdict_free(&job->verdict);
+	analysis_free(&job->analysis);
+	free(job);
+}
+
+struct input_totals job_input_totals(const struct job *job)
+{
+	struct input_totals totals = { 0 };
+
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
+		const struct trace *trace = origin->trace;
+		struct stretch time =
+			job_stretch(trace, (struct stretch){ trace->first_time, trace->last_time });
+
+		if (trace->events && (!totals.events || time.start < totals.time.start))
+			totals.time.start = time.start;
+		totals.time.end = max_u64(totals.time.end, time.end);
+		totals.events += trace->events;
+		totals.rdma_events += origin->rdma_events;
+		totals.skipped_lines += trace->skipped_lines;
+		totals.lost_events += origin->loss.events;
+		totals.lost |= loss_any(&origin->loss) || trace->damage.count;
+	}
+	return totals;
+}

@@ -1,0 +1,7 @@
+/* One index of the connected QPs of all recordings. */
+#pragma once
+
+#include "job/job.h"
+
+/* Gives each request and device error that lacks one its peer, if exactly one recording has it. */
+void peers_find(struct job *job);

@@ -1,0 +1,196 @@
+#include "job/questions.h"
+
+#include "model/qp/foreign_key.h"
+#include "model/qp/keys.h"
+#include "model/qp/stall.h"
+
+struct question {
+	uint64_t time; /* on the clock of the recording that is asked */
+	size_t order;
+	void (*answer)(const struct question *question, const struct recall *recall);
+	void *subject;
+};
+
+struct docket {
+	VECTOR(struct question) questions;
+	struct origin *recalled; /* its answers point into this */
+};
+
+struct questions {
+	struct docket *dockets; /* one for each recording */
+	size_t count;
+	void *unused_totals[MODEL_COUNT];
+};
+
+static void answer_key(const struct question *question, const struct recall *recall)
+{
+	struct request *request = question->subject;
+	const uint64_t times[] = { their_time(request->peer.clock, request->fact.posted),
+				   question->time };
+
+	request->peer.regions = recall->origin;
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		owned_keep(owned_in(recall->origin), request->peer.qp->setup.device, KEY_REMOTE,
+			   request->fact.rkey, times[i]);
+}
+
+static void answer_stall(const struct question *question, const struct recall *recall)
+{
+	request_measure_stall(question->subject, recall->origin);
+}
+
+static void answer_unmapped(const struct question *question, const struct recall *recall)
+{
+	struct request *request = question->subject;
+
+	request->peer.regions = recall->origin;
+	request_check_unmapped(request->endpoint->origin, request, KEY_REMOTE);
+}
+
+static void answer_foreign_key(const struct question *question, const struct recall *recall)
+{
+	foreign_key_look_in(question->subject, recall->origin, recall->summary->trace);
+}
+
+static void ask(struct questions *questions, const struct origin *whom, struct question question)
+{
+	struct docket *docket = &questions->dockets[whom->trace->index];
+
+	question.order = docket->questions.count;
+	*vector_push(&docket->questions) = question;
+}
+
+static void ask_peer(struct questions *questions, struct request *request,
+		     void (*answer)(const struct question *, const struct recall *))
+{
+	struct clock_gap clock = request->peer.clock;
+
+	ask(questions, request->peer.qp->origin,
+	    (struct question){ .time = their_time(clock, request->time) + clock.skew,
+			       .answer = answer,
+			       .subject = request });
+}
+
+/* NULL unless it is in another recording. */
+static const struct origin *far_origin(const struct request *request)
+{
+	const struct endpoint *peer = request->peer.qp;
+
+	return peer && peer->origin != request->endpoint->origin ? peer->origin : NULL;
+}
+
+/* A wait and an unmap are too brief to be placed by another host's clock. */
+static void ask_about_requests(struct questions *questions, const struct request_state *model)
+{
+	for (size_t i = 0; i < model->waiting.count; i++) {
+		struct request *request = &model->waiting.items[i];
+		const struct origin *far = far_origin(request);
+
+		if (far && request_needs_remote_key(request))
+			ask_peer(questions, request, answer_key);
+		if (far && request->is_unmeasured && !request->peer.clock.skew &&
+		    endpoint_in(far)->has_had_droughts)
+			ask_peer(questions, request, answer_stall);
+	}
+	for (size_t i = 0; i < model->unchecked.count; i++) {
+		struct request *request = &model->unchecked.items[i];
+		const struct origin *far = far_origin(request);
+
+		if (far && !request->peer.clock.skew && owned_in(far)->has_had_holes)
+			ask_peer(questions, request, answer_unmapped);
+	}
+}
+
+/* The kernel's events name no peer, so every recording of a client is asked. */
+static void ask_about_foreign_keys(struct questions *questions, const struct job *job,
+				   const struct origin *origin)
+{
+	const struct foreign_key_state *model = foreign_key_in(origin);
+
+	for (size_t i = 0; model->waiting.count && i < job->origins.count; i++) {
+		const struct origin *client = job->origins.items[i];
+
+		if (client == origin || !(client->seen & (SEES_MAP | SEES_POST | SEES_UNMAP)))
+			continue;
+		for (size_t k = 0; k < model->waiting.count; k++) {
+			struct foreign_key *failure = &model->waiting.items[k];
+
+			ask(questions, client,
+			    (struct question){ .time = their_time(clock_compare(origin, client),
+								  failure->fact.time),
+					       .answer = answer_foreign_key,
+					       .subject = failure });
+		}
+	}
+}
+
+struct questions *questions_gather(struct job *job)
+{
+	struct questions *questions = xcalloc(1, sizeof(*questions));
+
+	questions->count = job->origins.count;
+	questions->dockets = xcalloc(questions->count, sizeof(*questions->dockets));
+	totals_init(questions->unused_totals);
+	for (size_t i = 0; i < job->origins.count; i++) {
+		ask_about_requests(questions, request_in(job->origins.items[i]));
+		ask_about_foreign_keys(questions, job, job->origins.items[i]);
+	}
+	return questions;
+}
+
+bool questions_are_for(const struct job *job, size_t recording)
+{
+	return job->questions->dockets[recording].questions.count;
+}
+
+static int compare_questions(const void *left, const void *right)
+{
+	const struct question *a = left, *b = right;
+
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return a->order < b->order ? -1 : 1;
+}
+
+struct recall recall_begin(struct job *job, size_t recording, struct trace *trace)
+{
+	static const struct observer nobody;
+	struct docket *docket = &job->questions->dockets[recording];
+	struct origin *origin = docket->recalled = origin_new(&job->analysis, trace);
+
+	trace->index = (unsigned)recording;
+	origin->is_recalled = true;
+	origin->totals = job->questions->unused_totals;
+	origin->observer = &nobody;
+	qsort(docket->questions.items, docket->questions.count, sizeof(struct question),
+	      compare_questions);
+	return (struct recall){ origin, job->origins.items[recording], docket->questions.items,
+				docket->questions.items + docket->questions.count };
+}
+
+void recall_answer_before(struct recall *recall, uint64_t time)
+{
+	for (; recall->next < recall->end && recall->next->time < time; recall->next++)
+		recall->next->answer(recall->next, recall);
+}
+
+void recall_end(struct recall *recall)
+{
+	for (; recall->next < recall->end; recall->next++)
+		recall->next->answer(recall->next, recall);
+	origin_finish(recall->origin);
+	origin_reduce(recall->origin);
+}
+
+void questions_free(struct questions *questions)
+{
+	if (!questions)
+		return;
+	for (size_t i = 0; i < questions->count; i++) {
+		free(questions->dockets[i].questions.items);
+		origin_free(questions->dockets[i].recalled);
+	}
+	totals_free(questions->unused_totals);
+	free(questions->dockets);
+	free(questions);
+}

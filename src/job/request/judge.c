@@ -1,0 +1,176 @@
+#include "job/request/judge.h"
+
+#include "base/units.h"
+#include "job/request/failure.h"
+#include "job/request/far_end.h"
+#include "model/qp/keys.h"
+#include "model/qp/stall.h"
+
+/* Past this many, a request no longer waits for a peer that may be in another recording. */
+enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };
+
+/* An unsignalled send that finds no receive shows only in the signalled request behind it. */
+static bool waits_for_receive(const struct request *request)
+{
+	uint64_t quiet = request->endpoint->quiet_send_posted;
+
+	return request->fact.operation->takes_receive || (quiet && quiet <= request->fact.posted);
+}
+
+/* A dump shows all that a recording's processes hold, unless it is for the death of one. */
+static bool peer_is_starved(const struct origin *origin, const struct request *request)
+{
+	const struct endpoint *peer = request->peer.qp;
+
+	if (!peer || peer->origin != origin || !waits_for_receive(request) ||
+	    peer->setup.shared_queue || (peer->destroyed_at && peer->destroyed_at < request->time))
+		return false;
+	return (peer->setup.process == request->fact.process ||
+		request->endpoint->destroyed_at != request->time) &&
+	       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
+}
+
+/* At a dump, or when the program gave it up. */
+static void report_outstanding(struct origin *origin, const struct request *request)
+{
+	bool abandoned = request->fact.reason == REQUEST_ABANDONED;
+	struct shown age = show_duration(elapsed(request->fact.posted, request->time));
+	struct object object = request_object(request);
+	const char *cause = abandoned ? "abandoned" : "send";
+	struct buf text = { 0 };
+
+	if (abandoned)
+		buf_addf(&text, "given up %s after its post, with no completion.", age.text);
+	else
+		buf_addf(&text,
+			 "posted %s before the dump, and no completion for it had been polled.",
+			 age.text);
+	if (!abandoned && peer_is_starved(origin, request)) {
+		cause = "starved";
+		buf_adds(&text,
+			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
+	} else {
+		request_describe_peer_end(&text, origin, request);
+	}
+	claim(origin,
+	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
+			       .cause = cause,
+			       .time = request->time,
+			       .object = &object,
+			       .evidence = &request->evidence },
+	      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
+	      buf_string(&text));
+	buf_free(&text);
+}
+
+static void judge_flush(struct origin *origin, const struct request *request)
+{
+	struct object object = request_object(request);
+
+	if (request->endpoint->failed || request->endpoint->stopped_at)
+		return;
+	claim(origin,
+	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
+			       .cause = "flush",
+			       .time = request->time,
+			       .object = &object,
+			       .evidence = &request->evidence,
+			       .advice = "Unless the connection was being closed, check the lkeys "
+					 "of its sends: Soft-RoCE answers a wrong one with a "
+					 "flush. ibv_get_async_event may give the reason." },
+	      "%s on QP 0x%x was flushed, though the program had not stopped the QP and no "
+	      "completion says why it failed.",
+	      request->fact.operation->name, request->fact.qpn);
+}
+
+/* The peer says why in its own completion. Soft-RoCE fails the receive of a refused write too. */
+static bool may_be_effect(const struct request *request)
+{
+	return request->fact.reason == REQUEST_FAILED && !request->stall &&
+	       ((request->fact.status == WC_REMOTE_ACCESS && !request->fact.posted) ||
+		request->fact.status == WC_FLUSH || request->fact.status == WC_REMOTE_OPERATION ||
+		request->fact.status == WC_REMOTE_INVALID ||
+		request->fact.status == WC_RETRY_EXCEEDED ||
+		request->fact.status == WC_LOCAL_ACCESS);
+}
+
+static void judge(struct origin *origin, struct request *request)
+{
+	if (request->stall)
+		request_judge_stall(origin, request);
+	else if (request->fact.reason == REQUEST_SUSPECT)
+		request_judge_suspect(origin, request);
+	else if (request->fact.reason == REQUEST_ABANDONED ||
+		 request->fact.reason == REQUEST_OUTSTANDING)
+		report_outstanding(origin, request);
+	else if (request->fact.reason == REQUEST_FAILED && request->fact.status == WC_FLUSH)
+		judge_flush(origin, request);
+	else if (request->fact.reason == REQUEST_FAILED)
+		request_judge_failure(origin, request);
+}
+
+static bool peer_has_failed(const struct peer *peer)
+{
+	return peer->qp && peer->qp->failed;
+}
+
+static void judge_if_cause(struct origin *origin, struct request *request)
+{
+	if (request->is_unmeasured)
+		request_measure_stall(request, NULL);
+	if (!may_be_effect(request))
+		judge(origin, request);
+}
+
+static void judge_if_effect(struct origin *origin, struct request *request)
+{
+	if (may_be_effect(request) && !peer_has_failed(&request->peer))
+		judge(origin, request);
+}
+
+void request_judge_causes(struct origin *origin)
+{
+	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
+		judge_if_cause(origin, &request_in(origin)->waiting.items[i]);
+}
+
+void request_judge_effects(struct origin *origin)
+{
+	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
+		judge_if_effect(origin, &request_in(origin)->waiting.items[i]);
+}
+
+void request_judge_device_errors(struct origin *origin)
+{
+	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
+		const struct device_error *error = &request_in(origin)->errors.items[i];
+
+		if (!peer_has_failed(&error->peer) && !(error->endpoint && error->endpoint->failed))
+			claim(origin,
+			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
+					       .cause = error->what,
+					       .blame = (uintptr_t)error->object.device,
+					       .time = error->time,
+					       .object = &error->object,
+					       .evidence = &error->evidence },
+			      "%s reports that %s.", error->object.device, error->what);
+	}
+}
+
+void request_relieve(struct origin *origin)
+{
+	struct request *waiting = request_in(origin)->waiting.items;
+	size_t older = request_in(origin)->waiting.count / 2;
+	bool may_wait =
+		origin->analysis->has_several_recordings && 2 * older < MAX_WAITING_FOR_OTHERS;
+
+	for (size_t i = 0; i < older; i++) {
+		waiting[i].is_judged = !may_wait || waiting[i].peer.qp || !waiting[i].endpoint;
+		if (waiting[i].is_judged)
+			judge_if_cause(origin, &waiting[i]);
+	}
+	for (size_t i = 0; i < older; i++)
+		if (waiting[i].is_judged)
+			judge_if_effect(origin, &waiting[i]);
+	request_drop_judged(origin);
+}
