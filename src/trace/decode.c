@@ -19,8 +19,10 @@ struct direct_field {
 
 struct decoder {
 	const char *const *names;
+	char *own_names[LAYOUT_MAX_FIELDS + 1]; /* if the caller has none */
 	VECTOR(struct layout) layouts;
 	char conversions[LAYOUT_MAX_FIELDS]; /* 0 for a field that no layout has */
+	const struct layout_choice *choices[LAYOUT_MAX_FIELDS];
 	uint32_t required;
 
 	/* Of a binary type. */
@@ -30,12 +32,12 @@ struct decoder {
 	uint64_t least_size;
 };
 
-static void add_layout(struct decoder *decoder, const char *pattern)
+static void add_layout(struct decoder *decoder, const char *pattern, size_t tails)
 {
 	struct layout *layout = vector_push(&decoder->layouts);
 	uint32_t slots = 0;
 
-	layout_compile(layout, pattern, decoder->names);
+	layout_compile(layout, pattern, tails, decoder->names);
 	for (size_t i = 0; i < layout->steps.count; i++) {
 		const struct layout_step *step = &layout->steps.items[i];
 
@@ -43,6 +45,7 @@ static void add_layout(struct decoder *decoder, const char *pattern)
 			continue;
 		slots |= UINT32_C(1) << step->slot;
 		decoder->conversions[step->slot] = step->conversion;
+		decoder->choices[step->slot] = step->choices;
 	}
 	decoder->required &= slots;
 }
@@ -78,10 +81,13 @@ struct decoder *decoder_new(const struct event_type *type, const char *const *na
 {
 	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 
-	decoder->names = names;
+	if (!names)
+		layout_list_names(layouts[0], decoder->own_names);
+	decoder->names = names ? names : (const char *const *)decoder->own_names;
 	decoder->required = UINT32_MAX;
-	while (*layouts)
-		add_layout(decoder, *layouts++);
+	for (; *layouts; layouts++)
+		for (size_t tails = layout_count_tails(*layouts) + 1; tails--;)
+			add_layout(decoder, *layouts, tails);
 	if (!type->is_text)
 		bind_fields(decoder, type);
 	return decoder;
@@ -91,6 +97,8 @@ void decoder_free(struct decoder *decoder)
 {
 	for (size_t i = 0; i < decoder->layouts.count; i++)
 		layout_free(&decoder->layouts.items[i]);
+	for (char **name = decoder->own_names; *name; name++)
+		free(*name);
 	free(decoder->layouts.items);
 	free(decoder->direct.items);
 	free(decoder->bound.items);
@@ -122,14 +130,19 @@ static bool read_binary(const struct decoder *decoder, const struct event *event
 }
 
 /* trace-cmd keeps the format's radix; the kernel writes 0x1f (31), or 'A'(65) for one byte. */
-static bool read_pair_number(struct span text, char conversion, uint64_t *number)
+static bool read_pair_number(const struct decoder *decoder, int slot, struct span text,
+			     uint64_t *number)
 {
 	struct scan scan = scan_of(text);
+	char conversion = decoder->conversions[slot];
 	const char *bracket = memrchr(text.text, '(', text.length);
 
 	if (bracket && (text.text[0] == '\'' || text.text[0] == '(') && conversion != 'p') {
 		scan.at = bracket + 1;
 		conversion = 'd';
+	} else if (decoder->choices[slot]) {
+		return layout_scan_choice(&scan, decoder->choices[slot], number) &&
+		       (scan_done(&scan) || !is_word(*scan.at));
 	} else if (conversion != 'p' && scan_text(&scan, "0x")) {
 		conversion = 'x';
 	} else if (text.length > 16 && conversion != 'p') {
@@ -156,8 +169,7 @@ static bool read_pairs(const struct decoder *decoder, struct span payload, bool 
 			continue;
 		if (decoder->conversions[slot] == 's')
 			values->of[slot].text = text;
-		else if (!read_pair_number(text, decoder->conversions[slot],
-					   &values->of[slot].number))
+		else if (!read_pair_number(decoder, slot, text, &values->of[slot].number))
 			return false;
 		values->present |= UINT32_C(1) << slot;
 	}

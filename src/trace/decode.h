@@ -39,7 +39,10 @@ static inline struct span record_text(const struct record *record, int field)
 	return record_has(record, field) ? record->values.of[field].text : span_of("");
 }
 
-/* Resolves every name, once. Both lists end with NULL, and the first layout that fits is used. */
+/*
+ * Resolves every name, once. Both lists end with NULL, and the first layout that fits is used.
+ * With no `names`, the fields are numbered as the first layout has them.
+ */
 struct decoder *decoder_new(const struct event_type *type, const char *const *names,
 			    const char *const *layouts);
 void decoder_free(struct decoder *decoder);

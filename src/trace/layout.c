@@ -12,10 +12,68 @@ static int slot_of(struct span name, const char *const *names)
 	return slot;
 }
 
-void layout_compile(struct layout *layout, const char *pattern, const char *const *names)
+size_t layout_count_tails(const char *pattern)
+{
+	size_t count = 0;
+
+	for (; (pattern = strstr(pattern, LAYOUT_TAIL)); pattern++)
+		count++;
+	return count;
+}
+
+void layout_list_names(const char *pattern, char *names[LAYOUT_MAX_FIELDS + 1])
+{
+	struct scan scan = scan_of(span_of(pattern));
+	size_t count = 0;
+
+	while (scan_past(&scan, "{")) {
+		size_t length = strcspn(scan.at, ":}");
+
+		if (scan.at[length] != ':')
+			continue;
+		assert(count < LAYOUT_MAX_FIELDS);
+		names[count++] = xstrndup(scan.at, length);
+	}
+	names[count] = NULL;
+}
+
+static struct layout_choice *compile_choices(struct scan scan)
+{
+	VECTOR(struct layout_choice) choices = { 0 };
+	uint64_t value;
+
+	while (scan_char(&scan, ' ') && scan_decimal(&scan, &value) && scan_char(&scan, '='))
+		*vector_push(&choices) = (struct layout_choice){ scan_word(&scan), value };
+	assert(scan_done(&scan));
+	*vector_push(&choices) = (struct layout_choice){ 0 };
+	return choices.items;
+}
+
+/* `field` is what stands between the braces. */
+static void compile_field(struct layout_step *step, struct span field, const char *const *names)
+{
+	const char *colon = memchr(field.text, ':', field.length);
+
+	step->conversion = 's';
+	if (!colon)
+		return;
+	step->takes_rest = colon[1] == 'r';
+	if (!step->takes_rest)
+		step->conversion = colon[1];
+	if (colon[1] == 'e' || colon[1] == 'E')
+		step->choices =
+			compile_choices((struct scan){ colon + 2, field.text + field.length });
+	step->slot = slot_of((struct span){ field.text, (size_t)(colon - field.text) }, names);
+}
+
+void layout_compile(struct layout *layout, const char *pattern, size_t tails,
+		    const char *const *names)
 {
 	*layout = (struct layout){ 0 };
 	for (;;) {
+		if (!strncmp(pattern, LAYOUT_TAIL, strlen(LAYOUT_TAIL)))
+			pattern = tails-- ? pattern + strlen(LAYOUT_TAIL) : "";
+
 		struct layout_step *step = vector_push(&layout->steps);
 		const char *open = strchrnul(pattern, '{');
 
@@ -30,20 +88,15 @@ void layout_compile(struct layout *layout, const char *pattern, const char *cons
 
 		const char *close = strchrnul(open, '}');
 
-		step->conversion = 's';
-		if (close > open + 1) {
-			step->takes_rest = close[-1] == 'r';
-			if (!step->takes_rest)
-				step->conversion = close[-1];
-			step->slot = slot_of((struct span){ open + 1, (size_t)(close - open - 3) },
-					     names);
-		}
+		compile_field(step, (struct span){ open + 1, (size_t)(close - open - 1) }, names);
 		pattern = close + 1;
 	}
 }
 
 void layout_free(struct layout *layout)
 {
+	for (size_t i = 0; i < layout->steps.count; i++)
+		free(layout->steps.items[i].choices);
 	free(layout->steps.items);
 }
 
@@ -102,6 +155,35 @@ bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value)
 	return scan_number(scan, conversion, value);
 }
 
+bool layout_scan_choice(struct scan *scan, const struct layout_choice *choices, uint64_t *value)
+{
+	struct scan next = *scan;
+
+	if (scan_text(&next, "0x"))
+		return scan_hex(scan, value);
+	if (scan_signed(scan, value))
+		return true;
+
+	struct span word = scan_word(&next);
+
+	for (; choices->word.length; choices++) {
+		if (choices->word.length == word.length &&
+		    !memcmp(choices->word.text, word.text, word.length)) {
+			*scan = next;
+			*value = choices->value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static ALWAYS_INLINE bool scan_step_number(struct scan *scan, const struct layout_step *step,
+					   uint64_t *value)
+{
+	return unlikely(step->choices) ? layout_scan_choice(scan, step->choices, value)
+				       : scan_number(scan, step->conversion, value);
+}
+
 static inline bool scan_literal(struct scan *scan, struct span literal)
 {
 	struct scan next = *scan;
@@ -143,7 +225,7 @@ static bool starts_step(struct scan scan, const struct layout_step *step)
 		return is_blank(*scan.at);
 	return scan_literal(&scan, step->literal) &&
 	       (!step->conversion || step->conversion == 's' ||
-		layout_scan_number(&scan, step->conversion, &number));
+		scan_step_number(&scan, step, &number));
 }
 
 static struct span scan_until(struct scan *scan, const struct layout_step *next)
@@ -192,7 +274,7 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 			scan.at = scan.end;
 		} else if (step->conversion == 's') {
 			value.text = scan_until(&scan, step + 1);
-		} else if (!scan_number(&scan, step->conversion, &value.number)) {
+		} else if (!scan_step_number(&scan, step, &value.number)) {
 			return false;
 		}
 		if (scan_done(&scan) && may_be_cut(step->conversion, scan.at - start, unterminated))

@@ -6,11 +6,13 @@
  *   {name:p}  a pointer: hex, or 0 for a placeholder such as (____ptrval____)
  *   {name:t}  hex if it has eight digits, else decimal
  *   {name:y}  yes or no, as 1 or 0
+ *   {name:e 0=OFF 1=ON}  one of these words, or a number: decimal, or hex after 0x
  *   {name:s}  text, up to the literal that follows or the next blank
  *   {name:r}  the rest of the line
  *   {}        the same, not kept
+ *   {|}       directly after a field: a tail begins here, which older lines lack
  *
- * A capital D or X refuses a number that may have been cut off by the end of the input.
+ * A capital D, E or X refuses a number that may have been cut off by the end of the input.
  * K is x for a key printed as 0x and eight digits: with fewer at the end of a line, it was cut.
  * A space matches any run of blanks. Text may go on after the layout ends.
  */
@@ -21,6 +23,8 @@
 
 enum { LAYOUT_MAX_FIELDS = 32 };
 
+#define LAYOUT_TAIL "{|}"
+
 /* What a layout read, by the position of each name in the caller's list. */
 struct values {
 	uint32_t present; /* a bit for each */
@@ -30,20 +34,36 @@ struct values {
 	} of[LAYOUT_MAX_FIELDS];
 };
 
+/* A list of these ends with an empty word. */
+struct layout_choice {
+	struct span word;
+	uint64_t value;
+};
+
 struct layout_step {
 	struct span literal;		     /* comes before the field */
 	uint64_t literal_word, literal_mask; /* its bytes, if it has one to eight */
 	char conversion;		     /* 0 in the last step, which has no field */
 	bool takes_rest;		     /* of the line; its conversion is then 's' */
 	int slot;			     /* -1 if the field is not kept */
+	struct layout_choice *choices;	     /* of 'e' and 'E' */
 };
 
 struct layout {
 	VECTOR(struct layout_step) steps;
 };
 
-/* `names` ends with NULL, and must hold each name in `pattern`. Both must outlive the layout. */
-void layout_compile(struct layout *layout, const char *pattern, const char *const *names);
+size_t layout_count_tails(const char *pattern);
+
+/* Fills `names` with those in `pattern`, in order, and a NULL. The caller frees each. */
+void layout_list_names(const char *pattern, char *names[LAYOUT_MAX_FIELDS + 1]);
+
+/*
+ * Compiles `pattern` with its first `tails` tails. `names` ends with NULL, and must hold each name
+ * in `pattern`. Both must outlive the layout.
+ */
+void layout_compile(struct layout *layout, const char *pattern, size_t tails,
+		    const char *const *names);
 void layout_free(struct layout *layout);
 
 bool layout_match(const struct layout *layout, struct span text, bool unterminated,
@@ -51,3 +71,4 @@ bool layout_match(const struct layout *layout, struct span text, bool unterminat
 
 /* Reads one number by a conversion letter. */
 bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value);
+bool layout_scan_choice(struct scan *scan, const struct layout_choice *choices, uint64_t *value);
