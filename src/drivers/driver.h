@@ -36,7 +36,7 @@ struct driver {
 	const char *title;  /* with `module`, for the first driver of a family */
 	const char *module;
 	const char *system;
-	const char *const *fields;	   /* the names that its layouts use */
+	const char *const *fields;	   /* that its layouts use; NULL if each numbers its own */
 	const struct driver_event *events; /* ends with an empty entry */
 	const char *trace_cmd_events;	   /* options that record the family with trace-cmd */
 	size_t state_size;

@@ -1,44 +1,153 @@
-/* The values that our own events record. Never renumber one. */
+/*
+ * The values that our own events record, as V(value, enumerator, printed name). Recordings hold
+ * the values and printed text holds the names, so add to a list and change nothing in it.
+ * src/verbs/abi.c checks the lists that follow libibverbs.
+ */
 #pragma once
 
-/* The verbs codes, the same in the kernel and in user space. */
-enum wc_status {
-	WC_SUCCESS = 0,
-	WC_LOCAL_LENGTH = 1,
-	WC_LOCAL_QP_OPERATION = 2,
-	WC_LOCAL_PROTECTION = 4,
-	WC_FLUSH = 5,
-	WC_LOCAL_ACCESS = 8,
-	WC_REMOTE_INVALID = 9,
-	WC_REMOTE_ACCESS = 10,
-	WC_REMOTE_OPERATION = 11,
-	WC_RETRY_EXCEEDED = 12,
-	WC_RNR_RETRY_EXCEEDED = 13,
-	WC_REMOTE_INVALID_DATAGRAM = 15,
-	WC_REMOTE_ABORT = 16,
-	WC_RESPONSE_TIMEOUT = 20,
-};
+/* clang-format off */
 
-/* The verbs flags. */
-enum access {
-	ACCESS_LOCAL_WRITE = 1 << 0,
-	ACCESS_REMOTE_WRITE = 1 << 1,
-	ACCESS_REMOTE_READ = 1 << 2,
-	ACCESS_REMOTE_ATOMIC = 1 << 3,
-};
+/* enum ibv_wc_status. The kernel has the same codes, up to GENERAL_ERR. */
+#define WC_STATUSES(V)                                        \
+	V(0, WC_SUCCESS, SUCCESS)                             \
+	V(1, WC_LOCAL_LENGTH, LOC_LEN_ERR)                    \
+	V(2, WC_LOCAL_QP_OPERATION, LOC_QP_OP_ERR)            \
+	V(3, WC_LOCAL_EEC_OPERATION, LOC_EEC_OP_ERR)          \
+	V(4, WC_LOCAL_PROTECTION, LOC_PROT_ERR)               \
+	V(5, WC_FLUSH, WR_FLUSH_ERR)                          \
+	V(6, WC_WINDOW_BIND, MW_BIND_ERR)                     \
+	V(7, WC_BAD_RESPONSE, BAD_RESP_ERR)                   \
+	V(8, WC_LOCAL_ACCESS, LOC_ACCESS_ERR)                 \
+	V(9, WC_REMOTE_INVALID, REM_INV_REQ_ERR)              \
+	V(10, WC_REMOTE_ACCESS, REM_ACCESS_ERR)               \
+	V(11, WC_REMOTE_OPERATION, REM_OP_ERR)                \
+	V(12, WC_RETRY_EXCEEDED, RETRY_EXC_ERR)               \
+	V(13, WC_RNR_RETRY_EXCEEDED, RNR_RETRY_EXC_ERR)       \
+	V(14, WC_LOCAL_DATAGRAM_DOMAIN, LOC_RDD_VIOL_ERR)     \
+	V(15, WC_REMOTE_INVALID_DATAGRAM, REM_INV_RD_REQ_ERR) \
+	V(16, WC_REMOTE_ABORT, REM_ABORT_ERR)                 \
+	V(17, WC_INVALID_EEC_NUMBER, INV_EECN_ERR)            \
+	V(18, WC_INVALID_EEC_STATE, INV_EEC_STATE_ERR)        \
+	V(19, WC_FATAL, FATAL_ERR)                            \
+	V(20, WC_RESPONSE_TIMEOUT, RESP_TIMEOUT_ERR)          \
+	V(21, WC_GENERAL, GENERAL_ERR)                        \
+	V(22, WC_TAG_MATCHING, TM_ERR)                        \
+	V(23, WC_RENDEZVOUS_INCOMPLETE, TM_RNDV_INCOMPLETE)
 
-enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
+/* enum ibv_wr_opcode, as far as the oldest headers that we build with have it. */
+#define SEND_OPCODES(V)                                        \
+	V(0, OPCODE_WRITE, RDMA_WRITE)                         \
+	V(1, OPCODE_WRITE_WITH_IMMEDIATE, RDMA_WRITE_WITH_IMM) \
+	V(2, OPCODE_SEND, SEND)                                \
+	V(3, OPCODE_SEND_WITH_IMMEDIATE, SEND_WITH_IMM)        \
+	V(4, OPCODE_READ, RDMA_READ)                           \
+	V(5, OPCODE_COMPARE_AND_SWAP, ATOMIC_CMP_AND_SWP)      \
+	V(6, OPCODE_FETCH_AND_ADD, ATOMIC_FETCH_AND_ADD)       \
+	V(7, OPCODE_LOCAL_INVALIDATE, LOCAL_INV)               \
+	V(8, OPCODE_BIND_WINDOW, BIND_MW)                      \
+	V(9, OPCODE_SEND_WITH_INVALIDATE, SEND_WITH_INV)       \
+	V(10, OPCODE_SEGMENTED_SEND, TSO)                      \
+	V(11, OPCODE_DRIVERS_OWN, DRIVER1)
 
-enum range_state { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
+/* A receive has no opcode in libibverbs, so it takes that of its completion. */
+#define OPCODES(V)                               \
+	SEND_OPCODES(V)                          \
+	V(15, OPCODE_ATOMIC_WRITE, ATOMIC_WRITE) \
+	V(128, OPCODE_RECEIVE, RECV)
 
-enum request_reason {
-	REQUEST_FAILED,
-	REQUEST_SLOW,
-	REQUEST_UNMAPPED,
-	REQUEST_OUTSTANDING,
-	REQUEST_DONE,
-	REQUEST_SUSPECT,   /* it may be the one that a failed completion is about */
-	REQUEST_ABANDONED, /* the program stopped waiting for it */
-};
+/* enum ibv_qp_type */
+#define QP_TYPES(V)                      \
+	V(2, QPT_RC, RC)                 \
+	V(3, QPT_UC, UC)                 \
+	V(4, QPT_UD, UD)                 \
+	V(8, QPT_RAW_PACKET, RAW_PACKET) \
+	V(9, QPT_XRC_SEND, XRC_SEND)     \
+	V(10, QPT_XRC_RECV, XRC_RECV)    \
+	V(255, QPT_DRIVER, DRIVER)
 
-enum process_end { PROCESS_EXITED, PROCESS_KILLED, PROCESS_REPLACED };
+/* enum ibv_qp_state */
+#define QP_STATES(V)               \
+	V(0, QPS_RESET, RESET)     \
+	V(1, QPS_INIT, INIT)       \
+	V(2, QPS_RTR, RTR)         \
+	V(3, QPS_RTS, RTS)         \
+	V(4, QPS_SQD, SQD)         \
+	V(5, QPS_SQE, SQE)         \
+	V(6, QPS_ERR, ERR)         \
+	V(7, QPS_UNKNOWN, UNKNOWN)
+
+/* enum ibv_event_type */
+#define ASYNC_TYPES(V)                                        \
+	V(0, ASYNC_CQ_ERR, CQ_ERR)                            \
+	V(1, ASYNC_QP_FATAL, QP_FATAL)                        \
+	V(2, ASYNC_QP_REQ_ERR, QP_REQ_ERR)                    \
+	V(3, ASYNC_QP_ACCESS_ERR, QP_ACCESS_ERR)              \
+	V(4, ASYNC_COMM_EST, COMM_EST)                        \
+	V(5, ASYNC_SQ_DRAINED, SQ_DRAINED)                    \
+	V(6, ASYNC_PATH_MIG, PATH_MIG)                        \
+	V(7, ASYNC_PATH_MIG_ERR, PATH_MIG_ERR)                \
+	V(8, ASYNC_DEVICE_FATAL, DEVICE_FATAL)                \
+	V(9, ASYNC_PORT_ACTIVE, PORT_ACTIVE)                  \
+	V(10, ASYNC_PORT_ERR, PORT_ERR)                       \
+	V(11, ASYNC_LID_CHANGE, LID_CHANGE)                   \
+	V(12, ASYNC_PKEY_CHANGE, PKEY_CHANGE)                 \
+	V(13, ASYNC_SM_CHANGE, SM_CHANGE)                     \
+	V(14, ASYNC_SRQ_ERR, SRQ_ERR)                         \
+	V(15, ASYNC_SRQ_LIMIT_REACHED, SRQ_LIMIT_REACHED)     \
+	V(16, ASYNC_QP_LAST_WQE_REACHED, QP_LAST_WQE_REACHED) \
+	V(17, ASYNC_CLIENT_REREGISTER, CLIENT_REREGISTER)     \
+	V(18, ASYNC_GID_CHANGE, GID_CHANGE)                   \
+	V(19, ASYNC_WQ_FATAL, WQ_FATAL)
+
+/* enum ibv_access_flags. A set of them prints in hex. */
+#define ACCESS_FLAGS(V)                           \
+	V(1, ACCESS_LOCAL_WRITE, LOCAL_WRITE)     \
+	V(2, ACCESS_REMOTE_WRITE, REMOTE_WRITE)   \
+	V(4, ACCESS_REMOTE_READ, REMOTE_READ)     \
+	V(8, ACCESS_REMOTE_ATOMIC, REMOTE_ATOMIC)
+
+#define MEMORY_KINDS(V)                   \
+	V(0, MEMORY_HOST, HOST)           \
+	V(1, MEMORY_DEVICE, DEVICE)       \
+	V(2, MEMORY_DMA_BUF, DMA_BUF)     \
+	V(3, MEMORY_ON_DEMAND, ON_DEMAND)
+
+#define RANGE_STATES(V)                  \
+	V(0, RANGE_FINE, FINE)           \
+	V(1, RANGE_UNMAPPED, UNMAPPED)   \
+	V(2, RANGE_READ_ONLY, READ_ONLY)
+
+#define REQUEST_REASONS(V)                                         \
+	V(0, REQUEST_FAILED, FAILED)                               \
+	V(1, REQUEST_SLOW, SLOW)                                   \
+	V(2, REQUEST_UNMAPPED, UNMAPPED)                           \
+	V(3, REQUEST_OUTSTANDING, OUTSTANDING)                     \
+	V(4, REQUEST_DONE, DONE)                                   \
+	/* It may be the one that a failed completion is about. */ \
+	V(5, REQUEST_SUSPECT, SUSPECT)                             \
+	/* The program stopped waiting for it. */                  \
+	V(6, REQUEST_ABANDONED, ABANDONED)
+
+#define PROCESS_ENDS(V)                  \
+	V(0, PROCESS_EXITED, EXITED)     \
+	V(1, PROCESS_KILLED, KILLED)     \
+	V(2, PROCESS_REPLACED, REPLACED)
+
+/* clang-format on */
+
+#define SCHEMA_ENUMERATOR(value, enumerator, name) enumerator = (value),
+
+enum wc_status { WC_STATUSES(SCHEMA_ENUMERATOR) };
+enum opcode { OPCODES(SCHEMA_ENUMERATOR) };
+enum verbs_qp_type { QP_TYPES(SCHEMA_ENUMERATOR) };
+enum verbs_qp_state { QP_STATES(SCHEMA_ENUMERATOR) };
+enum async_type { ASYNC_TYPES(SCHEMA_ENUMERATOR) };
+enum access { ACCESS_FLAGS(SCHEMA_ENUMERATOR) };
+enum memory_kind { MEMORY_KINDS(SCHEMA_ENUMERATOR) };
+enum range_state { RANGE_STATES(SCHEMA_ENUMERATOR) };
+enum request_reason { REQUEST_REASONS(SCHEMA_ENUMERATOR) };
+enum process_end { PROCESS_ENDS(SCHEMA_ENUMERATOR) };
+
+/* For a table of names by value: static const char *const names[] = { WC_STATUSES(SCHEMA_NAME) };
+ */
+#define SCHEMA_NAME(value, enumerator, name) [enumerator] = #name,

@@ -1,17 +1,17 @@
 /* RNR waits and completions of Soft-RoCE, from probes; and the port counters of any NIC. */
 #include "base/units.h"
-#include "drivers/driver.h"
+#include "drivers/own/layout.h"
 #include "model/qp/completion.h"
 
 /* clang-format off */
 enum {
 	DEV, QPN, TGID, USER, OPCODE, SYNDROME, RETRIES, STATUS, KERNEL_QPN, KERNEL_STATUS, OWNER,
-	PORT, NAME, RISE
+	PORT, NAME, VALUE, RISE
 };
 
 static const char *const fields[] = {
 	"dev", "qpn", "tgid", "user", "opcode", "syndrome", "retries", "status", "kernel_qpn",
-	"kernel_status", "owner", "port", "name", "rise", NULL
+	"kernel_status", "owner", "port", "name", "value", "rise", NULL
 };
 /* clang-format on */
 
@@ -151,8 +151,7 @@ static const struct driver_event events[] = {
 		    "status=cqe.uibwc.status:u", "opcode=cqe.uibwc.opcode:u",
 		    "kernel_qpn=cqe.ibwc.qp.qp_num:x", "kernel_status=cqe.ibwc.status:u",
 		    "owner=cq.ibcq.res.kern_name:string")),
-	EVENT("rdmatrace_counter",
-	      LAYOUTS("dev={dev:s} port={port:d} name={name:s} value={} rise={rise:D}"),
+	EVENT("rdmatrace_counter", OWN_LAYOUTS(rdmatrace_counter),
 	      on_counter, .flags = EVENT_NOT_RDMA, .system = "rdmatrace"),
 	{ 0 },
 };

@@ -1,82 +1,16 @@
 /* What rdmatrace's own recordings say about themselves. */
-#include "drivers/driver.h"
+#include "drivers/own/driver.h"
 
-enum {
-	HOST,
-	BOOT_ID,
-	REALTIME_OFFSET,
-	EVENT_NAME,
-	WHAT,
-	WHY,
-	PROC,
-	HOW,
-	STACK,
-	DEPTH,
-	LINE,
-	OFFSET,
-	FUNCTION,
-	MODULE,
-	FILE_NAME,
-	MEMLOCK,
-	NAME,
-	CGROUP,
-	RANK,
-	JOB,
-	STATUS,
-	SIGNAL,
-	ALIVE_UNTIL,
-	DEAD_BY,
-	REQUESTS,
-	SINCE,
-	LOST,
-	ALIVE
-};
-
-static const char *const fields[] = {
-	[HOST] = "host",
-	[BOOT_ID] = "boot_id",
-	[REALTIME_OFFSET] = "realtime_offset",
-	[EVENT_NAME] = "event",
-	[WHAT] = "what",
-	[WHY] = "why",
-	[PROC] = "proc",
-	[HOW] = "how",
-	[STACK] = "stack",
-	[DEPTH] = "depth",
-	[LINE] = "line",
-	[OFFSET] = "offset",
-	[FUNCTION] = "function",
-	[MODULE] = "module",
-	[FILE_NAME] = "file",
-	[MEMLOCK] = "memlock",
-	[NAME] = "name",
-	[CGROUP] = "cgroup",
-	[RANK] = "rank",
-	[JOB] = "job",
-	[STATUS] = "status",
-	[SIGNAL] = "signal",
-	[ALIVE_UNTIL] = "alive_until",
-	[DEAD_BY] = "dead_by",
-	[REQUESTS] = "requests",
-	[SINCE] = "since",
-	[LOST] = "lost",
-	[ALIVE] = "alive",
-	NULL,
-};
-
-static void on_host(const struct driver_call *call)
+static void on_host(const struct driver_call *call, const struct rdmatrace_host *host)
 {
-	call->origin->host =
-		(struct host){ driver_intern(call, HOST), driver_intern(call, BOOT_ID),
-			       (int64_t)record_number(&call->record, REALTIME_OFFSET) };
+	call->origin->host = (struct host){ host->host, host->boot_id, host->realtime_offset };
 	call->origin->trace->host = call->origin->host.name;
 }
 
 /* An event that is known to be on proves something by its absence, even if it never fires. */
-static void on_enabled(const struct driver_call *call)
+static void on_enabled(const struct driver_call *call, const struct rdmatrace_enabled *enabled)
 {
-	struct span text = record_text(&call->record, EVENT_NAME);
-	char *name = xstrndup(text.text, text.length), *system = strsep(&name, ":");
+	char *name = xstrdup(enabled->event), *system = strsep(&name, ":");
 	size_t driver;
 	const struct driver_event *entry = name ? driver_find_event(system, name, &driver) : NULL;
 
@@ -107,9 +41,9 @@ static bool is_about_traffic(const char *what)
 	return false;
 }
 
-static void on_unavailable(const struct driver_call *call)
+static void on_unavailable(const struct driver_call *call, const struct rdmatrace_unavailable *note)
 {
-	const char *what = driver_intern(call, WHAT);
+	const char *what = note->what;
 
 	call->origin->program.hides_traffic |= is_about_traffic(what);
 	call->origin->program.has_untraced |= starts_with(what, "the programs ");
@@ -119,125 +53,97 @@ static void on_unavailable(const struct driver_call *call)
 			       .advice = "For the kernel's events, 'rdmatrace doctor' on that host "
 					 "says how to mend it. For a program's, 'rdmatrace record' "
 					 "may see what 'rdmatrace run' cannot." },
-	      "The recording could not trace %s: %s.", what, driver_intern(call, WHY));
+	      "The recording could not trace %s: %s.", what, note->why);
 }
 
-static void on_exit_of_process(const struct driver_call *call)
+static void on_exit_of_process(const struct driver_call *call, const struct rdmatrace_exit *end)
 {
-	uint32_t how = record_u32(&call->record, HOW);
+	uint32_t how = (uint32_t)end->how;
 
-	program_process_gone(call->origin, call->record.event, record_int(&call->record, PROC),
+	program_process_gone(call->origin, call->record.event, end->proc,
 			     how <= PROCESS_REPLACED ? (enum process_end)how : PROCESS_KILLED);
 }
 
-static void on_command(const struct driver_call *call)
+static void on_command(const struct driver_call *call, const struct rdmatrace_command *command)
 {
-	program_started(call->origin, driver_intern(call, NAME), record_int(&call->record, PROC),
-			record_int(&call->record, RANK));
+	program_started(call->origin, command->name, command->proc, command->rank);
 }
 
-static void on_exiting(const struct driver_call *call)
+static void on_exiting(const struct driver_call *call, const struct rdmatrace_exiting *exiting)
 {
-	program_exiting(call->origin, record_int(&call->record, PROC),
-			record_int(&call->record, STATUS));
+	program_exiting(call->origin, exiting->proc, exiting->status);
 }
 
-static void on_seen(const struct driver_call *call)
+static void on_seen(const struct driver_call *call, const struct rdmatrace_seen *seen)
 {
-	program_seen(call->origin, record_int(&call->record, PROC),
-		     record_int(&call->record, ALIVE));
+	program_seen(call->origin, seen->proc, seen->alive);
 }
 
-static void on_ending(const struct driver_call *call)
+static void on_ending(const struct driver_call *call, const struct rdmatrace_ending *ending)
 {
-	const struct record *record = &call->record;
-
-	program_ending(call->origin,
-		       &(struct fate){ .pid = record_int(record, PROC),
-				       .status = record_int(record, STATUS),
-				       .signal = record_int(record, SIGNAL),
-				       .alive_until = record_number(record, ALIVE_UNTIL),
-				       .dead_by = record_number(record, DEAD_BY) });
+	program_ending(call->origin, &(struct fate){ .pid = ending->proc,
+						     .status = ending->status,
+						     .signal = ending->signal,
+						     .alive_until = ending->alive_until,
+						     .dead_by = ending->dead_by });
 }
 
-static void on_tally(const struct driver_call *call)
+static void on_tally(const struct driver_call *call, const struct rdmatrace_tally *tally)
 {
-	call->origin->program.requests = record_number(&call->record, REQUESTS);
+	call->origin->program.requests = tally->requests;
 }
 
-static void on_unrecorded(const struct driver_call *call)
+static void on_unrecorded(const struct driver_call *call, const struct rdmatrace_unrecorded *loss)
 {
-	const struct record *record = &call->record;
+	const struct event *event = call->record.event;
 
 	analysis_gap(call->origin->analysis,
-		     &(struct gap){ call->origin->trace, GAP_NO_BUFFER, record->event->cpu,
-				    min_u64(record_number(record, SINCE), record->event->time),
-				    record->event->time, record_number(record, LOST) });
+		     &(struct gap){ call->origin->trace, GAP_NO_BUFFER, event->cpu,
+				    min_u64(loss->since, event->time), event->time, loss->lost });
 }
 
-static void on_process(const struct driver_call *call)
+static void on_process(const struct driver_call *call, const struct rdmatrace_process *process)
 {
-	const struct record *record = &call->record;
-
-	*process_facts_of(call->origin, record_int(record, PROC)) = (struct process_facts){
-		.name = driver_intern(call, NAME),
-		.cgroup = record_text(record, CGROUP).length ? driver_intern(call, CGROUP) : NULL,
+	*process_facts_of(call->origin, process->proc) = (struct process_facts){
+		.name = process->name,
+		.cgroup = *process->cgroup ? process->cgroup : NULL,
 		.has_memlock = true,
-		.memlock = record_number(record, MEMLOCK),
+		.memlock = (uint64_t)process->memlock,
 	};
 }
 
-static void on_frame(const struct driver_call *call)
+static void on_frame(const struct driver_call *call, const struct rdmatrace_frame *frame)
 {
-	const struct record *record = &call->record;
-
-	call_stack_add(
-		call_stack_obtain(&call->origin->analysis->stacks, record_number(record, STACK)),
-		record_u32(record, DEPTH),
-		&(struct frame){ driver_intern(call, FUNCTION), driver_intern(call, FILE_NAME),
-				 driver_intern(call, MODULE), record_u32(record, LINE),
-				 record_number(record, OFFSET) },
-		record_has(record, FUNCTION));
+	call_stack_add(call_stack_obtain(&call->origin->analysis->stacks, frame->stack),
+		       (uint32_t)frame->depth,
+		       &(struct frame){ frame->function, frame->file, frame->module,
+					(uint32_t)frame->line, frame->offset },
+		       true);
 }
 
-static const struct driver_event events[] = {
-	EVENT("rdmatrace_exit", LAYOUTS("proc={proc:d} how={how:d}"), on_exit_of_process,
-	      .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_frame",
-	      LAYOUTS("stack={stack:x} depth={depth:d} line={line:d} offset={offset:x} "
-		      "function={function:s} module={module:s} file={file:r}"),
-	      on_frame, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_address",
-	      LAYOUTS("stack={stack:x} depth={depth:d} offset={offset:x} module={module:r}"),
-	      on_frame, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_command", LAYOUTS("proc={proc:d} rank={rank:d} job={job:x} name={name:r}"),
-	      on_command, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_exiting", LAYOUTS("proc={proc:d} status={status:D}"), on_exiting,
-	      .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_seen", LAYOUTS("proc={proc:d} alive={alive:D}"), on_seen,
-	      .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_ending",
-	      LAYOUTS("proc={proc:d} status={status:d} signal={signal:d} "
-		      "alive_until={alive_until:d} dead_by={dead_by:D}"),
-	      on_ending, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_tally", LAYOUTS("requests={requests:D}"), on_tally,
-	      .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_unrecorded", LAYOUTS("since={since:d} lost={lost:D}"), on_unrecorded,
-	      .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_process",
-	      LAYOUTS("proc={proc:d} memlock={memlock:d} name={name:s} cgroup={cgroup:r}"),
-	      on_process, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_host",
-	      LAYOUTS("host={host:s} boot_id={boot_id:s} realtime_offset={realtime_offset:D}"),
-	      on_host, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_enabled", LAYOUTS("event={event:s}"), on_enabled, .flags = EVENT_NOT_RDMA),
-	EVENT("rdmatrace_unavailable", LAYOUTS("what={what:s} why={why:r}"), on_unavailable,
-	      .flags = EVENT_NOT_RDMA),
-	{ 0 },
-};
+static void on_address(const struct driver_call *call, const struct rdmatrace_address *address)
+{
+	const char *unknown = analysis_intern(call->origin->analysis, span_of(""));
 
-const struct driver recording_driver = {
-	.system = "rdmatrace",
-	.fields = fields,
-	.events = events,
-};
+	call_stack_add(call_stack_obtain(&call->origin->analysis->stacks, address->stack),
+		       (uint32_t)address->depth,
+		       &(struct frame){ unknown, unknown, address->module, 0, address->offset },
+		       false);
+}
+
+#define HANDLERS(H)                                                     \
+	H(rdmatrace_exit, on_exit_of_process, .flags = EVENT_NOT_RDMA)  \
+	H(rdmatrace_frame, on_frame, .flags = EVENT_NOT_RDMA)           \
+	H(rdmatrace_address, on_address, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_command, on_command, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_exiting, on_exiting, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_seen, on_seen, .flags = EVENT_NOT_RDMA)             \
+	H(rdmatrace_ending, on_ending, .flags = EVENT_NOT_RDMA)         \
+	H(rdmatrace_tally, on_tally, .flags = EVENT_NOT_RDMA)           \
+	H(rdmatrace_unrecorded, on_unrecorded, .flags = EVENT_NOT_RDMA) \
+	H(rdmatrace_process, on_process, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_host, on_host, .flags = EVENT_NOT_RDMA)             \
+	H(rdmatrace_enabled, on_enabled, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_unavailable, on_unavailable, .flags = EVENT_NOT_RDMA)
+
+OWN_DRIVER(recording_driver, "rdmatrace", HANDLERS);

@@ -1,103 +1,66 @@
 /* The events on memory of our own libibverbs tracer, in src/verbs. */
+#include "drivers/own/driver.h"
 #include "drivers/own/verbs_domain.h"
 #include "model/call/call.h"
 #include "model/call/registration.h"
 #include "model/region/user.h"
 
-enum {
-	PROC,
-	DEV,
-	MR,
-	PD,
-	LKEY,
-	RKEY,
-	ADDR,
-	IOVA,
-	LENGTH,
-	ACCESS,
-	KIND,
-	DURATION,
-	STACK,
-	ERROR,
-	RANGE,
-	MEMLOCK,
-	PINNED,
-	REGIONS,
-	MAX_MR,
-	MAPS,
-	MAX_MAP_COUNT,
-	HOW,
-	SHARED,
-	PD_HANDLE,
-	PD_IMPORTED
-};
-
-static const char *const fields[] = {
-	"proc",	 "dev",	    "mr",	 "pd",		"lkey",	    "rkey",  "addr",
-	"iova",	 "length",  "access",	 "kind",	"duration", "stack", "error",
-	"range", "memlock", "pinned",	 "regions",	"max_mr",   "maps",  "max_map_count",
-	"how",	 "shared",  "pd_handle", "pd_imported", NULL,
-};
-
-static enum memory_kind kind_of(const struct record *record)
+static enum memory_kind kind_of(uint32_t kind)
 {
-	return record_u32(record, KIND) <= MEMORY_ON_DEMAND
-		       ? (enum memory_kind)record_u32(record, KIND)
-		       : MEMORY_DEVICE;
+	return kind <= MEMORY_ON_DEMAND ? (enum memory_kind)kind : MEMORY_DEVICE;
 }
 
-static const struct call_stack *stack_of(const struct driver_call *call)
+static const struct call_stack *stack_of(const struct driver_call *call, uint64_t id)
 {
-	return call_stack_obtain(&call->origin->analysis->stacks,
-				 record_number(&call->record, STACK));
+	return call_stack_obtain(&call->origin->analysis->stacks, id);
 }
 
-static struct owned_fact region_of_event(const struct driver_call *call)
+static void on_register(const struct driver_call *call, const struct verbs_reg_mr *region)
 {
-	const struct record *record = &call->record;
-
-	return (struct owned_fact){
-		.event = record->event,
+	struct owned_fact fact = {
+		.event = call->record.event,
 		.family = "verbs",
-		.device = driver_intern(call, DEV),
-		.process = record_int(record, PROC),
-		.handle = record_number(record, MR),
-		.domain = verbs_domain(record, PROC, PD, PD_HANDLE),
-		.lkey = record_u32(record, LKEY),
-		.rkey = record_u32(record, RKEY),
-		.address = record_number(record, ADDR),
-		.iova = record_number(record, IOVA),
-		.length = record_number(record, LENGTH),
-		.access = record_u32(record, ACCESS),
-		.memory = kind_of(record),
-		.duration = record_number(record, DURATION),
-		.stack = stack_of(call),
+		.device = region->dev,
+		.process = region->proc,
+		.handle = region->mr,
+		.domain = VERBS_DOMAIN(region),
+		.lkey = region->lkey,
+		.rkey = region->rkey,
+		.address = region->addr,
+		.iova = region->iova,
+		.length = region->length,
+		.access = region->access,
+		.memory = kind_of(region->kind),
+		.duration = region->duration,
+		.stack = stack_of(call, region->stack),
 	};
-}
-
-static void on_register(const struct driver_call *call)
-{
-	struct owned_fact fact = region_of_event(call);
 
 	program_met(call->origin, fact.process);
 	owned_registered(call->origin, &fact);
 }
 
-static void on_null_key(const struct driver_call *call)
+static void on_null_key(const struct driver_call *call, const struct verbs_null_mr *region)
 {
-	owned_add_null_key(call->origin, driver_intern(call, DEV), record_u32(&call->record, LKEY));
+	owned_add_null_key(call->origin, region->dev, region->lkey);
 }
 
-static void on_deregister(const struct driver_call *call)
+static void on_deregister(const struct driver_call *call, const struct verbs_dereg_mr *region)
 {
-	struct owned_fact fact = region_of_event(call);
-	int32_t error = record_int(&call->record, ERROR);
+	struct owned_fact fact = {
+		.event = call->record.event,
+		.family = "verbs",
+		.device = region->dev,
+		.process = region->proc,
+		.handle = region->mr,
+		.domain = { .process = region->proc },
+		.stack = stack_of(call, region->stack),
+	};
 
-	if (error)
+	if (region->error)
 		call_failed(call->origin,
 			    &(struct failure_fact){ .event = fact.event,
 						    .call = FAILED_DEREGISTRATION,
-						    .error = error,
+						    .error = region->error,
 						    .object = { .has = HAS_PID,
 								.pid = fact.process,
 								.device = fact.device,
@@ -106,73 +69,49 @@ static void on_deregister(const struct driver_call *call)
 		owned_deregistered(call->origin, &fact);
 }
 
-static void on_refusal(const struct driver_call *call)
+static void on_refusal(const struct driver_call *call, const struct verbs_reg_failed *refusal)
 {
-	const struct record *record = &call->record;
-
-	program_met(call->origin, record_int(record, PROC));
-	refusal_add(call->origin, record->event,
+	program_met(call->origin, refusal->proc);
+	refusal_add(call->origin, call->record.event,
 		    &(struct refusal_fact){
-			    .device = driver_intern(call, DEV),
-			    .process = record_int(record, PROC),
-			    .address = record_number(record, ADDR),
-			    .length = record_number(record, LENGTH),
-			    .access = record_u32(record, ACCESS),
-			    .memory = kind_of(record),
-			    .iova = record_number(record, IOVA),
-			    .error = record_int(record, ERROR),
-			    .range = (enum range_state)record_u32(record, RANGE),
-			    .has_memlock = (int64_t)record_number(record, MEMLOCK) >= 0,
-			    .memlock = record_number(record, MEMLOCK),
-			    .pinned = record_number(record, PINNED),
-			    .regions = record_number(record, REGIONS),
-			    .max_regions = record_number(record, MAX_MR),
-			    .mappings = record_number(record, MAPS),
-			    .max_mappings = record_number(record, MAX_MAP_COUNT),
-			    .stack = stack_of(call),
+			    .device = refusal->dev,
+			    .process = refusal->proc,
+			    .address = refusal->addr,
+			    .length = refusal->length,
+			    .access = refusal->access,
+			    .memory = kind_of(refusal->kind),
+			    .iova = refusal->iova,
+			    .error = refusal->error,
+			    .range = (enum range_state)refusal->range,
+			    .has_memlock = refusal->memlock >= 0,
+			    .memlock = (uint64_t)refusal->memlock,
+			    .pinned = refusal->pinned,
+			    .regions = refusal->regions,
+			    .max_regions = refusal->max_mr,
+			    .mappings = refusal->maps,
+			    .max_mappings = refusal->max_map_count,
+			    .stack = stack_of(call, refusal->stack),
 		    });
 }
 
-static void on_unmap(const struct driver_call *call)
+static void on_unmap(const struct driver_call *call, const struct verbs_unmap *unmap)
 {
-	const struct record *record = &call->record;
-
-	owned_unmapped(call->origin, record->event, record_int(record, PROC),
+	owned_unmapped(call->origin, call->record.event, unmap->proc,
 		       &(struct hole){
-			       .address = record_number(record, ADDR),
-			       .length = record_number(record, LENGTH),
-			       .how = driver_intern(call, HOW),
-			       .is_shared = record_u32(record, SHARED),
-			       .is_lazy = span_is(record_text(record, HOW), "MADV_FREE"),
-			       .stack = stack_of(call),
+			       .address = unmap->addr,
+			       .length = unmap->length,
+			       .how = unmap->how,
+			       .is_shared = unmap->shared,
+			       .is_lazy = !strcmp(unmap->how, "MADV_FREE"),
+			       .stack = stack_of(call, unmap->stack),
 		       });
 }
 
-#define OWNER "proc={proc:d} dev={dev:s} "
-#define REGION                                                                               \
-	OWNER "mr={mr:x} pd={pd:x} lkey={lkey:x} rkey={rkey:x} addr={addr:x} iova={iova:x} " \
-	      "length={length:d} access={access:x} kind={kind:d} duration={duration:d} "     \
-	      "stack={stack:x}"
-#define REFUSAL                                                                                  \
-	OWNER "addr={addr:x} length={length:d} access={access:x} kind={kind:d} error={error:d} " \
-	      "range={range:d} memlock={memlock:d} pinned={pinned:d} regions={regions:d} "       \
-	      "max_mr={max_mr:d} maps={maps:d} max_map_count={max_map_count:d} stack={stack:x}"
+#define HANDLERS(H)                      \
+	H(verbs_reg_mr, on_register)     \
+	H(verbs_null_mr, on_null_key)    \
+	H(verbs_reg_failed, on_refusal)  \
+	H(verbs_dereg_mr, on_deregister) \
+	H(verbs_unmap, on_unmap)
 
-static const struct driver_event events[] = {
-	EVENT("verbs_reg_mr", LAYOUTS(REGION DOMAIN_HANDLE, REGION), on_register),
-	EVENT("verbs_null_mr", LAYOUTS(OWNER "lkey={lkey:X}"), on_null_key),
-	EVENT("verbs_reg_failed", LAYOUTS(REFUSAL " iova={iova:x}", REFUSAL), on_refusal),
-	EVENT("verbs_dereg_mr", LAYOUTS(OWNER "mr={mr:x} error={error:d} stack={stack:x}"),
-	      on_deregister),
-	EVENT("verbs_unmap",
-	      LAYOUTS("proc={proc:d} addr={addr:x} length={length:d} how={how:s} shared={shared:d} "
-		      "stack={stack:x}"),
-	      on_unmap),
-	{ 0 },
-};
-
-const struct driver verbs_memory_driver = {
-	.system = "verbs",
-	.fields = fields,
-	.events = events,
-};
+OWN_DRIVER(verbs_memory_driver, "verbs", HANDLERS);

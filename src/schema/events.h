@@ -1,0 +1,8 @@
+/* Every event of our own, as E(name, ...). */
+#pragma once
+
+#include "schema/recording.h"
+#include "schema/verbs.h"
+
+#define OWN_EVENTS(E) \
+	VERBS_EVENTS(E) E(verbs_request) RECORDER_EVENTS(E) RUN_EVENTS(E) PROCESS_EVENTS(E)

@@ -1,0 +1,160 @@
+/* The events of the system "verbs". See field.h; docs/verbs-tracer.md says what the fields mean. */
+#pragma once
+
+#include "schema/field.h"
+
+/* clang-format off */
+
+/* The tracer writes each of these with EMIT. */
+#define VERBS_EVENTS(E)     \
+	E(verbs_reg_mr)     \
+	E(verbs_null_mr)    \
+	E(verbs_reg_failed) \
+	E(verbs_dereg_mr)   \
+	E(verbs_unmap)      \
+	E(verbs_qp)         \
+	E(verbs_qp_destroy) \
+	E(verbs_async)      \
+	E(verbs_refill)     \
+	E(verbs_receives)
+
+#define CALLER_AND_DEVICE(F) \
+	F(CALLER, proc, 7)   \
+	F(TEXT, dev, "rxe0")
+
+#define DOMAIN_HANDLE(F)              \
+	F(U32, pd_handle, 0)          \
+	F(LOOSE(U32), pd_imported, 0)
+
+#define FIELDS_verbs_reg_mr(F, TAIL)        \
+	CALLER_AND_DEVICE(F)                \
+	F(HEX64, mr, 0x1)                   \
+	F(HEX64, pd, 0xa)                   \
+	F(HEX32, lkey, 0x101)               \
+	F(HEX32, rkey, 0x201)               \
+	F(HEX64, addr, 0x10000)             \
+	F(HEX64, iova, 0x10000)             \
+	F(U64, length, 8192)                \
+	F(HEX32, access, 0x7)               \
+	F(ENUM(MEMORY_KINDS), kind, "HOST") \
+	F(U64, duration, 9000)              \
+	F(STACK, stack, 0)                  \
+	TAIL                                \
+	DOMAIN_HANDLE(F)
+
+#define FIELDS_verbs_null_mr(F, TAIL) \
+	CALLER_AND_DEVICE(F)          \
+	F(HEX32, lkey, 0x700)
+
+#define FIELDS_verbs_reg_failed(F, TAIL)     \
+	CALLER_AND_DEVICE(F)                 \
+	F(HEX64, addr, 0x10000)              \
+	F(U64, length, 8192)                 \
+	F(HEX32, access, 0x7)                \
+	F(ENUM(MEMORY_KINDS), kind, "HOST")  \
+	F(INT, error, 12)                    \
+	F(ENUM(RANGE_STATES), range, "FINE") \
+	F(S64, memlock, -1)                  \
+	F(U64, pinned, 0)                    \
+	F(U64, regions, 0)                   \
+	F(U64, max_mr, 0)                    \
+	F(U64, maps, 0)                      \
+	F(U64, max_map_count, 0)             \
+	F(STACK, stack, 0)                   \
+	TAIL                                 \
+	F(LOOSE(HEX64), iova, 0x10000)
+
+#define FIELDS_verbs_dereg_mr(F, TAIL) \
+	CALLER_AND_DEVICE(F)           \
+	F(HEX64, mr, 0x1)              \
+	F(INT, error, 0)               \
+	F(STACK, stack, 0)
+
+#define FIELDS_verbs_unmap(F, TAIL) \
+	F(CALLER, proc, 7)          \
+	F(HEX64, addr, 0x10000)     \
+	F(U64, length, 4096)        \
+	F(TEXT, how, "munmap")      \
+	F(U32, shared, 0)           \
+	F(STACK, stack, 0)
+
+#define FIELDS_verbs_qp(F, TAIL)         \
+	CALLER_AND_DEVICE(F)             \
+	F(HEX32, qpn, 0x11)              \
+	F(HEX64, pd, 0xa)                \
+	F(HEX64, srq, 0)                 \
+	F(HEX64, srq_pd, 0)              \
+	F(ENUM(QP_TYPES), type, "RC")    \
+	F(ENUM(QP_STATES), state, "RTS") \
+	F(HEX32, access, 0x7)            \
+	F(U32, port, 1)                  \
+	F(U32, lid, 0)                   \
+	F(TEXT, gid, "::1")              \
+	F(HEX32, psn, 0)                 \
+	F(HEX32, dest_qpn, 0x12)         \
+	F(U32, dest_lid, 0)              \
+	F(TEXT, dest_gid, "::1")         \
+	F(HEX32, dest_psn, 0)            \
+	F(U32, timeout, 14)              \
+	F(U32, retry_cnt, 7)             \
+	F(U32, rnr_retry, 7)             \
+	F(U32, min_rnr_timer, 12)        \
+	TAIL                             \
+	DOMAIN_HANDLE(F)
+
+#define FIELDS_verbs_qp_destroy(F, TAIL) \
+	CALLER_AND_DEVICE(F)             \
+	F(HEX32, qpn, 0x12)
+
+#define FIELDS_verbs_async(F, TAIL)                 \
+	CALLER_AND_DEVICE(F)                        \
+	F(ENUM(ASYNC_TYPES), type, "QP_ACCESS_ERR") \
+	F(HEX32, qpn, 0x12)                         \
+	TAIL                                        \
+	F(LOOSE(U32), port, 0)
+
+#define FIELDS_verbs_refill(F, TAIL) \
+	CALLER_AND_DEVICE(F)         \
+	F(HEX32, qpn, 0x12)          \
+	F(HEX64, srq, 0)             \
+	F(U64, empty_since, 0)
+
+#define FIELDS_verbs_receives(F, TAIL) \
+	CALLER_AND_DEVICE(F)           \
+	F(HEX32, qpn, 0x12)            \
+	F(HEX64, srq, 0)               \
+	F(U64, posted, 1)              \
+	F(U64, completed, 1)
+
+/* This one is also parked, so the tracer fills its record in place. */
+#define FIELDS_verbs_request(F, TAIL)                  \
+	F(CALLER, proc, 7)                             \
+	F(CHARS(64), dev, "rxe0")                      \
+	F(HEX32, qpn, 0x11)                            \
+	F(ENUM(REQUEST_REASONS), reason, "FAILED")     \
+	F(HEX64, wr_id, 0x1)                           \
+	F(ENUM(OPCODES), opcode, "RDMA_WRITE")         \
+	F(ENUM(WC_STATUSES), status, "REM_ACCESS_ERR") \
+	F(HEX32, vendor_err, 0)                        \
+	F(U64, posted, 0)                              \
+	F(U64, pending_until, 0)                       \
+	F(HEX32, lkey, 0x101)                          \
+	F(HEX64, addr, 0x10000)                        \
+	F(U32, length, 64)                             \
+	F(U64, total, 64)                              \
+	F(U16, sges, 1)                                \
+	F(HEX32, rkey, 0x201)                          \
+	F(HEX64, remote_addr, 0x10000)                 \
+	F(LOOSE(S64), rnr_naks, 0)                     \
+	TAIL                                           \
+	F(LOOSE(U16), signalled, 1)
+
+/* Its record has an order of its own: what a post writes comes first. */
+#define RECORD_verbs_request(F)                                                     \
+	F(CALLER, proc) F(U32, opcode) F(U64, wr_id) F(U64, posted) F(U64, addr)    \
+	F(U64, total) F(U64, remote_addr) F(U32, lkey) F(U32, length) F(U32, rkey)  \
+	F(U16, sges) F(U16, signalled) F(U32, qpn) F(U32, reason) F(U32, status)    \
+	F(U32, vendor_err) F(U64, pending_until) F(S64, rnr_naks) F(CHARS(64), dev)
+SCHEMA_CHECK_RECORD(verbs_request)
+
+/* clang-format on */
