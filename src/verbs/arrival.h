@@ -28,7 +28,7 @@ static inline uint64_t find_request(const struct queue *queue, uint64_t wr_id, b
 }
 
 void arrival_record(const struct arrival *arrival, const struct queue *queue,
-		    const struct request *request, enum reason reason);
+		    const struct request *request, enum request_reason reason);
 /* Sends complete in order, so those before `index` are done, though none of them said so. */
 void retire_earlier(const struct arrival *arrival, struct queue *sends, uint64_t index,
 		    bool succeeded);

@@ -17,21 +17,21 @@ static uint64_t pending_until(const struct poll *poll, const struct request *req
 }
 
 void arrival_record(const struct arrival *arrival, const struct queue *queue,
-		    const struct request *request, enum reason reason)
+		    const struct request *request, enum request_reason reason)
 {
 	const struct ibv_wc *completion = arrival->completion;
 	struct sighting sighting = { queue->device, *request, request->sge,
 				     .outcome = { .reason = reason, .qpn = completion->qp_num },
 				     .port = arrival->qp->port };
 
-	if (reason == REASON_FAILED || reason == REASON_SUSPECT) {
+	if (reason == REQUEST_FAILED || reason == REQUEST_SUSPECT) {
 		sighting.outcome.status = completion->status;
 		sighting.outcome.vendor_err = completion->vendor_err;
 		sighting.sge = *telling_sge(queue, request);
 	}
 	if (request->signalled)
 		sighting.outcome.pending_until = pending_until(arrival->poll, request);
-	if (reason == REASON_FAILED)
+	if (reason == REQUEST_FAILED)
 		arrival->deferred->items[arrival->deferred->count++] = sighting;
 	else
 		trace_verbs_request(queue->device, request, &sighting.sge, &sighting.outcome);
@@ -57,7 +57,7 @@ void retire_earlier(const struct arrival *arrival, struct queue *sends, uint64_t
 		if (request->done || (request->signalled && arrival->qp->unordered))
 			continue;
 		if (unlikely(rdmatrace_wants_all()) && succeeded)
-			arrival_record(arrival, sends, request, REASON_COMPLETED);
+			arrival_record(arrival, sends, request, REQUEST_DONE);
 		queue_retire(sends, i);
 	}
 }
@@ -102,7 +102,7 @@ static uint64_t what_held_up(const struct queue *sends, uint64_t index)
 }
 
 static struct sighting sight_wait(const struct poll *poll, const struct qp *qp, uint64_t cause,
-				  uint64_t index, enum reason reason)
+				  uint64_t index, enum request_reason reason)
 {
 	const struct request *late = queue_at(&qp->sends, index);
 	const struct request *request = queue_at(&qp->sends, cause);
@@ -132,7 +132,7 @@ void completion_abandoned(const struct poll *poll, struct qp *qp)
 			continue;
 		if (elapsed(request->posted, poll->empty_at) >= SLOW)
 			deferred.items[deferred.count++] =
-				sight_wait(poll, qp, what_held_up(sends, i), i, REASON_ABANDONED);
+				sight_wait(poll, qp, what_held_up(sends, i), i, REQUEST_ABANDONED);
 		break;
 	}
 	lock_drop(&sends->polling);
@@ -151,14 +151,14 @@ static void send_succeeded(const struct arrival *arrival, struct queue *sends)
 		uint64_t cause = what_held_up(sends, index);
 		retire_earlier(arrival, sends, cause, true);
 		arrival->deferred->items[arrival->deferred->count++] =
-			sight_wait(arrival->poll, arrival->qp, cause, index, REASON_SLOW);
+			sight_wait(arrival->poll, arrival->qp, cause, index, REQUEST_SLOW);
 		written = cause == index;
 		if (!written)
 			queue_retire(sends, cause);
 	}
 	retire_earlier(arrival, sends, index, true);
 	if (unlikely(rdmatrace_wants_all()) && !written)
-		arrival_record(arrival, sends, request, REASON_COMPLETED);
+		arrival_record(arrival, sends, request, REQUEST_DONE);
 	queue_retire(sends, index);
 }
 
@@ -178,7 +178,7 @@ void retire_receive(const struct arrival *arrival, struct queue *receives, uint6
 static void check_landing(const struct arrival *arrival, const struct queue *receives,
 			  const struct request *request)
 {
-	const struct outcome outcome = { .reason = REASON_UNMAPPED,
+	const struct outcome outcome = { .reason = REQUEST_UNMAPPED,
 					 .qpn = arrival->completion->qp_num,
 					 .pending_until = pending_until(arrival->poll, request) };
 
@@ -193,7 +193,7 @@ static void receive_succeeded(const struct arrival *arrival, struct queue *recei
 	    arrival->completion->opcode == IBV_WC_RECV)
 		check_landing(arrival, receives, queue_at(receives, index));
 	if (unlikely(rdmatrace_wants_all()) && index != NOT_FOUND)
-		arrival_record(arrival, receives, queue_at(receives, index), REASON_COMPLETED);
+		arrival_record(arrival, receives, queue_at(receives, index), REQUEST_DONE);
 	retire_receive(arrival, receives, index);
 }
 

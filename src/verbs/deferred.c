@@ -6,12 +6,12 @@
 static void record_seen(int pid, bool is_alive, void *wanted)
 {
 	if (is_alive == *(const bool *)wanted)
-		trace_rdmatrace_seen(pid, is_alive);
+		EMIT(rdmatrace_seen, .proc = pid, .alive = is_alive);
 }
 
 static bool may_be_a_death(const struct outcome *outcome)
 {
-	return outcome->reason == REASON_FAILED && outcome->status >= IBV_WC_REM_INV_REQ_ERR &&
+	return outcome->reason == REQUEST_FAILED && outcome->status >= IBV_WC_REM_INV_REQ_ERR &&
 	       outcome->status <= IBV_WC_RNR_RETRY_EXC_ERR;
 }
 
@@ -31,7 +31,7 @@ void deferred_record(const struct deferred *deferred)
 		const struct sighting *it = &deferred->items[i];
 		struct outcome outcome = it->outcome;
 
-		if (outcome.reason != REASON_UNMAPPED)
+		if (outcome.reason != REQUEST_UNMAPPED)
 			outcome.rnr_naks = rnr_rise(it->device, it->port);
 		else if (!shared_loss_is_real(&it->loss))
 			continue;

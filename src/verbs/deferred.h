@@ -10,7 +10,7 @@ struct sighting {
 	struct ibv_sge sge;
 	struct outcome outcome;
 	uint8_t port;		 /* Whose RNR counters it needs, */
-	struct shared_loss loss; /* or, for REASON_UNMAPPED, what must be confirmed. */
+	struct shared_loss loss; /* or, for REQUEST_UNMAPPED, what must be confirmed. */
 };
 
 /* Only `count` needs to be set, to 0. */

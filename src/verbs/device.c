@@ -155,8 +155,8 @@ int hook_ibv_get_async_event(struct ibv_context *verbs, struct ibv_async_event *
 	KEEP_ERRNO;
 
 	if (result == 0)
-		trace_verbs_async(verbs->device->name, event->event_type, qp_number_of(event),
-				  port_of(event));
+		EMIT(verbs_async, .dev = verbs->device->name, .type = event->event_type,
+		     .qpn = qp_number_of(event), .port = port_of(event));
 	return result;
 }
 

@@ -3,6 +3,18 @@
 #define CREATE_TRACE_POINTS
 #include "verbs/trace.h"
 
+void record_refill(const struct queue *queue, uint64_t empty_since)
+{
+	EMIT(verbs_refill, .dev = queue->device->name, .qpn = queue->qpn, .srq = queue->srq,
+	     .empty_since = empty_since);
+}
+
+void record_receives(const struct queue *queue)
+{
+	EMIT(verbs_receives, .dev = queue->device->name, .qpn = queue->qpn, .srq = queue->srq,
+	     .posted = queue->tail, .completed = queue->completed);
+}
+
 void describe_outcome(request_record *record, const struct device *device,
 		      const struct outcome *outcome)
 {

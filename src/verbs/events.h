@@ -3,6 +3,10 @@
 
 #include "verbs/trace.h"
 
+/* Out of line, to keep their values off the stack of a post. */
+void record_refill(const struct queue *queue, uint64_t empty_since);
+void record_receives(const struct queue *queue);
+
 typedef RDMATRACE_ENTRY(verbs, verbs_request) request_record;
 
 void describe_outcome(request_record *record, const struct device *device,

@@ -12,7 +12,7 @@ static void say_exit(int status, void *unused)
 	if (!rdmatrace_say(LAST_WORD_STATUS + (status & 0xff)))
 		return;
 	neighbours_check();
-	trace_rdmatrace_exiting(status & 0xff);
+	EMIT(rdmatrace_exiting, .status = status & 0xff);
 }
 
 __attribute__((constructor)) static void watch_exit(void)

@@ -105,7 +105,7 @@ static void record_suspects(const struct arrival *arrival, const struct queue *s
 		if (request->wr_id == arrival->completion->wr_id && !request->done &&
 		    (request->rkey || !remote) && can_fail_with(request, status) &&
 		    !(last && ask_the_same(last, request, remote))) {
-			arrival_record(arrival, sends, request, REASON_SUSPECT);
+			arrival_record(arrival, sends, request, REQUEST_SUSPECT);
 			last = request;
 			left--;
 		}
@@ -122,7 +122,7 @@ static void record_local_suspect(const struct arrival *arrival, const struct que
 	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
 		const struct request *request = queue_at(sends, i);
 		if (!request->done && wrong_sge(sends, request)) {
-			arrival_record(arrival, sends, request, REASON_SUSPECT);
+			arrival_record(arrival, sends, request, REQUEST_SUSPECT);
 			return;
 		}
 	}
@@ -146,7 +146,7 @@ void unknown_request_failed(const struct arrival *arrival)
 					 .opcode = IBV_WR_SEND };
 
 	if (is_news(arrival))
-		arrival_record(arrival, &arrival->qp->sends, &unknown, REASON_FAILED);
+		arrival_record(arrival, &arrival->qp->sends, &unknown, REQUEST_FAILED);
 }
 
 void request_failed(const struct arrival *arrival, struct queue *sends, struct queue *receives)
@@ -179,7 +179,7 @@ void request_failed(const struct arrival *arrival, struct queue *sends, struct q
 	bool known = chosen.index != NOT_FOUND && !chosen.in_doubt && !queue->forgotten;
 	if (is_news(arrival))
 		arrival_record(arrival, queue, known ? queue_at(queue, chosen.index) : &unknown,
-			       REASON_FAILED);
+			       REQUEST_FAILED);
 	if (!is_send)
 		retire_receive(arrival, receives, chosen.index);
 	else if (chosen.index != NOT_FOUND)

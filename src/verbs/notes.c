@@ -44,5 +44,5 @@ void note(enum note cause)
 	if (load_relaxed(&noted_by[cause]) == process ||
 	    atomic_exchange(&noted_by[cause], process) == process)
 		return;
-	trace_rdmatrace_unavailable(notes[cause].what, notes[cause].why);
+	EMIT(rdmatrace_unavailable, .what = notes[cause].what, .why = notes[cause].why);
 }

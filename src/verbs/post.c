@@ -243,7 +243,7 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 		uint64_t since = load_relaxed(&queue->last_completion);
 		if (unlikely(elapsed(since, post->time) >= NOTABLY_EMPTY) &&
 		    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, post->time))
-			trace_verbs_refill(queue, since);
+			record_refill(queue, since);
 	}
 	post->unread = append_receives(post, wr, is_reset);
 	check_and_publish(queue, NULL, &post->deferred);
@@ -252,7 +252,7 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 static int end_receives(struct post *post, int error, struct ibv_recv_wr **bad)
 {
 	if (likely(!error) && ration_allows(&post->queue->summaries, 1, NS_PER_S, post->time))
-		trace_verbs_receives(post->queue);
+		record_receives(post->queue);
 	return end(post, error, unlikely(error) && bad ? *bad : NULL);
 }
 

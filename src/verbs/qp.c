@@ -52,12 +52,19 @@ static const char *gid_text(const union ibv_gid *gid, char text[INET6_ADDRSTRLEN
 	return has_gid(gid) ? inet_ntop(AF_INET6, gid->raw, text, INET6_ADDRSTRLEN) : "-";
 }
 
-static void record_qp(const struct qp *qp, const struct connection *connection)
+static void record_qp(const struct qp *qp, const struct connection *link)
 {
+	const struct queue *queue = &qp->sends;
 	char gid[INET6_ADDRSTRLEN], dest_gid[INET6_ADDRSTRLEN];
 
-	trace_verbs_qp(&qp->sends, connection, gid_text(&connection->gid, gid),
-		       gid_text(&connection->dest_gid, dest_gid));
+	EMIT(verbs_qp, .dev = queue->device->name, .qpn = queue->qpn, .pd = queue->domain.id,
+	     .srq = queue->srq, .srq_pd = link->srq_pd, .type = link->type, .state = link->state,
+	     .access = link->access, .port = link->port, .lid = link->lid,
+	     .gid = gid_text(&link->gid, gid), .psn = link->psn, .dest_qpn = link->dest_qpn,
+	     .dest_lid = link->dest_lid, .dest_gid = gid_text(&link->dest_gid, dest_gid),
+	     .dest_psn = link->dest_psn, .timeout = link->timeout, .retry_cnt = link->retry_cnt,
+	     .rnr_retry = link->rnr_retry, .min_rnr_timer = link->min_rnr_timer,
+	     .pd_handle = queue->domain.handle, .pd_imported = queue->domain.is_imported);
 }
 
 static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int signals_all)
@@ -224,9 +231,9 @@ static void record_end(struct qp *qp)
 {
 	give_up_sends(qp);
 	if (qp->receives.requests)
-		trace_verbs_receives(&qp->receives);
+		record_receives(&qp->receives);
 	if (qp->sends.requests)
-		trace_verbs_qp_destroy(&qp->sends);
+		EMIT(verbs_qp_destroy, .dev = qp->sends.device->name, .qpn = qp->sends.qpn);
 }
 
 static void forget_qp(struct qp *qp)
@@ -293,7 +300,7 @@ struct ibv_srq *traced_create_srq_ex(struct ibv_context *verbs, struct ibv_srq_i
 static void forget_srq(struct srq *srq)
 {
 	if (srq->receives.requests)
-		trace_verbs_receives(&srq->receives);
+		record_receives(&srq->receives);
 	bool is_idle = queue_close(&srq->receives);
 	tables_lock();
 	srq->context = NULL;

@@ -36,7 +36,7 @@ static void park_request(const struct queue *queue, uint64_t index)
 	if (unlikely(!record->proc))
 		describe_outcome(
 			record, queue->device,
-			&(struct outcome){ .reason = REASON_OUTSTANDING, .qpn = queue->qpn });
+			&(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
 	describe_request(record, request, &request->sge);
 	rdmatrace_set_live(record, true);
 }

@@ -10,20 +10,9 @@
  */
 #pragma once
 
+#include "schema/enums.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
-
-enum { OPCODE_ATOMIC_WRITE = 15, OPCODE_RECEIVE = 128 };
-
-enum reason {
-	REASON_FAILED,
-	REASON_SLOW,
-	REASON_UNMAPPED,
-	REASON_OUTSTANDING,
-	REASON_COMPLETED,
-	REASON_SUSPECT,
-	REASON_ABANDONED,
-};
 
 struct request {
 	uint64_t wr_id, posted, total, remote_addr;
@@ -153,7 +142,7 @@ const struct ibv_sge *queue_sges(const struct queue *queue, const struct request
 
 /* What a verbs_request event says beyond the request itself. */
 struct outcome {
-	enum reason reason;
+	enum request_reason reason;
 	uint32_t qpn, status, vendor_err;
 	uint64_t pending_until;
 	int64_t rnr_naks;

@@ -3,10 +3,8 @@
 
 #include "verbs/regions.h"
 
-enum range_fault { RANGE_FINE, RANGE_UNMAPPED, RANGE_READ_ONLY };
-
 struct refusal {
-	enum range_fault range;
+	enum range_state range;
 	int64_t memlock; /* -1 if no limit applies. */
 	uint64_t pinned, regions, max_mr, maps, max_map_count;
 };

@@ -277,7 +277,8 @@ static void record_drop(struct drop *drop, const char *how)
 	ranges_visit(watched, drop->start, drop->end, lose_pages, drop);
 	/* Under the lock, so that it comes before any request that is found to use these pages. */
 	if (drop->took_pages)
-		trace_verbs_unmap(drop->start, drop->end - drop->start, how, drop->shared, stack);
+		EMIT(verbs_unmap, .addr = drop->start, .length = drop->end - drop->start,
+		     .how = how, .shared = drop->shared, .stack = stack);
 	tables_unlock();
 }
 

@@ -1,11 +1,10 @@
 /* The key table: live regions, and which of their pages the program has lost. */
 #pragma once
 
+#include "schema/enums.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
 #include "verbs/maps.h"
-
-enum memory_kind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_DMA_BUF, MEMORY_ON_DEMAND };
 
 struct region_facts {
 	struct domain domain;

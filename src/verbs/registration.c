@@ -17,6 +17,27 @@ struct attempt {
 	bool nested;
 };
 
+static void record_region(const char *device, const struct region_facts *region, uint64_t duration)
+{
+	EMIT(verbs_reg_mr, .dev = device, .mr = region->mr, .pd = region->domain.id,
+	     .lkey = region->lkey, .rkey = region->rkey, .addr = region->addr, .iova = region->iova,
+	     .length = region->length, .access = region->access, .kind = region->kind,
+	     .duration = duration, .stack = region->stack, .pd_handle = region->domain.handle,
+	     .pd_imported = region->domain.is_imported);
+}
+
+static void record_refusal(const char *device, struct ibv_context *verbs,
+			   const struct region_facts *wanted, int error)
+{
+	struct refusal refusal = refusal_figures(verbs, wanted);
+
+	EMIT(verbs_reg_failed, .dev = device, .addr = wanted->addr, .length = wanted->length,
+	     .access = wanted->access, .kind = wanted->kind, .error = error, .range = refusal.range,
+	     .memlock = refusal.memlock, .pinned = refusal.pinned, .regions = refusal.regions,
+	     .max_mr = refusal.max_mr, .maps = refusal.maps, .max_map_count = refusal.max_map_count,
+	     .stack = wanted->stack, .iova = wanted->iova);
+}
+
 static struct attempt begin(struct ibv_pd *pd, enum memory_kind kind, uint64_t addr, size_t length,
 			    uint64_t iova, unsigned access)
 {
@@ -58,14 +79,13 @@ static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
 		facts->kind = MEMORY_DEVICE;
 	facts->stack = rdmatrace_stack();
 	if (!mr) {
-		struct refusal refusal = refusal_figures(attempt->verbs, facts);
-		trace_verbs_reg_failed(device, facts, kept_errno > 0 ? kept_errno : EIO, &refusal);
+		record_refusal(device, attempt->verbs, facts, kept_errno > 0 ? kept_errno : EIO);
 		return NULL;
 	}
 	facts->mr = (uintptr_t)mr;
 	facts->lkey = mr->lkey;
 	facts->rkey = mr->rkey;
-	trace_verbs_reg_mr(device, facts, duration);
+	record_region(device, facts, duration);
 	if (facts->kind == MEMORY_HOST) {
 		heap_inspect();
 		unwinder_inspect();
@@ -155,7 +175,7 @@ struct ibv_mr *traced_alloc_null_mr(struct ibv_pd *pd)
 
 	if (mr) {
 		context->device->null_key = device_key(context->device, mr->lkey);
-		trace_verbs_null_mr(context->device->name, mr->lkey);
+		EMIT(verbs_null_mr, .dev = context->device->name, .lkey = mr->lkey);
 	}
 	return mr;
 }
@@ -166,7 +186,7 @@ struct ibv_mr *traced_alloc_null_mr(struct ibv_pd *pd)
  */
 static void record_again(const char *device, const struct region_facts *facts)
 {
-	trace_verbs_reg_mr(device, facts, 0);
+	record_region(device, facts, 0);
 }
 
 int hook_ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
@@ -178,7 +198,7 @@ int hook_ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *add
 	if (!region)
 		return REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
 	const char *device = mr->context->device->name;
-	trace_verbs_dereg_mr(device, old.mr, 0, rdmatrace_stack());
+	EMIT(verbs_dereg_mr, .dev = device, .mr = old.mr, .stack = rdmatrace_stack());
 	unsigned rights = flags & IBV_REREG_MR_CHANGE_ACCESS ? (unsigned)access : old.access;
 	struct attempt attempt =
 		flags & IBV_REREG_MR_CHANGE_TRANSLATION
@@ -213,12 +233,13 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
 	neighbours_check();
-	trace_verbs_dereg_mr(device, facts.mr, 0, stack);
+	EMIT(verbs_dereg_mr, .dev = device, .mr = facts.mr, .stack = stack);
 	int error = REAL(ibv_dereg_mr)(mr);
 	KEEP_ERRNO;
 	if (error) {
 		record_again(device, &facts);
-		trace_verbs_dereg_mr(device, facts.mr, error < 0 ? kept_errno : error, stack);
+		EMIT(verbs_dereg_mr, .dev = device, .mr = facts.mr,
+		     .error = error < 0 ? kept_errno : error, .stack = stack);
 	} else {
 		region_remove(region);
 	}

@@ -134,7 +134,7 @@ static void check_rkey_for_lost_pages(const struct qp *qp, const struct request 
 
 void check_for_lost_pages(const struct queue *queue, const struct qp *qp, struct deferred *deferred)
 {
-	const struct outcome outcome = { .reason = REASON_UNMAPPED, .qpn = queue->qpn };
+	const struct outcome outcome = { .reason = REQUEST_UNMAPPED, .qpn = queue->qpn };
 
 	for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++) {
 		const struct request *request = queue_at(queue, i);

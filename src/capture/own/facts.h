@@ -1,33 +1,15 @@
 /*
  * What a recording says about itself. trace.dat has no private options, so each fact is an event
- * of the system "rdmatrace", with an ordinary format. A new one is a line here and in facts.c.
+ * of the system "rdmatrace", with an ordinary format. schema/recording.h has their fields.
  */
 #pragma once
 
-#include "base/buf.h"
+#include "capture/own/own_event.h"
 
 #define FACT_SYSTEM "rdmatrace"
 
-enum fact_kind {
-	FACT_HOST,	  /* host, boot_id, realtime_offset */
-	FACT_ENABLED,	  /* event */
-	FACT_UNAVAILABLE, /* what, why */
-	FACT_PROCESS,	  /* proc, memlock (-1 if none applies), name, cgroup */
-	FACT_REGION,	  /* dev, id, lkey, rkey, length, owner (a module), proc (-1 for that) */
-	FACT_COUNTER,	  /* dev, port, name, value, rise */
-	FACT_COMMAND,	  /* proc, rank (-1 for none), job, name */
-	FACT_ENDING,	  /* proc, status (-1 if it is unknown), signal, alive_until, dead_by */
-	FACT_TALLY,	  /* requests */
-	FACT_UNRECORDED,  /* since, lost */
-	FACT_ADDRESS,	  /* stack, depth, offset, module */
-	FACT_KIND_COUNT,
-};
-
-/* One for each field, in order. */
-union fact_value {
-	const char *text;
-	int64_t number;
-};
+#define FACT_ENUMERATOR(event, kind) kind,
+enum fact_kind { RECORDER_EVENTS(FACT_ENUMERATOR) FACT_KIND_COUNT };
 
 struct demise;
 

@@ -1,114 +1,64 @@
 #include "capture/program/run_facts.h"
 
-#include <rdmatrace/detail/abi.h>
 #include <unistd.h>
 
 #include "capture/own/facts.h"
-#include "capture/own/user_format.h"
 #include "tracepoint/shared.h"
 
-enum { EXIT_ID = FIRST_EVENT_ID - 3, FRAME_ID, OVERFLOW_ID, MAX_TEXT = 1024 };
+_Static_assert((int)END_EXITED == PROCESS_EXITED && (int)END_KILLED == PROCESS_KILLED &&
+		       (int)END_REPLACED == PROCESS_REPLACED,
+	       "an exit_kind is recorded as a process_end");
 
-struct exit_record {
-	struct rdmatrace_common common;
-	int32_t proc, how;
-};
+#define INDEX(event) INDEX_##event,
+enum run_event { RUN_EVENTS(INDEX) RUN_EVENT_COUNT };
 
-struct frame_record {
-	struct rdmatrace_common common;
-	uint64_t stack, offset;
-	int32_t depth, line;
-	uint32_t function, module, file, unused;
-};
+/* Their ids end where those of the program's events begin. */
+enum { FIRST_ID = FIRST_EVENT_ID - RUN_EVENT_COUNT };
 
-struct overflow_record {
-	struct rdmatrace_common common;
-	uint64_t lost;
-};
-
-#define FIELD(kind, type, name, is_signed)                                      \
-	{                                                                       \
-		type, #name, offsetof(struct kind##_record, name),              \
-			sizeof(((struct kind##_record *)0)->name), 0, is_signed \
-	}
-#define INT(kind, name) FIELD(kind, "int", name, 1)
-#define U64(kind, name) FIELD(kind, "u64", name, 0)
-#define TEXT(kind, name) FIELD(kind, "__data_loc char[]", name, 0)
-
-static const struct {
-	unsigned id;
-	const char *name, *print;
-	struct rdmatrace_field fields[8];
-} types[] = {
-	{ EXIT_ID,
-	  "rdmatrace_exit",
-	  "\"proc=%d how=%d\", REC->proc, REC->how",
-	  { INT(exit, proc), INT(exit, how) } },
-	{ FRAME_ID,
-	  "rdmatrace_frame",
-	  "\"stack=0x%llx depth=%d line=%d offset=0x%llx function=%s module=%s file=%s\", "
-	  "REC->stack, REC->depth, REC->line, REC->offset, __get_str(function), "
-	  "__get_str(module), __get_str(file)",
-	  { U64(frame, stack), U64(frame, offset), INT(frame, depth), INT(frame, line),
-	    TEXT(frame, function), TEXT(frame, module), TEXT(frame, file) } },
-	{ OVERFLOW_ID, "rdmatrace_overflow", "\"lost=%llu\", REC->lost", { U64(overflow, lost) } },
+static const struct own_event events[RUN_EVENT_COUNT] = {
+	[INDEX_rdmatrace_exit] = OWN_EVENT(rdmatrace_exit),
+	[INDEX_rdmatrace_frame] =
+		OWN_EVENT(rdmatrace_frame, .recorded = OWN_RECORD(rdmatrace_frame)),
+	[INDEX_rdmatrace_overflow] = OWN_EVENT(rdmatrace_overflow),
 };
 
 void run_facts_add_formats(struct dat_writer *writer)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+	for (unsigned i = 0; i < RUN_EVENT_COUNT; i++) {
 		struct buf text = { 0 };
 
-		user_format_head(types[i].name, types[i].id, &text);
-		for (const struct rdmatrace_field *field = types[i].fields; field->name; field++)
-			buf_addf(&text, "\tfield:%s %s;\toffset:%u;\tsize:%u;\tsigned:%u;\n",
-				 field->type, field->name, field->offset, field->size,
-				 field->is_signed);
-		buf_addf(&text, "\nprint fmt: %s\n", types[i].print);
+		own_event_format(&events[i], FIRST_ID + i, &text);
 		dat_writer_add_format(writer, FACT_SYSTEM, buf_string(&text));
 		buf_free(&text);
 	}
 }
 
-static struct rdmatrace_common common(uint16_t id)
+static void pack(struct buf *record, enum run_event event, int32_t pid,
+		 const union fact_value *values)
 {
-	return (struct rdmatrace_common){ .type = id, .pid = getpid() };
+	own_event_pack(&events[event], FIRST_ID + event, pid, values, record);
 }
 
 void pack_exit(struct buf *record, int32_t pid, enum exit_kind how)
 {
-	struct exit_record fields = { { .type = EXIT_ID, .pid = pid }, pid, (int32_t)how };
-
-	buf_add(record, &fields, sizeof(fields));
-}
-
-static uint32_t add_text(struct buf *record, const char *text)
-{
-	size_t offset = record->length, length = strnlen(text, MAX_TEXT);
-
-	buf_add(record, text, length);
-	buf_addc(record, '\0');
-	return (uint32_t)((length + 1) << 16 | offset);
+	pack(record, INDEX_rdmatrace_exit, pid,
+	     (union fact_value[]){ { .number = pid }, { .number = how } });
 }
 
 void pack_frame(struct buf *record, uint64_t stack, int32_t depth, const struct named_frame *frame)
 {
-	struct frame_record fields = { .common = common(FRAME_ID),
-				       .stack = stack,
-				       .offset = frame->offset,
-				       .depth = depth,
-				       .line = frame->line };
-
-	buf_fill(record, '\0', sizeof(fields));
-	fields.function = add_text(record, frame->function);
-	fields.module = add_text(record, frame->module);
-	fields.file = add_text(record, frame->file);
-	memcpy(record->data, &fields, sizeof(fields));
+	pack(record, INDEX_rdmatrace_frame, getpid(),
+	     (union fact_value[]){ { .number = (int64_t)stack },
+				   { .number = (int64_t)frame->offset },
+				   { .number = depth },
+				   { .number = frame->line },
+				   { frame->function },
+				   { frame->module },
+				   { frame->file } });
 }
 
 void pack_overflow(struct buf *record, uint64_t lost_so_far)
 {
-	struct overflow_record fields = { common(OVERFLOW_ID), lost_so_far };
-
-	buf_add(record, &fields, sizeof(fields));
+	pack(record, INDEX_rdmatrace_overflow, getpid(),
+	     &(union fact_value){ .number = (int64_t)lost_so_far });
 }
