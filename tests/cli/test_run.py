@@ -141,7 +141,7 @@ def test_signals_are_passed_on_and_parked_records_written_once(tmp_path, number)
         running.send_signal(number)
         assert running.wait(30) == 128 + number
     assert steps(tmp_path) == PARKED
-    assert events(tmp_path)[-1].text.endswith("how=1")
+    assert events(tmp_path)[-1].text.endswith("how=KILLED")
 
 
 OTHERS = "RTMIN RTMAX PWR WINCH XCPU PIPE ABRT SEGV URG CONT TSTP VTALRM CHLD".split()

@@ -42,7 +42,7 @@ def trace_cmd(folder):
 
 
 def endings(folder):
-    return [int(event.text[-1]) for event in events(folder, "rdmatrace_exit")]
+    return [event.text.partition("how=")[2] for event in events(folder, "rdmatrace_exit")]
 
 
 def counted(whos, count):
@@ -79,7 +79,7 @@ def test_a_library_that_is_loaded_and_unloaded(tmp_path, compiler):
     record(tmp_path, build("steps.c"), "load", library)
     words = [text.split()[name == "step"] for name, text in own(events(tmp_path))]
     assert words == ["n=0", "blue", "n=1", "green", "n=2"]
-    assert endings(tmp_path) == [0]
+    assert endings(tmp_path) == ["EXITED"]
 
 
 def test_a_program_may_call_the_tracepoints_of_a_library(tmp_path):
@@ -120,10 +120,10 @@ def test_fork_and_exec(tmp_path):
         by_task.setdefault(event.tid, []).append(event.text.split()[1])
     both = ["n=0", "n=1"]
     assert list(by_task.values()) == [
-        [*both, *both, "how=2", *both, "how=0"],
-        [*both, "how=0"],
-        [*both, "how=0"],
-        [*both, "how=1"],
+        [*both, *both, "how=REPLACED", *both, "how=EXITED"],
+        [*both, "how=EXITED"],
+        [*both, "how=EXITED"],
+        [*both, "how=KILLED"],
     ]
 
 
@@ -136,7 +136,7 @@ def test_closing_every_descriptor_and_leaving_the_folder(tmp_path):
 def test_death_loses_nothing(tmp_path, number):
     record(tmp_path, build("steps.c"), "die", int(number), status=128 + number, cwd=tmp_path)
     assert steps(tmp_path) == counted([0], 5000)
-    assert endings(tmp_path) == [1]
+    assert endings(tmp_path) == ["KILLED"]
 
 
 def test_a_full_buffer_counts_its_loss_and_never_blocks(tmp_path):
