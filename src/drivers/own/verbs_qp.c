@@ -52,8 +52,8 @@ static void on_async(const struct driver_call *call, const struct verbs_async *a
 		[ASYNC_CQ_ERR] = "a completion queue has overflowed or failed (IBV_EVENT_CQ_ERR)",
 		[ASYNC_QP_FATAL] = "a QP has failed (IBV_EVENT_QP_FATAL)",
 		[ASYNC_QP_REQ_ERR] = "a peer sent an invalid request (IBV_EVENT_QP_REQ_ERR)",
-		[ASYNC_QP_ACCESS_ERR] = "a peer's request had a wrong key, range or access "
-					"(IBV_EVENT_QP_ACCESS_ERR)",
+		[ASYNC_QP_ACCESS_ERR] = ("a peer's request had a wrong key, range or access "
+					 "(IBV_EVENT_QP_ACCESS_ERR)"),
 		[ASYNC_DEVICE_FATAL] = "it has failed (IBV_EVENT_DEVICE_FATAL)",
 		[ASYNC_SRQ_ERR] = "a shared receive queue has failed (IBV_EVENT_SRQ_ERR)",
 	};
