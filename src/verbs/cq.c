@@ -144,7 +144,9 @@ __attribute__((noinline)) static int poll_slowly(struct ibv_cq *verbs, int wante
 	return context_of(verbs->context)->ops.poll_cq(verbs, wanted, completions);
 }
 
-int traced_poll_cq(struct ibv_cq *verbs, int wanted, struct ibv_wc *completions)
+/* Where it falls in a cache line changes the cost of an empty poll by half. */
+__attribute__((aligned(64))) int traced_poll_cq(struct ibv_cq *verbs, int wanted,
+						struct ibv_wc *completions)
 {
 	struct entry *first = table_first(&cqs, (uintptr_t)verbs);
 
