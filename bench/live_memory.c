@@ -10,8 +10,8 @@
 #include "capture/kernel/live_source.h"
 #include "drivers/dispatch.h"
 #include "model/pin/pin.h"
-#include "model/qp/rnr.h"
 #include "model/region/region.h"
+#include "model/rnr/rnr.h"
 #include "view/metrics/metrics.h"
 
 enum { EVENTS = 10000000, STEPS = 10, FIELDS = 8, EVENTS_A_SECOND = 50000 };

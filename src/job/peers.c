@@ -4,7 +4,7 @@
  */
 #include "job/peers.h"
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 /* On each side of the life that connected nearest in time. */
 enum { LIVES_SEARCHED = 32 };

@@ -1,8 +1,8 @@
 #include "job/questions.h"
 
-#include "model/qp/foreign_key.h"
-#include "model/qp/keys.h"
-#include "model/qp/stall.h"
+#include "model/completion/foreign_key.h"
+#include "model/request/keys.h"
+#include "model/request/stall.h"
 
 struct question {
 	uint64_t time; /* on the clock of the recording that is asked */

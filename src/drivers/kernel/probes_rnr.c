@@ -1,8 +1,8 @@
 /* RNR waits and completions of Soft-RoCE, from probes; and the port counters of any NIC. */
 #include "base/units.h"
 #include "drivers/own/layout.h"
-#include "model/qp/completion.h"
-#include "model/qp/rnr.h"
+#include "model/completion/completion.h"
+#include "model/rnr/rnr.h"
 
 /* clang-format off */
 enum {

@@ -1,7 +1,7 @@
 /* RNR waits in rdmavt, the timers that end them, and the completions that tell their outcome. */
 #include "drivers/driver.h"
-#include "model/qp/completion.h"
-#include "model/qp/rnr.h"
+#include "model/completion/completion.h"
+#include "model/rnr/rnr.h"
 
 enum { DEV, QPN, HRTIMER, TO, FUNCTION, EXPIRES, NOW, STATUS, OPCODE };
 

@@ -4,8 +4,8 @@
  */
 #include "drivers/driver.h"
 #include "model/call/call.h"
+#include "model/completion/completion.h"
 #include "model/connection/connection.h"
-#include "model/qp/completion.h"
 #include "model/region/fastreg.h"
 
 enum {

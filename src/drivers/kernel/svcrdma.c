@@ -1,7 +1,7 @@
 /* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
 #include "drivers/driver.h"
+#include "model/completion/foreign_key.h"
 #include "model/connection/connection.h"
-#include "model/qp/foreign_key.h"
 
 enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
 

@@ -2,7 +2,7 @@
 #include "drivers/own/driver.h"
 #include "drivers/own/verbs_domain.h"
 #include "model/qp/qp.h"
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 static const char *gid_of(const char *text)
 {

@@ -1,6 +1,6 @@
 /* The work requests that our own libibverbs tracer, in src/verbs, finds worth writing. */
 #include "drivers/own/driver.h"
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 static const struct operation *operation_of(uint32_t opcode)
 {

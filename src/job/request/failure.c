@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "job/request/far_end.h"
+#include "model/completion/completion.h"
 #include "model/core/origin.h"
-#include "model/qp/completion.h"
-#include "model/qp/keys.h"
-#include "model/qp/stall.h"
+#include "model/request/keys.h"
+#include "model/request/stall.h"
 
 /* The tracer lists no more, so this many may not be all. */
 enum { MOST_SUSPECTS = 256 };

@@ -1,7 +1,7 @@
 /* Says why a request failed. */
 #pragma once
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 /* For any status but success and flush. */
 void request_judge_failure(struct origin *origin, const struct request *request);

@@ -1,8 +1,8 @@
 #include "job/request/far_end.h"
 
 #include "base/units.h"
+#include "model/completion/completion.h"
 #include "model/core/origin.h"
-#include "model/qp/completion.h"
 
 /* How late an older recording, or a recorder that was held up, may have dated a death. */
 static const uint64_t STAMPED_WITHIN = 10 * NS_PER_S;

@@ -1,7 +1,7 @@
 /* What had become of a request's peer, and of the way to it. */
 #pragma once
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 /* Reports process-died if the end of the peer's process explains a status from 9 to 13. */
 bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound);

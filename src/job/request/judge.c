@@ -3,8 +3,8 @@
 #include "base/units.h"
 #include "job/request/failure.h"
 #include "job/request/far_end.h"
-#include "model/qp/keys.h"
-#include "model/qp/stall.h"
+#include "model/request/keys.h"
+#include "model/request/stall.h"
 
 /* Past this many, a request no longer waits for a peer that may be in another recording. */
 enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };

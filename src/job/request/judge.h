@@ -1,7 +1,7 @@
 /* The verdicts on requests that waited for their peer's side. */
 #pragma once
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 /* Once the peers are found. Call each for every recording in turn, in this order. */
 void request_judge_causes(struct origin *origin);

@@ -1,4 +1,4 @@
-#include "model/qp/foreign_key.h"
+#include "model/completion/foreign_key.h"
 
 #include "model/region/fastreg.h"
 

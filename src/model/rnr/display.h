@@ -1,7 +1,7 @@
 /* RNR waits and their totals, as every output shows them. */
 #pragma once
 
-#include "model/qp/rnr.h"
+#include "model/rnr/rnr.h"
 
 extern const struct life_class wait_class;
 extern const struct figure rnr_figures[];

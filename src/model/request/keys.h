@@ -1,7 +1,7 @@
 /* Checks a request's keys against the regions. */
 #pragma once
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 enum key_verdict {
 	KEY_NOT_USED,

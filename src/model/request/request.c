@@ -1,7 +1,7 @@
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
-#include "model/qp/keys.h"
-#include "model/qp/stall.h"
+#include "model/request/keys.h"
+#include "model/request/stall.h"
 
 enum { FIRST_RELIEF = 8192, MAX_DEVICE_ERRORS = 8192, MAX_OUTAGES = 1024 };
 

@@ -1,7 +1,7 @@
 /* A kernel server's failed work on a client's key, whose region may be in another recording. */
 #pragma once
 
-#include "model/qp/completion.h"
+#include "model/completion/completion.h"
 
 struct foreign_key {
 	struct completion_fact fact; /* without its event, which is in `evidence` */

@@ -1,9 +1,9 @@
-#include "model/qp/stall.h"
+#include "model/request/stall.h"
 
 #include "base/units.h"
 #include "model/core/origin.h"
-#include "model/qp/keys.h"
-#include "model/qp/rnr.h"
+#include "model/request/keys.h"
+#include "model/rnr/rnr.h"
 
 /* Less than this between a send and the peer's receive may be the time on the wire. */
 static const uint64_t SURE_OF_NAK = 5 * NS_PER_MS;

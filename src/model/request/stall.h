@@ -1,7 +1,7 @@
 /* Sends that waited for their peer to post a receive. */
 #pragma once
 
-#include "model/qp/request.h"
+#include "model/request/request.h"
 
 bool request_may_have_stalled(const struct request *request);
 

@@ -1,4 +1,4 @@
-#include "model/qp/rnr_rules.h"
+#include "model/rnr/rules.h"
 
 #include "base/units.h"
 #include "model/core/origin.h"

@@ -1,4 +1,4 @@
-#include "model/qp/completion.h"
+#include "model/completion/completion.h"
 
 #include "base/units.h"
 #include "model/core/origin.h"

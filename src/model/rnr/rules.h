@@ -1,7 +1,7 @@
 /* A queue pair as the RNR model keeps it, and the rules on it. Private to the model. */
 #pragma once
 
-#include "model/qp/rnr.h"
+#include "model/rnr/rnr.h"
 
 enum wait_state {
 	WAIT_NONE,

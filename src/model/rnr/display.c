@@ -1,4 +1,4 @@
-#include "model/qp/rnr_display.h"
+#include "model/rnr/display.h"
 
 #include "base/units.h"
 

@@ -1,9 +1,9 @@
-#include "model/qp/rnr.h"
+#include "model/rnr/rnr.h"
 
+#include "model/completion/completion.h"
 #include "model/core/origin.h"
-#include "model/qp/completion.h"
-#include "model/qp/rnr_display.h"
-#include "model/qp/rnr_rules.h"
+#include "model/rnr/display.h"
+#include "model/rnr/rules.h"
 
 enum { MAX_SUMMARIES = 4096 };
 

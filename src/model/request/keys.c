@@ -1,10 +1,10 @@
-#include "model/qp/keys.h"
+#include "model/request/keys.h"
 
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "model/completion/completion.h"
 #include "model/core/origin.h"
-#include "model/qp/completion.h"
 
 /* One side of a request: its own buffer, or the peer's. */
 struct side {
