@@ -16,7 +16,7 @@ enum port_name { BY_GID, BY_LID, PORT_NAMES };
 struct entry {
 	uint64_t pair;
 	uint64_t ready_at; /* on the job's clock */
-	struct endpoint *qp;
+	struct qp *qp;
 };
 
 struct index {
@@ -40,7 +40,7 @@ static uint64_t pair_of(const struct qp_address *own, const struct qp_address *p
 	return port_of(own, name) ? hash_bytes(parts, sizeof(parts)) | 1 : 0;
 }
 
-static void add_entries(void *context, struct endpoint *qp)
+static void add_entries(void *context, struct qp *qp)
 {
 	struct index *index = context;
 
@@ -67,7 +67,7 @@ static void build(struct index *index)
 {
 	index->is_built = true;
 	for (size_t i = 0; i < index->job->origins.count; i++)
-		endpoint_visit_all(index->job->origins.items[i], add_entries, index);
+		qp_visit_all(index->job->origins.items[i], add_entries, index);
 	if (index->entries.count)
 		qsort(index->entries.items, index->entries.count, sizeof(struct entry),
 		      compare_entries);
@@ -90,7 +90,7 @@ static size_t place_of(const struct index *index, struct entry key)
 }
 
 struct search {
-	const struct endpoint *qp;
+	const struct qp *qp;
 	uint64_t time; /* that the peer is wanted for */
 	struct peer best;
 	unsigned fit;
@@ -99,16 +99,16 @@ struct search {
 
 /* 0 if they are no pair. Clocks of two hosts may be set too badly for time alone to rule one out.
  */
-static unsigned fit_of(const struct endpoint *qp, const struct peer *peer)
+static unsigned fit_of(const struct qp *qp, const struct peer *peer)
 {
-	const struct endpoint *other = peer->qp;
+	const struct qp *other = peer->qp;
 	uint64_t skew = peer->clock.skew;
-	bool overlap = (!other->destroyed_at ||
-			their_time(peer->clock, qp->ready_at) <= other->destroyed_at + skew) &&
-		       (!qp->destroyed_at ||
-			other->ready_at <= their_time(peer->clock, qp->destroyed_at) + skew);
+	bool overlap =
+		(!other->ended_at ||
+		 their_time(peer->clock, qp->ready_at) <= other->ended_at + skew) &&
+		(!qp->ended_at || other->ready_at <= their_time(peer->clock, qp->ended_at) + skew);
 
-	if (!endpoints_face(qp, other) || (!overlap && !skew))
+	if (!qps_face(qp, other) || (!overlap && !skew))
 		return 0;
 	return 1U + overlap + 2U * (qp->setup.own.psn == other->setup.peer.psn) +
 	       4U * (qp->origin == other->origin);
@@ -133,7 +133,7 @@ static bool is_better_life(const struct search *search, const struct peer *peer)
 	return distance(ready_at, connected) < distance(rival, connected);
 }
 
-static void consider(struct search *search, struct endpoint *other)
+static void consider(struct search *search, struct qp *other)
 {
 	const struct peer peer = { other, other->origin,
 				   clock_compare(search->qp->origin, other->origin) };
@@ -162,7 +162,7 @@ static void search_around(const struct index *index, struct search *search, uint
 }
 
 /* Does nothing if `peer` is known, or there is no QP. */
-static void find(struct index *index, struct peer *peer, const struct endpoint *qp, uint64_t time)
+static void find(struct index *index, struct peer *peer, const struct qp *qp, uint64_t time)
 {
 	struct search search = { .qp = qp, .time = time };
 
@@ -183,8 +183,19 @@ static void find(struct index *index, struct peer *peer, const struct endpoint *
 static void find_for_requests(struct index *index, struct request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		find(index, &requests[i].peer, requests[i].endpoint,
+		find(index, &requests[i].peer, requests[i].qp,
 		     requests[i].fact.posted ? requests[i].fact.posted : requests[i].time);
+}
+
+static void find_for_story(void *index, struct qp *qp)
+{
+	struct peer peer = { 0 };
+
+	find(index, &peer, qp, qp->ready_at);
+	if (!peer.qp)
+		return;
+	qp->far_end.trace = peer.qp->origin->trace;
+	qp->far_end.pid = peer.qp->setup.process;
 }
 
 void peers_find(struct job *job)
@@ -199,8 +210,10 @@ void peers_find(struct job *job)
 		for (size_t k = 0; k < model->errors.count; k++) {
 			struct device_error *error = &model->errors.items[k];
 
-			find(&index, &error->peer, error->endpoint, error->time);
+			find(&index, &error->peer, error->qp, error->time);
 		}
+		if (job->analysis.observer.life)
+			qp_visit_all(job->origins.items[i], find_for_story, &index);
 	}
 	free(index.entries.items);
 }

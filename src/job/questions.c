@@ -1,6 +1,7 @@
 #include "job/questions.h"
 
 #include "model/completion/foreign_key.h"
+#include "model/qp/empty_queue.h"
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
@@ -44,7 +45,7 @@ static void answer_unmapped(const struct question *question, const struct recall
 	struct request *request = question->subject;
 
 	request->peer.regions = recall->origin;
-	request_check_unmapped(request->endpoint->origin, request, KEY_REMOTE);
+	request_check_unmapped(request->qp->origin, request, KEY_REMOTE);
 }
 
 static void answer_foreign_key(const struct question *question, const struct recall *recall)
@@ -74,9 +75,9 @@ static void ask_peer(struct questions *questions, struct request *request,
 /* NULL unless it is in another recording. */
 static const struct origin *far_origin(const struct request *request)
 {
-	const struct endpoint *peer = request->peer.qp;
+	const struct qp *peer = request->peer.qp;
 
-	return peer && peer->origin != request->endpoint->origin ? peer->origin : NULL;
+	return peer && peer->origin != request->qp->origin ? peer->origin : NULL;
 }
 
 /* A wait and an unmap are too brief to be placed by another host's clock. */
@@ -89,7 +90,7 @@ static void ask_about_requests(struct questions *questions, const struct request
 		if (far && request_needs_remote_key(request))
 			ask_peer(questions, request, answer_key);
 		if (far && request->is_unmeasured && !request->peer.clock.skew &&
-		    endpoint_in(far)->has_had_droughts)
+		    empty_queue_in(far)->has_had_any)
 			ask_peer(questions, request, answer_stall);
 	}
 	for (size_t i = 0; i < model->unchecked.count; i++) {

@@ -29,43 +29,54 @@ struct driver_state {
 	uint32_t qpn, retries, naks;
 };
 
-static struct qp_fact fact_of(const struct driver_call *call)
+static struct rnr_fact fact_of(const struct driver_call *call)
 {
-	return (struct qp_fact){ .event = call->record.event,
-				 .family = "probes",
-				 .device = driver_intern(call, DEV),
-				 .qpn = record_u32(&call->record, QPN),
-				 .timer_is_coarse = true };
+	return (struct rnr_fact){
+		.qp = { call->record.event, "probes", driver_intern(call, DEV),
+			record_u32(&call->record, QPN), 0 },
+		.timer_is_coarse = true,
+	};
 }
 
 /* A NAK is seen as it is queued, and those ahead of it have yet to use up their retries. */
-static bool has_retry_left(struct driver_state *state, const struct qp_fact *fact, uint32_t retries)
+static bool has_retry_left(struct driver_state *state, const struct rnr_fact *fact,
+			   uint32_t retries)
 {
-	if (state->device != fact->device || state->qpn != fact->qpn || state->retries != retries)
-		*state = (struct driver_state){ state->rises, fact->device, fact->qpn, retries, 0 };
+	if (state->device != fact->qp.device || state->qpn != fact->qp.qpn ||
+	    state->retries != retries)
+		*state = (struct driver_state){ state->rises, fact->qp.device, fact->qp.qpn,
+						retries, 0 };
 	return retries == RETRY_FOR_EVER || state->naks++ < retries;
 }
 
 static void on_acknowledgement(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
-	struct qp_fact fact = fact_of(call);
+	struct rnr_fact fact = fact_of(call);
 
 	if (record_u32(record, OPCODE) != ACKNOWLEDGE ||
 	    record_u32(record, SYNDROME) >> CODE_BITS != SYNDROME_RNR ||
 	    !has_retry_left(call->state, &fact, record_u32(record, RETRIES)))
 		return;
 	fact.delay = rnr_delay_of_code(record_u32(record, SYNDROME) % (1 << CODE_BITS));
-	fact.process = record_number(record, USER) ? record_int(record, TGID) : 0;
-	rnr_qp_step(call->origin, QP_NAK, &fact);
+	fact.qp.process = record_number(record, USER) ? record_int(record, TGID) : 0;
+	rnr_step(call->origin, RNR_NAK, &fact);
 }
 
-static void on_qp(const struct driver_call *call)
+static void on_timeout(const struct driver_call *call)
 {
-	struct qp_fact fact = fact_of(call);
+	struct rnr_fact fact = fact_of(call);
 
 	((struct driver_state *)call->state)->naks = 0;
-	rnr_qp_step(call->origin, (enum qp_step)call->variant, &fact);
+	rnr_step(call->origin, RNR_TIMEOUT, &fact);
+}
+
+static void on_destroy(const struct driver_call *call)
+{
+	struct qp_sighting qp = fact_of(call).qp;
+
+	((struct driver_state *)call->state)->naks = 0;
+	qp_ended(call->origin, qp.event, qp.device, qp.qpn, QP_DESTROYED);
 }
 
 static void on_completion(const struct driver_call *call)
@@ -73,7 +84,7 @@ static void on_completion(const struct driver_call *call)
 	const struct record *record = &call->record;
 	bool is_users = record_number(record, USER);
 	uint32_t status = record_u32(record, is_users ? STATUS : KERNEL_STATUS);
-	struct qp_fact fact = fact_of(call);
+	struct rnr_fact fact = fact_of(call);
 
 	if (status == WC_SUCCESS && (!is_users || record_u32(record, OPCODE) & OPCODE_IS_RECEIVE))
 		return;
@@ -81,7 +92,7 @@ static void on_completion(const struct driver_call *call)
 		fact.advice = "The probes do not see the request. Start the program under "
 			      "'rdmatrace run', which checks its keys, range and access.";
 	if (!is_users) {
-		fact.qpn = record_u32(record, KERNEL_QPN);
+		fact.qp.qpn = record_u32(record, KERNEL_QPN);
 		/* Its own events report the failure. Here it only ends the QP's waits. */
 		if (status != WC_RNR_RETRY_EXCEEDED && driver_traces_module(call, OWNER))
 			status = WC_FLUSH;
@@ -137,9 +148,9 @@ static const struct driver_event events[] = {
 		    QP_FIELDS("qp.ibqp"), "user=qp.ibqp.res.task:x", "tgid=qp.ibqp.res.task.tgid:s",
 		    "opcode=" PACKET "[0]:x", "syndrome=" PACKET "[12]:x",
 		    "retries=qp.comp.rnr_retry:u")),
-	EVENT("probe_rxe_rnr_timer", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_qp, QP_TIMEOUT,
+	EVENT("probe_rxe_rnr_timer", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_timeout,
 	      PROBE("rdma_rxe", "rnr_nak_timer", NULL, QP_FIELDS("t(rxe_qp.rnr_nak_timer).ibqp"))),
-	EVENT("probe_rxe_destroy_qp", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_qp, QP_REMOVED,
+	EVENT("probe_rxe_destroy_qp", LAYOUTS(QP_LAYOUT "{qpn:X}"), on_destroy,
 	      PROBE("rdma_rxe", "rxe_destroy_qp", NULL, QP_FIELDS("ibqp"))),
 	/* An entry has one layout for a process and another for the kernel. */
 	EVENT("probe_rxe_completion",

@@ -20,25 +20,38 @@ struct driver_state {
 	bool sees_entries; /* then each poll repeats one */
 };
 
-static struct qp_fact fact_of(const struct driver_call *call)
+static struct rnr_fact fact_of(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
-	return (struct qp_fact){
-		.event = record->event,
-		.family = "rdmavt",
-		.device = driver_intern(call, DEV),
-		.qpn = record_u32(record, QPN),
+	return (struct rnr_fact){
+		.qp = { record->event, "rdmavt", driver_intern(call, DEV), record_u32(record, QPN),
+			0 },
 		.timer = record_number(record, HRTIMER),
 		.delay = record_u32(record, TO) * NS_PER_US,
 	};
 }
 
-static void on_qp(const struct driver_call *call)
+static void on_wait(const struct driver_call *call)
 {
-	struct qp_fact fact = fact_of(call);
+	struct rnr_fact fact = fact_of(call);
 
-	rnr_qp_step(call->origin, (enum qp_step)call->variant, &fact);
+	rnr_step(call->origin, (enum rnr_step)call->variant, &fact);
+}
+
+/* rdmavt lists a QP from when it leaves the reset state until it is back there, or gone. */
+static void on_insert(const struct driver_call *call)
+{
+	struct qp_sighting qp = fact_of(call).qp;
+
+	qp_seen(call->origin, &qp, QP_LEAVES_RESET);
+}
+
+static void on_remove(const struct driver_call *call)
+{
+	struct qp_sighting qp = fact_of(call).qp;
+
+	qp_ended(call->origin, qp.event, qp.device, qp.qpn, QP_REMOVED);
 }
 
 static void on_timer(const struct driver_call *call)
@@ -69,7 +82,7 @@ static void on_completion(const struct driver_call *call)
 	if (says_nothing || (call->variant == POLLED && state->sees_entries))
 		return;
 
-	struct qp_fact fact = fact_of(call);
+	struct rnr_fact fact = fact_of(call);
 
 	rnr_completion(call->origin, &fact, status);
 }
@@ -91,11 +104,11 @@ static const char *const expiry_layouts[] = { "hrtimer={hrtimer:p} {}now={now:D}
 
 /* clang-format off */
 static const struct driver_event events[] = {
-	EVENT("rvt_rnrnak_add",       wait_layouts, on_qp, QP_NAK),
-	EVENT("rvt_rnrnak_stop",      wait_layouts, on_qp, QP_RESUME, .sight = SEES_RNR_RESUME),
-	EVENT("rvt_rnrnak_timeout",   wait_layouts, on_qp, QP_TIMEOUT, .sight = SEES_RNR_TIMEOUT),
-	EVENT("rvt_qpinsert",         table_layouts, on_qp, QP_NEW_LIFE),
-	EVENT("rvt_qpremove",         table_layouts, on_qp, QP_REMOVED),
+	EVENT("rvt_rnrnak_add",       wait_layouts, on_wait, RNR_NAK),
+	EVENT("rvt_rnrnak_stop",      wait_layouts, on_wait, RNR_RESUME, .sight = SEES_RNR_RESUME),
+	EVENT("rvt_rnrnak_timeout",   wait_layouts, on_wait, RNR_TIMEOUT, .sight = SEES_RNR_TIMEOUT),
+	EVENT("rvt_qpinsert",         table_layouts, on_insert),
+	EVENT("rvt_qpremove",         table_layouts, on_remove),
 	EVENT("rvt_cq_enter",         completion_layouts, on_completion, ENTERED, .system = "rvt_cq",
 	      .sight = SEES_QP_COMPLETION),
 	EVENT("rvt_cq_poll",          completion_layouts, on_completion, POLLED, .system = "rvt_cq"),

@@ -1,7 +1,7 @@
 /* The events on queue pairs of our own libibverbs tracer, in src/verbs. */
 #include "drivers/own/driver.h"
 #include "drivers/own/verbs_domain.h"
-#include "model/qp/qp.h"
+#include "model/qp/empty_queue.h"
 #include "model/request/request.h"
 
 static const char *gid_of(const char *text)
@@ -9,20 +9,32 @@ static const char *gid_of(const char *text)
 	return strcmp(text, "-") ? text : NULL;
 }
 
+static enum qp_step step_to(uint32_t state)
+{
+	static const enum qp_step steps[] = {
+		[QPS_RESET] = QP_TO_RESET, [QPS_INIT] = QP_TO_INIT,    [QPS_RTR] = QP_TO_RTR,
+		[QPS_RTS] = QP_TO_RTS,	   [QPS_SQD] = QP_TO_DRAINING, [QPS_SQE] = QP_TO_DRAINING,
+	};
+
+	return state < ARRAY_SIZE(steps) ? steps[state] : QP_TO_ERROR;
+}
+
 static void on_change(const struct driver_call *call, const struct verbs_qp *qp)
 {
+	static const char *const types[] = { QP_TYPES(SCHEMA_NAME) };
+
 	program_met(call->origin, qp->proc);
-	endpoint_changed(
-		call->origin, call->record.event,
+	qp_changed(
+		call->origin, call->record.event, step_to(qp->state),
 		&(struct qp_setup){
 			.device = qp->dev,
 			.process = qp->proc,
+			.type = qp->type < ARRAY_SIZE(types) ? types[qp->type] : NULL,
 			.domain = VERBS_DOMAIN(qp),
 			.shared_queue = qp->srq,
 			.shared_domain = { qp->srq_pd, .process = qp->proc },
 			.reliable = qp->type == QPT_RC || qp->type == QPT_XRC_SEND,
 			.is_drivers_own = qp->type == QPT_DRIVER,
-			.ready = qp->state >= QPS_RTR && qp->state <= QPS_SQD,
 			.access = qp->access,
 			.port = qp->port,
 			.own = { qp->qpn, qp->lid, gid_of(qp->gid), qp->psn },
@@ -36,13 +48,13 @@ static void on_change(const struct driver_call *call, const struct verbs_qp *qp)
 
 static void on_destroy(const struct driver_call *call, const struct verbs_qp_destroy *qp)
 {
-	endpoint_destroyed(call->origin, qp->dev, qp->qpn);
+	qp_ended(call->origin, call->record.event, qp->dev, qp->qpn, QP_DESTROYED);
 }
 
 static void on_refill(const struct driver_call *call, const struct verbs_refill *refill)
 {
-	endpoint_refilled(call->origin, call->record.event, refill->proc, refill->qpn, refill->srq,
-			  refill->empty_since);
+	empty_queue_refilled(call->origin, call->record.event, refill->proc, refill->qpn,
+			     refill->srq, refill->empty_since);
 }
 
 static void on_async(const struct driver_call *call, const struct verbs_async *async)

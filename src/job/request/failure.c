@@ -12,7 +12,7 @@ enum { MOST_SUSPECTS = 256 };
 
 static void describe_path(struct buf *out, const struct request *request)
 {
-	const struct qp_setup *setup = &request->endpoint->setup;
+	const struct qp_setup *setup = &request->qp->setup;
 
 	if (request->fact.posted)
 		buf_addf(out, " It had been posted %s before.",
@@ -32,7 +32,7 @@ static const char *describe_silence(struct buf *out, const struct origin *origin
 				    const struct request *request, struct evidence *evidence)
 {
 	describe_path(out, request);
-	evidence_append(evidence, &request->endpoint->evidence);
+	evidence_append(evidence, &request->qp->set_up);
 
 	const char *advice = request_describe_outage(out, request, evidence);
 
@@ -70,7 +70,7 @@ static const char *describe_sound_key(struct buf *out, const struct origin *orig
 	buf_free(&peer_end);
 	if (advice)
 		return advice;
-	if (region ? is_in_gpu(region) : request->endpoint->cleared_in_gpu)
+	if (region ? is_in_gpu(region) : request->qp->requests.cleared_in_gpu)
 		return "This is GPU memory: check the peer-memory module, that ACS is off on the "
 		       "PCIe "
 		       "switches between GPU and NIC, and the IOMMU's mode. 'rdmatrace doctor' "
@@ -155,7 +155,7 @@ static bool is_on_efa(const struct request *request)
 {
 	enum { EFA_CODES = 0x40 };
 
-	return request->endpoint && request->endpoint->setup.is_drivers_own &&
+	return request->qp && request->qp->setup.is_drivers_own &&
 	       request->fact.vendor_code < EFA_CODES &&
 	       strncmp(request->fact.device, "mlx5", 4) != 0;
 }
@@ -209,10 +209,9 @@ static void lay_blame(struct completion_fact *failure, const struct request *req
 		failure->cause = "silence";
 	if (status == WC_RETRY_EXCEEDED && request_lost_own_port(request)) {
 		parts[1] = (uintptr_t)request->fact.device;
-		parts[2] = request->endpoint->setup.port;
-	} else if (request->endpoint && status >= WC_REMOTE_INVALID &&
-		   status <= WC_RETRY_EXCEEDED) {
-		const struct qp_address *peer = &request->endpoint->setup.peer;
+		parts[2] = request->qp->setup.port;
+	} else if (request->qp && status >= WC_REMOTE_INVALID && status <= WC_RETRY_EXCEEDED) {
+		const struct qp_address *peer = &request->qp->setup.peer;
 
 		parts[1] = peer->gid ? (uintptr_t)peer->gid : peer->lid;
 		failure->is_job_wide = parts[1];
@@ -220,25 +219,25 @@ static void lay_blame(struct completion_fact *failure, const struct request *req
 	failure->blame = hash_bytes(parts, sizeof(parts));
 }
 
-static bool suspects_are_cleared(const struct endpoint *endpoint)
+static bool suspects_are_cleared(const struct qp *qp)
 {
-	return endpoint && endpoint->suspects && endpoint->suspects < MOST_SUSPECTS &&
-	       endpoint->suspects_cleared == endpoint->suspects;
+	return qp && qp->requests.suspects && qp->requests.suspects < MOST_SUSPECTS &&
+	       qp->requests.suspects_cleared == qp->requests.suspects;
 }
 
 void request_judge_suspect(struct origin *origin, const struct request *request)
 {
 	enum key_use use = request->fact.status == WC_LOCAL_PROTECTION ? KEY_LOCAL : KEY_REMOTE;
-	struct endpoint *endpoint = request->endpoint;
+	struct qp *qp = request->qp;
 	const struct owned *region;
 
-	if (!endpoint || endpoint->key_at_fault)
+	if (!qp || qp->requests.key_at_fault)
 		return;
-	endpoint->suspects++;
+	qp->requests.suspects++;
 	if (request_check_key(origin, request, use, &region) != KEY_FINE)
 		return;
-	endpoint->suspects_cleared++;
-	endpoint->cleared_in_gpu |= is_in_gpu(region);
+	qp->requests.suspects_cleared++;
+	qp->requests.cleared_in_gpu |= is_in_gpu(region);
 }
 
 void request_judge_failure(struct origin *origin, const struct request *request)
@@ -251,7 +250,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	struct evidence evidence = { 0 };
 	struct buf more = { 0 };
 
-	if (!fact->posted && request->endpoint && request->endpoint->key_at_fault)
+	if (!fact->posted && request->qp && request->qp->requests.key_at_fault)
 		return;
 	if (excuse(origin, request)) {
 		report_failure(
@@ -264,8 +263,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 				.advice = "Nothing, unless the program treats it as fatal." });
 		return;
 	}
-	if (request->endpoint)
-		request->endpoint->failed = true;
+	if (request->qp)
+		request->qp->requests.has_finding = true;
 	if (fact->status == WC_RNR_RETRY_EXCEEDED) {
 		if (!request_blame_death(origin, request, false))
 			request_judge_exhaustion(origin, request);
@@ -276,7 +275,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		verdict = request_check_key(origin, request, use, &region);
 	if (verdict == KEY_FAULTY)
 		return;
-	if (!fact->posted && suspects_are_cleared(request->endpoint)) {
+	if (!fact->posted && suspects_are_cleared(request->qp)) {
 		verdict = KEY_FINE;
 		region = NULL;
 	}
@@ -299,7 +298,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		object.made_at =
 			region && verdict != KEY_UNKNOWN ? region->use.life.object.made_at : NULL;
 	}
-	if (fact->status == WC_RETRY_EXCEEDED && request->endpoint)
+	if (fact->status == WC_RETRY_EXCEEDED && request->qp)
 		advice = describe_silence(&more, origin, request, &evidence);
 	else if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_REMOTE_OPERATION &&
 		 !(is_about_keys && verdict == KEY_FINE))

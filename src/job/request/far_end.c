@@ -19,7 +19,7 @@ static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
  */
 static bool outlived(const struct request *request, uint64_t time)
 {
-	const struct qp_setup *setup = &request->endpoint->setup;
+	const struct qp_setup *setup = &request->qp->setup;
 	uint64_t tries = request->fact.status == WC_RETRY_EXCEEDED
 				 ? qp_timeout(setup) * min_u64(setup->retries, 7)
 				 : 0;
@@ -30,7 +30,7 @@ static bool outlived(const struct request *request, uint64_t time)
 
 enum order { DIED_BEFORE, DIED_ABOUT_THEN, DIED_LATER };
 
-static enum order order_of_death(const struct request *request, const struct endpoint *peer)
+static enum order order_of_death(const struct request *request, const struct qp *peer)
 {
 	const struct fate *fate = peer->ended_with;
 	uint64_t failed = their_time(request->peer.clock, request->time);
@@ -46,8 +46,7 @@ static enum order order_of_death(const struct request *request, const struct end
 	return fate->how == PROCESS_KILLED || skew ? DIED_ABOUT_THEN : DIED_LATER;
 }
 
-static void describe_process(struct buf *out, const struct origin *origin,
-			     const struct endpoint *peer)
+static void describe_process(struct buf *out, const struct origin *origin, const struct qp *peer)
 {
 	buf_addf(out, "%d ", peer->ended_with->pid);
 	if (peer->origin != origin && peer->origin->host.name)
@@ -56,7 +55,7 @@ static void describe_process(struct buf *out, const struct origin *origin,
 }
 
 /* A living peer sends these too, so it must have been dying by when the answer can have come. */
-static bool may_have_answered(const struct request *request, const struct endpoint *peer)
+static bool may_have_answered(const struct request *request, const struct qp *peer)
 {
 	const struct request_fact *fact = &request->fact;
 	uint64_t pending =
@@ -68,9 +67,9 @@ static bool may_have_answered(const struct request *request, const struct endpoi
 bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound)
 {
 	const struct request_fact *fact = &request->fact;
-	const struct endpoint *peer = request->peer.qp;
+	const struct qp *peer = request->peer.qp;
 
-	if (!peer || !peer->ended_with || peer->stopped_at || peer->failed)
+	if (!peer || !peer->ended_with || peer->stopped_at || peer->requests.has_finding)
 		return false;
 
 	const struct fate *fate = peer->ended_with;
@@ -101,7 +100,7 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 		buf_adds(&text, "as it was dying");
 	else
 		buf_addf(&text, "%s later", show_duration(elapsed(fate->dead_by, failed)).text);
-	evidence_append(&evidence, &peer->evidence);
+	evidence_append(&evidence, &peer->set_up);
 	evidence_append(&evidence, &fate->evidence);
 	evidence_append(&evidence, &request->evidence);
 	claim(peer->origin,
@@ -127,12 +126,12 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
 				      const struct request *request)
 {
-	const struct endpoint *peer = request->peer.qp;
+	const struct qp *peer = request->peer.qp;
 
 	if (!peer)
 		return NULL;
 
-	uint64_t closed = peer->stopped_at ? peer->stopped_at : peer->destroyed_at;
+	uint64_t closed = peer->stopped_at ? peer->stopped_at : peer->ended_at;
 	uint64_t failed = their_time(request->peer.clock, request->time);
 
 	if (peer->ended_with && !peer->stopped_at) {
@@ -160,7 +159,7 @@ const char *request_describe_peer_end(struct buf *out, const struct origin *orig
 
 static const struct port_outage *find_outage(const struct request *request, const struct peer *side)
 {
-	const struct endpoint *end = side->qp;
+	const struct qp *end = side->qp;
 
 	if (!end)
 		return NULL;
@@ -183,14 +182,13 @@ static const struct port_outage *find_outage(const struct request *request, cons
 
 bool request_lost_own_port(const struct request *request)
 {
-	return find_outage(request, &(struct peer){ .qp = request->endpoint });
+	return find_outage(request, &(struct peer){ .qp = request->qp });
 }
 
 const char *request_describe_outage(struct buf *out, const struct request *request,
 				    struct evidence *evidence)
 {
-	const struct port_outage *own =
-		find_outage(request, &(struct peer){ .qp = request->endpoint });
+	const struct port_outage *own = find_outage(request, &(struct peer){ .qp = request->qp });
 	const struct port_outage *outage = own ? own : find_outage(request, &request->peer);
 
 	if (!outage)

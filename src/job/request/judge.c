@@ -12,7 +12,7 @@ enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };
 /* An unsignalled send that finds no receive shows only in the signalled request behind it. */
 static bool waits_for_receive(const struct request *request)
 {
-	uint64_t quiet = request->endpoint->quiet_send_posted;
+	uint64_t quiet = request->qp->requests.quiet_send_posted;
 
 	return request->fact.operation->takes_receive || (quiet && quiet <= request->fact.posted);
 }
@@ -20,14 +20,14 @@ static bool waits_for_receive(const struct request *request)
 /* A dump shows all that a recording's processes hold, unless it is for the death of one. */
 static bool peer_is_starved(const struct origin *origin, const struct request *request)
 {
-	const struct endpoint *peer = request->peer.qp;
+	const struct qp *peer = request->peer.qp;
 
 	if (!peer || peer->origin != origin || !waits_for_receive(request) ||
-	    peer->setup.shared_queue || (peer->destroyed_at && peer->destroyed_at < request->time))
+	    peer->setup.shared_queue || (peer->ended_at && peer->ended_at < request->time))
 		return false;
 	return (peer->setup.process == request->fact.process ||
-		request->endpoint->destroyed_at != request->time) &&
-	       elapsed(peer->receives_dumped_at, request->time) > NS_PER_S;
+		request->qp->ended_at != request->time) &&
+	       elapsed(peer->requests.receives_dumped_at, request->time) > NS_PER_S;
 }
 
 /* At a dump, or when the program gave it up. */
@@ -67,7 +67,7 @@ static void judge_flush(struct origin *origin, const struct request *request)
 {
 	struct object object = request_object(request);
 
-	if (request->endpoint->failed || request->endpoint->stopped_at)
+	if (request->qp->requests.has_finding || request->qp->stopped_at)
 		return;
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
@@ -111,7 +111,7 @@ static void judge(struct origin *origin, struct request *request)
 
 static bool peer_has_failed(const struct peer *peer)
 {
-	return peer->qp && peer->qp->failed;
+	return peer->qp && peer->qp->requests.has_finding;
 }
 
 static void judge_if_cause(struct origin *origin, struct request *request)
@@ -145,7 +145,8 @@ void request_judge_device_errors(struct origin *origin)
 	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
 		const struct device_error *error = &request_in(origin)->errors.items[i];
 
-		if (!peer_has_failed(&error->peer) && !(error->endpoint && error->endpoint->failed))
+		if (!peer_has_failed(&error->peer) &&
+		    !(error->qp && error->qp->requests.has_finding))
 			claim(origin,
 			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
 					       .cause = error->what,
@@ -165,7 +166,7 @@ void request_relieve(struct origin *origin)
 		origin->analysis->has_several_recordings && 2 * older < MAX_WAITING_FOR_OTHERS;
 
 	for (size_t i = 0; i < older; i++) {
-		waiting[i].is_judged = !may_wait || waiting[i].peer.qp || !waiting[i].endpoint;
+		waiting[i].is_judged = !may_wait || waiting[i].peer.qp || !waiting[i].qp;
 		if (waiting[i].is_judged)
 			judge_if_cause(origin, &waiting[i]);
 	}

@@ -10,12 +10,12 @@ struct origin *origin_new(struct analysis *analysis, struct trace *trace)
 	origin->trace = trace;
 	origin->totals = analysis->totals;
 	origin->observer = &analysis->observer;
-	for_each_model(id) {
+	for_each_model(id)
 		if (models[id]->state_size)
 			origin->state[id] = xcalloc(1, models[id]->state_size);
+	for_each_model(id)
 		if (models[id]->init)
 			models[id]->init(origin);
-	}
 	return origin;
 }
 

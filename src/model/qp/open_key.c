@@ -1,7 +1,7 @@
 #include "model/qp/open_key.h"
 
 #include "base/units.h"
-#include "model/qp/qp.h"
+#include "model/qp/peer.h"
 
 /* From a free to the deregistration that follows it. */
 static const uint64_t BRIEFLY = 5 * NS_PER_MS;
@@ -34,8 +34,7 @@ void open_key_check(struct origin *origin, const struct owned *region)
 	    is_in_a_cache(region))
 		return;
 
-	uint64_t open_for =
-		endpoint_time_facing_out(endpoint_in(origin), region->process, hole->time, BRIEFLY);
+	uint64_t open_for = qp_time_facing_out(origin, region->process, hole->time, BRIEFLY);
 	struct buf place = { 0 };
 
 	if (!open_for)

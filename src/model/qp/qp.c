@@ -1,288 +1,419 @@
+/* Takes each queue pair through the table in table.c. */
 #include "model/qp/qp.h"
 
 #include "model/call/registration.h"
-#include "model/core/origin.h"
+#include "model/qp/display.h"
 #include "model/qp/open_key.h"
 
-enum { MAX_DEAD = 1 << 14 };
+/* Ended lives that are remembered. A peer in another recording may ask about any of them. */
+enum { MAX_DEAD = 1 << 14, MAX_DEAD_IN_JOB = 1 << 17 };
+enum { MAX_CHANGES = 12, MAX_LIVES_SEARCHED = 64 };
 
-static void endpoint_init(struct origin *origin)
+/* Its part of a process. */
+struct owned_qps {
+	struct link live;
+};
+
+static struct link *lives_of(const struct origin *origin, const char *device, uint32_t qpn)
 {
-	struct endpoint_state *model = endpoint_in(origin);
+	return multimap_get(&qp_in(origin)->by_number, qpn, (uintptr_t)device);
+}
+
+struct qp *qp_live(const struct origin *origin, const char *device, uint32_t qpn)
+{
+	struct link *head = lives_of(origin, device, qpn);
+	struct qp *latest = head ? container_of(head->previous, struct qp, with_number) : NULL;
+
+	return latest && !latest->ended_at ? latest : NULL;
+}
+
+struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, int32_t process,
+		 uint64_t time)
+{
+	struct link *head = lives_of(origin, device, qpn);
+
+	if (!head)
+		return NULL;
+
+	struct qp *qp = container_of(head->previous, struct qp, with_number);
+
+	for (unsigned i = 0; qp->with_number.previous != head && i < MAX_LIVES_SEARCHED; i++) {
+		struct qp *earlier = container_of(qp->with_number.previous, struct qp, with_number);
+		bool began_later =
+			time ? qp->life.start_time > time : qp->follows_reset && !qp->ready_at;
+
+		if (!began_later || earlier->setup.process != process)
+			break;
+		qp = earlier;
+	}
+	return qp->owner ? qp : NULL;
+}
+
+void qp_visit_all(const struct origin *origin, void (*visit)(void *context, struct qp *qp),
+		  void *context)
+{
+	struct qp_lives *model = qp_in(origin);
+	struct link *const lists[] = { &model->overdue, &model->dead, &model->live };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		list_for_each(link, lists[i])
+			visit(context, container_of(link, struct qp, in_model));
+}
+
+static void forget(void *model, struct qp *qp)
+{
+	struct qp_lives *lives = model;
+	const struct qp_setup *setup = &qp->setup;
+
+	multimap_remove(&lives->by_number, setup->own.qpn, (uintptr_t)setup->device,
+			&qp->with_number);
+	if (qp->ready_at)
+		multimap_remove(&lives->by_pair, setup->own.qpn, setup->peer.qpn, &qp->in_pair);
+	lives->dead_count -= qp->ended_at && !qp->is_overdue;
+	list_remove(&qp->in_model);
+	list_remove(&qp->in_process);
+	process_release(qp->owner);
+	evidence_free(&qp->life.evidence);
+	evidence_free(&qp->set_up);
+	free(qp->changes.items);
+	free(qp);
+}
+
+/* A life is shown late, because its last completions, and the verdicts on them, follow its end. */
+static void show(void *unused, struct qp *qp)
+{
+	(void)unused;
+	qp_in(qp->origin)->watcher->retiring(qp);
+	origin_retire(qp->origin, &qp->life);
+}
+
+static void retire(struct qp *qp)
+{
+	show(NULL, qp);
+	forget(qp_in(qp->origin), qp);
+}
+
+struct qp *qp_hold(struct qp *qp)
+{
+	if (qp)
+		qp->holds++;
+	return qp;
+}
+
+void qp_release(struct qp *qp)
+{
+	if (qp && !--qp->holds && qp->is_overdue)
+		retire(qp);
+}
+
+static void make_room(const struct origin *origin)
+{
+	struct qp_lives *model = qp_in(origin);
+
+	if (model->dead_count <=
+	    (origin->analysis->has_several_recordings ? MAX_DEAD_IN_JOB : MAX_DEAD))
+		return;
+
+	struct qp *oldest = container_of(model->dead.next, struct qp, in_model);
+
+	if (!oldest->holds) {
+		retire(oldest);
+		return;
+	}
+	oldest->is_overdue = true;
+	model->dead_count--;
+	list_remove(&oldest->in_model);
+	list_append(&model->overdue, &oldest->in_model);
+}
+
+/* With no event, the end is missing from the trace. It may free the QP. */
+static void end(struct qp *qp, const struct event *event, const char *outcome, const char *meaning)
+{
+	struct origin *origin = qp->origin;
+	struct qp_lives *model = qp_in(origin);
+
+	qp->ended_at = max_u64(origin->now, 1);
+	qp->life.end = event ? LIFE_ENDED : LIFE_END_LOST;
+	qp->life.outcome = outcome;
+	if (event)
+		life_note(&qp->life, event, meaning);
+	if (qp->owner)
+		qp->owner->live_qps--;
+	list_remove(&qp->in_process);
+	list_remove(&qp->in_model);
+	list_append(&model->dead, &qp->in_model);
+	model->dead_count++;
+	model->watcher->ended(qp, event);
+	if (qp->owner || origin->observer->life)
+		make_room(origin);
+	else
+		retire(qp);
+}
+
+static void end_unseen(struct qp *qp)
+{
+	end(qp, NULL, "unknown", NULL);
+}
+
+static struct qp *begin(struct origin *origin, const struct qp_sighting *sighting, bool start_seen)
+{
+	struct qp_lives *model = qp_in(origin);
+	struct qp *qp = xcalloc(1, sizeof(*qp));
+	struct object *object = &qp->life.object;
+
+	life_begin(&qp->life, &qp_class, sighting->event, start_seen);
+	qp->life.family = sighting->family;
+	qp->life.outcome = "live";
+	qp->life.is_kernels = !sighting->process;
+	object->has |= HAS_QPN;
+	object->qpn = qp->setup.own.qpn = sighting->qpn;
+	object->device = qp->setup.device = sighting->device;
+	if (sighting->process)
+		object_set_owner(origin, object, sighting->process);
+	qp->origin = origin;
+	list_init(&qp->in_process);
+	multimap_add(&model->by_number, sighting->qpn, (uintptr_t)sighting->device,
+		     &qp->with_number);
+	list_append(&model->live, &qp->in_model);
+	return qp;
+}
+
+static void enter(struct qp *qp, enum qp_step step)
+{
+	qp->state = qp_transitions[qp->state][step].next;
+	if (qp->origin->observer->life && qp->changes.count < MAX_CHANGES)
+		*vector_push(&qp->changes) =
+			(struct qp_change){ qp->origin->now, qp->state, qp->setup };
+}
+
+static struct link *qps_of(struct process *process)
+{
+	struct owned_qps *qps = process_state(process, MODEL_qp);
+
+	if (!qps->live.next)
+		list_init(&qps->live);
+	return &qps->live;
+}
+
+/* Only a QP that drains may be given another path, and none another peer. */
+static bool has_other_peer(const struct qp *qp, const struct qp_setup *setup)
+{
+	const struct qp_address *was = &qp->setup.peer, *is = &setup->peer;
+
+	return is->qpn != was->qpn || is->psn != was->psn ||
+	       (qp->state != QP_DRAINING && (is->gid != was->gid || is->lid != was->lid));
+}
+
+static bool connects(enum qp_step step)
+{
+	return step == QP_TO_RTR || step == QP_TO_RTS || step == QP_TO_DRAINING;
+}
+
+/* The table's answer, corrected for what the attributes show beyond the step. */
+static enum qp_effect effect_of(const struct qp *qp, enum qp_step step,
+				const struct qp_setup *setup)
+{
+	if (!qp->owner || qp->setup.process != setup->process ||
+	    (qp->ready_at && connects(step) && has_other_peer(qp, setup)))
+		return QP_RESET_MISSED;
+	return qp_transitions[qp->state][step].effect;
+}
+
+static void stop(struct qp *qp)
+{
+	if (qp->ready_at && !qp->stopped_at)
+		qp->stopped_at = max_u64(qp->origin->now, 1);
+}
+
+static struct qp *begin_in_program(struct origin *origin, const struct event *event,
+				   enum qp_step step, const struct qp_setup *setup,
+				   bool follows_reset)
+{
+	/* The connection manager hands over its QPs in INIT. */
+	struct qp *qp = begin(origin,
+			      &(struct qp_sighting){ event, "verbs", setup->device, setup->own.qpn,
+						     setup->process },
+			      step == QP_TO_RESET || step == QP_TO_INIT);
+
+	qp->state = QP_RESET;
+	qp->follows_reset = follows_reset;
+	qp->owner = process_hold(process_obtain(origin, setup->process));
+	qp->owner->live_qps++;
+	list_append(qps_of(qp->owner), &qp->in_process);
+	origin->program.qps += !follows_reset;
+	return qp;
+}
+
+static void connect_to_peer(struct qp *qp)
+{
+	const struct qp_address *peer = &qp->setup.peer;
+	struct origin *origin = qp->origin;
+
+	qp->ready_at = max_u64(origin->now, 1);
+	multimap_add(&qp_in(origin)->by_pair, qp->setup.own.qpn, peer->qpn, &qp->in_pair);
+	/* A reset that only comes before a destroy is no further QP to a person. */
+	origin->program.qps += qp->follows_reset;
+	if (peer->gid || peer->lid)
+		qp->life.object.peer =
+			peer->gid ? peer->gid
+				  : analysis_intern(origin->analysis,
+						    span_of(show_as("LID %u", peer->lid).text));
+}
+
+void qp_changed(struct origin *origin, const struct event *event, enum qp_step step,
+		const struct qp_setup *setup)
+{
+	static const char *const meanings[QP_STEP_COUNT] = {
+		[QP_TO_RESET] = "created, or reset",
+		[QP_TO_INIT] = "in INIT: receives may be posted",
+		[QP_TO_RTR] = "in RTR: ready to receive",
+		[QP_TO_RTS] = "in RTS: ready to send",
+		[QP_TO_DRAINING] = "its send queue drains",
+		[QP_TO_ERROR] = "the program moves it to the error state",
+	};
+	struct qp *qp = qp_live(origin, setup->device, setup->own.qpn);
+	enum qp_effect effect = qp ? effect_of(qp, step, setup) : QP_RESET_MISSED;
+
+	if (effect == QP_NEW_LIFE) {
+		stop(qp);
+		end(qp, event, "reset", "reset, which begins another life");
+	} else if (effect == QP_RESET_MISSED && qp) {
+		end_unseen(qp);
+	}
+	if (effect != QP_SAME_LIFE)
+		qp = begin_in_program(origin, event, step, setup, effect == QP_NEW_LIFE);
+	life_note(&qp->life, event, meanings[step]);
+	/* What follows a connection says nothing of how it was set up. */
+	if (qp->ready_at && !connects(step)) {
+		stop(qp);
+	} else {
+		qp->setup = *setup;
+		evidence_clear(&qp->set_up);
+		evidence_add(&qp->set_up, event, "the QP is set up");
+		refusal_survived(origin, setup->process);
+	}
+	if (connects(step) && !qp->ready_at)
+		connect_to_peer(qp);
+	enter(qp, step);
+}
+
+struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, enum qp_step step)
+{
+	struct qp *qp = qp_live(origin, sighting->device, sighting->qpn);
+	bool is_new = !qp || qp_transitions[qp->state][step].effect != QP_SAME_LIFE;
+
+	if (is_new && qp)
+		end_unseen(qp);
+	if (is_new) {
+		qp = begin(origin, sighting, step == QP_LEAVES_RESET);
+		life_note(&qp->life, sighting->event,
+			  step == QP_LEAVES_RESET ? "taken into use"
+						  : "first seen, already in use");
+	}
+	if (step == QP_SENDS && qp->state != qp_transitions[qp->state][step].next)
+		enter(qp, step);
+	return qp;
+}
+
+void qp_failed(struct qp *qp, const struct event *event, uint32_t status)
+{
+	const char *meaning = status ? "a request fails" : "the device reports that it has failed";
+
+	if (qp->first_failure || (qp->state == QP_FAILED && !status))
+		return;
+	qp->first_failure = status;
+	/* A life that begins with this event has it already. */
+	if (qp->life.start_seen || qp->life.start_time != event->time || qp->owner)
+		evidence_add(&qp->life.evidence, event, meaning);
+	if (!qp->ended_at)
+		qp->life.last_time = event->time;
+	/* A QP that is not reliable outlives a failed request. */
+	if (qp->setup.reliable || !qp->owner || !status)
+		enter(qp, QP_FAILS);
+}
+
+void qp_ended(struct origin *origin, const struct event *event, const char *device, uint32_t qpn,
+	      enum qp_ending how)
+{
+	struct qp *qp = qp_live(origin, device, qpn);
+
+	if (qp && how == QP_DESTROYED)
+		end(qp, event, "destroyed", "destroyed");
+	else if (qp)
+		end(qp, event, "removed", "reset or destroyed");
+}
+
+static void process_ended(struct origin *origin, struct process *process, const struct event *event)
+{
+	(void)origin;
+	list_for_each(link, qps_of(process)) {
+		struct qp *qp = container_of(link, struct qp, in_process);
+
+		qp->ended_with = &process->fate;
+		end(qp, event, "process-ended", "its process ends");
+	}
+}
+
+static void init(struct origin *origin)
+{
+	struct qp_lives *model = qp_in(origin);
 
 	list_init(&model->live);
 	list_init(&model->dead);
-	list_init(&model->kept);
+	list_init(&model->overdue);
 	owned_in(origin)->on_end = open_key_check;
 }
 
-struct endpoint *endpoint_find(const struct endpoint_state *model, const char *device, uint32_t qpn)
+static void finish(struct origin *origin)
 {
-	return map_get(&model->by_number, qpn, (uintptr_t)device);
-}
+	list_for_each(link, &qp_in(origin)->live) {
+		struct life *life = &container_of(link, struct qp, in_model)->life;
 
-static uint64_t queue_name(uint32_t qpn, uint64_t shared_queue)
-{
-	return shared_queue ? shared_queue | UINT64_C(1) << 63 : qpn;
-}
-
-static void free_drought(void *drought)
-{
-	if (drought)
-		evidence_free(&((struct drought *)drought)->evidence);
-	free(drought);
-}
-
-static void forget(struct endpoint_state *model, struct endpoint *endpoint)
-{
-	const struct qp_setup *setup = &endpoint->setup;
-
-	if (endpoint_find(model, setup->device, setup->own.qpn) == endpoint)
-		map_remove(&model->by_number, setup->own.qpn, (uintptr_t)setup->device);
-	if (endpoint->ready_at)
-		multimap_remove(&model->by_pair, setup->own.qpn, setup->peer.qpn,
-				&endpoint->in_pair);
-	free_drought(map_remove(&model->droughts, setup->own.qpn, (uint32_t)setup->process));
-	list_remove(&endpoint->in_model);
-	evidence_free(&endpoint->evidence);
-	process_release(endpoint->owner);
-	free(endpoint);
-}
-
-struct endpoint *endpoint_hold(struct endpoint *endpoint)
-{
-	if (endpoint)
-		endpoint->holds++;
-	return endpoint;
-}
-
-void endpoint_release(struct endpoint *endpoint)
-{
-	if (endpoint && !--endpoint->holds && endpoint->is_overdue)
-		forget(endpoint_in(endpoint->origin), endpoint);
-}
-
-/* It can still be found: a completion may be polled after its QP is gone. */
-static void bury(struct endpoint_state *model, struct endpoint *endpoint)
-{
-	if (endpoint->destroyed_at)
-		return;
-	endpoint->owner->live_qps--;
-	endpoint->destroyed_at = max_u64(endpoint->origin->now, 1);
-	list_remove(&endpoint->in_model);
-	list_append(&model->dead, &endpoint->in_model);
-	if (++model->dead_count <= MAX_DEAD)
-		return;
-
-	struct endpoint *oldest = container_of(model->dead.next, struct endpoint, in_model);
-
-	model->dead_count--;
-	if (oldest->holds) {
-		oldest->is_overdue = true;
-		list_remove(&oldest->in_model);
-		list_append(&model->kept, &oldest->in_model);
-	} else {
-		forget(model, oldest);
-	}
-}
-
-void endpoint_changed(struct origin *origin, const struct event *event,
-		      const struct qp_setup *setup)
-{
-	struct endpoint_state *model = endpoint_in(origin);
-	struct endpoint *endpoint = endpoint_find(model, setup->device, setup->own.qpn);
-
-	/* What follows a connection, such as the error state, says nothing of how it was set up. */
-	if (endpoint && endpoint->ready_at && !endpoint->destroyed_at && !setup->ready &&
-	    setup->process == endpoint->setup.process) {
-		if (!endpoint->stopped_at)
-			endpoint->stopped_at = max_u64(origin->now, 1);
-		return;
-	}
-	if (endpoint && (setup->process != endpoint->setup.process ||
-			 (endpoint->ready_at && (setup->peer.qpn != endpoint->setup.peer.qpn ||
-						 setup->peer.psn != endpoint->setup.peer.psn))))
-		bury(model, endpoint);
-	if (!endpoint || endpoint->destroyed_at) {
-		origin->program.qps++;
-		endpoint = xcalloc(1, sizeof(*endpoint));
-		endpoint->origin = origin;
-		endpoint->owner = process_hold(process_obtain(origin, setup->process));
-		endpoint->owner->live_qps++;
-		map_put(&model->by_number, setup->own.qpn, (uintptr_t)setup->device, endpoint);
-		list_append(&model->live, &endpoint->in_model);
-	}
-	endpoint->setup = *setup;
-	refusal_survived(origin, setup->process);
-	evidence_clear(&endpoint->evidence);
-	evidence_add(&endpoint->evidence, event, "the QP is set up");
-	if (setup->ready && !endpoint->ready_at) {
-		endpoint->ready_at = max_u64(origin->now, 1);
-		multimap_add(&model->by_pair, setup->own.qpn, setup->peer.qpn, &endpoint->in_pair);
-	}
-}
-
-void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn)
-{
-	struct endpoint *endpoint = endpoint_find(endpoint_in(origin), device, qpn);
-
-	if (endpoint)
-		bury(endpoint_in(origin), endpoint);
-}
-
-static void endpoint_process_ended(struct origin *origin, struct process *process,
-				   const struct event *event)
-{
-	(void)event;
-	list_for_each(link, &endpoint_in(origin)->live) {
-		struct endpoint *endpoint = container_of(link, struct endpoint, in_model);
-
-		if (endpoint->owner != process)
+		if (loss_none_since(&origin->loss, life->last_time))
 			continue;
-		endpoint->ended_with = &process->fate;
-		bury(endpoint_in(origin), endpoint);
+		life->end = LIFE_END_LOST;
+		life->outcome = "unknown";
 	}
 }
 
-/* On InfiniBand one end may use a GID and the other only a LID. */
-static bool is_same_port(const struct qp_address *told, const struct qp_address *own)
+static void keep_what_peers_need(void *unused, struct qp *qp)
 {
-	if (told->gid && own->gid)
-		return told->gid == own->gid;
-	return told->lid && told->lid == own->lid;
+	(void)unused;
+	/* A second reading is kept only for its regions. */
+	if ((qp->ready_at && !qp->origin->is_recalled) || qp->holds)
+		evidence_free(&qp->life.evidence);
+	else
+		retire(qp);
 }
 
-bool endpoints_face(const struct endpoint *a, const struct endpoint *b)
+static void reduce(struct origin *origin)
 {
-	return is_same_port(&a->setup.peer, &b->setup.own) &&
-	       is_same_port(&b->setup.peer, &a->setup.own);
+	if (!origin->observer->life)
+		qp_visit_all(origin, keep_what_peers_need, NULL);
 }
 
-static bool ends_before(const struct endpoint *a, const struct endpoint *b)
+static void conclude(struct origin *origin)
 {
-	return a->destroyed_at && a->destroyed_at < b->ready_at;
+	qp_visit_all(origin, show, NULL);
 }
 
-/* Numbers recur, so sequence numbers and then time choose among the latest that fit. */
-struct peer endpoint_local_peer(const struct endpoint *endpoint)
+static void release(struct origin *origin)
 {
-	enum { MAX_SEARCHED = 64 };
-	struct link *head = multimap_get(&endpoint_in(endpoint->origin)->by_pair,
-					 endpoint->setup.peer.qpn, endpoint->setup.own.qpn);
-	struct link *link = head && endpoint->ready_at ? head->previous : head;
-	struct endpoint *best = NULL;
+	struct qp_lives *model = qp_in(origin);
 
-	for (unsigned i = 0; link != head && i < MAX_SEARCHED; link = link->previous, i++) {
-		struct endpoint *other = container_of(link, struct endpoint, in_pair);
-
-		if (!endpoints_face(endpoint, other) || ends_before(endpoint, other) ||
-		    ends_before(other, endpoint))
-			continue;
-		if (other->setup.peer.psn == endpoint->setup.own.psn)
-			return (struct peer){ .qp = other, .regions = other->origin };
-		best = best ? best : other;
-	}
-	return (struct peer){ .qp = best, .regions = best ? best->origin : NULL };
-}
-
-static bool faces_out(const struct endpoint *endpoint)
-{
-	const struct qp_setup *setup = &endpoint->setup;
-	const struct endpoint *peer = endpoint_local_peer(endpoint).qp;
-
-	/* The other end may have yet to connect, but on our own port its number is enough. */
-	if (!peer && is_same_port(&setup->peer, &setup->own))
-		peer = endpoint_find(endpoint_in(endpoint->origin), setup->device, setup->peer.qpn);
-	return !peer || peer->setup.process != setup->process;
-}
-
-static uint64_t time_connected(const struct endpoint *endpoint, uint64_t since)
-{
-	uint64_t end = endpoint->stopped_at ? endpoint->stopped_at : endpoint->destroyed_at;
-
-	if (!endpoint->ready_at || !endpoint->setup.peer.qpn)
-		return 0;
-	return elapsed(max_u64(since, endpoint->ready_at), end ? end : endpoint->origin->now);
-}
-
-uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t process,
-				  uint64_t since, uint64_t least)
-{
-	const struct link *const lists[] = { &model->live, &model->dead };
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		for (struct link *link = lists[i]->previous; link != lists[i];
-		     link = link->previous) {
-			const struct endpoint *endpoint =
-				container_of(link, struct endpoint, in_model);
-			uint64_t time = time_connected(endpoint, since);
-
-			if (endpoint->destroyed_at && endpoint->destroyed_at < since)
-				break;
-			if (endpoint->setup.process == process && time >= least &&
-			    faces_out(endpoint))
-				return time;
-		}
-	}
-	return 0;
-}
-
-void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
-		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since)
-{
-	struct drought *drought = xcalloc(1, sizeof(*drought));
-
-	endpoint_in(origin)->has_had_droughts = true;
-	drought->start = empty_since;
-	drought->end = origin->now;
-	evidence_add(&drought->evidence, event, "the peer posts a receive");
-	free_drought(map_put(&endpoint_in(origin)->droughts, queue_name(qpn, shared_queue),
-			     (uint32_t)process, drought));
-}
-
-const struct drought *endpoint_last_drought(const struct origin *origin,
-					    const struct endpoint *endpoint)
-{
-	const struct qp_setup *setup = &endpoint->setup;
-
-	return map_get(&endpoint_in(origin)->droughts,
-		       queue_name(setup->own.qpn, setup->shared_queue), (uint32_t)setup->process);
-}
-
-void endpoint_visit_all(const struct origin *origin,
-			void (*visit)(void *context, struct endpoint *endpoint), void *context)
-{
-	struct endpoint_state *model = endpoint_in(origin);
-	struct link *const lists[] = { &model->kept, &model->dead, &model->live };
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		list_for_each(link, lists[i])
-			visit(context, container_of(link, struct endpoint, in_model));
-}
-
-static void endpoint_free(struct origin *origin)
-{
-	struct endpoint_state *model = endpoint_in(origin);
-
-	struct link *const lists[] = { &model->live, &model->dead, &model->kept };
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		list_for_each(link, lists[i])
-			forget(model, container_of(link, struct endpoint, in_model));
-	map_free(&model->by_number, NULL);
+	qp_visit_all(origin, forget, model);
+	map_free(&model->by_number, free);
 	map_free(&model->by_pair, free);
-	map_free(&model->droughts, free_drought);
 }
 
-static void endpoint_reduce(struct origin *origin)
-{
-	map_free(&endpoint_in(origin)->droughts, free_drought);
-}
-
-const struct model endpoint_model = {
-	.state_size = sizeof(struct endpoint_state),
-	.init = endpoint_init,
-	.reduce = endpoint_reduce,
-	.release = endpoint_free,
-	.process_ended = endpoint_process_ended,
+const struct model qp_model = {
+	.state_size = sizeof(struct qp_lives),
+	.process_size = sizeof(struct owned_qps),
+	.init = init,
+	.process_ended = process_ended,
+	.finish = finish,
+	.reduce = reduce,
+	.conclude = conclude,
+	.release = release,
+	.life = &qp_class,
 };

@@ -1,9 +1,12 @@
-/* A program's queue pairs: how each is set up, and which is its peer. */
+/*
+ * One life of a queue pair: from its creation or a reset, to the next reset or its end. The
+ * tracer, the probes and rdmavt all feed it. Requests and waits point at a life, never at a number.
+ */
 #pragma once
 
 #include "base/multimap.h"
 #include "model/core/origin.h"
-#include "model/core/program.h"
+#include "model/qp/table.h"
 #include "model/region/domain.h"
 
 struct qp_address {
@@ -13,15 +16,16 @@ struct qp_address {
 	uint32_t psn;	 /* of the packets that this end sends */
 };
 
+/* The kernel's events give only the device and the number. */
 struct qp_setup {
 	const char *device;
 	int32_t process;
+	const char *type; /* static, such as "RC"; may be NULL */
 	struct domain domain;
 	uint64_t shared_queue; /* 0 if it has a receive queue of its own */
 	struct domain shared_domain;
 	bool reliable;
 	bool is_drivers_own; /* of a type that its vendor defines */
-	bool ready;	     /* to receive */
 	uint32_t access;
 	uint32_t port;
 	struct qp_address own, peer;
@@ -34,16 +38,15 @@ static inline uint64_t qp_timeout(const struct qp_setup *setup)
 	return setup->timeout_code ? UINT64_C(4096) << setup->timeout_code % 32 : 0;
 }
 
-/* One connection of one QP. */
-struct endpoint {
-	struct origin *origin;
-	struct process *owner;
+/* The state and the attributes that a step left. */
+struct qp_change {
+	uint64_t time;
+	enum qp_state state;
 	struct qp_setup setup;
-	struct evidence evidence; /* its latest change */
-	uint64_t ready_at;	  /* 0 until it is connected */
-	uint64_t stopped_at;	  /* by the program */
-	uint64_t destroyed_at;
-	const struct fate *ended_with; /* its process, if the program never destroyed it */
+};
+
+/* What the verdicts on a QP's requests have to remember between them. */
+struct qp_requests {
 	uint64_t stalled_until;
 	uint64_t receives_dumped_at; /* when it was last shown to hold one */
 	uint64_t sends_dumped_at;
@@ -52,70 +55,108 @@ struct endpoint {
 	/* Of the requests that share a failed one's wr_id. */
 	unsigned suspects, suspects_cleared;
 	bool cleared_in_gpu; /* the memory of one of them is */
-	unsigned holds;	     /* requests that await their verdict are about it */
-	bool is_overdue;     /* only they keep it */
-	bool failed;	     /* and a finding says why */
+	bool has_finding;    /* that says why it failed */
 	bool key_at_fault;   /* and that finding is on a key */
+};
+
+struct qp {
+	struct life life;
+	struct origin *origin;
+	struct process *owner; /* NULL unless the tracer saw it, which also gives the set-up */
+	enum qp_state state;
+	struct qp_setup setup;		  /* the last before it stopped */
+	struct evidence set_up;		  /* that event */
+	VECTOR(struct qp_change) changes; /* the first few, and only for a view that wants lives */
+
+	/* Each is 0 until it happens. */
+	uint64_t ready_at;   /* it was connected */
+	uint64_t stopped_at; /* then the program moved it to the error state, or reset it */
+	uint64_t ended_at;
+	uint32_t first_failure;	       /* a completion's status */
+	const struct fate *ended_with; /* its process, if the program never destroyed it */
+
+	struct {
+		const struct trace *trace; /* NULL until the job has found the peer */
+		int32_t pid;
+	} far_end;
+	struct qp_requests requests;
+	struct waiter *waiter; /* the RNR model's; NULL unless it has had to wait */
+	uint64_t waits, waited;
+
+	bool follows_reset;
+	unsigned holds;	 /* requests that await their verdict are about it */
+	bool is_overdue; /* only they keep it */
+	struct link with_number;
 	struct link in_pair;
+	struct link in_process; /* while it lives */
 	struct link in_model;
 };
 
-static inline struct endpoint_state *endpoint_in(const struct origin *origin)
+static inline const struct qp *qp_of(const struct life *life)
 {
-	return origin->state[MODEL_endpoint];
+	return container_of(life, const struct qp, life);
 }
 
-/* The other end of a QP, and how to read its clock. Zeroed is unknown. */
-struct peer {
-	struct endpoint *qp;
-	struct origin *regions; /* its recording, or a second reading of that */
-	struct clock_gap clock;
+/* For a model that keeps something for each QP. */
+struct qp_watcher {
+	/* `event` is NULL unless it shows the end. */
+	void (*ended)(struct qp *qp, const struct event *event);
+	void (*retiring)(struct qp *qp);
 };
 
-/* A time in which a receive queue was empty. */
-struct drought {
-	uint64_t start, end;
-	struct evidence evidence;
-};
-
-struct endpoint_state {
+struct qp_lives {
 	struct link live;
-	struct link dead;
+	struct link dead; /* the oldest first */
 	size_t dead_count;
-	struct link kept;
+	struct link overdue;
 	struct map by_number;
-	struct map by_pair;
-	struct map droughts; /* the latest of each queue */
-	bool has_had_droughts;
+	struct map by_pair; /* those that were connected, by both numbers */
+	const struct qp_watcher *watcher;
 };
 
-void endpoint_changed(struct origin *origin, const struct event *event,
-		      const struct qp_setup *setup);
-void endpoint_destroyed(struct origin *origin, const char *device, uint32_t qpn);
-struct endpoint *endpoint_find(const struct endpoint_state *model, const char *device,
-			       uint32_t qpn);
+static inline struct qp_lives *qp_in(const struct origin *origin)
+{
+	return origin->state[MODEL_qp];
+}
 
-/* Each that is still known, live or not. */
-void endpoint_visit_all(const struct origin *origin,
-			void (*visit)(void *context, struct endpoint *endpoint), void *context);
+/* The tracer saw a program create or modify it. */
+void qp_changed(struct origin *origin, const struct event *event, enum qp_step step,
+		const struct qp_setup *setup);
+
+/* An event that names a QP, and has none of its attributes. */
+struct qp_sighting {
+	const struct event *event;
+	const char *family;
+	const char *device;
+	uint32_t qpn;
+	int32_t process; /* that owns it; 0 if that is the kernel or unknown */
+};
+
+/* Returns the life that the QP is in after the step, which may have begun one. */
+struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, enum qp_step step);
+
+/* A request failed, or with a status of 0 the device said that the QP has. */
+void qp_failed(struct qp *qp, const struct event *event, uint32_t status);
+
+enum qp_ending { QP_DESTROYED, QP_REMOVED /* reset or destroyed: the event does not say which */ };
+
+void qp_ended(struct origin *origin, const struct event *event, const char *device, uint32_t qpn,
+	      enum qp_ending how);
+
+/* The life that has not ended, or NULL. */
+struct qp *qp_live(const struct origin *origin, const char *device, uint32_t qpn);
+
+/*
+ * The life in which a process did something at `time`, or 0 if that is unknown. It may have ended,
+ * as a completion can be polled after its QP is gone. NULL unless the tracer saw it set up.
+ */
+struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, int32_t process,
+		 uint64_t time);
+
+/* Each that is still known, the ended ones first. `visit` may let it be forgotten. */
+void qp_visit_all(const struct origin *origin, void (*visit)(void *context, struct qp *qp),
+		  void *context);
 
 /* Both take NULL too. */
-struct endpoint *endpoint_hold(struct endpoint *endpoint);
-void endpoint_release(struct endpoint *endpoint);
-
-/* Whether each names the other's port. */
-bool endpoints_face(const struct endpoint *a, const struct endpoint *b);
-
-/* Its peer now, if that is in the same recording. */
-struct peer endpoint_local_peer(const struct endpoint *endpoint);
-
-/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
-uint64_t endpoint_time_facing_out(const struct endpoint_state *model, int32_t process,
-				  uint64_t since, uint64_t least);
-
-/* A receive has been posted to an empty queue: a QP's, or else a shared one. */
-void endpoint_refilled(struct origin *origin, const struct event *event, int32_t process,
-		       uint32_t qpn, uint64_t shared_queue, uint64_t empty_since);
-/* `origin` is the QP's recording, as far as it has been read. */
-const struct drought *endpoint_last_drought(const struct origin *origin,
-					    const struct endpoint *endpoint);
+struct qp *qp_hold(struct qp *qp);
+void qp_release(struct qp *qp);

@@ -14,8 +14,7 @@ struct side {
 	uint32_t key;
 	uint64_t address, length;
 	uint32_t access;
-	const struct endpoint
-		*endpoint; /* that owns the memory; may be NULL if it is the request's own */
+	const struct qp *qp; /* that owns the memory; may be NULL if it is the request's own */
 	struct origin *owner;
 	const struct owned_state *regions; /* the owner's */
 	uint64_t skew;
@@ -53,30 +52,30 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 				       .address = fact->address,
 				       .length = fact->has_buffer ? fact->length : 0,
 				       .access = fact->operation->local_access,
-				       .endpoint = request->endpoint };
+				       .qp = request->qp };
 	else
 		*side = (struct side){ .key = fact->rkey,
 				       .address = fact->remote_address,
 				       .length = fact->operation->remote_access ? fact->total_length
 										: 0,
 				       .access = fact->operation->remote_access,
-				       .endpoint = request->peer.qp };
+				       .qp = request->peer.qp };
 	if (!fact->posted || !side->length ||
 	    (use == KEY_LOCAL && owned_is_null_key(owned_in(origin), fact->device, fact->lkey)))
 		return KEY_NOT_USED;
-	if (use != KEY_LOCAL && !side->endpoint)
+	if (use != KEY_LOCAL && !side->qp)
 		return KEY_OUT_OF_SIGHT;
 	side->origin = origin;
 	side->request = request;
 	side->use = use;
-	side->owner = use == KEY_LOCAL ? origin : side->endpoint->origin;
+	side->owner = use == KEY_LOCAL ? origin : side->qp->origin;
 	side->regions = owned_in(far->regions);
 	side->skew = far->clock.skew;
 	side->posted = their_time(far->clock, fact->posted);
 	side->completed = their_time(far->clock, request->time);
-	side->region = owned_find(side->regions,
-				  use == KEY_LOCAL ? fact->device : side->endpoint->setup.device,
-				  use, side->key, side->posted);
+	side->region =
+		owned_find(side->regions, use == KEY_LOCAL ? fact->device : side->qp->setup.device,
+			   use, side->key, side->posted);
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
 }
 
@@ -114,8 +113,9 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	if (rule != RULE_USE_AFTER_UNMAP) {
 		buf_addf(&text, "failed with %s (status %u): it ",
 			 wc_status_name(request->fact.status), request->fact.status);
-		if (request->endpoint)
-			request->endpoint->failed = request->endpoint->key_at_fault = true;
+		if (request->qp)
+			request->qp->requests.has_finding = request->qp->requests.key_at_fault =
+				true;
 	}
 	buf_addf(&text, "used %s 0x%x", side->use == KEY_LOCAL ? "lkey" : "rkey", side->key);
 	va_start(args, format);
@@ -205,19 +205,19 @@ static bool holds(const struct owned *region, uint64_t address, uint64_t length)
 /* A shared receive queue has a domain of its own. */
 static bool goes_by_shared_queue(const struct side *side)
 {
-	return side->endpoint->setup.shared_queue && side->request->fact.operation->is_receive;
+	return side->qp->setup.shared_queue && side->request->fact.operation->is_receive;
 }
 
 static const struct domain *domain_of(const struct side *side)
 {
-	const struct qp_setup *setup = &side->endpoint->setup;
+	const struct qp_setup *setup = &side->qp->setup;
 
 	return goes_by_shared_queue(side) ? &setup->shared_domain : &setup->domain;
 }
 
 static enum likeness compare_domains(const struct side *side, const struct owned *region)
 {
-	return side->endpoint ? domains_compare(&region->domain, domain_of(side)) : DOMAINS_SAME;
+	return side->qp ? domains_compare(&region->domain, domain_of(side)) : DOMAINS_SAME;
 }
 
 static unsigned fit(const struct side *side, const struct owned *region, uint64_t length)
@@ -269,7 +269,7 @@ static enum key_verdict check_range(const struct side *side)
 static enum key_verdict check_shape(const struct side *side)
 {
 	const struct owned *region = side->region;
-	const struct qp_setup *setup = side->endpoint ? &side->endpoint->setup : NULL;
+	const struct qp_setup *setup = side->qp ? &side->qp->setup : NULL;
 	enum likeness domains = compare_domains(side, region);
 
 	if (domains == DOMAINS_DIFFER)
@@ -308,8 +308,7 @@ static bool was_restarted(const struct side *side)
 {
 	const struct fate *fate = side->region->ended_with;
 
-	return fate && fate->alive_until && side->endpoint &&
-	       fate->alive_until < side->endpoint->ready_at &&
+	return fate && fate->alive_until && side->qp && fate->alive_until < side->qp->ready_at &&
 	       compare_domains(side, side->region) != DOMAINS_SAME;
 }
 
@@ -341,7 +340,7 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	if (side.successor)
 		return report_stale(&side, side.posted, false);
 	/* It went with the QP at the other end, and then that death is the cause. */
-	if (side.endpoint && fates_match(side.region->ended_with, side.endpoint->ended_with))
+	if (side.qp && fates_match(side.region->ended_with, side.qp->ended_with))
 		return check_shape(&side);
 	if ((ended && ended + skew < side.posted) || was_restarted(&side))
 		return report_stale(&side, side.posted, false);

@@ -34,31 +34,32 @@ static void report_unmapped(struct origin *origin, const struct request *request
 static bool is_news_in_dump(struct request_state *model, struct request *request)
 {
 	const struct request_fact *fact = &request->fact;
-	struct endpoint *endpoint = request->endpoint;
+	struct qp *qp = request->qp;
 
-	if (!endpoint)
+	if (!qp)
 		return !fact->operation->is_receive && !fact->is_quiet;
 	if (fact->operation->is_receive) {
-		endpoint->receives_dumped_at = request->time;
+		qp->requests.receives_dumped_at = request->time;
 		return false;
 	}
-	if (!endpoint->sends_dumped_at ||
-	    elapsed(endpoint->sends_dumped_at, request->time) > NS_PER_S)
-		endpoint->dumped_send = endpoint->quiet_send_posted = 0;
-	endpoint->sends_dumped_at = request->time;
+	if (!qp->requests.sends_dumped_at ||
+	    elapsed(qp->requests.sends_dumped_at, request->time) > NS_PER_S)
+		qp->requests.dumped_send = qp->requests.quiet_send_posted = 0;
+	qp->requests.sends_dumped_at = request->time;
 	if (fact->is_quiet) {
 		if (fact->operation->takes_receive &&
-		    (!endpoint->quiet_send_posted || fact->posted < endpoint->quiet_send_posted))
-			endpoint->quiet_send_posted = fact->posted;
+		    (!qp->requests.quiet_send_posted ||
+		     fact->posted < qp->requests.quiet_send_posted))
+			qp->requests.quiet_send_posted = fact->posted;
 		return false;
 	}
-	if (!endpoint->dumped_send) {
-		endpoint->dumped_send = model->waiting.count + 1;
+	if (!qp->requests.dumped_send) {
+		qp->requests.dumped_send = model->waiting.count + 1;
 		return true;
 	}
 
-	struct request *kept = endpoint->dumped_send <= model->waiting.count
-				       ? &model->waiting.items[endpoint->dumped_send - 1]
+	struct request *kept = qp->requests.dumped_send <= model->waiting.count
+				       ? &model->waiting.items[qp->requests.dumped_send - 1]
 				       : NULL;
 
 	if (kept && fact->posted < kept->fact.posted) {
@@ -86,8 +87,8 @@ static void keep(struct origin *origin, const struct request *request)
 
 static void drop(struct request *request)
 {
-	endpoint_release(request->endpoint);
-	endpoint_release(request->peer.qp);
+	qp_release(request->qp);
+	qp_release(request->peer.qp);
 	evidence_free(&request->evidence);
 }
 
@@ -100,8 +101,9 @@ void request_drop_judged(struct origin *origin)
 	for (size_t i = 0; i < model->waiting.count; i++) {
 		struct request *request = &model->waiting.items[i];
 
-		if (request->endpoint && request->endpoint->dumped_send == i + 1)
-			request->endpoint->dumped_send = request->is_judged ? SIZE_MAX : kept + 1;
+		if (request->qp && request->qp->requests.dumped_send == i + 1)
+			request->qp->requests.dumped_send =
+				request->is_judged ? SIZE_MAX : kept + 1;
 		if (request->is_judged) {
 			drop(request);
 		} else {
@@ -127,29 +129,27 @@ static void wait_for_verdict(struct origin *origin, const struct request *reques
 
 static bool may_have_peer_elsewhere(const struct origin *origin, const struct request *request)
 {
-	return origin->analysis->has_several_recordings && request->endpoint && !request->peer.qp;
+	return origin->analysis->has_several_recordings && request->qp && !request->peer.qp;
 }
 
 static void leave_unchecked(struct request_state *model, const struct request *request)
 {
 	uint64_t range = request->fact.remote_address + ((uint64_t)request->fact.rkey << 32);
 	uintptr_t place =
-		(uintptr_t)map_get(&model->unchecked_ranges, (uintptr_t)request->endpoint, range);
+		(uintptr_t)map_get(&model->unchecked_ranges, (uintptr_t)request->qp, range);
 
 	if (place && model->unchecked.count >= ALL_UNCHECKED) {
 		drop(&model->unchecked.items[place - 1]);
 	} else if (model->unchecked.count < MAX_UNCHECKED) {
 		*vector_push(&model->unchecked) = (struct request){ 0 };
 		place = model->unchecked.count;
-		map_put(&model->unchecked_ranges, (uintptr_t)request->endpoint, range,
-			(void *)place);
+		map_put(&model->unchecked_ranges, (uintptr_t)request->qp, range, (void *)place);
 	} else {
 		return;
 	}
-	model->unchecked.items[place - 1] =
-		(struct request){ .fact = request->fact,
-				  .time = request->time,
-				  .endpoint = endpoint_hold(request->endpoint) };
+	model->unchecked.items[place - 1] = (struct request){ .fact = request->fact,
+							      .time = request->time,
+							      .qp = qp_hold(request->qp) };
 	evidence_append(&model->unchecked.items[place - 1].evidence, &request->evidence);
 }
 
@@ -172,15 +172,24 @@ static bool check_stall(struct origin *origin, struct request *request)
 /* Soft-RoCE flushes the very send whose local key it refused. True if a verdict is still due. */
 static bool check_flush(struct origin *origin, struct request *request)
 {
-	const struct endpoint *endpoint = request->endpoint;
+	const struct qp *qp = request->qp;
 	const struct owned *region;
 
-	if (request->fact.operation->is_receive || (endpoint && endpoint->key_at_fault) ||
+	if (request->fact.operation->is_receive || (qp && qp->requests.key_at_fault) ||
 	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY ||
 	    request->fact.reason == REQUEST_SUSPECT)
 		return false;
-	return check_stall(origin, request) ||
-	       (endpoint && !endpoint->stopped_at && request->fact.posted);
+	return check_stall(origin, request) || (qp && !qp->stopped_at && request->fact.posted);
+}
+
+/* A flush only shows that the QP was down already. */
+static void note_failure(const struct request *request, const struct event *event)
+{
+	if (request->fact.status == WC_FLUSH || request->fact.status == WC_SUCCESS)
+		return;
+	qp_failed(request->qp, event, request->fact.status);
+	if (request->qp->setup.reliable)
+		request->qp->owner->fate.failed_at = request->time;
 }
 
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
@@ -193,21 +202,20 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	};
 	struct request request = { .fact = *fact,
 				   .time = origin->now,
-				   .endpoint = endpoint_find(endpoint_in(origin), fact->device,
-							     fact->qpn) };
+				   .qp = qp_at(origin, fact->device, fact->qpn, fact->process,
+					       fact->posted) };
 	bool needs_verdict = false;
 
 	if (origin->is_recalled)
 		return;
-	if (endpoint_hold(request.endpoint))
-		request.peer = endpoint_local_peer(request.endpoint);
-	endpoint_hold(request.peer.qp);
+	if (qp_hold(request.qp))
+		request.peer = qp_local_peer(request.qp);
+	qp_hold(request.peer.qp);
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	request_in(origin)->has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
 	request_in(origin)->naks_counted |= fact->rnr_naks > 0;
-	if (fact->reason == REQUEST_FAILED && fact->status != WC_FLUSH && request.endpoint &&
-	    request.endpoint->setup.reliable)
-		request.endpoint->owner->fate.failed_at = origin->now;
+	if (fact->reason == REQUEST_FAILED && request.qp)
+		note_failure(&request, event);
 	if (fact->reason == REQUEST_FAILED || fact->reason == REQUEST_SUSPECT) {
 		needs_verdict = fact->status == WC_FLUSH ? check_flush(origin, &request)
 							 : fact->status != WC_SUCCESS;
@@ -240,15 +248,16 @@ void request_device_error(struct origin *origin, const struct event *event,
 	*error = (struct device_error){ .what = what,
 					.object = *object,
 					.time = origin->now,
-					.endpoint =
-						object->has & HAS_QPN
-							? endpoint_find(endpoint_in(origin),
-									object->device, object->qpn)
-							: NULL };
+					.qp = object->has & HAS_QPN
+						      ? qp_at(origin, object->device, object->qpn,
+							      object->pid, 0)
+						      : NULL };
 	evidence_add(&error->evidence, event, "the device reports an error");
-	if (endpoint_hold(error->endpoint))
-		error->peer = endpoint_local_peer(error->endpoint);
-	endpoint_hold(error->peer.qp);
+	if (qp_hold(error->qp))
+		error->peer = qp_local_peer(error->qp);
+	qp_hold(error->peer.qp);
+	if (error->qp)
+		qp_failed(error->qp, event, 0);
 }
 
 void request_port_changed(struct origin *origin, const struct event *event, const char *device,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/core/origin.h"
-#include "model/qp/qp.h"
+#include "model/qp/peer.h"
 #include "model/region/user.h"
 #include "schema/enums.h"
 
@@ -40,7 +40,7 @@ struct request_fact {
 struct request {
 	struct request_fact fact;
 	uint64_t time;
-	struct endpoint *endpoint; /* may be NULL */
+	struct qp *qp; /* may be NULL */
 	struct peer peer;
 	struct evidence evidence;
 	bool is_unmeasured; /* whether it stalled depends on a peer in another recording */
@@ -59,7 +59,7 @@ struct device_error {
 	const char *what; /* static */
 	struct object object;
 	uint64_t time;
-	struct endpoint *endpoint; /* may be NULL */
+	struct qp *qp; /* may be NULL */
 	struct peer peer;
 	struct evidence evidence;
 };

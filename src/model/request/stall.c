@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/core/origin.h"
+#include "model/qp/empty_queue.h"
 #include "model/request/keys.h"
 #include "model/rnr/rnr.h"
 
@@ -10,17 +11,18 @@ static const uint64_t SURE_OF_NAK = 5 * NS_PER_MS;
 
 static uint64_t peer_delay(const struct request *request)
 {
-	const struct endpoint *peer = request->peer.qp;
+	const struct qp *peer = request->peer.qp;
 
 	return peer ? rnr_delay_of_code(peer->setup.rnr_timer_code) : 0;
 }
 
 static void tell_rnr_model(struct origin *origin, const struct request *request, uint64_t start,
-			   uint64_t waited, enum qp_outcome outcome)
+			   uint64_t waited, enum rnr_outcome outcome)
 {
 	rnr_inferred_wait(
 		origin,
 		&(struct inferred_wait){
+			.qp = request->qp,
 			.family = request->fact.family,
 			.object = request_object(request),
 			.evidence = &request->evidence,
@@ -28,9 +30,8 @@ static void tell_rnr_model(struct origin *origin, const struct request *request,
 			.waited = waited,
 			.delay = peer_delay(request),
 			.outcome = outcome,
-			.retries =
-				request->endpoint ? (int)request->endpoint->setup.rnr_retries : -1,
-			.from_counters_alone = outcome != QP_EXHAUSTED && !request->peer_was_empty,
+			.retries = request->qp ? (int)request->qp->setup.rnr_retries : -1,
+			.from_counters_alone = outcome != RNR_EXHAUSTED && !request->peer_was_empty,
 		});
 }
 
@@ -38,7 +39,7 @@ bool request_may_have_stalled(const struct request *request)
 {
 	const struct request_fact *fact = &request->fact;
 
-	return request->endpoint && request->endpoint->setup.reliable && fact->posted &&
+	return request->qp && request->qp->setup.reliable && fact->posted &&
 	       fact->operation->takes_receive &&
 	       elapsed(fact->posted, request->time) >= SURE_OF_NAK;
 }
@@ -47,27 +48,27 @@ bool request_may_have_stalled(const struct request *request)
 bool request_measure_stall(struct request *request, const struct origin *peer_so_far)
 {
 	const struct request_fact *fact = &request->fact;
-	struct endpoint *endpoint = request->endpoint;
+	struct qp *qp = request->qp;
 
 	request->is_unmeasured = false;
 	if (!request_may_have_stalled(request))
 		return false;
 
-	const struct endpoint *peer = request->peer.qp;
-	const struct drought *drought =
-		peer_so_far ? endpoint_last_drought(peer_so_far, peer) : NULL;
-	uint64_t start = max_u64(fact->posted, endpoint->stalled_until),
+	const struct qp *peer = request->peer.qp;
+	const struct empty_queue *empty_queue =
+		peer_so_far ? empty_queue_last(peer_so_far, peer) : NULL;
+	uint64_t start = max_u64(fact->posted, qp->requests.stalled_until),
 		 end = min_u64(fact->pending_until, request->time);
 
-	if (drought) {
-		uint64_t first_nak = max_u64(start, max_u64(drought->start, peer->ready_at)),
+	if (empty_queue) {
+		uint64_t first_nak = max_u64(start, max_u64(empty_queue->start, peer->ready_at)),
 			 delay = max_u64(peer_delay(request), 1);
-		uint64_t empty = elapsed(first_nak, drought->end);
+		uint64_t empty = elapsed(first_nak, empty_queue->end);
 
 		/* A send from before the queue ran dry may be the one that took the last receive.
 		 */
-		bool came_too_late = fact->posted >= drought->start ||
-				     end >= drought->start + SURE_OF_NAK || fact->rnr_naks > 0;
+		bool came_too_late = fact->posted >= empty_queue->start ||
+				     end >= empty_queue->start + SURE_OF_NAK || fact->rnr_naks > 0;
 
 		request->peer_was_empty =
 			(empty >= SURE_OF_NAK && came_too_late) ||
@@ -76,14 +77,14 @@ bool request_measure_stall(struct request *request, const struct origin *peer_so
 			start = first_nak;
 			end = max_u64(end, min_u64(start + (empty + delay - 1) / delay * delay,
 						   request->time));
-			evidence_append(&request->evidence, &drought->evidence);
+			evidence_append(&request->evidence, &empty_queue->evidence);
 		}
 	}
 	if (!request->peer_was_empty && (fact->rnr_naks <= 0 || elapsed(start, end) < SURE_OF_NAK))
 		return false;
 	request->stall_start = start;
 	request->stall = elapsed(start, end);
-	endpoint->stalled_until = request->time;
+	qp->requests.stalled_until = request->time;
 	return true;
 }
 
@@ -95,7 +96,7 @@ void request_judge_stall(struct origin *origin, const struct request *request)
 
 	if (!request_in(origin)->has_nak_counter || request_in(origin)->naks_counted)
 		tell_rnr_model(origin, request, request->stall_start, request->stall,
-			       completed ? QP_RECOVERED : QP_CANCELLED);
+			       completed ? RNR_RECOVERED : RNR_CANCELLED);
 	else if (request->stall >= origin_threshold(origin, MODEL_rnr, RNR_STALL))
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
@@ -118,5 +119,6 @@ void request_judge_exhaustion(struct origin *origin, const struct request *reque
 	const struct request_fact *fact = &request->fact;
 
 	tell_rnr_model(origin, request, fact->posted ? fact->posted : request->time,
-		       fact->posted ? elapsed(fact->posted, fact->pending_until) : 0, QP_EXHAUSTED);
+		       fact->posted ? elapsed(fact->posted, fact->pending_until) : 0,
+		       RNR_EXHAUSTED);
 }

@@ -64,9 +64,9 @@ const struct life_class wait_class = {
 	.tell = tell,
 };
 
-void rnr_describe(struct buf *out, const struct qp_summary *qp)
+void rnr_describe(struct buf *out, const struct rnr_summary *qp)
 {
-	buf_addf(out, "%s: %s wait%s", qp_outcome_name(qp->outcome), show_count(qp->waits).text,
+	buf_addf(out, "%s: %s wait%s", rnr_outcome_name(qp->outcome), show_count(qp->waits).text,
 		 plural(qp->waits));
 	if (qp->waits)
 		buf_addf(out, ", %s lost, delay %s", show_duration(qp->waited).text,
@@ -87,13 +87,13 @@ static bool has_qps(const void *totals)
 
 static const struct object *qp_entry(const void *totals, size_t place, struct cell *cells)
 {
-	const struct qp_summary *qp = &((const struct rnr_totals *)totals)->qps.items[place];
+	const struct rnr_summary *qp = &((const struct rnr_totals *)totals)->qps.items[place];
 
 	cells[0] = number_if(true, qp->waits);
 	cells[1] = number_if(true, qp->waited);
 	cells[2] = number_if(true, qp->delay);
 	cells[3] = number_if(qp->has_lateness, qp->worst_lateness);
-	cells[4] = text_cell(qp_outcome_name(qp->outcome));
+	cells[4] = text_cell(rnr_outcome_name(qp->outcome));
 	return &qp->object;
 }
 

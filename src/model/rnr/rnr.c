@@ -18,7 +18,7 @@ static const enum wait_state after_timer_step[WAIT_STATE_COUNT][TIMER_CANCEL + 1
 };
 /* clang-format on */
 
-const char *qp_outcome_name(enum qp_outcome outcome)
+const char *rnr_outcome_name(enum rnr_outcome outcome)
 {
 	static const char *const names[] = { "unknown", "waiting", "recovered", "exhausted",
 					     "cancelled" };
@@ -26,70 +26,71 @@ const char *qp_outcome_name(enum qp_outcome outcome)
 	return names[outcome];
 }
 
-static void rnr_init(struct origin *origin)
+static struct waiter *find_waiter(const struct origin *origin, const struct rnr_fact *fact)
 {
-	list_init(&rnr_in(origin)->all);
+	const struct qp *qp = qp_live(origin, fact->qp.device, fact->qp.qpn);
+
+	return qp ? qp->waiter : NULL;
 }
 
-static struct qp *find_qp(const struct rnr_state *model, const struct qp_fact *fact)
-{
-	return map_get(&model->by_number, fact->qpn, (uintptr_t)fact->device);
-}
-
-static struct qp *obtain_qp(struct origin *origin, const struct qp_fact *fact)
+static struct waiter *obtain_waiter(struct origin *origin, struct qp *qp)
 {
 	struct rnr_state *model = rnr_in(origin);
-	struct qp *qp = find_qp(model, fact);
 
-	if (qp)
-		return qp;
-	qp = xcalloc(1, sizeof(*qp));
-	qp->summary.object = (struct object){
-		.has = HAS_QPN, .qpn = fact->qpn, .device = fact->device, .trace = origin->trace
-	};
-	qp->summary.first_time = origin->now;
-	qp->serial = model->serial++;
-	map_put(&model->by_number, fact->qpn, (uintptr_t)fact->device, qp);
-	list_append(&model->all, &qp->in_model);
-	return qp;
+	if (qp->waiter)
+		return qp->waiter;
+
+	struct waiter *waiter = qp->waiter = xcalloc(1, sizeof(*waiter));
+
+	waiter->qp = qp;
+	waiter->summary.object = (struct object){ .has = HAS_QPN,
+						  .qpn = qp->setup.own.qpn,
+						  .device = qp->setup.device,
+						  .trace = origin->trace };
+	waiter->summary.first_time = origin->now;
+	waiter->serial = model->serial++;
+	list_append(&model->all, &waiter->in_model);
+	return waiter;
 }
 
-static void release_timer(struct rnr_state *model, const struct qp *qp)
+static void release_timer(struct rnr_state *model, const struct waiter *waiter)
 {
-	if (map_get(&model->by_timer, qp->timer, 0) == qp)
-		map_remove(&model->by_timer, qp->timer, 0);
-	if (map_get(&model->by_cpu, (uint32_t)qp->timer_cpu, 0) == qp)
-		map_remove(&model->by_cpu, (uint32_t)qp->timer_cpu, 0);
+	if (map_get(&model->by_timer, waiter->timer, 0) == waiter)
+		map_remove(&model->by_timer, waiter->timer, 0);
+	if (map_get(&model->by_cpu, (uint32_t)waiter->timer_cpu, 0) == waiter)
+		map_remove(&model->by_cpu, (uint32_t)waiter->timer_cpu, 0);
 }
 
-static void forget_qp(struct rnr_state *model, struct qp *qp)
+static void forget_waiter(struct rnr_state *model, struct waiter *waiter)
 {
-	release_timer(model, qp);
-	map_remove(&model->by_number, qp->summary.object.qpn, (uintptr_t)qp->summary.object.device);
-	list_remove(&qp->in_model);
-	evidence_free(&qp->evidence);
-	evidence_free(&qp->wait.life.evidence);
-	free(qp);
+	release_timer(model, waiter);
+	waiter->qp->waiter = NULL;
+	list_remove(&waiter->in_model);
+	evidence_free(&waiter->evidence);
+	evidence_free(&waiter->wait.life.evidence);
+	free(waiter);
 }
 
-static void set_outcome(struct qp *qp, enum qp_outcome outcome)
+static void set_outcome(struct waiter *waiter, enum rnr_outcome outcome)
 {
-	if (qp->summary.outcome != QP_EXHAUSTED)
-		qp->summary.outcome = outcome;
+	if (waiter->summary.outcome != RNR_EXHAUSTED)
+		waiter->summary.outcome = outcome;
 }
 
-static void close_wait(struct origin *origin, struct qp *qp, uint64_t end_time, enum life_end end,
-		       const char *outcome)
+static void close_wait(struct origin *origin, struct waiter *waiter, uint64_t end_time,
+		       enum life_end end, const char *outcome)
 {
 	struct rnr_totals *totals = rnr_totals(origin);
-	struct qp_summary *summary = &qp->summary;
-	struct wait *wait = &qp->wait;
+	struct rnr_summary *summary = &waiter->summary;
+	struct wait *wait = &waiter->wait;
 
 	wait->waited = elapsed(wait->life.start_time, end_time);
 	wait->life.last_time = end_time;
 	wait->life.end = end;
 	wait->life.outcome = outcome;
 	summary->waited += wait->waited;
+	waiter->qp->waits++;
+	waiter->qp->waited += wait->waited;
 	totals->waited += wait->waited;
 	if (wait->has_lateness) {
 		summary->has_lateness = true;
@@ -98,108 +99,109 @@ static void close_wait(struct origin *origin, struct qp *qp, uint64_t end_time, 
 	}
 	holder_measure(holder_of(origin, &wait->life), MODEL_rnr, wait->waited);
 	origin_retire(origin, &wait->life);
-	release_timer(rnr_in(origin), qp);
-	qp->state = WAIT_NONE;
+	release_timer(rnr_in(origin), waiter);
+	waiter->state = WAIT_NONE;
 	/* Early, for a live view; then ever less often, and once more at the end. */
-	if (!qp->stall_claimed || !(summary->waits & (summary->waits - 1)))
-		rnr_judge_stall(origin, qp);
+	if (!waiter->stall_claimed || !(summary->waits & (summary->waits - 1)))
+		rnr_judge_stall(origin, waiter);
 }
 
-static void close_expired(struct origin *origin, struct qp *qp, uint64_t time)
+static void close_expired(struct origin *origin, struct waiter *waiter, uint64_t time)
 {
-	struct wait *wait = &qp->wait;
+	struct wait *wait = &waiter->wait;
 
 	/* After a gap, this may be the expiry of a later wait. */
 	if (!loss_none_since(&origin->loss, wait->life.start_time)) {
 		wait->has_lateness = false;
 		time = min_u64(time, wait->life.start_time + wait->delay);
-	} else if (!wait->has_lateness && !qp->timer_is_coarse) {
+	} else if (!wait->has_lateness && !waiter->timer_is_coarse) {
 		wait->has_lateness = true;
 		wait->lateness = elapsed(wait->life.start_time + wait->delay, time);
 	}
 	wait->expired_at = wait->expired_at ? wait->expired_at : time;
-	rnr_judge_lateness(origin, qp);
+	rnr_judge_lateness(origin, waiter);
 	/* The callback found the QP no longer waiting: it was moved to the error state. */
-	set_outcome(qp,
-		    qp->summary.outcome == QP_CANCELLED || (!qp->resumed && !qp->timer_is_coarse &&
-							    origin->seen & SEES_RNR_RESUME)
-			    ? QP_CANCELLED
-			    : QP_UNKNOWN);
-	close_wait(origin, qp, time, LIFE_ENDED, "expired");
+	set_outcome(waiter, waiter->summary.outcome == RNR_CANCELLED ||
+					    (!waiter->resumed && !waiter->timer_is_coarse &&
+					     origin->seen & SEES_RNR_RESUME)
+				    ? RNR_CANCELLED
+				    : RNR_UNKNOWN);
+	close_wait(origin, waiter, time, LIFE_ENDED, "expired");
 }
 
 /* Ends a wait whose timeout has not been seen: something else has happened, or the trace is over.
  */
-static void close_otherwise(struct origin *origin, struct qp *qp, bool at_end)
+static void close_otherwise(struct origin *origin, struct waiter *waiter, bool at_end)
 {
-	struct life *life = &qp->wait.life;
-	uint64_t due = life->start_time + qp->wait.delay;
+	struct life *life = &waiter->wait.life;
+	uint64_t due = life->start_time + waiter->wait.delay;
 
-	if (qp->state == WAIT_NONE)
+	if (waiter->state == WAIT_NONE)
 		return;
-	if (qp->state == WAIT_EXPIRING ||
-	    (qp->state == WAIT_CANCELLED && qp->cancelled_at >= due)) {
-		qp->resumed = true;
-		close_expired(origin, qp, life->last_time);
-	} else if (qp->state == WAIT_CANCELLED) {
-		set_outcome(qp, QP_CANCELLED);
-		close_wait(origin, qp, qp->cancelled_at, LIFE_ENDED, "cancelled");
-	} else if (rnr_judge_silence(origin, qp, at_end)) {
-		set_outcome(qp, at_end ? QP_WAITING : QP_UNKNOWN);
-		close_wait(origin, qp, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED, "lost");
+	if (waiter->state == WAIT_EXPIRING ||
+	    (waiter->state == WAIT_CANCELLED && waiter->cancelled_at >= due)) {
+		waiter->resumed = true;
+		close_expired(origin, waiter, life->last_time);
+	} else if (waiter->state == WAIT_CANCELLED) {
+		set_outcome(waiter, RNR_CANCELLED);
+		close_wait(origin, waiter, waiter->cancelled_at, LIFE_ENDED, "cancelled");
+	} else if (rnr_judge_silence(origin, waiter, at_end)) {
+		set_outcome(waiter, at_end ? RNR_WAITING : RNR_UNKNOWN);
+		close_wait(origin, waiter, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED, "lost");
 	} else if (origin->now >=
 		   due + (at_end ? origin_threshold(origin, MODEL_rnr, TIMER_LOST) : 0)) {
-		set_outcome(qp, QP_UNKNOWN);
-		close_wait(origin, qp, due, LIFE_END_LOST, "unknown");
+		set_outcome(waiter, RNR_UNKNOWN);
+		close_wait(origin, waiter, due, LIFE_END_LOST, "unknown");
 	} else {
-		set_outcome(qp, at_end ? QP_WAITING : QP_CANCELLED);
-		close_wait(origin, qp, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED,
+		set_outcome(waiter, at_end ? RNR_WAITING : RNR_CANCELLED);
+		close_wait(origin, waiter, origin->now, at_end ? LIFE_OPEN : LIFE_ENDED,
 			   at_end ? "waiting" : "cancelled");
 	}
 }
 
-static void begin_wait(struct origin *origin, struct qp *qp, const struct qp_fact *fact)
+static void begin_wait(struct origin *origin, struct waiter *waiter, const struct rnr_fact *fact)
 {
-	struct wait *wait = &qp->wait;
+	struct wait *wait = &waiter->wait;
 
-	close_otherwise(origin, qp, false);
-	*wait = (struct wait){ .life = { .family = fact->family, .evidence = wait->life.evidence },
+	close_otherwise(origin, waiter, false);
+	*wait = (struct wait){ .life = { .family = fact->qp.family,
+					 .evidence = wait->life.evidence },
 			       .delay = fact->delay };
-	life_begin(&wait->life, &wait_class, fact->event, true);
-	wait->life.is_kernels = !fact->process;
-	if (fact->process) {
-		object_set_owner(origin, &wait->life.object, fact->process);
-		object_set_owner(origin, &qp->summary.object, fact->process);
+	life_begin(&wait->life, &wait_class, fact->qp.event, true);
+	wait->life.is_kernels = !fact->qp.process;
+	if (fact->qp.process) {
+		object_set_owner(origin, &wait->life.object, fact->qp.process);
+		object_set_owner(origin, &waiter->summary.object, fact->qp.process);
 	}
 	wait->life.object.has |= HAS_QPN;
-	wait->life.object.qpn = fact->qpn;
-	wait->life.object.device = fact->device;
-	life_note(&wait->life, fact->event, "the peer is not ready: a wait begins");
-	evidence_add(&qp->evidence, fact->event, "a wait begins");
-	qp->state = WAIT_ASKED;
-	qp->timer = fact->timer;
-	qp->timer_cpu = fact->event->cpu;
-	qp->timer_is_coarse = fact->timer_is_coarse;
-	qp->deadline = 0;
-	qp->resumed = false;
-	qp->summary.waits++;
-	qp->summary.delay = fact->delay;
-	qp->summary.longest_delay = max_u64(qp->summary.longest_delay, fact->delay);
-	set_outcome(qp, QP_WAITING);
+	wait->life.object.qpn = fact->qp.qpn;
+	wait->life.object.device = fact->qp.device;
+	life_note(&wait->life, fact->qp.event, "the peer is not ready: a wait begins");
+	evidence_add(&waiter->evidence, fact->qp.event, "a wait begins");
+	waiter->state = WAIT_ASKED;
+	waiter->timer = fact->timer;
+	waiter->timer_cpu = fact->qp.event->cpu;
+	waiter->timer_is_coarse = fact->timer_is_coarse;
+	waiter->deadline = 0;
+	waiter->resumed = false;
+	waiter->summary.waits++;
+	waiter->summary.delay = fact->delay;
+	waiter->summary.longest_delay = max_u64(waiter->summary.longest_delay, fact->delay);
+	set_outcome(waiter, RNR_WAITING);
 	rnr_totals(origin)->waits++;
 	if (fact->timer)
-		map_put(&rnr_in(origin)->by_timer, fact->timer, 0, qp);
+		map_put(&rnr_in(origin)->by_timer, fact->timer, 0, waiter);
 	else
-		map_put(&rnr_in(origin)->by_cpu, (uint32_t)qp->timer_cpu, 0, qp);
-	rnr_judge_delay(origin, qp);
+		map_put(&rnr_in(origin)->by_cpu, (uint32_t)waiter->timer_cpu, 0, waiter);
+	rnr_judge_delay(origin, waiter);
 }
 
 static int compare_qps(const void *left, const void *right)
 {
-	const struct qp_summary *a = left, *b = right;
+	const struct rnr_summary *a = left, *b = right;
 
-	if ((a->outcome == QP_EXHAUSTED) != (b->outcome == QP_EXHAUSTED))
-		return a->outcome == QP_EXHAUSTED ? -1 : 1;
+	if ((a->outcome == RNR_EXHAUSTED) != (b->outcome == RNR_EXHAUSTED))
+		return a->outcome == RNR_EXHAUSTED ? -1 : 1;
 	if (a->waited != b->waited)
 		return a->waited > b->waited ? -1 : 1;
 	return a->first_time < b->first_time ? -1 : a->first_time > b->first_time;
@@ -215,71 +217,91 @@ static void rnr_rank(void *state)
 	struct rnr_totals *totals = state;
 
 	if (totals->qps.count)
-		qsort(totals->qps.items, totals->qps.count, sizeof(struct qp_summary), compare_qps);
+		qsort(totals->qps.items, totals->qps.count, sizeof(struct rnr_summary),
+		      compare_qps);
 	if (totals->qps.count > MAX_SUMMARIES) {
 		totals->qps_left_out += totals->qps.count - MAX_SUMMARIES;
 		totals->qps.count = MAX_SUMMARIES;
 	}
 }
 
-static void end_qp(struct origin *origin, struct qp *qp, bool at_end)
+static void end_waiter(struct origin *origin, struct waiter *waiter, bool at_end)
 {
 	struct rnr_totals *totals = rnr_totals(origin);
 
-	close_otherwise(origin, qp, at_end);
-	rnr_judge_stall(origin, qp);
-	if (qp->summary.waits || qp->summary.outcome == QP_EXHAUSTED) {
-		rnr_in(origin)->unproven_outcomes += qp->summary.outcome == QP_UNKNOWN;
+	close_otherwise(origin, waiter, at_end);
+	rnr_judge_stall(origin, waiter);
+	if (waiter->summary.waits || waiter->summary.outcome == RNR_EXHAUSTED) {
+		rnr_in(origin)->unproven_outcomes += waiter->summary.outcome == RNR_UNKNOWN;
 		if (totals->qps.count == 2 * MAX_SUMMARIES)
 			rnr_rank(totals);
-		*vector_push(&totals->qps) = qp->summary;
+		*vector_push(&totals->qps) = waiter->summary;
 	}
-	forget_qp(rnr_in(origin), qp);
+	forget_waiter(rnr_in(origin), waiter);
 }
 
 /* The callback of the wait before was held up by the QP's lock while this one was armed. */
-static bool is_too_early(const struct origin *origin, const struct qp *qp)
+static bool is_too_early(const struct origin *origin, const struct waiter *waiter)
 {
-	return qp->state != WAIT_EXPIRING &&
-	       elapsed(qp->wait.life.start_time, origin->now) + 2 * NS_PER_US < qp->wait.delay / 2;
+	return waiter->state != WAIT_EXPIRING &&
+	       elapsed(waiter->wait.life.start_time, origin->now) + 2 * NS_PER_US <
+		       waiter->wait.delay / 2;
 }
 
-/* A failed QP sends nothing, so one that does has been reset, or its number reused, unseen. */
-static struct qp *obtain_sending_qp(struct origin *origin, const struct qp_fact *fact)
+/* The verdicts that infer waits come after a QP's end, so theirs are added up as it retires. */
+static void on_qp_ended(struct qp *qp, const struct event *event)
 {
-	struct qp *qp = find_qp(rnr_in(origin), fact);
-
-	if (qp && qp->failed)
-		end_qp(origin, qp, false);
-	return obtain_qp(origin, fact);
-}
-
-void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact *fact)
-{
-	struct qp *qp =
-		step == QP_NAK ? obtain_sending_qp(origin, fact) : find_qp(rnr_in(origin), fact);
-
-	origin->seen |= step == QP_RESUME    ? SEES_RNR_RESUME
-			: step == QP_TIMEOUT ? SEES_RNR_TIMEOUT
-					     : 0;
-	if (!qp)
+	if (!qp->waiter || qp->waiter->summary.inferred)
 		return;
-	if (step == QP_NAK) {
-		begin_wait(origin, qp, fact);
-	} else if (step == QP_NEW_LIFE || step == QP_REMOVED) {
-		if (step == QP_REMOVED)
-			evidence_add(&qp->evidence, fact->event, "the QP is reset or destroyed");
-		end_qp(origin, qp, false);
-	} else if (qp->state != WAIT_NONE && step == QP_RESUME) {
-		qp->resumed = true;
-		life_note(&qp->wait.life, fact->event, "the QP stops waiting");
-		if (!is_too_early(origin, qp))
-			qp->state = WAIT_EXPIRING;
-	} else if (qp->state != WAIT_NONE) {
-		life_note(&qp->wait.life, fact->event, "the timeout is handled: sending may go on");
-		evidence_add(&qp->evidence, fact->event, "the wait is over");
-		if (!is_too_early(origin, qp))
-			close_expired(origin, qp, origin->now);
+	if (event)
+		evidence_add(&qp->waiter->evidence, event, "the QP is reset or destroyed");
+	end_waiter(qp->origin, qp->waiter, false);
+}
+
+static void on_qp_retiring(struct qp *qp)
+{
+	if (qp->waiter)
+		end_waiter(qp->origin, qp->waiter, true);
+}
+
+static void rnr_init(struct origin *origin)
+{
+	static const struct qp_watcher watcher = { on_qp_ended, on_qp_retiring };
+
+	list_init(&rnr_in(origin)->all);
+	qp_in(origin)->watcher = &watcher;
+}
+
+/* Takes the QP through a step first, which may begin another life. */
+static struct waiter *waiter_after(struct origin *origin, const struct rnr_fact *fact,
+				   enum qp_step step)
+{
+	return obtain_waiter(origin, qp_seen(origin, &fact->qp, step));
+}
+
+void rnr_step(struct origin *origin, enum rnr_step step, const struct rnr_fact *fact)
+{
+	struct waiter *waiter =
+		step == RNR_NAK ? waiter_after(origin, fact, QP_SENDS) : find_waiter(origin, fact);
+
+	origin->seen |= step == RNR_RESUME    ? SEES_RNR_RESUME
+			: step == RNR_TIMEOUT ? SEES_RNR_TIMEOUT
+					      : 0;
+	if (!waiter)
+		return;
+	if (step == RNR_NAK) {
+		begin_wait(origin, waiter, fact);
+	} else if (waiter->state != WAIT_NONE && step == RNR_RESUME) {
+		waiter->resumed = true;
+		life_note(&waiter->wait.life, fact->qp.event, "the QP stops waiting");
+		if (!is_too_early(origin, waiter))
+			waiter->state = WAIT_EXPIRING;
+	} else if (waiter->state != WAIT_NONE) {
+		life_note(&waiter->wait.life, fact->qp.event,
+			  "the timeout is handled: sending may go on");
+		evidence_add(&waiter->evidence, fact->qp.event, "the wait is over");
+		if (!is_too_early(origin, waiter))
+			close_expired(origin, waiter, origin->now);
 	}
 }
 
@@ -297,79 +319,94 @@ void rnr_timer_step(struct origin *origin, enum timer_step step, const struct ti
 	static const char *const meanings[] = { "its timer is armed", "its timer fires",
 						"its timer is taken off the queue" };
 	static const uint32_t sights[] = { 0, SEES_TIMER_EXPIRY, SEES_TIMER_CANCEL };
-	struct qp *qp = NULL;
+	struct waiter *waiter = NULL;
 
 	origin->seen |= sights[step];
 	note_timer_cpu(rnr_in(origin), fact->event);
 	/* A timer with no address is known by following its QP's event on the same CPU. */
 	if (fact->timer)
-		qp = map_get(&rnr_in(origin)->by_timer, fact->timer, 0);
+		waiter = map_get(&rnr_in(origin)->by_timer, fact->timer, 0);
 	else if (fact->is_rnr_timer && step == TIMER_START)
-		qp = map_remove(&rnr_in(origin)->by_cpu, (uint32_t)fact->event->cpu, 0);
-	if (!qp || !after_timer_step[qp->state][step])
+		waiter = map_remove(&rnr_in(origin)->by_cpu, (uint32_t)fact->event->cpu, 0);
+	if (!waiter || !after_timer_step[waiter->state][step])
 		return;
-	qp->state = after_timer_step[qp->state][step];
-	life_note(&qp->wait.life, fact->event, meanings[step]);
+	waiter->state = after_timer_step[waiter->state][step];
+	life_note(&waiter->wait.life, fact->event, meanings[step]);
 	if (step == TIMER_START) {
-		qp->deadline = fact->clock;
-		qp->timer_cpu = fact->event->cpu;
-		qp->wait.has_lateness = qp->wait.lateness_is_exact = false;
+		waiter->deadline = fact->clock;
+		waiter->timer_cpu = fact->event->cpu;
+		waiter->wait.has_lateness = waiter->wait.lateness_is_exact = false;
 	} else if (step == TIMER_CANCEL) {
-		qp->cancelled_at = origin->now;
+		waiter->cancelled_at = origin->now;
 	} else {
-		qp->wait.expired_at = origin->now;
-		qp->wait.has_lateness = qp->wait.lateness_is_exact = qp->deadline;
-		qp->wait.lateness = elapsed(qp->deadline, fact->clock);
+		waiter->wait.expired_at = origin->now;
+		waiter->wait.has_lateness = waiter->wait.lateness_is_exact = waiter->deadline;
+		waiter->wait.lateness = elapsed(waiter->deadline, fact->clock);
 	}
 }
 
-void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t status)
+void rnr_completion(struct origin *origin, const struct rnr_fact *fact, uint32_t status)
 {
 	bool failure = status != WC_SUCCESS && status != WC_FLUSH;
-	struct qp *qp = status == WC_RNR_RETRY_EXCEEDED ? obtain_sending_qp(origin, fact)
-			: failure			? obtain_qp(origin, fact)
-							: find_qp(rnr_in(origin), fact);
+	struct waiter *waiter = status == WC_RNR_RETRY_EXCEEDED
+					? waiter_after(origin, fact, QP_SENDS)
+				: failure ? waiter_after(origin, fact, QP_FAILS)
+					  : find_waiter(origin, fact);
 
 	origin->seen |= SEES_QP_COMPLETION;
-	if (!qp || qp->failed || (status == WC_SUCCESS && qp->summary.outcome == QP_RECOVERED))
+	if (!waiter || waiter->qp->state == QP_FAILED ||
+	    (status == WC_SUCCESS && waiter->summary.outcome == RNR_RECOVERED))
 		return;
 
-	bool pending = qp->state == WAIT_ASKED || qp->state == WAIT_ARMED;
+	bool pending = waiter->state == WAIT_ASKED || waiter->state == WAIT_ARMED;
 
 	/* During a wait, a success is that of an earlier request; and a flush leaves the timer
 	 * running. */
 	if (status == WC_SUCCESS &&
-	    (qp->state == WAIT_ARMED ||
-	     (pending && origin->now < qp->wait.life.start_time + qp->wait.delay)))
+	    (waiter->state == WAIT_ARMED ||
+	     (pending && origin->now < waiter->wait.life.start_time + waiter->wait.delay)))
 		return;
 	if (status != WC_FLUSH || !pending)
-		close_otherwise(origin, qp, false);
-	if (status == WC_FLUSH && qp->summary.outcome == QP_RECOVERED)
+		close_otherwise(origin, waiter, false);
+	if (status == WC_FLUSH && waiter->summary.outcome == RNR_RECOVERED)
 		return;
-	evidence_add(&qp->evidence, fact->event,
+	evidence_add(&waiter->evidence, fact->qp.event,
 		     status == WC_SUCCESS ? "the send succeeds" : "the request fails");
-	qp->failed = status != WC_SUCCESS;
+	if (status != WC_SUCCESS)
+		qp_failed(waiter->qp, fact->qp.event, status);
 	if (status == WC_RNR_RETRY_EXCEEDED) {
-		set_outcome(qp, QP_EXHAUSTED);
-		rnr_report_exhausted(origin, qp);
+		set_outcome(waiter, RNR_EXHAUSTED);
+		rnr_report_exhausted(origin, waiter);
 	} else if (failure) {
 		completion_failed(origin,
-				  &(struct completion_fact){ .event = fact->event,
+				  &(struct completion_fact){ .event = fact->qp.event,
 							     .work = "A work request",
 							     .status = status,
 							     .advice = fact->advice,
-							     .object = qp->summary.object });
+							     .object = waiter->summary.object });
 	} else {
-		set_outcome(qp, status == WC_SUCCESS ? QP_RECOVERED : QP_CANCELLED);
+		set_outcome(waiter, status == WC_SUCCESS ? RNR_RECOVERED : RNR_CANCELLED);
 	}
+}
+
+static struct qp *unseen_qp(struct origin *origin, const struct inferred_wait *inferred)
+{
+	const struct object *object = &inferred->object;
+	struct exhibit request;
+
+	evidence_next(inferred->evidence, &(size_t){ 0 }, &request);
+	return qp_seen(origin,
+		       &(struct qp_sighting){ &request.event, inferred->family, object->device,
+					      object->qpn, object->pid },
+		       QP_FAILS);
 }
 
 void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred)
 {
-	struct qp *qp = obtain_qp(origin, &(struct qp_fact){ .device = inferred->object.device,
-							     .qpn = inferred->object.qpn });
-	struct qp_summary *summary = &qp->summary;
-	struct life *life = &qp->wait.life;
+	struct waiter *waiter =
+		obtain_waiter(origin, inferred->qp ? inferred->qp : unseen_qp(origin, inferred));
+	struct rnr_summary *summary = &waiter->summary;
+	struct life *life = &waiter->wait.life;
 	uint64_t end = origin->now;
 
 	summary->from_counters_alone = inferred->from_counters_alone &&
@@ -381,46 +418,46 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 	summary->delay = summary->longest_delay = inferred->delay;
 	summary->waits++;
 	rnr_totals(origin)->waits++;
-	evidence_append(&qp->evidence, inferred->evidence);
+	evidence_append(&waiter->evidence, inferred->evidence);
 	evidence_clear(&life->evidence);
-	qp->wait = (struct wait){ .life = { .kind = &wait_class,
-					    .family = inferred->family,
-					    .start_seen = true,
-					    .start_time = inferred->start,
-					    .object = summary->object,
-					    .evidence = life->evidence },
-				  .delay = inferred->delay };
+	waiter->wait = (struct wait){ .life = { .kind = &wait_class,
+						.family = inferred->family,
+						.start_seen = true,
+						.start_time = inferred->start,
+						.object = summary->object,
+						.evidence = life->evidence },
+				      .delay = inferred->delay };
 	evidence_append(&life->evidence, inferred->evidence);
-	set_outcome(qp, inferred->outcome);
+	set_outcome(waiter, inferred->outcome);
 	origin->now = inferred->start + inferred->waited;
-	close_wait(origin, qp, origin->now, LIFE_ENDED, "inferred");
-	if (inferred->outcome == QP_EXHAUSTED)
-		rnr_report_exhausted(origin, qp);
+	close_wait(origin, waiter, origin->now, LIFE_ENDED, "inferred");
+	if (inferred->outcome == RNR_EXHAUSTED)
+		rnr_report_exhausted(origin, waiter);
 	origin->now = end;
 }
 
 static void rnr_judge_open(struct origin *origin)
 {
 	list_for_each(link, &rnr_in(origin)->all) {
-		const struct qp *qp = container_of(link, struct qp, in_model);
+		const struct waiter *waiter = container_of(link, struct waiter, in_model);
 
 		/* A timer that is only late may yet fire, so give it longer than a recording's end
 		 * does. */
-		if (qp->state == WAIT_ARMED && qp->timer &&
-		    elapsed(qp->wait.life.last_time + qp->wait.delay, origin->now) >= NS_PER_S)
-			rnr_judge_silence(origin, qp, false);
+		if (waiter->state == WAIT_ARMED && waiter->timer &&
+		    elapsed(waiter->wait.life.last_time + waiter->wait.delay, origin->now) >=
+			    NS_PER_S)
+			rnr_judge_silence(origin, waiter, false);
 	}
-}
-
-static void end_all(struct origin *origin)
-{
-	list_for_each(link, &rnr_in(origin)->all)
-		end_qp(origin, container_of(link, struct qp, in_model), true);
 }
 
 static void rnr_finish(struct origin *origin)
 {
-	end_all(origin);
+	list_for_each(link, &rnr_in(origin)->all) {
+		struct waiter *waiter = container_of(link, struct waiter, in_model);
+
+		if (!waiter->summary.inferred)
+			end_waiter(origin, waiter, true);
+	}
 	rnr_note_limits(origin);
 }
 
@@ -429,8 +466,7 @@ static void rnr_free(struct origin *origin)
 	struct rnr_state *model = rnr_in(origin);
 
 	list_for_each(link, &model->all)
-		forget_qp(model, container_of(link, struct qp, in_model));
-	map_free(&model->by_number, NULL);
+		forget_waiter(model, container_of(link, struct waiter, in_model));
 	map_free(&model->by_timer, NULL);
 	map_free(&model->by_cpu, NULL);
 	free(model->last_timer_event.items);
@@ -442,7 +478,6 @@ const struct model rnr_model = {
 	.judge_open = rnr_judge_open,
 	.finish = rnr_finish,
 	.reduce = model_keeps_all,
-	.conclude = end_all,
 	.release = rnr_free,
 	.totals_size = sizeof(struct rnr_totals),
 	.arrange_totals = rnr_rank,

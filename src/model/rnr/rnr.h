@@ -6,10 +6,11 @@
 #include "base/map.h"
 #include "model/core/life.h"
 #include "model/core/origin.h"
+#include "model/qp/qp.h"
 
-enum qp_outcome { QP_UNKNOWN, QP_WAITING, QP_RECOVERED, QP_EXHAUSTED, QP_CANCELLED };
+enum rnr_outcome { RNR_UNKNOWN, RNR_WAITING, RNR_RECOVERED, RNR_EXHAUSTED, RNR_CANCELLED };
 
-const char *qp_outcome_name(enum qp_outcome outcome);
+const char *rnr_outcome_name(enum rnr_outcome outcome);
 
 /* The delay in nanoseconds for each min_rnr_timer, from 0 to 31. */
 uint64_t rnr_delay_of_code(unsigned code);
@@ -32,8 +33,8 @@ static inline const struct wait *wait_of(const struct life *life)
 	return container_of(life, const struct wait, life);
 }
 
-/* One life of one QP number. */
-struct qp_summary {
+/* The waits of one life of a QP. */
+struct rnr_summary {
 	struct object object;
 	uint64_t first_time;
 	uint64_t waits;
@@ -42,7 +43,7 @@ struct qp_summary {
 	uint64_t longest_delay;
 	bool has_lateness;
 	uint64_t worst_lateness;
-	enum qp_outcome outcome;
+	enum rnr_outcome outcome;
 	bool inferred; /* then each send that waited counts as one wait */
 	bool from_counters_alone;
 	int retries; /* if inferred; -1 if unknown */
@@ -52,7 +53,7 @@ struct rnr_totals {
 	uint64_t waits;
 	uint64_t waited;
 	struct histogram lateness;
-	VECTOR(struct qp_summary) qps; /* once finished, those that lost most time first */
+	VECTOR(struct rnr_summary) qps; /* once finished, those that lost most time first */
 	uint64_t qps_left_out;
 };
 
@@ -65,7 +66,6 @@ enum rnr_threshold { RNR_STALL, TIMER_LATE, TIMER_LOST };
 
 struct rnr_state {
 	struct link all;
-	struct map by_number;
 	struct map by_timer;
 	struct map by_cpu;		   /* for timers whose address the trace hides */
 	VECTOR(uint64_t) last_timer_event; /* by CPU */
@@ -79,24 +79,18 @@ static inline struct rnr_state *rnr_in(const struct origin *origin)
 	return origin->state[MODEL_rnr];
 }
 
-struct qp_fact {
-	const struct event *event;
-	const char *family;
-	const char *device;
-	uint32_t qpn;
-	int32_t process; /* that owns it; 0 if that is the kernel or unknown */
-	uint64_t timer;	 /* its address; 0 if hidden */
+struct rnr_fact {
+	struct qp_sighting qp;
+	uint64_t timer; /* its address; 0 if hidden */
 	uint64_t delay;
 	bool timer_is_coarse; /* it counts in ticks, and its events are not traced */
 	const char *advice;   /* on a failed completion; NULL for the rule's own */
 };
 
-enum qp_step {
-	QP_NAK,	    /* a wait begins */
-	QP_RESUME,  /* on expiry, the QP was still waiting */
-	QP_TIMEOUT, /* the timer's callback ran */
-	QP_NEW_LIFE,
-	QP_REMOVED,
+enum rnr_step {
+	RNR_NAK,     /* a wait begins */
+	RNR_RESUME,  /* on expiry, the QP was still waiting */
+	RNR_TIMEOUT, /* the timer's callback ran */
 };
 
 struct timer_fact {
@@ -108,21 +102,22 @@ struct timer_fact {
 
 enum timer_step { TIMER_START, TIMER_EXPIRE, TIMER_CANCEL };
 
-void rnr_qp_step(struct origin *origin, enum qp_step step, const struct qp_fact *fact);
+void rnr_step(struct origin *origin, enum rnr_step step, const struct rnr_fact *fact);
 void rnr_timer_step(struct origin *origin, enum timer_step step, const struct timer_fact *fact);
 
 /* A completion on the send queue, or a failed one on either. */
-void rnr_completion(struct origin *origin, const struct qp_fact *fact, uint32_t status);
+void rnr_completion(struct origin *origin, const struct rnr_fact *fact, uint32_t status);
 
 /* A send whose waits are not traced, as a program's tracer infers them. */
 struct inferred_wait {
+	struct qp *qp; /* NULL if the trace does not show it set up */
 	const char *family;
 	struct object object; /* the QP */
 	const struct evidence *evidence;
 	uint64_t start, waited;
 	uint64_t delay; /* 0 if the peer's is unknown */
 	int retries;	/* the QP's rnr_retry; -1 likewise */
-	enum qp_outcome outcome;
+	enum rnr_outcome outcome;
 	bool from_counters_alone;
 };
 

@@ -31,36 +31,36 @@ int rnr_code_of_delay(uint64_t delay)
 	return -1;
 }
 
-static struct claim claim_on_wait(const struct qp *qp, enum rule rule,
+static struct claim claim_on_wait(const struct waiter *waiter, enum rule rule,
 				  const struct absence *absence)
 {
 	return (struct claim){ .rule = rule,
 			       .cause = "wait",
-			       .blame = qp->serial,
-			       .object = &qp->summary.object,
-			       .evidence = &qp->wait.life.evidence,
+			       .blame = waiter->serial,
+			       .object = &waiter->summary.object,
+			       .evidence = &waiter->wait.life.evidence,
 			       .absence = absence };
 }
 
-void rnr_judge_delay(struct origin *origin, const struct qp *qp)
+void rnr_judge_delay(struct origin *origin, const struct waiter *waiter)
 {
-	const struct claim odd = claim_on_wait(qp, RULE_RNR_BAD_DELAY, NULL);
+	const struct claim odd = claim_on_wait(waiter, RULE_RNR_BAD_DELAY, NULL);
 
-	if (!qp->timer_is_coarse && rnr_code_of_delay(qp->wait.delay) < 0)
+	if (!waiter->timer_is_coarse && rnr_code_of_delay(waiter->wait.delay) < 0)
 		claim(origin, &odd,
 		      "QP 0x%x was told to wait %s, which no min_rnr_timer stands for.",
-		      qp->summary.object.qpn, show_duration(qp->wait.delay).text);
+		      waiter->summary.object.qpn, show_duration(waiter->wait.delay).text);
 }
 
-void rnr_judge_lateness(struct origin *origin, const struct qp *qp)
+void rnr_judge_lateness(struct origin *origin, const struct waiter *waiter)
 {
-	const struct wait *wait = &qp->wait;
+	const struct wait *wait = &waiter->wait;
 	const struct absence absence = { .since = wait->life.start_time };
-	const struct claim late = claim_on_wait(qp, RULE_TIMER_LATE, &absence);
+	const struct claim late = claim_on_wait(waiter, RULE_TIMER_LATE, &absence);
 
 	if (wait->has_lateness && wait->lateness >= origin_threshold(origin, MODEL_rnr, TIMER_LATE))
 		claim(origin, &late, "The RNR timer of QP 0x%x, set for %s, fired %s%s late.",
-		      qp->summary.object.qpn, show_duration(wait->delay).text,
+		      waiter->summary.object.qpn, show_duration(wait->delay).text,
 		      wait->lateness_is_exact ? "" : "about ", show_duration(wait->lateness).text);
 }
 
@@ -73,48 +73,49 @@ static bool may_end_in_gap(const struct origin *origin, int32_t cpu, uint64_t du
 	       model->last_timer_event.items[cpu] <= due;
 }
 
-bool rnr_judge_silence(struct origin *origin, const struct qp *qp, bool at_end)
+bool rnr_judge_silence(struct origin *origin, const struct waiter *waiter, bool at_end)
 {
-	const struct wait *wait = &qp->wait;
+	const struct wait *wait = &waiter->wait;
 	uint64_t due = wait->life.last_time + wait->delay, overdue = elapsed(due, origin->now);
 	const struct absence absence = {
 		.since = wait->life.start_time,
 		.needs = { SEES_TIMER_CANCEL, SEES_TIMER_EXPIRY | SEES_RNR_TIMEOUT },
 		.has_witness = true,
-		.witness_cpu = qp->timer_cpu,
+		.witness_cpu = waiter->timer_cpu,
 		.witness_time = due,
 	};
-	const struct claim lost = claim_on_wait(qp, RULE_TIMER_LOST, &absence);
+	const struct claim lost = claim_on_wait(waiter, RULE_TIMER_LOST, &absence);
 
-	if (overdue < origin_threshold(origin, MODEL_rnr, TIMER_LOST) || qp->timer_is_coarse)
+	if (overdue < origin_threshold(origin, MODEL_rnr, TIMER_LOST) || waiter->timer_is_coarse)
 		return false;
 	/* With no address to go by, a cancel cannot be ruled out. */
-	if (qp->state != WAIT_ARMED || !qp->timer) {
+	if (waiter->state != WAIT_ARMED || !waiter->timer) {
 		rnr_in(origin)->untimed_waits +=
 			loss_none_since(&origin->loss, wait->life.start_time);
 		return false;
 	}
-	if (at_end && may_end_in_gap(origin, qp->timer_cpu, due)) {
+	if (at_end && may_end_in_gap(origin, waiter->timer_cpu, due)) {
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 				       .cause = "silent cpu",
-				       .object = &qp->summary.object,
+				       .object = &waiter->summary.object,
 				       .evidence = &wait->life.evidence,
 				       .advice = "Give the trace.dat, or text with its header." },
 		      "The RNR timer of QP 0x%x is overdue, but its CPU shows no later timer "
 		      "event, and the text may stop inside a gap.",
-		      qp->summary.object.qpn);
+		      waiter->summary.object.qpn);
 		return false;
 	}
 	claim(origin, &lost,
 	      "The RNR timer of QP 0x%x was armed for %s, and %s past its deadline had neither "
 	      "fired nor been cancelled.",
-	      qp->summary.object.qpn, show_duration(wait->delay).text, show_duration(overdue).text);
+	      waiter->summary.object.qpn, show_duration(wait->delay).text,
+	      show_duration(overdue).text);
 	return loss_none_since(&origin->loss, absence.since) &&
 	       needs_met(absence.needs, origin->seen);
 }
 
-static void describe_delay(struct buf *out, const struct qp_summary *summary)
+static void describe_delay(struct buf *out, const struct rnr_summary *summary)
 {
 	int code = rnr_code_of_delay(summary->longest_delay);
 
@@ -136,12 +137,12 @@ static void describe_delay(struct buf *out, const struct qp_summary *summary)
 			     "not none.");
 }
 
-void rnr_judge_stall(struct origin *origin, struct qp *qp)
+void rnr_judge_stall(struct origin *origin, struct waiter *waiter)
 {
-	const struct qp_summary *summary = &qp->summary;
+	const struct rnr_summary *summary = &waiter->summary;
 	struct buf delay = { 0 };
 
-	if (summary->inferred && summary->outcome == QP_EXHAUSTED)
+	if (summary->inferred && summary->outcome == RNR_EXHAUSTED)
 		return;
 	if (!summary->waits || summary->waited < origin_threshold(origin, MODEL_rnr, RNR_STALL))
 		return;
@@ -149,20 +150,20 @@ void rnr_judge_stall(struct origin *origin, struct qp *qp)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_RNR_STALL,
 			       .cause = "stall",
-			       .blame = qp->serial,
-			       .amends = qp->stall_claimed,
+			       .blame = waiter->serial,
+			       .amends = waiter->stall_claimed,
 			       .object = &summary->object,
-			       .evidence = &qp->evidence },
+			       .evidence = &waiter->evidence },
 	      "QP 0x%x lost %s in %s wait%s, because its peer had no receive posted.%s",
 	      summary->object.qpn, show_duration(summary->waited).text,
 	      show_count(summary->waits).text, plural(summary->waits), buf_string(&delay));
-	qp->stall_claimed = true;
+	waiter->stall_claimed = true;
 	buf_free(&delay);
 }
 
-void rnr_report_exhausted(struct origin *origin, const struct qp *qp)
+void rnr_report_exhausted(struct origin *origin, const struct waiter *waiter)
 {
-	const struct qp_summary *summary = &qp->summary;
+	const struct rnr_summary *summary = &waiter->summary;
 	struct buf waits = { 0 };
 
 	if (summary->inferred) {
@@ -180,9 +181,9 @@ void rnr_report_exhausted(struct origin *origin, const struct qp *qp)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_RNR_EXHAUSTED,
 			       .cause = "exhausted",
-			       .blame = qp->serial,
+			       .blame = waiter->serial,
 			       .object = &summary->object,
-			       .evidence = &qp->evidence },
+			       .evidence = &waiter->evidence },
 	      "A send on QP 0x%x failed with RNR_RETRY_EXC_ERR (status 13): its peer had no "
 	      "receive posted, and the retries ran out.%s",
 	      summary->object.qpn, buf_string(&waits));

@@ -1,4 +1,4 @@
-/* A queue pair as the RNR model keeps it, and the rules on it. Private to the model. */
+/* What the RNR model keeps for a queue pair, and the rules on it. Private to the model. */
 #pragma once
 
 #include "model/rnr/rnr.h"
@@ -12,12 +12,12 @@ enum wait_state {
 	WAIT_STATE_COUNT,
 };
 
-struct qp {
-	struct qp_summary summary;
+struct waiter {
+	struct qp *qp;
+	struct rnr_summary summary;
 	struct evidence evidence;
 	uint64_t serial;
 	bool stall_claimed;
-	bool failed;
 
 	enum wait_state state;
 	struct wait wait;
@@ -32,12 +32,12 @@ struct qp {
 
 extern const struct threshold rnr_thresholds[];
 
-void rnr_judge_delay(struct origin *origin, const struct qp *qp);
-void rnr_judge_lateness(struct origin *origin, const struct qp *qp);
+void rnr_judge_delay(struct origin *origin, const struct waiter *waiter);
+void rnr_judge_lateness(struct origin *origin, const struct waiter *waiter);
 
 /* For a wait that ends, or is still open at the end, with no expiry and no cancel. */
-bool rnr_judge_silence(struct origin *origin, const struct qp *qp, bool at_end);
+bool rnr_judge_silence(struct origin *origin, const struct waiter *waiter, bool at_end);
 
-void rnr_judge_stall(struct origin *origin, struct qp *qp);
-void rnr_report_exhausted(struct origin *origin, const struct qp *qp);
+void rnr_judge_stall(struct origin *origin, struct waiter *waiter);
+void rnr_report_exhausted(struct origin *origin, const struct waiter *waiter);
 void rnr_note_limits(struct origin *origin);

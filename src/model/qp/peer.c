@@ -1,0 +1,82 @@
+#include "model/qp/peer.h"
+
+/* On InfiniBand one end may use a GID and the other only a LID. */
+static bool is_same_port(const struct qp_address *told, const struct qp_address *own)
+{
+	if (told->gid && own->gid)
+		return told->gid == own->gid;
+	return told->lid && told->lid == own->lid;
+}
+
+bool qps_face(const struct qp *a, const struct qp *b)
+{
+	return is_same_port(&a->setup.peer, &b->setup.own) &&
+	       is_same_port(&b->setup.peer, &a->setup.own);
+}
+
+static bool ends_before(const struct qp *a, const struct qp *b)
+{
+	return a->ended_at && a->ended_at < b->ready_at;
+}
+
+/* Numbers recur, so sequence numbers and then time choose among the latest that fit. */
+struct peer qp_local_peer(const struct qp *qp)
+{
+	enum { MAX_SEARCHED = 64 };
+	struct link *head =
+		multimap_get(&qp_in(qp->origin)->by_pair, qp->setup.peer.qpn, qp->setup.own.qpn);
+	struct link *link = head && qp->ready_at ? head->previous : head;
+	struct qp *best = NULL;
+
+	for (unsigned i = 0; link != head && i < MAX_SEARCHED; link = link->previous, i++) {
+		struct qp *other = container_of(link, struct qp, in_pair);
+
+		if (!qps_face(qp, other) || ends_before(qp, other) || ends_before(other, qp))
+			continue;
+		if (other->setup.peer.psn == qp->setup.own.psn)
+			return (struct peer){ .qp = other, .regions = other->origin };
+		best = best ? best : other;
+	}
+	return (struct peer){ .qp = best, .regions = best ? best->origin : NULL };
+}
+
+static bool faces_out(const struct qp *qp)
+{
+	const struct qp_setup *setup = &qp->setup;
+	const struct qp *peer = qp_local_peer(qp).qp;
+
+	/* The other end may have yet to connect, but on our own port its number is enough. */
+	if (!peer && is_same_port(&setup->peer, &setup->own))
+		peer = qp_at(qp->origin, setup->device, setup->peer.qpn, setup->process, 0);
+	return !peer || peer->setup.process != setup->process;
+}
+
+static uint64_t time_connected(const struct qp *qp, uint64_t since)
+{
+	uint64_t end = qp->stopped_at ? qp->stopped_at : qp->ended_at;
+
+	if (!qp->ready_at || !qp->setup.peer.qpn)
+		return 0;
+	return elapsed(max_u64(since, qp->ready_at), end ? end : qp->origin->now);
+}
+
+uint64_t qp_time_facing_out(const struct origin *origin, int32_t process, uint64_t since,
+			    uint64_t least)
+{
+	const struct qp_lives *model = qp_in(origin);
+	const struct link *const lists[] = { &model->live, &model->dead };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (struct link *link = lists[i]->previous; link != lists[i];
+		     link = link->previous) {
+			const struct qp *qp = container_of(link, struct qp, in_model);
+			uint64_t time = time_connected(qp, since);
+
+			if (qp->ended_at && qp->ended_at < since)
+				break;
+			if (qp->setup.process == process && time >= least && faces_out(qp))
+				return time;
+		}
+	}
+	return 0;
+}

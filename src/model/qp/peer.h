@@ -1,0 +1,21 @@
+/* The other end of a QP. Only the job looks for it beyond the QP's own recording. */
+#pragma once
+
+#include "model/qp/qp.h"
+
+/* Zeroed is unknown. */
+struct peer {
+	struct qp *qp;
+	struct origin *regions; /* its recording, or a second reading of that */
+	struct clock_gap clock;
+};
+
+/* Whether each names the other's port. */
+bool qps_face(const struct qp *a, const struct qp *b);
+
+/* Its peer now, if that is in the same recording. */
+struct peer qp_local_peer(const struct qp *qp);
+
+/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
+uint64_t qp_time_facing_out(const struct origin *origin, int32_t process, uint64_t since,
+			    uint64_t least);
