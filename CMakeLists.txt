@@ -67,6 +67,15 @@ else()
   message(WARNING "Without libbpf, rdmatrace records tracepoints but sets no probes")
 endif()
 
+# Only the list of regions from before a recording needs it.
+pkg_check_modules(MNL IMPORTED_TARGET libmnl>=1.0.4)
+if(MNL_FOUND)
+  target_compile_definitions(core PRIVATE HAVE_LIBMNL)
+  target_link_libraries(core PRIVATE PkgConfig::MNL)
+else()
+  message(WARNING "Without libmnl, rdmatrace cannot list the regions from before a recording")
+endif()
+
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(rdmatrace ${CLI_SOURCES})
 target_compile_options(rdmatrace PRIVATE ${STRICT_WARNINGS})
