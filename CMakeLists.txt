@@ -42,15 +42,6 @@ target_compile_options(core PRIVATE ${STRICT_WARNINGS})
 target_compile_definitions(core PUBLIC RDMATRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::COMPRESSION Threads::Threads)
 
-# Only recording needs it.
-pkg_check_modules(TRACEFS IMPORTED_TARGET libtracefs>=1.3)
-if(TRACEFS_FOUND)
-  target_compile_definitions(core PRIVATE HAVE_LIBTRACEFS)
-  target_link_libraries(core PRIVATE PkgConfig::TRACEFS)
-else()
-  message(WARNING "Without libtracefs, rdmatrace reads traces but cannot record them")
-endif()
-
 # Only `metrics --listen` needs it.
 pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.71)
 if(MICROHTTPD_FOUND)

@@ -43,7 +43,7 @@ static void enable_probe(struct live *live, struct kernel_types *types,
 void live_enable_probes(struct live *live)
 {
 	struct error why;
-	struct kernel_types *types = probes_open(&why);
+	struct kernel_types *types = probes_open(live->capture, &why);
 
 	live->has_probes = true;
 	if (!types)

@@ -63,6 +63,6 @@ def test_without_root_nothing_is_run_or_overwritten(record):
     old.chmod(0o666)
     done = record("--", "touch", "ran")
     assert done.returncode == 2 and done.stderr.count("\n") == 1
-    assert any(cure in done.stderr for cure in ("sudo", "lockdown=", "install libtracefs"))
+    assert any(cure in done.stderr for cure in ("sudo", "lockdown="))
     assert old.read_text() == "precious"
     assert {path.name for path in record.folder.iterdir()} == {"trace.dat", tool.PROGRAM.name}

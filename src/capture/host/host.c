@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
+
+enum { READ_SIZE = 1 << 16 };
 
 struct path {
 	char text[PATH_MAX];
@@ -48,6 +51,20 @@ struct host_text host_read(struct host_files host, const char *format, ...)
 	fclose(file);
 	line.text[strcspn(line.text, "\n")] = '\0';
 	return line;
+}
+
+bool host_read_all(struct host_files host, struct buf *out, const char *format, ...)
+{
+	TAKE_PATH(host, format);
+	int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	while ((got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE)) > 0)
+		out->length += (size_t)got;
+	close(fd);
+	return !got;
 }
 
 struct host_text host_link_name(struct host_files host, const char *format, ...)

@@ -1,8 +1,8 @@
-/* What this host's /sys, /proc and /lib/modules say. Nothing here needs root, or changes anything.
- */
+/* What this host's /sys, /proc and /lib/modules say. Nothing here changes anything. */
 #pragma once
 
 #include "base/alloc.h"
+#include "base/buf.h"
 #include "base/util.h"
 
 /* Every path is taken under `root`: "" for this host, or a folder with copies of its files. */
@@ -22,6 +22,10 @@ struct host_names {
 
 /* The first line of a file; empty if it cannot be read. */
 struct host_text host_read(struct host_files host, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Appends a whole file. False, with errno set, if it cannot be read to its end. */
+bool host_read_all(struct host_files host, struct buf *out, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* The last part of where a symbolic link points; empty if it is none. */
 struct host_text host_link_name(struct host_files host, const char *format, ...) PRINTF_LIKE(2, 3);

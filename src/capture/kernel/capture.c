@@ -105,7 +105,7 @@ static int prepare(struct capture *capture, uint64_t buffer_size, struct error *
 		page_layout_parse(&capture->layout, span_of(header));
 	free(header);
 	capture->batch = xmalloc((size_t)BATCH_PAGES * capture->layout.size);
-	capture->strings = instance_read_shared("printk_formats");
+	capture->strings = instance_read_shared(capture->instance, "printk_formats");
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		instance_write(capture->instance, options[i][1], "options/%s", options[i][0]);
 	if (instance_write(capture->instance, CAPTURE_CLOCK, "trace_clock"))
@@ -342,7 +342,7 @@ static void name_task(struct capture *capture, int32_t pid, const char *name)
 /* The kernel remembers few names, so they are collected as we go. */
 static void name_tasks(struct capture *capture)
 {
-	char *text = instance_read_shared("saved_cmdlines"), *name;
+	char *text = instance_read_shared(capture->instance, "saved_cmdlines"), *name;
 
 	if (capture->tasks.count > MAX_TASKS)
 		map_free(&capture->tasks, free);

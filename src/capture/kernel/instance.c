@@ -2,24 +2,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/scan.h"
 #include "capture/host/host.h"
 #include "capture/kernel/probe_group.h"
 
-#ifdef HAVE_LIBTRACEFS
-#include <tracefs.h>
-
 #define NAME_START "rdmatrace-"
 
-enum { PATH_SIZE = 1024 };
+enum { DIRECTORY_SIZE = 128, PATH_SIZE = 1024 };
 
 struct instance {
-	struct tracefs_instance *handle;
-	char *directory;
+	const char *top;
+	char directory[DIRECTORY_SIZE]; /* empty until it is made */
 	int keeper; /* while this is open, the kernel refuses to remove the instance */
 };
 
@@ -64,16 +63,17 @@ static void clear_leftovers(const char *path, int directory)
 
 static int create(struct instance *instance)
 {
-	char name[64];
+	char path[DIRECTORY_SIZE];
 
-	for (unsigned attempt = 0; !attempt || tracefs_instance_exists(name); attempt++)
-		snprintf(name, sizeof(name), NAME_START "%d-%u", getpid(), attempt);
-	instance->handle = tracefs_instance_create(name);
-	if (!instance->handle)
+	/* A recorder in another PID namespace may have our pid. */
+	for (unsigned attempt = 0; !attempt || !access(path, F_OK); attempt++)
+		snprintf(path, sizeof(path), "%s/instances/" NAME_START "%d-%u", instance->top,
+			 getpid(), attempt);
+	if (mkdir(path, 0750))
 		return -1;
-	instance->directory = tracefs_instance_get_dir(instance->handle);
+	memcpy(instance->directory, path, sizeof(path));
 	instance->keeper = instance_open_file(instance, O_WRONLY, "free_buffer");
-	if (!instance->directory || instance->keeper < 0)
+	if (instance->keeper < 0)
 		return -1;
 	/* If we are killed, closing the keeper stops the tracing and frees its memory. */
 	instance_write(instance, "1", "options/disable_on_free");
@@ -82,8 +82,7 @@ static int create(struct instance *instance)
 
 struct instance *instance_open(struct error *error)
 {
-	/* We look first, because libtracefs would mount it and leave it so. */
-	const char *top = host_tracefs(this_host) ? tracefs_tracing_dir() : NULL;
+	const char *top = host_tracefs(this_host);
 	char path[PATH_SIZE];
 
 	snprintf(path, sizeof(path), "%s/instances", top ? top : "");
@@ -97,7 +96,7 @@ struct instance *instance_open(struct error *error)
 
 	struct instance *instance = xmalloc(sizeof(*instance));
 
-	*instance = (struct instance){ .keeper = -1 };
+	*instance = (struct instance){ .top = top, .keeper = -1 };
 	/* Until its keeper is open, another recorder would take ours for a leftover. */
 	flock(directory, LOCK_EX);
 	clear_leftovers(path, directory);
@@ -117,18 +116,16 @@ void instance_close(struct instance *instance)
 		return;
 	if (instance->keeper >= 0)
 		close(instance->keeper);
-	if (instance->handle) {
-		tracefs_instance_destroy(instance->handle);
-		probe_groups_sweep(instance_top());
+	if (*instance->directory) {
+		rmdir(instance->directory);
+		probe_groups_sweep(instance->top);
 	}
-	tracefs_instance_free(instance->handle);
-	tracefs_put_tracing_file(instance->directory);
 	free(instance);
 }
 
-const char *instance_top(void)
+const char *instance_top(const struct instance *instance)
 {
-	return tracefs_tracing_dir();
+	return instance->top;
 }
 
 const char *instance_directory(const struct instance *instance)
@@ -144,12 +141,31 @@ const char *instance_directory(const struct instance *instance)
 		va_end(args);                              \
 	} while (0)
 
+static char *read_text(const char *directory, const char *file)
+{
+	struct buf text = { 0 };
+	bool has_text = host_read_all(this_host, &text, "%s/%s", directory, file) && text.length;
+	/* Each event's format is kept, and needs far less room than reading took. */
+	char *copy = has_text ? xstrdup(buf_string(&text)) : NULL;
+
+	buf_free(&text);
+	return copy;
+}
+
+static int open_file(const struct instance *instance, int flags, const char *file)
+{
+	char path[DIRECTORY_SIZE + PATH_SIZE];
+
+	snprintf(path, sizeof(path), "%s/%s", instance->directory, file);
+	return open(path, flags | O_CLOEXEC);
+}
+
 char *instance_read(struct instance *instance, const char *file, ...)
 {
 	char path[PATH_SIZE];
 
 	FORMAT_PATH(path, file);
-	return tracefs_instance_file_read(instance->handle, path, NULL);
+	return read_text(instance->directory, path);
 }
 
 int instance_write(struct instance *instance, const char *text, const char *file, ...)
@@ -157,7 +173,16 @@ int instance_write(struct instance *instance, const char *text, const char *file
 	char path[PATH_SIZE];
 
 	FORMAT_PATH(path, file);
-	return tracefs_instance_file_write(instance->handle, path, text) < 0 ? -1 : 0;
+
+	int fd = open_file(instance, O_WRONLY | O_TRUNC, path);
+
+	if (fd < 0)
+		return -1;
+
+	ssize_t written = write(fd, text, strlen(text));
+
+	close(fd);
+	return written < 0 ? -1 : 0;
 }
 
 int instance_open_file(struct instance *instance, int flags, const char *file, ...)
@@ -165,55 +190,10 @@ int instance_open_file(struct instance *instance, int flags, const char *file, .
 	char path[PATH_SIZE];
 
 	FORMAT_PATH(path, file);
-	return tracefs_instance_file_open(instance->handle, path, flags | O_CLOEXEC);
+	return open_file(instance, flags, path);
 }
 
-char *instance_read_shared(const char *file)
+char *instance_read_shared(const struct instance *instance, const char *file)
 {
-	return tracefs_instance_file_read(NULL, file, NULL);
+	return read_text(instance->top, file);
 }
-
-#else
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-struct instance *instance_open(struct error *error)
-{
-	error_set(error, "this rdmatrace was built without libtracefs, so it cannot record; "
-			 "install libtracefs-dev (or libtracefs-devel) and build it again");
-	return NULL;
-}
-
-void instance_close(struct instance *instance)
-{
-}
-
-const char *instance_top(void)
-{
-	return "";
-}
-
-const char *instance_directory(const struct instance *instance)
-{
-	return "";
-}
-
-char *instance_read(struct instance *instance, const char *file, ...)
-{
-	return NULL;
-}
-
-int instance_write(struct instance *instance, const char *text, const char *file, ...)
-{
-	return -1;
-}
-
-int instance_open_file(struct instance *instance, int flags, const char *file, ...)
-{
-	return -1;
-}
-
-char *instance_read_shared(const char *file)
-{
-	return NULL;
-}
-#endif

@@ -1,6 +1,8 @@
 /*
- * A tracefs instance of our own. Outside it, only its probes are added. In a build without
- * libtracefs, instance_open() says so, and the rest is never reached.
+ * A tracefs instance of our own. Outside it, only its probes are added.
+ *
+ * libtracefs is not used. As of 1.6 it cannot set the clock, lists every system to enable one
+ * event, and reads a page for each system call. What is left of it is open(), read() and write().
  */
 #pragma once
 
@@ -15,8 +17,8 @@ struct instance *instance_open(struct error *error);
 /* Close every descriptor from instance_open_file() first. */
 void instance_close(struct instance *instance);
 
-/* Where tracefs is mounted, once an instance is open. */
-const char *instance_top(void);
+/* Where tracefs is mounted. */
+const char *instance_top(const struct instance *instance);
 const char *instance_directory(const struct instance *instance);
 
 /* `file` is below the instance's directory. These give NULL or -1, and set errno. */
@@ -27,4 +29,4 @@ int instance_open_file(struct instance *instance, int flags, const char *file, .
 	PRINTF_LIKE(3, 4);
 
 /* A file that all instances share, such as saved_cmdlines; or NULL. */
-char *instance_read_shared(const char *file);
+char *instance_read_shared(const struct instance *instance, const char *file);

@@ -11,9 +11,9 @@
 
 static const struct host_files this_host = { "" };
 
-struct kernel_types *probes_open(struct error *error)
+struct kernel_types *probes_open(const struct capture *capture, struct error *error)
 {
-	if (!host_access(this_host, F_OK, "%s/kprobe_events", instance_top()))
+	if (!host_access(this_host, F_OK, "%s/kprobe_events", instance_top(capture->instance)))
 		return kernel_types_open("/sys/kernel/btf", error);
 	error_set(error, "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)");
 	return NULL;
@@ -27,7 +27,7 @@ static bool fires_on_return(const struct probe_spec *spec)
 	return false;
 }
 
-static int define(struct kernel_types *types, const char *group, const char *name,
+static int define(const char *top, struct kernel_types *types, const char *group, const char *name,
 		  const struct probe_spec *spec, struct error *error)
 {
 	bool is_module = !host_access(this_host, F_OK, "/sys/module/%s/initstate", spec->module);
@@ -42,7 +42,7 @@ static int define(struct kernel_types *types, const char *group, const char *nam
 	}
 	buf_addc(&line, '\n');
 
-	int failure = status ? 0 : probe_group_command(instance_top(), buf_string(&line));
+	int failure = status ? 0 : probe_group_command(top, buf_string(&line));
 
 	buf_free(&line);
 	return failure ? error_set(error, "the kernel refuses the probe: %s", strerror(failure))
@@ -55,7 +55,7 @@ int probe_enable(struct capture *capture, struct kernel_types *types, const char
 	struct probe_group group =
 		probe_group_of(strrchr(instance_directory(capture->instance), '/') + 1);
 
-	if (define(types, group.name, name, spec, error))
+	if (define(instance_top(capture->instance), types, group.name, name, spec, error))
 		return -1;
 	if (spec->filter)
 		instance_write(capture->instance, spec->filter, "events/%s/%s/filter", group.name,

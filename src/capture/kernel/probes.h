@@ -6,7 +6,7 @@
 #include "trace/probe_spec.h"
 
 /* NULL if this kernel, or this build, can have no probes. */
-struct kernel_types *probes_open(struct error *error);
+struct kernel_types *probes_open(const struct capture *capture, struct error *error);
 
 /* The error says what is missing. The probe goes when the capture stops. */
 int probe_enable(struct capture *capture, struct kernel_types *types, const char *name,

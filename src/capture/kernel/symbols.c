@@ -1,13 +1,14 @@
 #include "capture/kernel/symbols.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/scan.h"
+#include "capture/host/host.h"
 #include "trace/names.h"
 
-enum { MAX_PLACES = 32, MAX_ADDRESSES = 1 << 18, READ_SIZE = 64 << 10 };
+enum { MAX_PLACES = 32, MAX_ADDRESSES = 1 << 18 };
+
+static const struct host_files this_host = { "" };
 
 /* Where the records of one event hold addresses of code. */
 struct places {
@@ -16,22 +17,10 @@ struct places {
 	uint32_t offsets[MAX_PLACES];
 };
 
-static bool read_file(const char *path, struct buf *out)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return false;
-	for (ssize_t got; (got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE)) > 0;)
-		out->length += (size_t)got;
-	close(fd);
-	return true;
-}
-
 bool symbols_load_table(struct trace *trace, enum trace_table table, struct buf *out)
 {
 	(void)trace;
-	return table == TABLE_SYMBOLS && read_file("/proc/kallsyms", out);
+	return table == TABLE_SYMBOLS && host_read_all(this_host, out, "/proc/kallsyms");
 }
 
 /* Up to the next comma that is outside all brackets and quotes. */
@@ -133,7 +122,7 @@ static void refresh_table(struct symbols *symbols)
 	struct buf modules = { 0 };
 	uint64_t hash = 0;
 
-	read_file("/proc/modules", &modules);
+	host_read_all(this_host, &modules, "/proc/modules");
 	for (char *rest = buf_string(&modules), *line; (line = strsep(&rest, "\n"));)
 		hash = hash * 31 + hash_bytes(line, strcspn(line, " "));
 	buf_free(&modules);
