@@ -4,13 +4,12 @@
  */
 #pragma once
 
+#include "capture/host/clock.h"
 #include "capture/kernel/owners.h"
 #include "capture/kernel/symbols.h"
 #include "capture/own/facts.h"
 #include "trace/dat/encode.h"
 #include "trace/dat/page_builder.h"
-
-#define CAPTURE_CLOCK "mono"
 
 /* Listeners embed this. */
 struct listener {

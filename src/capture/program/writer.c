@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "capture/kernel/capture.h"
+#include "capture/host/clock.h"
 
 enum { PAGE_BYTES = 4096 };
 
