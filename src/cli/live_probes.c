@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "capture/host/host.h"
+#include "capture/host/process.h"
 #include "capture/kernel/inventory.h"
 #include "capture/kernel/probes.h"
 #include "cli/live.h"
@@ -58,7 +59,7 @@ void live_enable_probes(struct live *live)
 				      "RDMA devices are exclusive to a network namespace here, so "
 				      "the earlier regions and the counters of any in another are "
 				      "missing");
-	if (!owners_are_visible())
+	if (!self_sees_host_pids())
 		live_note_unavailable(live->capture, "owners",
 				      "rdmatrace ran in a PID namespace, which hides the cgroups, "
 				      "limits and earlier regions of processes");

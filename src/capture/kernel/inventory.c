@@ -1,5 +1,6 @@
 #include "capture/kernel/inventory.h"
 
+#include "capture/host/process.h"
 #include "capture/kernel/netlink.h"
 
 struct listed_region {
@@ -17,7 +18,7 @@ struct inventory {
 static int32_t owner_of(struct inventory *inventory, int32_t thread)
 {
 	if (thread != inventory->last_thread)
-		inventory->last_process = owners_are_visible() ? process_of_thread(thread) : 0;
+		inventory->last_process = self_sees_host_pids() ? process_of_thread(thread) : 0;
 	inventory->last_thread = thread;
 	return inventory->last_process;
 }

@@ -17,9 +17,6 @@ struct owners {
 	struct map described; /* lately */
 };
 
-/* Whether the kernel's process ids are those of our /proc. */
-bool owners_are_visible(void);
-
 /* Notes where events of this format name a process, if they do. */
 void owners_watch(struct owners *owners, const char *format);
 void owners_note_record(struct capture *capture, const struct page_record *record);
@@ -30,6 +27,4 @@ void owners_describe(struct capture *capture, int32_t process);
 /* Limits change and ids return, so what was said is said again. For about once a second. */
 void owners_forget(struct owners *owners);
 
-/* 0 if the thread has gone. */
-int32_t process_of_thread(int32_t thread);
 void owners_free(struct owners *owners);

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/thread.h"
+#include "capture/host/process.h"
 #include "capture/program/drain.h"
 #include "capture/program/shared_file.h"
 
@@ -67,7 +67,6 @@ struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, 
 				 struct error *error)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
-	struct stat pids = { 0 };
 
 	if (shared_file_open(&collector->file, error)) {
 		collector_free(collector);
@@ -83,8 +82,7 @@ struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, 
 	collector->drain.writer = writer;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
-	stat("/proc/self/ns/pid", &pids);
-	collector->pid_namespace = pids.st_ino;
+	collector->pid_namespace = self_pid_namespace();
 	collector->is_ticking = true;
 	if (!thread_start(&collector->ticker, tick, collector))
 		collector->is_ticking = false;

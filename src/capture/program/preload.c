@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
+#include "capture/host/process.h"
 #include "tracepoint/shared.h"
 
 #define TRACER "librdmatrace-verbs.so"
@@ -21,7 +22,7 @@ static bool find_tracer(char found[PATH_MAX])
 	static const char *const folders[] = { ".", RDMATRACE_BIN_TO_LIB "/rdmatrace" };
 	char own[PATH_MAX], path[2 * PATH_MAX];
 
-	if (!realpath("/proc/self/exe", own))
+	if (!self_program_path(own))
 		return false;
 	*strrchr(own, '/') = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
@@ -130,7 +131,7 @@ const char *preload_tracer(const char *command)
 	if (strpbrk(tracer, " :")) {
 		int fd = open(tracer, O_RDONLY | O_CLOEXEC);
 
-		snprintf(tracer, sizeof(tracer), "/proc/%d/fd/%d", getpid(), fd);
+		snprintf(tracer, sizeof(tracer), "%s", self_descriptor_path(fd).text);
 	}
 	put_first("LD_PRELOAD", tracer);
 	put_first("ASAN_OPTIONS", ASAN_AFTER_US);

@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "capture/host/process.h"
 
 /* It is no copy of us, or `pkill rdmatrace` would look like a signal to the group. */
 void witness_start(struct witness *witness)
@@ -40,27 +39,9 @@ void witness_stop(struct witness *witness)
 	witness->pid = 0;
 }
 
-static uint64_t read_pending(pid_t pid)
-{
-	static const char label[] = "ShdPnd:";
-	uint64_t pending = 0;
-	char line[256];
-
-	snprintf(line, sizeof(line), "/proc/%d/status", pid);
-
-	FILE *file = fopen(line, "re");
-
-	while (file && fgets(line, sizeof(line), file))
-		if (!strncmp(line, label, strlen(label)))
-			pending = strtoull(line + strlen(label), NULL, 16);
-	if (file)
-		fclose(file);
-	return pending;
-}
-
 uint64_t witness_take(struct witness *witness)
 {
-	uint64_t pending = witness->pid ? read_pending(witness->pid) : 0;
+	uint64_t pending = witness->pid ? process_pending_signals(witness->pid) : 0;
 
 	/* Only a new one has none pending. */
 	if (pending) {
