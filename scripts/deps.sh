@@ -18,6 +18,7 @@ present() {
 	pc:*) pkg-config --exists "$name" ;;
 	python:*) "${PYTHON:-/usr/bin/python3}" -c "import $name" ;;
 	file:*) test -e "$name" ;;
+	unpack:*) true ;; # Optional: see unpack_servers.
 	*) false ;;
 	esac >/dev/null 2>&1
 }
@@ -56,6 +57,24 @@ install_missing() {
 	apt_get "${install[@]}"
 }
 
+# unpack PACKAGE FOLDER
+unpack() (
+	mkdir -p "$2" && cd "$2" && apt-get -qq -o APT::Sandbox::User=root download "$1" &&
+		dpkg-deb -x ./*.deb . && rm ./*.deb && touch unpacked
+)
+
+unpack_servers() {
+	local group deb probe folder
+	while read -r group deb _ probe; do
+		[[ $probe == unpack:* && " $* " == *" $group "* ]] || continue
+		folder=${XDG_CACHE_HOME:-$HOME/.cache}/rdmatrace/$deb
+		if [[ ! -e $folder/unpacked ]] && ! present "cmd:${probe#*:}" && present cmd:apt-get; then
+			echo "Unpacking $deb in $folder"
+			unpack "$deb" "$folder" </dev/null || echo "Cannot fetch $deb, so its tests will be skipped."
+		fi
+	done <"$list"
+}
+
 can_install() {
 	command -v apt-get && command -v "${as_root[0]:-env}"
 } >/dev/null
@@ -77,6 +96,7 @@ find_missing "$@"
 if [[ ${#debian[@]} -gt 0 && $action == install ]] && can_install && install_missing; then
 	find_missing "$@"
 fi
+[[ $action == check ]] || unpack_servers "$@"
 [[ ${#debian[@]} -gt 0 ]] || exit 0
 advise
 if [[ $action == check ]] && can_install; then

@@ -22,15 +22,12 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 @pytest.fixture(scope="session")
 def prometheus():
-    """The folder of Debian's programs. They are unpacked, since installing them starts a server."""
+    """The folder of its programs: installed, or where scripts/deps.sh has unpacked them."""
     if shutil.which("promtool") and shutil.which("prometheus"):
         return Path(shutil.which("promtool")).parent
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rdmatrace/prometheus"
     if not (cache / "unpacked").exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        unpack = "apt-get download prometheus && dpkg -x ./*.deb . && rm ./*.deb && touch unpacked"
-        if subprocess.run(unpack, shell=True, cwd=cache, capture_output=True).returncode:
-            pytest.skip("Prometheus is not installed, and apt-get cannot fetch it")
+        pytest.skip("Prometheus is missing; 'scripts/deps.sh install test' fetches it")
     return cache / "usr/bin"
 
 

@@ -11,6 +11,7 @@ DEPENDENCIES = """
 build  there-deb   there-rpm   cmd:bash
 build  widget-deb  widget-rpm  cmd:widget
 lint   linter-deb  linter-rpm  cmd:linter
+test   server-deb  server-rpm  unpack:server
 """
 # Like a fresh machine's, it knows no package until it has been updated.
 APT_GET = """
@@ -27,18 +28,19 @@ SUDO = 'echo "as root:"; exec "$@"'
 def deps(tmp_path):
     for folder in ("bin", "scripts", "packaging"):
         (tmp_path / folder).mkdir()
-    for name in ("bash", "dirname", "env", "grep", "ln"):
+    for name in ("bash", "dirname", "env", "grep", "ln", "mkdir", "rm", "touch"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     (tmp_path / "packaging" / "dependencies.txt").write_text(DEPENDENCIES)
     script = shutil.copy(ROOT / "scripts" / "deps.sh", tmp_path / "scripts")
 
     def run(*args, uid=0, apt_get=APT_GET, sudo=None):
-        for name, body in (("id", f"echo {uid}"), ("apt-get", apt_get), ("sudo", sudo)):
+        programs = {"id": f"echo {uid}", "apt-get": apt_get, "sudo": sudo, "dpkg-deb": ": >server"}
+        for name, body in programs.items():
             if body:
                 (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
                 (tmp_path / "bin" / name).chmod(0o755)
-        path = {"PATH": str(tmp_path / "bin")}
-        done = subprocess.run([script, *args], env=path, capture_output=True, text=True)
+        env = {"PATH": str(tmp_path / "bin"), "HOME": str(tmp_path)}
+        done = subprocess.run([script, *args], env=env, capture_output=True, text=True)
         assert done.stdout == ""
         return done.returncode, done.stderr
 
@@ -82,6 +84,20 @@ def test_otherwise_names_the_packages(deps, tmp_path, action, machine):
     assert "apt-get install widget-deb linter-deb\n" in said
     assert "dnf install widget-rpm linter-rpm\n" in said
     assert not (tmp_path / "bin" / "widget").exists()
+
+
+def test_a_server_is_unpacked_once_and_never_installed(deps, tmp_path):
+    download = 'echo "$*"; : >server.deb'
+    assert deps("check", "test", apt_get=download) == (0, "")
+    status, said = deps("install", "test", apt_get=download)
+    assert status == 0 and said.endswith("download server-deb\n") and said.count("\n") == 2
+    assert (tmp_path / ".cache/rdmatrace/server-deb/server").exists()
+    assert deps("install", "test", apt_get=download) == (0, "")
+
+
+def test_a_server_that_cannot_be_fetched_stops_nothing(deps):
+    status, said = deps("install", "test", apt_get="exit 100")
+    assert status == 0 and "Cannot fetch server-deb" in said
 
 
 def test_refuses_an_unknown_group(deps):
