@@ -42,15 +42,6 @@ target_compile_options(core PRIVATE ${STRICT_WARNINGS})
 target_compile_definitions(core PUBLIC RDMATRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::COMPRESSION Threads::Threads)
 
-# Only recording needs it.
-pkg_check_modules(TRACEFS IMPORTED_TARGET libtracefs>=1.3)
-if(TRACEFS_FOUND)
-  target_compile_definitions(core PRIVATE HAVE_LIBTRACEFS)
-  target_link_libraries(core PRIVATE PkgConfig::TRACEFS)
-else()
-  message(WARNING "Without libtracefs, rdmatrace reads traces but cannot record them")
-endif()
-
 # Only `metrics --listen` needs it.
 pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.71)
 if(MICROHTTPD_FOUND)
@@ -65,6 +56,15 @@ if(BPF_FOUND)
   target_link_libraries(core PRIVATE PkgConfig::BPF)
 else()
   message(WARNING "Without libbpf, rdmatrace records tracepoints but sets no probes")
+endif()
+
+# Only the list of regions from before a recording needs it.
+pkg_check_modules(MNL IMPORTED_TARGET libmnl>=1.0.4)
+if(MNL_FOUND)
+  target_compile_definitions(core PRIVATE HAVE_LIBMNL)
+  target_link_libraries(core PRIVATE PkgConfig::MNL)
+else()
+  message(WARNING "Without libmnl, rdmatrace cannot list the regions from before a recording")
 endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "capture/host/host.h"
+#include "capture/host/process.h"
 #include "capture/kernel/inventory.h"
 #include "capture/kernel/probes.h"
 #include "cli/live.h"
@@ -43,7 +44,7 @@ static void enable_probe(struct live *live, struct kernel_types *types,
 void live_enable_probes(struct live *live)
 {
 	struct error why;
-	struct kernel_types *types = probes_open(&why);
+	struct kernel_types *types = probes_open(live->capture, &why);
 
 	live->has_probes = true;
 	if (!types)
@@ -58,7 +59,7 @@ void live_enable_probes(struct live *live)
 				      "RDMA devices are exclusive to a network namespace here, so "
 				      "the earlier regions and the counters of any in another are "
 				      "missing");
-	if (!owners_are_visible())
+	if (!self_sees_host_pids())
 		live_note_unavailable(live->capture, "owners",
 				      "rdmatrace ran in a PID namespace, which hides the cgroups, "
 				      "limits and earlier regions of processes");
