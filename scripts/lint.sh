@@ -42,6 +42,7 @@ fi
 
 failed=()
 run clang-format --dry-run --Werror "${c[@]}"
+run scripts/check_includes.py src
 run shellcheck "${shell[@]}"
 run black --quiet --check --diff "${python[@]}"
 run flake8 "${python[@]}"

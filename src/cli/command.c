@@ -94,7 +94,7 @@ static int show_help(const struct command *command, const struct flag *flags)
 
 	buf_addf(&out.buf, "Usage: rdmatrace %s [OPTION...]%s%s\n\n", command->name,
 		 *command->operands ? " " : "", command->operands);
-	page_prose(&out, 0, "", command->description);
+	text_prose(&out, 0, "", command->description);
 	if (command->describe_more)
 		command->describe_more(&out);
 	buf_adds(&out.buf, "\nOptions:\n");

@@ -88,8 +88,8 @@ static int run(const struct command *command, int argc, char **argv)
 		  &question.mr },
 		{ 0, "addr", "ADDRESS", "whatever covered it; with --key, which page it reaches",
 		  read_name_number, &question.addr },
-		{ 0, "qp", "NUMBER", "the waits of this queue pair", read_name_number,
-		  &question.qpn },
+		{ 0, "qp", "NUMBER", "each life of this queue pair, and its waits",
+		  read_name_number, &question.qpn },
 		{ 0, "xid", "XID", "the regions of this RPC", read_name_number, &question.xid },
 		{ 'n', "limit", "N", "tell at most N lives of each kind (50)", read_number,
 		  &limit },
@@ -133,7 +133,7 @@ const struct command explain_command = {
 	.examples = {
 		{ "explain --key 0x15b4", "the life of one region" },
 		{ "explain --key 0x80900 --addr 0x7e0000121010", "which page that key and address reach" },
-		{ "explain --qp 0xe", "each RNR wait of one queue pair" },
+		{ "explain --qp 0xe", "the states, peer, waits and end of one queue pair" },
 	},
 	.run = run,
 };

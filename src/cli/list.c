@@ -127,6 +127,7 @@ const struct command list_command = {
 	.examples = {
 		{ "list regions --sort -exposure -n 10", "the ten that were open to the peer longest" },
 		{ "list pins --live", "what is still pinned when the trace ends" },
+		{ "list qps a.dat b.dat", "each queue pair of two hosts, with its peer and how it ended" },
 		{ "list waits --csv", "for a spreadsheet" },
 	},
 	.run = run,

@@ -32,7 +32,7 @@ static const struct command *const commands[] = {
 static int show_help(struct output out, int status)
 {
 	buf_adds(&out.buf, "Usage: rdmatrace COMMAND [OPTION...] [FILE...]\n\n");
-	page_prose(&out, 0, "",
+	text_prose(&out, 0, "",
 		   "Rebuilds the life of RDMA memory regions, pins and RNR waits from a trace, and "
 		   "names each fault with "
 		   "the events that prove it. 'rdmatrace COMMAND --help' has a command's options.");

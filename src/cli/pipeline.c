@@ -110,6 +110,11 @@ static int read_again(struct pipeline *pipeline, size_t index, struct dispatch *
 	dispatch_attach(dispatch, recall.origin);
 	if (feed(source, recall.origin, &recall, error))
 		return -1;
+	/* It may have grown, if its recorder still runs. */
+	if (source->trace.first_time != recall.summary->trace->first_time)
+		return error_set(
+			error, "%s: another recording took its place while it was read; try again",
+			source->trace.name);
 	recall_end(&recall);
 	source_rest(source, inputs_reopener(pipeline->inputs));
 	return 0;

@@ -19,14 +19,3 @@ uint64_t clock_shift(const struct job_clock *clock, const struct host *host);
 void clock_free(struct job_clock *clock);
 
 struct clock_gap clock_compare(const struct origin *ours, const struct origin *theirs);
-
-/* A recording's time on the job's clock. UINT64_MAX stays "for good". */
-static inline uint64_t job_time(const struct trace *trace, uint64_t time)
-{
-	return time + min_u64(trace->shift, UINT64_MAX - time);
-}
-
-static inline struct stretch job_stretch(const struct trace *trace, struct stretch time)
-{
-	return (struct stretch){ job_time(trace, time.start), job_time(trace, time.end) };
-}

@@ -54,18 +54,10 @@ void job_join(struct job *job)
 
 void job_finish(struct job *job)
 {
-	static void (*const stages[])(struct origin *) = {
-		request_judge_causes, request_judge_effects, request_judge_device_errors,
-		origin_finish,	      origin_conclude,
-	};
-
-	for (size_t stage = 0; stage < ARRAY_SIZE(stages); stage++) {
-		for (size_t i = 0; i < job->origins.count; i++) {
-			struct origin *origin = job->origins.items[i];
-
-			origin->now = origin->trace->last_time;
-			stages[stage](origin);
-		}
+	requests_judge(job->origins.items, job->origins.count);
+	for (size_t i = 0; i < job->origins.count; i++) {
+		origin_finish(job->origins.items[i]);
+		origin_conclude(job->origins.items[i]);
 	}
 	for_each_model(id)
 		if (models[id]->arrange_totals)

@@ -136,7 +136,7 @@ static bool is_better_life(const struct search *search, const struct peer *peer)
 static void consider(struct search *search, struct qp *other)
 {
 	const struct peer peer = { other, other->origin,
-				   clock_compare(search->qp->origin, other->origin) };
+				   clock_compare(search->qp->origin, other->origin), true };
 	unsigned fit = fit_of(search->qp, &peer);
 
 	if (fit > search->fit) {

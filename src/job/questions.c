@@ -2,6 +2,8 @@
 
 #include "model/completion/foreign_key.h"
 #include "model/qp/empty_queue.h"
+#include "model/region/hole.h"
+#include "model/region/user_keys.h"
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
@@ -31,8 +33,8 @@ static void answer_key(const struct question *question, const struct recall *rec
 
 	request->peer.regions = recall->origin;
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		owned_keep(owned_in(recall->origin), request->peer.qp->setup.device, KEY_REMOTE,
-			   request->fact.rkey, times[i]);
+		user_keys_keep(user_region_in(recall->origin), request->peer.qp->setup.device,
+			       KEY_REMOTE, request->fact.rkey, times[i]);
 }
 
 static void answer_stall(const struct question *question, const struct recall *recall)
@@ -72,12 +74,12 @@ static void ask_peer(struct questions *questions, struct request *request,
 			       .subject = request });
 }
 
-/* NULL unless it is in another recording. */
+/* NULL unless its summary lacks the answers. */
 static const struct origin *far_origin(const struct request *request)
 {
-	const struct qp *peer = request->peer.qp;
+	const struct origin *origin = request->peer.is_from_index ? request->peer.qp->origin : NULL;
 
-	return peer && peer->origin != request->qp->origin ? peer->origin : NULL;
+	return origin && origin->analysis->has_several_recordings ? origin : NULL;
 }
 
 /* A wait and an unmap are too brief to be placed by another host's clock. */
@@ -97,7 +99,7 @@ static void ask_about_requests(struct questions *questions, const struct request
 		struct request *request = &model->unchecked.items[i];
 		const struct origin *far = far_origin(request);
 
-		if (far && !request->peer.clock.skew && owned_in(far)->has_had_holes)
+		if (far && !request->peer.clock.skew && hole_in(far)->has_had_any)
 			ask_peer(questions, request, answer_unmapped);
 	}
 }

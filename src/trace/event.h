@@ -93,6 +93,7 @@ struct event_type {
 
 	void *binding;		       /* belongs to whoever selected the type */
 	struct print_program *program; /* the print format, compiled at first use */
+	void (*free_program)(struct print_program *program);
 };
 
 /* Where the parts of a text event lie in its line. A part that is missing has length 0. */

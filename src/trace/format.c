@@ -1,7 +1,5 @@
 #include "trace/format.h"
 
-#include "trace/render/render.h"
-
 static bool is_space(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -251,7 +249,8 @@ void event_type_free(struct event_type *type)
 	for (size_t i = 0; i < type->fields.count; i++)
 		field_release(&type->fields.items[i]);
 	free(type->fields.items);
-	print_program_free(type->program);
+	if (type->program)
+		type->free_program(type->program);
 	free(type->print_format);
 	free(type->system);
 	free(type->name);

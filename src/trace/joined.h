@@ -3,14 +3,8 @@
 
 #include "base/error.h"
 
-struct dat_file;
-
-/*
- * Fails if another recording follows the binary one that should end at `end`. That may be no more
- * than a guess if it `is_damaged`.
- */
-int joined_check_file(const struct dat_file *file, const char *name, uint64_t end, bool is_damaged,
-		      struct error *error);
+/* The place where the first binary recording starts in these bytes, or their length. */
+size_t joined_find_binary(struct span bytes);
 
 /* Fails if a binary or packed file starts in this line of a text. */
 int joined_check_line(struct span line, const char *name, uint64_t number, struct error *error);

@@ -17,16 +17,16 @@ void checks_text(struct output *out, const struct checklist *list)
 
 		if (check->section != section) {
 			buf_adds(&out->buf, section ? "\n" : "");
-			page_text(out, STYLE_BOLD, "%s", section = check->section);
-			page_newline(out);
+			text_put(out, STYLE_BOLD, "%s", section = check->section);
+			text_newline(out);
 		}
-		page_text(out, styles[check->state], "  %-9s", state_names[check->state]);
-		page_text(out, STYLE_PLAIN, "%-14s ", check->subject);
-		page_wrap(out, TEXT_COLUMN, span_of(check->text));
+		text_put(out, styles[check->state], "  %-9s", state_names[check->state]);
+		text_put(out, STYLE_PLAIN, "%-14s ", check->subject);
+		text_wrap(out, TEXT_COLUMN, span_of(check->text));
 		if (check->cure) {
-			page_text(out, STYLE_BOLD, "%*sCure: ", TEXT_COLUMN, "");
-			page_text(out, STYLE_PLAIN, "%s", check->cure);
-			page_newline(out);
+			text_put(out, STYLE_BOLD, "%*sCure: ", TEXT_COLUMN, "");
+			text_put(out, STYLE_PLAIN, "%s", check->cure);
+			text_newline(out);
 		}
 	}
 }
@@ -51,5 +51,5 @@ void checks_json(struct output *out, const struct checklist *list)
 	}
 	json_array_end(&json);
 	json_object_end(&json);
-	page_newline(out);
+	text_newline(out);
 }

@@ -8,7 +8,7 @@ enum { BAR_WIDTH = 30 };
 static void show_percentiles(struct output *out, const char *label,
 			     const struct histogram *histogram)
 {
-	page_row(out, label, "median %s, 99th percentile %s, maximum %s",
+	text_row(out, label, "median %s, 99th percentile %s, maximum %s",
 		 show_duration(histogram_percentile(histogram, 50)).text,
 		 show_duration(histogram_percentile(histogram, 99)).text,
 		 show_duration(histogram->max).text);
@@ -24,11 +24,11 @@ static void show_histogram(struct output *out, const char *label, const struct h
 	for (size_t i = 0; i < count; i++)
 		tallest = max_u64(tallest, bars[i].count);
 	for (size_t i = 0; count > 1 && i < count; i++) {
-		page_text(out, STYLE_PLAIN, "    %8s to %-8s %9s%s",
-			  show_duration(bars[i].from).text, show_duration(bars[i].to).text,
-			  show_count(bars[i].count).text, bars[i].count ? " " : "");
+		text_put(out, STYLE_PLAIN, "    %8s to %-8s %9s%s",
+			 show_duration(bars[i].from).text, show_duration(bars[i].to).text,
+			 show_count(bars[i].count).text, bars[i].count ? " " : "");
 		buf_fill(&out->buf, '#', (bars[i].count * BAR_WIDTH + tallest - 1) / tallest);
-		page_newline(out);
+		text_newline(out);
 	}
 }
 
@@ -45,12 +45,12 @@ static void show_series(struct output *out, const char *label, const struct seri
 			levels[series->peaks[i] ? 1 + (size_t)((double)series->peaks[i] /
 							       (double)peak * (sizeof(levels) - 3))
 						: 0];
-	page_row(out, label, "%s", line);
-	page_row(out, "", "%s a character from %s; _ is none and # the peak",
+	text_row(out, label, "%s", line);
+	text_row(out, "", "%s a character from %s; _ is none and # the peak",
 		 show_duration(series->step).text, show_time(series->start).text);
 }
 
-void page_rows(struct output *out, const struct rows *rows)
+void text_rows(struct output *out, const struct rows *rows)
 {
 	for (size_t i = 0; i < rows->list.count; i++) {
 		const struct row *row = &rows->list.items[i];
@@ -62,6 +62,6 @@ void page_rows(struct output *out, const struct rows *rows)
 		else if (row->kind == ROW_SERIES)
 			show_series(out, row->label, row->series);
 		else
-			page_row(out, row->label, "%s", row->text);
+			text_row(out, row->label, "%s", row->text);
 	}
 }

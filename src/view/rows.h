@@ -4,4 +4,4 @@
 #include "base/output.h"
 #include "model/core/rows.h"
 
-void page_rows(struct output *out, const struct rows *rows);
+void text_rows(struct output *out, const struct rows *rows);

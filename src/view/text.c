@@ -15,7 +15,7 @@ enum style level_style(enum level level)
 					: STYLE_NOTE;
 }
 
-void page_text(struct output *out, enum style style, const char *format, ...)
+void text_put(struct output *out, enum style style, const char *format, ...)
 {
 	static const char *const codes[] = {
 		[STYLE_BOLD] = "1",	[STYLE_DIM] = "2",	  [STYLE_GOOD] = "1;32",
@@ -37,20 +37,20 @@ void page_text(struct output *out, enum style style, const char *format, ...)
 		buf_adds(&out->buf, "\033[0m");
 }
 
-void page_newline(struct output *out)
+void text_newline(struct output *out)
 {
 	buf_addc(&out->buf, '\n');
 	output_trickle(out);
 }
 
-void page_heading(struct output *out, const char *title)
+void text_heading(struct output *out, const char *title)
 {
-	page_newline(out);
-	page_text(out, STYLE_BOLD, "%s", title);
-	page_newline(out);
+	text_newline(out);
+	text_put(out, STYLE_BOLD, "%s", title);
+	text_newline(out);
 }
 
-void page_wrap(struct output *out, size_t margin, struct span text)
+void text_wrap(struct output *out, size_t margin, struct span text)
 {
 	size_t column = margin;
 
@@ -58,7 +58,7 @@ void page_wrap(struct output *out, size_t margin, struct span text)
 		for (end = at; end < text.length && text.text[end] != ' ';)
 			end++;
 		if (column > margin && column + 1 + end - at > out->width) {
-			page_newline(out);
+			text_newline(out);
 			buf_fill(&out->buf, ' ', column = margin);
 		} else if (column > margin) {
 			buf_addc(&out->buf, ' ');
@@ -67,28 +67,28 @@ void page_wrap(struct output *out, size_t margin, struct span text)
 		escape_terminal(&out->buf, (struct span){ text.text + at, end - at });
 		column += end - at;
 	}
-	page_newline(out);
+	text_newline(out);
 }
 
-void page_prose(struct output *out, unsigned indent, const char *label, const char *text)
+void text_prose(struct output *out, unsigned indent, const char *label, const char *text)
 {
 	size_t margin = indent + strlen(label);
 	const char *end = strchrnul(text, '\n');
 
 	buf_fill(&out->buf, ' ', indent);
 	if (*label)
-		page_text(out, STYLE_BOLD, "%s", label);
-	page_wrap(out, margin, (struct span){ text, (size_t)(end - text) });
+		text_put(out, STYLE_BOLD, "%s", label);
+	text_wrap(out, margin, (struct span){ text, (size_t)(end - text) });
 	while (*end) {
 		text = end + 1;
 		end = strchrnul(text, '\n');
 		buf_fill(&out->buf, ' ', margin + 2);
 		escape_terminal(&out->buf, (struct span){ text, (size_t)(end - text) });
-		page_newline(out);
+		text_newline(out);
 	}
 }
 
-void page_row(struct output *out, const char *label, const char *format, ...)
+void text_row(struct output *out, const char *label, const char *format, ...)
 {
 	struct buf value = { 0 };
 	va_list args;
@@ -96,12 +96,12 @@ void page_row(struct output *out, const char *label, const char *format, ...)
 	va_start(args, format);
 	buf_addv(&value, format, args);
 	va_end(args);
-	page_text(out, STYLE_PLAIN, "  %-*s ", ROW_LABEL_WIDTH - 1, label);
-	page_wrap(out, 2 + ROW_LABEL_WIDTH, buf_span(&value));
+	text_put(out, STYLE_PLAIN, "  %-*s ", ROW_LABEL_WIDTH - 1, label);
+	text_wrap(out, 2 + ROW_LABEL_WIDTH, buf_span(&value));
 	buf_free(&value);
 }
 
-void page_evidence(struct output *out, unsigned indent, const struct evidence *evidence)
+void text_evidence(struct output *out, unsigned indent, const struct evidence *evidence)
 {
 	struct exhibit exhibit;
 	struct buf line = { 0 };
@@ -109,47 +109,47 @@ void page_evidence(struct output *out, unsigned indent, const struct evidence *e
 
 	for (size_t at = 0; evidence_next(evidence, &at, &exhibit); shown++) {
 		if (evidence->omitted && shown == EVIDENCE_MAX / 2) {
-			page_text(out, STYLE_DIM, "%*s(%s more)", (int)indent, "",
-				  show_count(evidence->omitted).text);
-			page_newline(out);
+			text_put(out, STYLE_DIM, "%*s(%s more)", (int)indent, "",
+				 show_count(evidence->omitted).text);
+			text_newline(out);
 		}
 		line.length = 0;
 		render_line(&line, &exhibit.event);
-		page_text(out, STYLE_DIM, "%*s%s", (int)indent, "", buf_string(&line));
-		page_newline(out);
+		text_put(out, STYLE_DIM, "%*s%s", (int)indent, "", buf_string(&line));
+		text_newline(out);
 	}
 	buf_free(&line);
 }
 
-static void page_frame(struct output *out, const char *label, const struct frame *frame)
+static void text_frame(struct output *out, const char *label, const struct frame *frame)
 {
 	struct buf place = { 0 };
 
 	frame_describe(&place, frame);
-	page_text(out, STYLE_BOLD, "  %-15s", label);
-	page_text(out, STYLE_PLAIN, "%s", buf_string(&place));
-	page_newline(out);
+	text_put(out, STYLE_BOLD, "  %-15s", label);
+	text_put(out, STYLE_PLAIN, "%s", buf_string(&place));
+	text_newline(out);
 	buf_free(&place);
 }
 
 /* Frames in a row of one module. The middle of a long row is left out. */
-static void page_frames(struct output *out, const char *label, const struct frame *frames,
+static void text_frames(struct output *out, const char *label, const struct frame *frames,
 			size_t count)
 {
 	size_t shown = frame_is_in_library(frames) ? LIBRARY_FRAMES_SHOWN : PROGRAM_FRAMES_SHOWN;
 
 	for (size_t i = 0; i < count; i++) {
 		if (i == shown - 1 && count > shown + 1) {
-			page_text(out, STYLE_DIM, "  %-15s(%zu more in %s)", "", count - shown,
-				  basename(frames->module));
-			page_newline(out);
+			text_put(out, STYLE_DIM, "  %-15s(%zu more in %s)", "", count - shown,
+				 basename(frames->module));
+			text_newline(out);
 			i = count - 1;
 		}
-		page_frame(out, i ? "" : label, &frames[i]);
+		text_frame(out, i ? "" : label, &frames[i]);
 	}
 }
 
-static void page_stack(struct output *out, const char *label, const struct call_stack *stack)
+static void text_stack(struct output *out, const char *label, const struct call_stack *stack)
 {
 	const struct frame *frames = stack ? stack->frames.items : NULL;
 	size_t count = 0;
@@ -160,12 +160,12 @@ static void page_stack(struct output *out, const char *label, const struct call_
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		while (end < count && frames[end].module == frames[start].module)
 			end++;
-		page_frames(out, start ? "" : label, frames + start, end - start);
+		text_frames(out, start ? "" : label, frames + start, end - start);
 	}
 }
 
-void page_stacks(struct output *out, const struct object *object)
+void text_stacks(struct output *out, const struct object *object)
 {
-	page_stack(out, "Registered in:", object->made_at);
-	page_stack(out, "Released in:", object->ended_at);
+	text_stack(out, "Registered in:", object->made_at);
+	text_stack(out, "Released in:", object->ended_at);
 }

@@ -17,22 +17,22 @@ enum style {
 
 enum style level_style(enum level level);
 
-void page_text(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
-void page_newline(struct output *out);
+void text_put(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void text_newline(struct output *out);
 
 /* A blank line, and the title. */
-void page_heading(struct output *out, const char *title);
+void text_heading(struct output *out, const char *title);
 
 /* Wraps `text` at `margin`, where the cursor already is, and ends the line. */
-void page_wrap(struct output *out, size_t margin, struct span text);
+void text_wrap(struct output *out, size_t margin, struct span text);
 
 /* Wraps `text` beside `label`, at `indent`. Lines after its first are commands, and stay whole. */
-void page_prose(struct output *out, unsigned indent, const char *label, const char *text);
+void text_prose(struct output *out, unsigned indent, const char *label, const char *text);
 
 /* An indented label, and its value in a column. */
-void page_row(struct output *out, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
+void text_row(struct output *out, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
 
-void page_evidence(struct output *out, unsigned indent, const struct evidence *evidence);
+void text_evidence(struct output *out, unsigned indent, const struct evidence *evidence);
 
 /* Where the object was made and ended, as far as that is known. */
-void page_stacks(struct output *out, const struct object *object);
+void text_stacks(struct output *out, const struct object *object);

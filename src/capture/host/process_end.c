@@ -34,7 +34,7 @@ static bool read_stat(int pid, unsigned long fields[EXIT_CODE + 1])
 
 void demise_set_cause(struct demise *end, bool has_exited, int number)
 {
-	end->how = has_exited ? END_EXITED : END_KILLED;
+	end->how = has_exited ? PROCESS_EXITED : PROCESS_KILLED;
 	end->status = has_exited ? number : -1;
 	end->signal = has_exited ? 0 : number;
 }
@@ -57,7 +57,7 @@ bool process_end_of(int pid, struct demise *end)
 		demise_set_cause(end, WIFEXITED(code),
 				 WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
 	else
-		end->how = END_REPLACED;
+		end->how = PROCESS_REPLACED;
 	return true;
 }
 
@@ -69,7 +69,7 @@ bool process_is_being_killed(int pid, struct demise *end)
 	/* This link goes first of all, and costs far less than the figures do. */
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
 	if (readlink(path, &first, 1) >= 0 || !process_end_of(pid, &found) ||
-	    found.how != END_KILLED)
+	    found.how != PROCESS_KILLED)
 		return false;
 	*end = found;
 	return true;

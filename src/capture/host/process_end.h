@@ -1,14 +1,13 @@
 /* Why and when a process has let go of its memory, though it need not be our child. */
 #pragma once
 
+#include "schema/enums.h"
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The values of rdmatrace_exit's field `how`. */
-enum exit_kind { END_EXITED, END_KILLED, END_REPLACED };
-
 struct demise {
-	enum exit_kind how;
+	enum process_end how;
 	int status; /* -1 if it is unknown, or there is none */
 	int signal; /* 0 likewise */
 	/* It began to die between these. The kernel may then take seconds to free its regions. */

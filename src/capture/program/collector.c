@@ -209,7 +209,7 @@ static void take_its_word(const struct collector *collector, struct process *pro
 {
 	struct demise *end = &process->end;
 
-	end->how = said_it_exits(collector, process) ? END_EXITED : END_KILLED;
+	end->how = said_it_exits(collector, process) ? PROCESS_EXITED : PROCESS_KILLED;
 	for (size_t i = 0; i < collector->blocks.count; i++) {
 		uint32_t word = collector->session->blocks[i].member.last_word;
 
@@ -217,7 +217,7 @@ static void take_its_word(const struct collector *collector, struct process *pro
 		    collector->blocks.items[i].state != BLOCK_MEMBER)
 			continue;
 		if (word == LAST_WORD_EXEC)
-			end->how = END_REPLACED;
+			end->how = PROCESS_REPLACED;
 		else if (word >= LAST_WORD_SIGNAL)
 			demise_set_cause(end, word >= LAST_WORD_STATUS, word & 0xff);
 	}
@@ -249,7 +249,7 @@ static void check_liveness(struct collector *collector, struct process *process)
 	if (!end->dead_by)
 		end->dead_by = monotonic_now();
 	/* Its parent may be just about to tell the signal. */
-	process->is_gone = end->how != END_KILLED || end->signal || collector->is_finishing ||
+	process->is_gone = end->how != PROCESS_KILLED || end->signal || collector->is_finishing ||
 			   elapsed(end->dead_by, before) > PARENTS_GRACE;
 }
 
@@ -289,13 +289,13 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 
 static void announce_end(struct collector *collector, const struct process *process, uint64_t time)
 {
-	for (size_t i = 0; process->end.how == END_KILLED && i < collector->blocks.count; i++) {
+	for (size_t i = 0; process->end.how == PROCESS_KILLED && i < collector->blocks.count; i++) {
 		struct block *block = &collector->blocks.items[i];
 
 		if (block->process == process && block->state == BLOCK_PARKED)
 			dump_parked(collector, block, time, DUMP_BEFORE_KILL);
 	}
-	if (process->end.how != END_REPLACED) {
+	if (process->end.how != PROCESS_REPLACED) {
 		write_tally(collector, time);
 		run_writer_add_fact(collector->drain.writer, time, FACT_ENDING,
 				    fact_of_ending(process->first.pid, &process->end).of);
@@ -325,7 +325,7 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 		if (!processes[i]->replaced_at || processes[i]->replaced_at > now)
 			continue;
 		processes[i]->is_gone = true;
-		processes[i]->end.how = END_REPLACED;
+		processes[i]->end.how = PROCESS_REPLACED;
 		drain_until(&collector->drain, processes[i]->replaced_at - 1);
 		announce_end(collector, processes[i], processes[i]->replaced_at - 1);
 	}

@@ -5,10 +5,6 @@
 #include "capture/own/facts.h"
 #include "tracepoint/shared.h"
 
-_Static_assert((int)END_EXITED == PROCESS_EXITED && (int)END_KILLED == PROCESS_KILLED &&
-		       (int)END_REPLACED == PROCESS_REPLACED,
-	       "an exit_kind is recorded as a process_end");
-
 #define INDEX(event) INDEX_##event,
 enum run_event { RUN_EVENTS(INDEX) RUN_EVENT_COUNT };
 
@@ -39,7 +35,7 @@ static void pack(struct buf *record, enum run_event event, int32_t pid,
 	own_event_pack(&events[event], FIRST_ID + event, pid, values, record);
 }
 
-void pack_exit(struct buf *record, int32_t pid, enum exit_kind how)
+void pack_exit(struct buf *record, int32_t pid, enum process_end how)
 {
 	pack(record, INDEX_rdmatrace_exit, pid,
 	     (union fact_value[]){ { .number = pid }, { .number = how } });

@@ -7,6 +7,6 @@
 
 void run_facts_add_formats(struct dat_writer *writer);
 
-void pack_exit(struct buf *record, int32_t pid, enum exit_kind how);
+void pack_exit(struct buf *record, int32_t pid, enum process_end how);
 void pack_frame(struct buf *record, uint64_t stack, int32_t depth, const struct named_frame *frame);
 void pack_overflow(struct buf *record, uint64_t lost_so_far);

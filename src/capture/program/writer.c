@@ -56,7 +56,8 @@ void run_writer_add_fact(struct run_writer *writer, uint64_t time, enum fact_kin
 	add_record(writer, kind == FACT_ADDRESS ? LANE_ADDRESSES : LANE_EVENTS, time);
 }
 
-void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid, enum exit_kind how)
+void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid,
+			 enum process_end how)
 {
 	pack_exit(new_record(writer), pid, how);
 	add_record(writer, LANE_EVENTS, time);

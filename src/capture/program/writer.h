@@ -30,7 +30,8 @@ void run_writer_add_event(struct run_writer *writer, uint64_t time, const void *
 			  size_t size);
 void run_writer_add_fact(struct run_writer *writer, uint64_t time, enum fact_kind kind,
 			 const union fact_value *values);
-void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid, enum exit_kind how);
+void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid,
+			 enum process_end how);
 void run_writer_add_unavailable(struct run_writer *writer, const char *what, const char *why);
 
 void run_writer_name_task(struct run_writer *writer, int32_t tid, struct span name);

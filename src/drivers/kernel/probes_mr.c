@@ -1,7 +1,7 @@
 /* Regions on any NIC, from probes on the RDMA core and from the list that netlink gives. */
 #include <linux/capability.h>
 
-#include "drivers/driver.h"
+#include "drivers/own_layout.h"
 #include "model/call/call.h"
 #include "model/call/registration.h"
 #include "model/region/kernel.h"
@@ -38,7 +38,7 @@ struct task_call {
 	uint64_t iova;
 	int32_t process;
 	bool is_deregistering;
-	struct owned_fact region;
+	struct user_region_fact region;
 };
 
 struct probe_state {
@@ -133,11 +133,11 @@ static void on_owner(const struct driver_call *call)
 		under_way->began_at = call->origin->now;
 }
 
-static struct owned_fact region_of_event(const struct driver_call *call, int owner_field)
+static struct user_region_fact region_of_event(const struct driver_call *call, int owner_field)
 {
 	const struct record *record = &call->record;
 
-	return (struct owned_fact){
+	return (struct user_region_fact){
 		.event = record->event,
 		.family = "probes",
 		.device = driver_intern(call, DEV),
@@ -153,7 +153,7 @@ static struct owned_fact region_of_event(const struct driver_call *call, int own
 	};
 }
 
-static void add_request(const struct origin *origin, struct owned_fact *fact,
+static void add_request(const struct origin *origin, struct user_region_fact *fact,
 			const struct task_call *ended)
 {
 	const struct refusal_fact *request = &ended->request;
@@ -176,7 +176,7 @@ static void add_request(const struct origin *origin, struct owned_fact *fact,
 }
 
 /* irdma's provider registers the memory of each QP, CQ and SRQ, and those get no key. */
-static bool is_a_queue(const struct owned_fact *fact)
+static bool is_a_queue(const struct user_region_fact *fact)
 {
 	return !fact->lkey && !fact->rkey;
 }
@@ -186,7 +186,7 @@ static void on_new(const struct driver_call *call)
 	if (record_u32(&call->record, KIND) != OBJECT_MR)
 		return;
 
-	struct owned_fact fact = region_of_event(call, OPENER);
+	struct user_region_fact fact = region_of_event(call, OPENER);
 	struct task_call ended = end_call(call);
 
 	if (is_a_queue(&fact))
@@ -197,12 +197,12 @@ static void on_new(const struct driver_call *call)
 		fact.memory = MEMORY_DEVICE;
 	else if (ended.has_request)
 		add_request(call->origin, &fact, &ended);
-	owned_registered(call->origin, &fact);
+	user_region_registered(call->origin, &fact);
 }
 
 static void on_free(const struct driver_call *call)
 {
-	struct owned_fact fact = region_of_event(call, PROC);
+	struct user_region_fact fact = region_of_event(call, PROC);
 	uint32_t why = record_u32(&call->record, WHY);
 
 	end_call(call);
@@ -212,14 +212,14 @@ static void on_free(const struct driver_call *call)
 		*call_of(call) = (struct task_call){ .began_at = call->origin->now,
 						     .is_deregistering = true,
 						     .region = fact };
-		owned_deregistered(call->origin, &fact);
+		user_region_deregistered(call->origin, &fact);
 	} else if (why == REMOVAL_CLOSED) {
-		owned_reclaimed(call->origin, &fact,
-				record_u32(&call->record, EXIT_CODE) & SIGNAL_BITS
-					? PROCESS_KILLED
-					: PROCESS_EXITED);
+		user_region_reclaimed(call->origin, &fact,
+				      record_u32(&call->record, EXIT_CODE) & SIGNAL_BITS
+					      ? PROCESS_KILLED
+					      : PROCESS_EXITED);
 	} else {
-		owned_torn_down(call->origin, &fact);
+		user_region_torn_down(call->origin, &fact);
 	}
 }
 
@@ -227,12 +227,12 @@ static void on_free(const struct driver_call *call)
 static void on_free_failed(const struct driver_call *call)
 {
 	struct task_call ended = end_call(call);
-	struct owned_fact *fact = &ended.region;
+	struct user_region_fact *fact = &ended.region;
 
 	if (!ended.is_deregistering || record_int(&call->record, RET) >= 0)
 		return;
 	fact->event = call->record.event;
-	owned_found(call->origin, fact, "it could not be deregistered");
+	user_region_found(call->origin, fact, "it could not be deregistered");
 	call_failed(call->origin,
 		    &(struct failure_fact){ .event = fact->event,
 					    .call = FAILED_DEREGISTRATION,
@@ -294,15 +294,15 @@ static void on_kernel_free(const struct driver_call *call)
 
 static void on_listed(const struct driver_call *call)
 {
-	struct owned_fact fact = region_of_event(call, PROC);
+	struct user_region_fact fact = region_of_event(call, PROC);
 
 	if (fact.process < 0) {
 		struct kernel_region_fact kernels = kernel_region_of(call);
 
 		kernel_region_listed(call->origin, &kernels);
 	} else if (call->origin->seen & SEES_USER_REGION_END && !is_a_queue(&fact) &&
-		   !owned_has_ended(owned_in(call->origin), &fact)) {
-		owned_found(call->origin, &fact, "the kernel lists it");
+		   !user_region_has_ended(user_region_in(call->origin), &fact)) {
+		user_region_found(call->origin, &fact, "the kernel lists it");
 	}
 }
 
@@ -366,8 +366,7 @@ static const struct driver_event events[] = {
 	      PROBE("ib_core", "ib_dereg_mr_user", "task == 0", "dev=mr.device.name:string",
 		    MR_FIELDS("mr"), "task=mr.res.task:x")),
 	EVENT("rdmatrace_region",
-	      LAYOUTS("dev={dev:s} id={id:d} lkey={lkey:x} rkey={rkey:x} length={length:d} "
-		      "owner={owner:s} proc={proc:D}"),
+	      OWN_LAYOUTS(rdmatrace_region),
 	      on_listed, .flags = EVENT_NOT_RDMA, .system = "rdmatrace"),
 	{ 0 },
 };

@@ -1,6 +1,6 @@
 /* RNR waits and completions of Soft-RoCE, from probes; and the port counters of any NIC. */
 #include "base/units.h"
-#include "drivers/own/layout.h"
+#include "drivers/own_layout.h"
 #include "model/completion/completion.h"
 #include "model/rnr/rnr.h"
 

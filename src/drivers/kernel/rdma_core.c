@@ -1,8 +1,8 @@
 /* The RDMA core's own events: the birth and death of kernel regions, on any NIC. */
 #include "drivers/driver.h"
 #include "model/call/call.h"
-#include "model/region/by_key.h"
 #include "model/region/fastreg.h"
+#include "model/region/keyed.h"
 
 enum { PD_ID, MR_ID, ID, MAX_SEGMENTS, RC };
 
@@ -24,13 +24,13 @@ static void on_alloc(const struct driver_call *call)
 		return;
 	}
 	region_totals(call->origin)->pool.allocated++;
-	registry_identify(call->origin, record_u32(&call->record, MR_ID), call->record.event);
+	keyed_identify(call->origin, record_u32(&call->record, MR_ID), call->record.event);
 }
 
 static void on_dereg(const struct driver_call *call)
 {
 	region_totals(call->origin)->pool.freed++;
-	registry_destroyed(call->origin, record_u32(&call->record, ID), call->record.event);
+	keyed_destroyed(call->origin, record_u32(&call->record, ID), call->record.event);
 	fastreg_destroyed(call->origin, (struct mr_name){ MR_BY_ID, record_u32(&call->record, ID) },
 			  call->record.event);
 }

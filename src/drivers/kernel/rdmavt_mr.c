@@ -43,30 +43,31 @@ static void on_page(const struct driver_call *call)
 	/* Before 5.3 the key is never filled in, and text hashes the address. */
 	bool rich = record_has(record, IOVA);
 
-	paged_page(call->origin, &(struct page_fact){
-					 .event = record->event,
-					 .family = "rdmavt",
-					 .device = driver_intern(call, DEV),
-					 .type = (enum region_type)call->variant,
-					 .segment = record_u32(record, M),
-					 .page_in_segment = record_u32(record, N),
-					 .page_size = record_number(record, LEN),
-					 .address = record_number(record, VADDR),
-					 .address_is_real = rich || !record->event->type->is_text,
-					 .has_region = rich,
-					 .key = rich ? record_u32(record, LKEY) : 0,
-					 .iova = record_number(record, IOVA),
-					 .user_base = record_number(record, USER_BASE),
-					 .length = record_number(record, LENGTH),
-					 .offset = record_u32(record, OFFSET),
-				 });
+	pages_entered(call->origin,
+		      &(struct page_fact){
+			      .event = record->event,
+			      .family = "rdmavt",
+			      .device = driver_intern(call, DEV),
+			      .type = (enum region_type)call->variant,
+			      .segment = record_u32(record, M),
+			      .page_in_segment = record_u32(record, N),
+			      .page_size = record_number(record, LEN),
+			      .address = record_number(record, VADDR),
+			      .address_is_real = rich || !record->event->type->is_text,
+			      .has_region = rich,
+			      .key = rich ? record_u32(record, LKEY) : 0,
+			      .iova = record_number(record, IOVA),
+			      .user_base = record_number(record, USER_BASE),
+			      .length = record_number(record, LENGTH),
+			      .offset = record_u32(record, OFFSET),
+		      });
 }
 
 static void on_map(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
-	paged_mapped(call->origin, &(struct mapping_fact){
+	pages_mapped(call->origin, &(struct mapping_fact){
 					   .event = record->event,
 					   .device = driver_intern(call, DEV),
 					   .core_iova = record_number(record, IBMR_IOVA),
@@ -80,10 +81,10 @@ static void on_sge(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
-	paged_access(call->origin,
-		     &(struct access_fact){ record->event, driver_intern(call, DEV),
-					    record_u32(record, LKEY), record_number(record, IVADDR),
-					    record_u32(record, ILENGTH) });
+	pages_accessed(call->origin, &(struct access_fact){ record->event, driver_intern(call, DEV),
+							    record_u32(record, LKEY),
+							    record_number(record, IVADDR),
+							    record_u32(record, ILENGTH) });
 }
 
 static const char *const page_layouts[] = {

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "drivers/own/layout.h"
+#include "drivers/own_layout.h"
 
 /* `handlers(H)` lists H(event, handler), or H(event, handler, .flags = ...). */
 #define OWN_DRIVER(name, system_name, handlers)                                      \

@@ -3,7 +3,9 @@
 #include "drivers/own/verbs_domain.h"
 #include "model/call/call.h"
 #include "model/call/registration.h"
+#include "model/region/hole.h"
 #include "model/region/user.h"
+#include "model/region/user_keys.h"
 
 static enum memory_kind kind_of(uint32_t kind)
 {
@@ -17,7 +19,7 @@ static const struct call_stack *stack_of(const struct driver_call *call, uint64_
 
 static void on_register(const struct driver_call *call, const struct verbs_reg_mr *region)
 {
-	struct owned_fact fact = {
+	struct user_region_fact fact = {
 		.event = call->record.event,
 		.family = "verbs",
 		.device = region->dev,
@@ -36,17 +38,17 @@ static void on_register(const struct driver_call *call, const struct verbs_reg_m
 	};
 
 	program_met(call->origin, fact.process);
-	owned_registered(call->origin, &fact);
+	user_region_registered(call->origin, &fact);
 }
 
 static void on_null_key(const struct driver_call *call, const struct verbs_null_mr *region)
 {
-	owned_add_null_key(call->origin, region->dev, region->lkey);
+	user_keys_add_null(call->origin, region->dev, region->lkey);
 }
 
 static void on_deregister(const struct driver_call *call, const struct verbs_dereg_mr *region)
 {
-	struct owned_fact fact = {
+	struct user_region_fact fact = {
 		.event = call->record.event,
 		.family = "verbs",
 		.device = region->dev,
@@ -66,7 +68,7 @@ static void on_deregister(const struct driver_call *call, const struct verbs_der
 								.device = fact.device,
 								.ended_at = fact.stack } });
 	else
-		owned_deregistered(call->origin, &fact);
+		user_region_deregistered(call->origin, &fact);
 }
 
 static void on_refusal(const struct driver_call *call, const struct verbs_reg_failed *refusal)
@@ -96,15 +98,15 @@ static void on_refusal(const struct driver_call *call, const struct verbs_reg_fa
 
 static void on_unmap(const struct driver_call *call, const struct verbs_unmap *unmap)
 {
-	owned_unmapped(call->origin, call->record.event, unmap->proc,
-		       &(struct hole){
-			       .address = unmap->addr,
-			       .length = unmap->length,
-			       .how = unmap->how,
-			       .is_shared = unmap->shared,
-			       .is_lazy = !strcmp(unmap->how, "MADV_FREE"),
-			       .stack = stack_of(call, unmap->stack),
-		       });
+	hole_made(call->origin, call->record.event, unmap->proc,
+		  &(struct hole){
+			  .address = unmap->addr,
+			  .length = unmap->length,
+			  .how = unmap->how,
+			  .is_shared = unmap->shared,
+			  .is_lazy = !strcmp(unmap->how, "MADV_FREE"),
+			  .stack = stack_of(call, unmap->stack),
+		  });
 }
 
 #define HANDLERS(H)                      \

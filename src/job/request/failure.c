@@ -44,13 +44,14 @@ static const char *describe_silence(struct buf *out, const struct origin *origin
 			"the right GID index and MTU, and the link's error counters.";
 }
 
-static bool is_in_gpu(const struct owned *region)
+static bool is_in_gpu(const struct user_region *region)
 {
 	return region->use.memory == MEMORY_DEVICE || region->use.memory == MEMORY_DMA_BUF;
 }
 
 static const char *describe_sound_key(struct buf *out, const struct origin *origin,
-				      const struct request *request, const struct owned *region)
+				      const struct request *request,
+				      const struct user_region *region)
 {
 	const struct request_fact *fact = &request->fact;
 	struct buf peer_end = { 0 };
@@ -84,7 +85,7 @@ static const char *describe_sound_key(struct buf *out, const struct origin *orig
 /* What is left to say when no key is at fault. Returns the advice, or NULL for the rule's own. */
 static const char *describe_key(struct buf *out, struct origin *origin,
 				const struct request *request, enum key_use use,
-				enum key_verdict verdict, const struct owned *region)
+				enum key_verdict verdict, const struct user_region *region)
 {
 	uint32_t key = use == KEY_LOCAL ? request->fact.lkey : request->fact.rkey;
 
@@ -229,7 +230,7 @@ void request_judge_suspect(struct origin *origin, const struct request *request)
 {
 	enum key_use use = request->fact.status == WC_LOCAL_PROTECTION ? KEY_LOCAL : KEY_REMOTE;
 	struct qp *qp = request->qp;
-	const struct owned *region;
+	const struct user_region *region;
 
 	if (!qp || qp->requests.key_at_fault)
 		return;
@@ -246,7 +247,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	bool remote = fact->status == WC_REMOTE_ACCESS || fact->status == WC_REMOTE_INVALID;
 	enum key_use use = remote ? KEY_REMOTE : KEY_LOCAL;
 	enum key_verdict verdict = KEY_NOT_USED;
-	const struct owned *region = NULL;
+	const struct user_region *region = NULL;
 	struct evidence evidence = { 0 };
 	struct buf more = { 0 };
 
@@ -263,8 +264,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 				.advice = "Nothing, unless the program treats it as fatal." });
 		return;
 	}
-	if (request->qp)
-		request->qp->requests.has_finding = true;
+	request_mark_explained(request);
 	if (fact->status == WC_RNR_RETRY_EXCEEDED) {
 		if (!request_blame_death(origin, request, false))
 			request_judge_exhaustion(origin, request);

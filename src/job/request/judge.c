@@ -9,6 +9,9 @@
 /* Past this many, a request no longer waits for a peer that may be in another recording. */
 enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };
 
+/* A NIC may answer a request before it writes its own completion, by no more than this. */
+static const uint64_t ANSWER_LEADS_BY = 100 * NS_PER_MS;
+
 /* An unsignalled send that finds no receive shows only in the signalled request behind it. */
 static bool waits_for_receive(const struct request *request)
 {
@@ -109,9 +112,12 @@ static void judge(struct origin *origin, struct request *request)
 		request_judge_failure(origin, request);
 }
 
-static bool peer_has_failed(const struct peer *peer)
+/* Whether a finding on the peer explains what we saw at `time`. A later failure cannot. */
+static bool peer_has_failed(const struct peer *peer, uint64_t time)
 {
-	return peer->qp && peer->qp->requests.has_finding;
+	return peer->qp && peer->qp->requests.has_finding &&
+	       peer->qp->requests.failed_after <=
+		       their_time(peer->clock, time) + peer->clock.skew + ANSWER_LEADS_BY;
 }
 
 static void judge_if_cause(struct origin *origin, struct request *request)
@@ -124,28 +130,16 @@ static void judge_if_cause(struct origin *origin, struct request *request)
 
 static void judge_if_effect(struct origin *origin, struct request *request)
 {
-	if (may_be_effect(request) && !peer_has_failed(&request->peer))
+	if (may_be_effect(request) && !peer_has_failed(&request->peer, request->time))
 		judge(origin, request);
 }
 
-void request_judge_causes(struct origin *origin)
-{
-	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
-		judge_if_cause(origin, &request_in(origin)->waiting.items[i]);
-}
-
-void request_judge_effects(struct origin *origin)
-{
-	for (size_t i = 0; i < request_in(origin)->waiting.count; i++)
-		judge_if_effect(origin, &request_in(origin)->waiting.items[i]);
-}
-
-void request_judge_device_errors(struct origin *origin)
+static void judge_device_errors(struct origin *origin)
 {
 	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
 		const struct device_error *error = &request_in(origin)->errors.items[i];
 
-		if (!peer_has_failed(&error->peer) &&
+		if (!peer_has_failed(&error->peer, error->time) &&
 		    !(error->qp && error->qp->requests.has_finding))
 			claim(origin,
 			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
@@ -156,6 +150,51 @@ void request_judge_device_errors(struct origin *origin)
 					       .evidence = &error->evidence },
 			      "%s reports that %s.", error->object.device, error->what);
 	}
+}
+
+struct dated_request {
+	uint64_t time; /* on the job's clock */
+	struct origin *origin;
+	struct request *request;
+};
+
+static int compare_dates(const void *left, const void *right)
+{
+	const struct dated_request *a = left, *b = right;
+
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	if (a->origin != b->origin)
+		return a->origin->trace->index < b->origin->trace->index ? -1 : 1;
+	return a->request < b->request ? -1 : 1;
+}
+
+/* Where both ends time out, the first is the finding, in whatever order the files are given. */
+void requests_judge(struct origin *const *origins, size_t count)
+{
+	VECTOR(struct dated_request) effects = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct origin *origin = origins[i];
+
+		origin->now = origin->trace->last_time;
+		for (size_t k = 0; k < request_in(origin)->waiting.count; k++) {
+			struct request *request = &request_in(origin)->waiting.items[k];
+
+			judge_if_cause(origin, request);
+			if (may_be_effect(request))
+				*vector_push(&effects) = (struct dated_request){
+					job_time(origin->trace, request->time), origin, request
+				};
+		}
+	}
+	if (effects.count)
+		qsort(effects.items, effects.count, sizeof(*effects.items), compare_dates);
+	for (size_t i = 0; i < effects.count; i++)
+		judge_if_effect(effects.items[i].origin, effects.items[i].request);
+	free(effects.items);
+	for (size_t i = 0; i < count; i++)
+		judge_device_errors(origins[i]);
 }
 
 void request_relieve(struct origin *origin)

@@ -3,10 +3,8 @@
 
 #include "model/request/request.h"
 
-/* Once the peers are found. Call each for every recording in turn, in this order. */
-void request_judge_causes(struct origin *origin);
-void request_judge_effects(struct origin *origin);
-void request_judge_device_errors(struct origin *origin);
+/* Once the peers are found: first the causes, then what may only be their effects. */
+void requests_judge(struct origin *const *origins, size_t count);
 
 /* In the middle of a recording: judges the older half of those that need no other. */
 void request_relieve(struct origin *origin);

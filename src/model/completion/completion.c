@@ -3,37 +3,38 @@
 #include "base/units.h"
 #include "model/core/origin.h"
 
-static const struct {
-	const char *name;
-	const char *meaning;
-} statuses[] = {
-	{ "SUCCESS", "no error" },
-	{ "LOC_LEN_ERR", "a local buffer is too short for the message" },
-	{ "LOC_QP_OP_ERR", "the queue pair cannot carry out the request" },
-	{ "LOC_EEC_OP_ERR", "the end-to-end context cannot carry out the request" },
-	{ "LOC_PROT_ERR", "a local key does not cover the buffer" },
-	{ "WR_FLUSH_ERR", "the queue pair had already failed" },
-	{ "MW_BIND_ERR", "the NIC refused to register or invalidate the key" },
-	{ "BAD_RESP_ERR", "the peer's answer made no sense" },
-	{ "LOC_ACCESS_ERR", "an incoming write was not allowed" },
-	{ "REM_INV_REQ_ERR", "the peer found the request invalid" },
-	{ "REM_ACCESS_ERR", "the peer refused the key, the range or the access" },
-	{ "REM_OP_ERR", "the peer could not carry out the request" },
-	{ "RETRY_EXC_ERR", "the peer did not answer" },
-	{ "RNR_RETRY_EXC_ERR", "the peer had no receive posted" },
-	{ "LOC_RDD_VIOL_ERR", "a datagram domain does not match" },
-	{ "REM_INV_RD_REQ_ERR", "the peer found the datagram request invalid" },
-	{ "REM_ABORT_ERR", "the peer gave the operation up" },
-	{ "INV_EECN_ERR", "the end-to-end context number is invalid" },
-	{ "INV_EEC_STATE_ERR", "the end-to-end context is in the wrong state" },
-	{ "FATAL_ERR", "the NIC has failed" },
-	{ "RESP_TIMEOUT_ERR", "the answer timed out" },
-	{ "GENERAL_ERR", "the NIC gives no reason" },
+static const char *const names[] = { WC_STATUSES(SCHEMA_NAME) };
+
+static const char *const meanings[ARRAY_SIZE(names)] = {
+	[WC_SUCCESS] = "no error",
+	[WC_LOCAL_LENGTH] = "a local buffer is too short for the message",
+	[WC_LOCAL_QP_OPERATION] = "the queue pair cannot carry out the request",
+	[WC_LOCAL_EEC_OPERATION] = "the end-to-end context cannot carry out the request",
+	[WC_LOCAL_PROTECTION] = "a local key does not cover the buffer",
+	[WC_FLUSH] = "the queue pair had already failed",
+	[WC_WINDOW_BIND] = "the NIC refused to register or invalidate the key",
+	[WC_BAD_RESPONSE] = "the peer's answer made no sense",
+	[WC_LOCAL_ACCESS] = "an incoming write was not allowed",
+	[WC_REMOTE_INVALID] = "the peer found the request invalid",
+	[WC_REMOTE_ACCESS] = "the peer refused the key, the range or the access",
+	[WC_REMOTE_OPERATION] = "the peer could not carry out the request",
+	[WC_RETRY_EXCEEDED] = "the peer did not answer",
+	[WC_RNR_RETRY_EXCEEDED] = "the peer had no receive posted",
+	[WC_LOCAL_DATAGRAM_DOMAIN] = "a datagram domain does not match",
+	[WC_REMOTE_INVALID_DATAGRAM] = "the peer found the datagram request invalid",
+	[WC_REMOTE_ABORT] = "the peer gave the operation up",
+	[WC_INVALID_EEC_NUMBER] = "the end-to-end context number is invalid",
+	[WC_INVALID_EEC_STATE] = "the end-to-end context is in the wrong state",
+	[WC_FATAL] = "the NIC has failed",
+	[WC_RESPONSE_TIMEOUT] = "the answer timed out",
+	[WC_GENERAL] = "the NIC gives no reason",
+	[WC_TAG_MATCHING] = "tag matching failed",
+	[WC_RENDEZVOUS_INCOMPLETE] = "the rendezvous of a matched tag did not complete",
 };
 
 const char *wc_status_name(uint32_t status)
 {
-	return status < ARRAY_SIZE(statuses) ? statuses[status].name : "UNKNOWN";
+	return status < ARRAY_SIZE(names) ? names[status] : "UNKNOWN";
 }
 
 static void describe_region(const struct origin *origin, const struct completion_fact *fact,
@@ -86,7 +87,7 @@ void completion_failed(struct origin *origin, const struct completion_fact *fact
 	describe_region(origin, fact, &region);
 	claim(origin, &failed, "%s failed with %s (status %u, vendor code 0x%x): %s.%s", fact->work,
 	      wc_status_name(fact->status), fact->status, fact->vendor_code,
-	      fact->status < ARRAY_SIZE(statuses) ? statuses[fact->status].meaning
+	      fact->status < ARRAY_SIZE(meanings) ? meanings[fact->status]
 						  : "no such status is defined",
 	      buf_string(&region));
 	buf_free(&region);

@@ -1,9 +1,9 @@
-/* How another recording's clock stands to ours, as the job works it out. Zeroed is the same clock.
- */
+/* Times of several recordings. The job works out how their clocks stand; these only apply that. */
 #pragma once
 
-#include "base/util.h"
+#include "model/core/loss.h"
 
+/* How another recording's clock stands to ours. Zeroed is the same clock. */
 struct clock_gap {
 	uint64_t skew;	 /* events closer than this are in no known order */
 	uint64_t offset; /* from ours to theirs; it may wrap around */
@@ -17,4 +17,15 @@ static inline uint64_t their_time(struct clock_gap gap, uint64_t time)
 {
 	time += gap.offset;
 	return gap.offset && (int64_t)time < 0 ? 0 : time;
+}
+
+/* A recording's time on the job's clock. UINT64_MAX stays "for good". */
+static inline uint64_t job_time(const struct trace *trace, uint64_t time)
+{
+	return time + min_u64(trace->shift, UINT64_MAX - time);
+}
+
+static inline struct stretch job_stretch(const struct trace *trace, struct stretch time)
+{
+	return (struct stretch){ job_time(trace, time.start), job_time(trace, time.end) };
 }

@@ -2,12 +2,13 @@
 
 #include "base/units.h"
 #include "model/qp/peer.h"
+#include "model/region/hole.h"
 
 /* From a free to the deregistration that follows it. */
 static const uint64_t BRIEFLY = 5 * NS_PER_MS;
 
 /* These hear of each unmap, give the key to no one after it, and deregister when it suits them. */
-static bool is_in_a_cache(const struct owned *region)
+static bool is_in_a_cache(const struct user_region *region)
 {
 	static const char *const caches[] = { "libucs.", "libfabric.", "libopen-pal.",
 					      "mca_rcache_" };
@@ -19,7 +20,7 @@ static bool is_in_a_cache(const struct owned *region)
 }
 
 /* A peer's RDMA succeeds on the old pages, and leaves nothing in the trace. */
-void open_key_check(struct origin *origin, const struct owned *region)
+void open_key_check(struct origin *origin, const struct user_region *region)
 {
 	const struct life *life = &region->use.life;
 
@@ -28,7 +29,7 @@ void open_key_check(struct origin *origin, const struct owned *region)
 		return;
 
 	const struct hole *hole =
-		owned_find_hole(region, region->use.user_address, life->object.len, origin->now);
+		hole_find(region, region->use.user_address, life->object.len, origin->now);
 
 	if (!hole || hole->is_shared || elapsed(hole->time, origin->now) < BRIEFLY ||
 	    is_in_a_cache(region))

@@ -8,6 +8,7 @@ struct peer {
 	struct qp *qp;
 	struct origin *regions; /* its recording, or a second reading of that */
 	struct clock_gap clock;
+	bool is_from_index; /* so it was not known, and nothing was kept, while we were read */
 };
 
 /* Whether each names the other's port. */

@@ -10,7 +10,7 @@ enum { MAX_DEAD = 1 << 14, MAX_DEAD_IN_JOB = 1 << 17 };
 enum { MAX_CHANGES = 12, MAX_LIVES_SEARCHED = 64 };
 
 /* Its part of a process. */
-struct owned_qps {
+struct process_qps {
 	struct link live;
 };
 
@@ -188,7 +188,7 @@ static void enter(struct qp *qp, enum qp_step step)
 
 static struct link *qps_of(struct process *process)
 {
-	struct owned_qps *qps = process_state(process, MODEL_qp);
+	struct process_qps *qps = process_state(process, MODEL_qp);
 
 	if (!qps->live.next)
 		list_init(&qps->live);
@@ -361,7 +361,7 @@ static void init(struct origin *origin)
 	list_init(&model->live);
 	list_init(&model->dead);
 	list_init(&model->overdue);
-	owned_in(origin)->on_end = open_key_check;
+	user_region_in(origin)->on_end = open_key_check;
 }
 
 static void finish(struct origin *origin)
@@ -408,7 +408,7 @@ static void release(struct origin *origin)
 
 const struct model qp_model = {
 	.state_size = sizeof(struct qp_lives),
-	.process_size = sizeof(struct owned_qps),
+	.process_size = sizeof(struct process_qps),
 	.init = init,
 	.process_ended = process_ended,
 	.finish = finish,

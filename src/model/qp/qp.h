@@ -54,9 +54,10 @@ struct qp_requests {
 	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
 	/* Of the requests that share a failed one's wr_id. */
 	unsigned suspects, suspects_cleared;
-	bool cleared_in_gpu; /* the memory of one of them is */
-	bool has_finding;    /* that says why it failed */
-	bool key_at_fault;   /* and that finding is on a key */
+	bool cleared_in_gpu;   /* the memory of one of them is */
+	bool has_finding;      /* that says why it failed */
+	uint64_t failed_after; /* the request of that finding had not failed by then */
+	bool key_at_fault;     /* and that finding is on a key */
 };
 
 struct qp {

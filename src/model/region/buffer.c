@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "model/core/origin.h"
-#include "model/region/by_key.h"
+#include "model/region/keyed.h"
 
 enum { MAX_WAITING = 4096, MAX_HOPS = 3, MAX_FAST_REG_PAGES = 512, LARGEST_KERNEL_PAGE = 65536 };
 
@@ -119,7 +119,7 @@ static uint64_t pages_reached(uint32_t hops, uint64_t kernel_page)
 	return pages;
 }
 
-static void check_user_region(struct origin *origin, struct registration *region,
+static void check_user_region(struct origin *origin, struct keyed_region *region,
 			      const struct built_region_fact *fact)
 {
 	struct geometry *geometry = region->use.geometry;
@@ -133,49 +133,47 @@ static void check_user_region(struct origin *origin, struct registration *region
 		geometry->largest_page_size = size;
 	}
 	if (!geometry->page_size && fact->size)
-		registry_condemn(origin, region, NULL, 0, "page count",
-				 "has %u pages, but no page size gives that many for %" PRIu64
-				 " bytes at iova 0x%" PRIx64,
-				 fact->pages, fact->size, fact->iova);
+		keyed_condemn(origin, region, NULL, 0, "page count",
+			      "has %u pages, but no page size gives that many for %" PRIu64
+			      " bytes at iova 0x%" PRIx64,
+			      fact->pages, fact->size, fact->iova);
 	else if (fact->hops > MAX_HOPS)
-		registry_condemn(origin, region, NULL, 0, "hops",
-				 "has %u hops, and the device allows %d", fact->hops, MAX_HOPS);
+		keyed_condemn(origin, region, NULL, 0, "hops",
+			      "has %u hops, and the device allows %d", fact->hops, MAX_HOPS);
 	else if (fact->pages > pages_reached(fact->hops, kernel_page))
-		registry_condemn(origin, region, NULL, 0, "reach",
-				 "has %u pages, but %u hop%s can reach only %" PRIu64
-				 " with kernel pages of %s",
-				 fact->pages, fact->hops, plural(fact->hops),
-				 pages_reached(fact->hops, kernel_page),
-				 show_bytes(kernel_page).text);
+		keyed_condemn(origin, region, NULL, 0, "reach",
+			      "has %u pages, but %u hop%s can reach only %" PRIu64
+			      " with kernel pages of %s",
+			      fact->pages, fact->hops, plural(fact->hops),
+			      pages_reached(fact->hops, kernel_page), show_bytes(kernel_page).text);
 }
 
 /* It is sized in kernel pages, which is how text gives their size away. */
-static void check_fast_region(struct origin *origin, struct registration *region,
+static void check_fast_region(struct origin *origin, struct keyed_region *region,
 			      const struct built_region_fact *fact)
 {
 	uint64_t size = fact->pages && fact->size % fact->pages == 0 ? fact->size / fact->pages : 0;
 
 	if (!is_page_size(size) || size > LARGEST_KERNEL_PAGE ||
 	    (origin_page_size(origin) && size != origin_page_size(origin))) {
-		registry_condemn(origin, region, NULL, 0, "fast size",
-				 "is for fast registration, but its %" PRIu64
-				 " bytes are not %u kernel pages",
-				 fact->size, fact->pages);
+		keyed_condemn(origin, region, NULL, 0, "fast size",
+			      "is for fast registration, but its %" PRIu64
+			      " bytes are not %u kernel pages",
+			      fact->size, fact->pages);
 		return;
 	}
 	origin->inferred_page_size = region->use.geometry->page_size = size;
 	if (fact->iova || fact->hops != 1 || fact->pages > MAX_FAST_REG_PAGES)
-		registry_condemn(origin, region, NULL, 0, "fast shape",
-				 "is for fast registration, so it must have iova 0, one hop and at "
-				 "most %d pages; it has 0x%" PRIx64 ", %u and %u",
-				 MAX_FAST_REG_PAGES, fact->iova, fact->hops, fact->pages);
+		keyed_condemn(origin, region, NULL, 0, "fast shape",
+			      "is for fast registration, so it must have iova 0, one hop and at "
+			      "most %d pages; it has 0x%" PRIx64 ", %u and %u",
+			      MAX_FAST_REG_PAGES, fact->iova, fact->hops, fact->pages);
 }
 
 void buffer_region_built(struct origin *origin, const struct built_region_fact *fact)
 {
-	struct registration *region =
-		registry_open(origin, (struct registration_name){ fact->family, NULL, fact->key },
-			      fact->event, true);
+	struct keyed_region *region = keyed_open(
+		origin, (struct keyed_name){ fact->family, NULL, fact->key }, fact->event, true);
 	struct region *use = &region->use;
 
 	use->type = fact->type;
@@ -193,7 +191,7 @@ void buffer_region_built(struct origin *origin, const struct built_region_fact *
 	region->cursor.finished = true;
 	claim_request(origin, use, fact);
 	life_note(&use->life, fact->event, "the driver has built the region");
-	registry_count(origin, region);
+	keyed_count(origin, region);
 	if (fact->type == REGION_USER)
 		check_user_region(origin, region, fact);
 	else if (fact->type == REGION_FAST_REG)

@@ -1,16 +1,15 @@
 #include "model/region/kernel.h"
 
 #include "model/core/origin.h"
-#include "model/region/by_key.h"
+#include "model/region/keyed.h"
 
 /* Apart from the keys that drivers name their regions by. */
 static const uint64_t BY_ID = UINT64_C(1) << 62;
 
-static struct registration *describe_last_use(struct origin *origin,
+static struct keyed_region *describe_last_use(struct origin *origin,
 					      const struct kernel_region_fact *fact)
 {
-	struct registration *last =
-		registry_find(registry_in(origin), fact->device, BY_ID | fact->id);
+	struct keyed_region *last = keyed_find(keyed_in(origin), fact->device, BY_ID | fact->id);
 
 	/* After a gap, these may be the values of a later use. */
 	if (!last || !loss_none_since(&origin->loss, last->use.life.start_time))
@@ -37,8 +36,8 @@ void kernel_region_mapping(struct origin *origin, const struct kernel_region_fac
 {
 	describe_last_use(origin, fact);
 
-	struct registration *new = registry_open(
-		origin, (struct registration_name){ fact->owner, fact->device, BY_ID | fact->id },
+	struct keyed_region *new = keyed_open(
+		origin, (struct keyed_name){ fact->owner, fact->device, BY_ID | fact->id },
 		fact->event, true);
 	struct life *life = &new->use.life;
 
@@ -54,10 +53,10 @@ void kernel_region_mapping(struct origin *origin, const struct kernel_region_fac
 
 void kernel_region_destroyed(struct origin *origin, const struct kernel_region_fact *fact)
 {
-	struct registration *last = describe_last_use(origin, fact);
+	struct keyed_region *last = describe_last_use(origin, fact);
 
 	if (!last)
-		last = registry_find(registry_in(origin), fact->device, fact->key >> 8);
+		last = keyed_find(keyed_in(origin), fact->device, fact->key >> 8);
 	if (last)
-		registry_deregistered(origin, last, fact->event);
+		keyed_deregistered(origin, last, fact->event);
 }

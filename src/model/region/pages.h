@@ -42,6 +42,6 @@ struct access_fact {
 	uint64_t length;
 };
 
-void paged_page(struct origin *origin, const struct page_fact *fact);
-void paged_mapped(struct origin *origin, const struct mapping_fact *fact);
-void paged_access(struct origin *origin, const struct access_fact *fact);
+void pages_entered(struct origin *origin, const struct page_fact *fact);
+void pages_mapped(struct origin *origin, const struct mapping_fact *fact);
+void pages_accessed(struct origin *origin, const struct access_fact *fact);

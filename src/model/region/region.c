@@ -1,7 +1,7 @@
 #include "model/region/region.h"
 
 #include "model/core/origin.h"
-#include "model/region/by_key.h"
+#include "model/region/keyed.h"
 
 const char *ending_name(enum ending ending)
 {
@@ -108,8 +108,8 @@ void region_count_start(struct origin *origin, struct region *region)
 		holder_of(origin, &region->life)->registrations++;
 		return;
 	}
-	if (unlikely(registry_in(origin)->count))
-		registry_absorb(origin, region);
+	if (unlikely(keyed_in(origin)->count))
+		keyed_absorb(origin, region);
 	count_bytes(origin, 0, held_bytes(region));
 	if (region->registration_took)
 		histogram_add(&totals->registration, region->registration_took);

@@ -3,15 +3,15 @@
 #include "base/units.h"
 #include "model/call/registration.h"
 #include "model/core/origin.h"
-#include "model/region/by_key.h"
+#include "model/region/keyed.h"
+#include "model/region/leak.h"
+#include "model/region/user_keys.h"
 
-enum { MAX_DEAD = 1 << 15, MAX_HOLES = 1024, KEPT_FOR_KEY = 8 };
+enum { MAX_DEAD = 1 << 15 };
 
 /* Its part of a process. */
 struct holdings {
 	struct link live;
-	VECTOR(struct hole) holes; /* a ring, once it is full */
-	size_t oldest_hole;
 	uint64_t reclaimed, reclaimed_bytes;
 };
 
@@ -23,88 +23,18 @@ const char *access_name(enum access access)
 	return names[__builtin_ctz(access)];
 }
 
-static void owned_init(struct origin *origin)
+static void user_region_init(struct origin *origin)
 {
-	struct owned_state *model = owned_in(origin);
+	struct user_region_state *model = user_region_in(origin);
 
 	list_init(&model->dead);
 	list_init(&model->kept);
 	model->keeping = 1;
 }
 
-static uint64_t key_name(enum key_use use, uint32_t key)
+static void forget(struct user_region_state *model, struct user_region *region)
 {
-	return (uint64_t)use << 32 | key;
-}
-
-static struct owned *owned_with_key(struct link *link, enum key_use use)
-{
-	return container_of(link - use, struct owned, with_key);
-}
-
-static struct link *key_history(const struct owned_state *model, const char *device,
-				enum key_use use, uint32_t key)
-{
-	return multimap_get(&model->by_key, key_name(use, key), (uintptr_t)device);
-}
-
-struct owned *owned_find(const struct owned_state *model, const char *device, enum key_use use,
-			 uint32_t key, uint64_t time)
-{
-	struct link *head = key_history(model, device, use, key),
-		    *link = head ? head->previous : NULL;
-
-	while (link && link->previous != head &&
-	       owned_with_key(link, use)->use.life.start_time > time)
-		link = link->previous;
-	return link ? owned_with_key(link, use) : NULL;
-}
-
-struct owned *owned_earlier(const struct owned_state *model, const struct owned *region,
-			    enum key_use use)
-{
-	struct link *link = region->with_key[use].previous;
-
-	return link == key_history(model, region->use.life.object.device, use, region->keys[use])
-		       ? NULL
-		       : owned_with_key(link, use);
-}
-
-void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey)
-{
-	map_put(&owned_in(origin)->null_keys, lkey, (uintptr_t)device, origin);
-}
-
-bool owned_is_null_key(const struct owned_state *model, const char *device, uint32_t lkey)
-{
-	return map_get(&model->null_keys, lkey, (uintptr_t)device);
-}
-
-bool owned_key_was_reused(const struct owned_state *model, const struct owned *region,
-			  enum key_use use)
-{
-	const struct link *head =
-		key_history(model, region->use.life.object.device, use, region->keys[use]);
-
-	return head->next != head->previous;
-}
-
-void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key,
-		uint64_t time)
-{
-	struct owned *region = owned_find(model, device, use, key, time);
-
-	for (unsigned count = 0; region && count < KEPT_FOR_KEY; count++) {
-		region->kept_in = model->keeping;
-		region = owned_earlier(model, region, use);
-	}
-}
-
-static void forget(struct owned_state *model, struct owned *region)
-{
-	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
-		multimap_remove(&model->by_key, key_name(use, region->keys[use]),
-				(uintptr_t)region->use.life.object.device, &region->with_key[use]);
+	user_keys_remove(model, region);
 	list_remove(&region->in_list);
 	process_release(region->owner);
 	geometry_free(region->use.geometry);
@@ -112,30 +42,30 @@ static void forget(struct owned_state *model, struct owned *region)
 	free(region);
 }
 
-static void forget_unkept(struct owned_state *model, struct link *head)
+static void forget_unkept(struct user_region_state *model, struct link *head)
 {
 	list_for_each(link, head) {
-		struct owned *region = container_of(link, struct owned, in_list);
+		struct user_region *region = container_of(link, struct user_region, in_list);
 
 		if (region->kept_in != model->keeping)
 			forget(model, region);
 	}
 }
 
-void owned_begin_keeping(struct owned_state *model)
+void user_region_begin_keeping(struct user_region_state *model)
 {
 	model->keeping++;
 }
 
-void owned_end_keeping(struct owned_state *model)
+void user_region_end_keeping(struct user_region_state *model)
 {
 	forget_unkept(model, &model->kept);
 }
 
-static void retire(struct origin *origin, struct owned *region, enum life_end end,
+static void retire(struct origin *origin, struct user_region *region, enum life_end end,
 		   enum ending ending)
 {
-	struct owned_state *model = owned_in(origin);
+	struct user_region_state *model = user_region_in(origin);
 
 	if (model->on_end)
 		model->on_end(origin, region);
@@ -152,7 +82,7 @@ static void retire(struct origin *origin, struct owned *region, enum life_end en
 	if (++model->dead_count <= MAX_DEAD)
 		return;
 
-	struct owned *oldest = container_of(model->dead.next, struct owned, in_list);
+	struct user_region *oldest = container_of(model->dead.next, struct user_region, in_list);
 
 	model->dead_count--;
 	if (oldest->kept_in == model->keeping) {
@@ -165,29 +95,31 @@ static void retire(struct origin *origin, struct owned *region, enum life_end en
 
 static struct holdings *holdings_of(struct process *process)
 {
-	struct holdings *holdings = process_state(process, MODEL_owned);
+	struct holdings *holdings = process_state(process, MODEL_user_region);
 
 	if (!holdings->live.next)
 		list_init(&holdings->live);
 	return holdings;
 }
 
-static uint64_t scope_of(const struct owned_fact *fact)
+static uint64_t scope_of(const struct user_region_fact *fact)
 {
 	return fact->handle_is_id ? (uintptr_t)fact->device : (uint32_t)fact->process;
 }
 
-static struct owned *find_live(const struct owned_state *model, const struct owned_fact *fact)
+static struct user_region *find_live(const struct user_region_state *model,
+				     const struct user_region_fact *fact)
 {
 	return map_get(&model->by_handle, fact->handle, scope_of(fact));
 }
 
-static struct owned *begin(struct origin *origin, const struct owned_fact *fact, bool start_seen)
+static struct user_region *begin(struct origin *origin, const struct user_region_fact *fact,
+				 bool start_seen)
 {
-	struct owned_state *model = owned_in(origin);
-	struct owned *region = xcalloc(1, sizeof(*region));
+	struct user_region_state *model = user_region_in(origin);
+	struct user_region *region = xcalloc(1, sizeof(*region));
 
-	*region = (struct owned){
+	*region = (struct user_region){
 		.use = { .type = REGION_USER,
 			 .user_address = fact->address,
 			 .memory = fact->memory,
@@ -223,32 +155,31 @@ static struct owned *begin(struct origin *origin, const struct owned_fact *fact,
 	object_set_owner(origin, &life->object, fact->process);
 	map_put(&model->by_handle, region->handle, region->scope, region);
 	list_append(&holdings_of(region->owner)->live, &region->in_list);
-	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
-		multimap_add(&model->by_key, key_name(use, region->keys[use]),
-			     (uintptr_t)fact->device, &region->with_key[use]);
+	user_keys_add(model, region);
 	return region;
 }
 
 /* A list is dated from before it was read, so it may hold a region that is yet to be registered. */
-static void make_way(struct origin *origin, struct owned *old, const struct owned_fact *fact)
+static void make_way(struct origin *origin, struct user_region *old,
+		     const struct user_region_fact *fact)
 {
 	if (old->use.life.start_seen || old->keys[KEY_LOCAL] != fact->lkey) {
 		retire(origin, old, LIFE_END_LOST, ENDING_NONE);
 		return;
 	}
 	region_uncount(origin, &old->use);
-	map_remove(&owned_in(origin)->by_handle, old->handle, old->scope);
-	forget(owned_in(origin), old);
+	map_remove(&user_region_in(origin)->by_handle, old->handle, old->scope);
+	forget(user_region_in(origin), old);
 }
 
-void owned_registered(struct origin *origin, const struct owned_fact *fact)
+void user_region_registered(struct origin *origin, const struct user_region_fact *fact)
 {
-	struct owned *region = find_live(owned_in(origin), fact);
+	struct user_region *region = find_live(user_region_in(origin), fact);
 
 	if (region)
 		make_way(origin, region, fact);
 	region = begin(origin, fact, true);
-	registry_absorb_user(origin, &region->use, fact->event);
+	keyed_absorb_user(origin, &region->use, fact->event);
 	life_note(&region->use.life, fact->event, "registered");
 	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
 		region->use.exposed_at = origin->now;
@@ -261,10 +192,10 @@ void owned_registered(struct origin *origin, const struct owned_fact *fact)
 }
 
 /* NULL for `meaning` leaves the event out of the evidence. */
-static struct owned *obtain(struct origin *origin, const struct owned_fact *fact,
-			    const char *meaning)
+static struct user_region *obtain(struct origin *origin, const struct user_region_fact *fact,
+				  const char *meaning)
 {
-	struct owned *region = find_live(owned_in(origin), fact);
+	struct user_region *region = find_live(user_region_in(origin), fact);
 
 	if (region)
 		return region;
@@ -275,24 +206,26 @@ static struct owned *obtain(struct origin *origin, const struct owned_fact *fact
 	return region;
 }
 
-void owned_found(struct origin *origin, const struct owned_fact *fact, const char *meaning)
+void user_region_found(struct origin *origin, const struct user_region_fact *fact,
+		       const char *meaning)
 {
 	obtain(origin, fact, meaning)->alive_at = origin->now;
 }
 
-bool owned_has_ended(const struct owned_state *model, const struct owned_fact *fact)
+bool user_region_has_ended(const struct user_region_state *model,
+			   const struct user_region_fact *fact)
 {
-	const struct owned *last =
-		owned_find(model, fact->device, KEY_LOCAL, fact->lkey, UINT64_MAX);
+	const struct user_region *last =
+		user_keys_find(model, fact->device, KEY_LOCAL, fact->lkey, UINT64_MAX);
 
 	return last && last->ended_at && last->handle == fact->handle;
 }
 
 /* The kernel has its last word on a region, which may be the first on its owner and its iova. */
-static struct owned *note_end(struct origin *origin, const struct owned_fact *fact,
-			      const char *meaning)
+static struct user_region *note_end(struct origin *origin, const struct user_region_fact *fact,
+				    const char *meaning)
 {
-	struct owned *region = obtain(origin, fact, NULL);
+	struct user_region *region = obtain(origin, fact, NULL);
 	struct object *object = &region->use.life.object;
 
 	if (!(object->has & HAS_ADDR) && fact->iova) {
@@ -307,7 +240,7 @@ static struct owned *note_end(struct origin *origin, const struct owned_fact *fa
 }
 
 /* No event tells of a process's end here, so the count starts anew once it holds nothing. */
-static void end_by_id(struct origin *origin, struct owned *region, enum ending ending)
+static void end_by_id(struct origin *origin, struct user_region *region, enum ending ending)
 {
 	struct holdings *holdings = holdings_of(region->owner);
 
@@ -316,25 +249,26 @@ static void end_by_id(struct origin *origin, struct owned *region, enum ending e
 	retire(origin, region, LIFE_ENDED, ending);
 }
 
-void owned_deregistered(struct origin *origin, const struct owned_fact *fact)
+void user_region_deregistered(struct origin *origin, const struct user_region_fact *fact)
 {
 	if (fact->handle_is_id)
 		end_by_id(origin, note_end(origin, fact, "deregistered"), ENDING_DEREGISTERED);
-	else if (find_live(owned_in(origin), fact))
+	else if (find_live(user_region_in(origin), fact))
 		retire(origin, note_end(origin, fact, "deregistered"), LIFE_ENDED,
 		       ENDING_DEREGISTERED);
 }
 
-void owned_torn_down(struct origin *origin, const struct owned_fact *fact)
+void user_region_torn_down(struct origin *origin, const struct user_region_fact *fact)
 {
-	if (find_live(owned_in(origin), fact))
+	if (find_live(user_region_in(origin), fact))
 		end_by_id(origin, note_end(origin, fact, "the kernel takes it away"),
 			  ENDING_TEARDOWN);
 }
 
-void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how)
+void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,
+			   enum process_end how)
 {
-	struct owned *region = note_end(origin, fact, "the kernel frees it, unasked");
+	struct user_region *region = note_end(origin, fact, "the kernel frees it, unasked");
 	struct holdings *holdings = holdings_of(region->owner);
 	const struct life *life = &region->use.life;
 
@@ -357,114 +291,7 @@ void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum 
 	end_by_id(origin, region, ENDING_EXIT);
 }
 
-void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
-		    const struct hole *hole)
-{
-	struct holdings *holdings = holdings_of(process_obtain(origin, id));
-	struct hole *slot;
-
-	if (holdings->holes.count < MAX_HOLES) {
-		slot = vector_push(&holdings->holes);
-	} else {
-		slot = &holdings->holes.items[holdings->oldest_hole];
-		holdings->oldest_hole = (holdings->oldest_hole + 1) % MAX_HOLES;
-		evidence_free(&slot->evidence);
-	}
-	owned_in(origin)->has_had_holes = true;
-	*slot = *hole;
-	slot->time = origin->now;
-	evidence_add(&slot->evidence, event, "its memory is unmapped");
-}
-
-const struct hole *owned_find_hole(const struct owned *region, uint64_t address, uint64_t length,
-				   uint64_t before)
-{
-	const struct holdings *holdings = holdings_of(region->owner);
-	const struct hole *first = NULL;
-
-	for (size_t age = holdings->holes.count; age--;) {
-		const struct hole *hole =
-			&holdings->holes.items[(holdings->oldest_hole + age) % MAX_HOLES];
-
-		if (hole->time < region->use.life.start_time)
-			break;
-		if (hole->time <= before &&
-		    (address - hole->address < hole->length || hole->address - address < length))
-			first = hole;
-	}
-	return first;
-}
-
-struct leak {
-	const struct owned *first;
-	uint64_t count, bytes;
-};
-
-static void report_leak(struct origin *origin, const struct leak *leak, const struct event *event,
-			enum process_end how)
-{
-	const struct life *life = &leak->first->use.life;
-	const struct call_stack *stack = life->object.made_at;
-	struct buf place = { 0 };
-
-	call_stack_add_place(&place, stack);
-	claim(origin,
-	      &(struct claim){ .rule = RULE_REGION_LEAK,
-			       .level = how == PROCESS_KILLED ? LEVEL_NOTE : 0,
-			       .cause = "exit",
-			       .blame = stack ? stack->id : (uint32_t)leak->first->process,
-			       .is_job_wide = stack,
-			       .count = leak->count,
-			       .object = &life->object,
-			       .evidence = &life->evidence,
-			       .event = event,
-			       .absence = &(struct absence){ .since = life->start_time } },
-	      "Process %d %s with %s region%s of %s in all that it had registered%s, and never "
-	      "deregistered. The first has key 0x%x.",
-	      leak->first->process, how == PROCESS_KILLED ? "was killed" : "exited",
-	      show_count(leak->count).text, plural(leak->count), show_bytes(leak->bytes).text,
-	      buf_string(&place), life->object.key);
-	buf_free(&place);
-}
-
-/* One claim for each call stack. */
-static void report_leaks(struct origin *origin, const struct holdings *holdings,
-			 const struct event *event, enum process_end how)
-{
-	struct map by_stack = { 0 };
-	struct leak *leak;
-
-	list_for_each(link, &holdings->live) {
-		const struct owned *region = container_of(link, struct owned, in_list);
-		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
-
-		if (!loss_none_since(&origin->loss, region->use.life.start_time))
-			continue;
-		leak = map_get(&by_stack, stack, 0);
-		if (!leak) {
-			leak = xcalloc(1, sizeof(*leak));
-			leak->first = region;
-			map_put(&by_stack, stack, 0, leak);
-		}
-		leak->count++;
-		leak->bytes += region->use.life.object.len;
-	}
-	map_for_each(leak, &by_stack)
-		report_leak(origin, leak, event, how);
-	map_free(&by_stack, free);
-}
-
-static void release_holdings(void *context)
-{
-	struct holdings *holdings = context;
-
-	for (size_t i = 0; i < holdings->holes.count; i++)
-		evidence_free(&holdings->holes.items[i].evidence);
-	free(holdings->holes.items);
-	memset(&holdings->holes, 0, sizeof(holdings->holes));
-}
-
-static enum life_end end_of_open(const struct origin *origin, const struct owned *region)
+static enum life_end end_of_open(const struct origin *origin, const struct user_region *region)
 {
 	return loss_none_since(&origin->loss, region->alive_at) ? LIFE_OPEN : LIFE_END_LOST;
 }
@@ -474,9 +301,9 @@ static void process_ended(struct origin *origin, struct process *process, const 
 	struct holdings *holdings = holdings_of(process);
 
 	if (process->fate.how != PROCESS_REPLACED)
-		report_leaks(origin, holdings, event, process->fate.how);
+		leaks_report(origin, &holdings->live, event, process->fate.how);
 	list_for_each(link, &holdings->live) {
-		struct owned *region = container_of(link, struct owned, in_list);
+		struct user_region *region = container_of(link, struct user_region, in_list);
 
 		life_note(&region->use.life, event, "its process ends");
 		region->ended_with = &process->fate;
@@ -484,41 +311,39 @@ static void process_ended(struct origin *origin, struct process *process, const 
 	}
 }
 
-static void owned_finish(struct origin *origin)
+static void user_region_finish(struct origin *origin)
 {
 	struct process *process;
 
 	map_for_each(process, &origin->processes.by_pid) {
 		list_for_each(link, &holdings_of(process)->live) {
-			struct owned *region = container_of(link, struct owned, in_list);
+			struct user_region *region =
+				container_of(link, struct user_region, in_list);
 
 			retire(origin, region, end_of_open(origin, region), ENDING_NONE);
 		}
 	}
 }
 
-static void owned_reduce(struct origin *origin)
+static void user_region_reduce(struct origin *origin)
 {
-	struct owned_state *model = owned_in(origin);
-	struct process *process;
+	struct user_region_state *model = user_region_in(origin);
 
 	forget_unkept(model, &model->dead);
 	map_free(&model->by_handle, NULL);
 	if (!model->by_key.count)
 		map_free(&model->by_key, NULL);
-	map_for_each(process, &origin->processes.by_pid)
-		release_holdings(holdings_of(process));
 }
 
-static void forget_all(struct owned_state *model, struct link *head)
+static void forget_all(struct user_region_state *model, struct link *head)
 {
 	list_for_each(link, head)
-		forget(model, container_of(link, struct owned, in_list));
+		forget(model, container_of(link, struct user_region, in_list));
 }
 
-static void owned_free(struct origin *origin)
+static void user_region_free(struct origin *origin)
 {
-	struct owned_state *model = owned_in(origin);
+	struct user_region_state *model = user_region_in(origin);
 
 	struct process *process;
 
@@ -531,13 +356,12 @@ static void owned_free(struct origin *origin)
 	map_free(&model->null_keys, NULL);
 }
 
-const struct model owned_model = {
-	.state_size = sizeof(struct owned_state),
-	.init = owned_init,
-	.finish = owned_finish,
-	.reduce = owned_reduce,
-	.release = owned_free,
+const struct model user_region_model = {
+	.state_size = sizeof(struct user_region_state),
+	.init = user_region_init,
+	.finish = user_region_finish,
+	.reduce = user_region_reduce,
+	.release = user_region_free,
 	.process_size = sizeof(struct holdings),
 	.process_ended = process_ended,
-	.release_process = release_holdings,
 };

@@ -13,7 +13,7 @@ const char *access_name(enum access access);
 
 enum key_use { KEY_LOCAL, KEY_REMOTE };
 
-struct owned {
+struct user_region {
 	struct region use;
 	uint64_t handle;
 	uint64_t scope; /* in which the handle is unique: a process or a device */
@@ -30,25 +30,14 @@ struct owned {
 	struct link in_list; /* of its process, or of the dead */
 };
 
-static inline struct owned_state *owned_in(const struct origin *origin)
+static inline struct user_region_state *user_region_in(const struct origin *origin)
 {
-	return origin->state[MODEL_owned];
+	return origin->state[MODEL_user_region];
 }
 
-/* Pages that a process gave back while a region held them. */
-struct hole {
-	uint64_t time;
-	uint64_t address, length;
-	const char *how;
-	bool is_lazy;	/* the kernel may keep the pages after all */
-	bool is_shared; /* so they may live on in another mapping */
-	const struct call_stack *stack;
-	struct evidence evidence;
-};
-
-struct owned_state {
+struct user_region_state {
 	/* Hears of each region as it ends; may be NULL. */
-	void (*on_end)(struct origin *origin, const struct owned *region);
+	void (*on_end)(struct origin *origin, const struct user_region *region);
 	struct map by_handle;
 	struct map by_key;
 	struct map null_keys;
@@ -56,10 +45,9 @@ struct owned_state {
 	size_t dead_count;
 	struct link kept;
 	uint32_t keeping; /* the round, from 1 */
-	bool has_had_holes;
 };
 
-struct owned_fact {
+struct user_region_fact {
 	const struct event *event;
 	const char *family;
 	const char *device;
@@ -77,43 +65,22 @@ struct owned_fact {
 	const struct call_stack *stack;
 };
 
-void owned_registered(struct origin *origin, const struct owned_fact *fact);
+void user_region_registered(struct origin *origin, const struct user_region_fact *fact);
 
 /* Only the event, process, handle and stack are used. */
-void owned_deregistered(struct origin *origin, const struct owned_fact *fact);
+void user_region_deregistered(struct origin *origin, const struct user_region_fact *fact);
 
 /* The region exists, wherever it began. `meaning` is static. */
-void owned_found(struct origin *origin, const struct owned_fact *fact, const char *meaning);
-bool owned_has_ended(const struct owned_state *model, const struct owned_fact *fact);
+void user_region_found(struct origin *origin, const struct user_region_fact *fact,
+		       const char *meaning);
+bool user_region_has_ended(const struct user_region_state *model,
+			   const struct user_region_fact *fact);
 
 /* The kernel frees a region by itself: as its process lets the device go, or for another reason. */
-void owned_reclaimed(struct origin *origin, const struct owned_fact *fact, enum process_end how);
-void owned_torn_down(struct origin *origin, const struct owned_fact *fact);
+void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,
+			   enum process_end how);
+void user_region_torn_down(struct origin *origin, const struct user_region_fact *fact);
 
-/* Takes all but the time and the evidence from `hole`. */
-void owned_unmapped(struct origin *origin, const struct event *event, int32_t id,
-		    const struct hole *hole);
-
-/* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */
-void owned_add_null_key(struct origin *origin, const char *device, uint32_t lkey);
-bool owned_is_null_key(const struct owned_state *model, const char *device, uint32_t lkey);
-
-/* The region that had the key at that time, or last before it; else the first after; or NULL. */
-struct owned *owned_find(const struct owned_state *model, const char *device, enum key_use use,
-			 uint32_t key, uint64_t time);
-/* The one that had the key before `region`, or NULL. */
-struct owned *owned_earlier(const struct owned_state *model, const struct owned *region,
-			    enum key_use use);
-bool owned_key_was_reused(const struct owned_state *model, const struct owned *region,
-			  enum key_use use);
-
-/* Keeps the last few regions that had this key by then, however long they have been dead. */
-void owned_keep(struct owned_state *model, const char *device, enum key_use use, uint32_t key,
-		uint64_t time);
-/* Between these two, keep again those that are still needed. The others may then go. */
-void owned_begin_keeping(struct owned_state *model);
-void owned_end_keeping(struct owned_state *model);
-
-/* The first hole made in this range of the owner's addresses since the region's birth, or NULL. */
-const struct hole *owned_find_hole(const struct owned *region, uint64_t address, uint64_t length,
-				   uint64_t before);
+/* Between these two, keep again the regions that are still needed. The others may then go. */
+void user_region_begin_keeping(struct user_region_state *model);
+void user_region_end_keeping(struct user_region_state *model);

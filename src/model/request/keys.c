@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "model/completion/completion.h"
 #include "model/core/origin.h"
+#include "model/region/hole.h"
+#include "model/region/user_keys.h"
 
 /* One side of a request: its own buffer, or the peer's. */
 struct side {
@@ -16,11 +18,12 @@ struct side {
 	uint32_t access;
 	const struct qp *qp; /* that owns the memory; may be NULL if it is the request's own */
 	struct origin *owner;
-	const struct owned_state *regions; /* the owner's */
+	const struct user_region_state *regions; /* the owner's */
 	uint64_t skew;
-	struct owned *region;
-	const struct owned *successor; /* has the key by now, and is not what was meant; or NULL */
-	uint64_t posted, completed;    /* on the owner's clock */
+	struct user_region *region;
+	const struct user_region
+		*successor;	    /* has the key by now, and is not what was meant; or NULL */
+	uint64_t posted, completed; /* on the owner's clock */
 };
 
 struct object request_object(const struct request *request)
@@ -61,7 +64,8 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 				       .access = fact->operation->remote_access,
 				       .qp = request->peer.qp };
 	if (!fact->posted || !side->length ||
-	    (use == KEY_LOCAL && owned_is_null_key(owned_in(origin), fact->device, fact->lkey)))
+	    (use == KEY_LOCAL &&
+	     user_keys_is_null(user_region_in(origin), fact->device, fact->lkey)))
 		return KEY_NOT_USED;
 	if (use != KEY_LOCAL && !side->qp)
 		return KEY_OUT_OF_SIGHT;
@@ -69,13 +73,13 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	side->request = request;
 	side->use = use;
 	side->owner = use == KEY_LOCAL ? origin : side->qp->origin;
-	side->regions = owned_in(far->regions);
+	side->regions = user_region_in(far->regions);
 	side->skew = far->clock.skew;
 	side->posted = their_time(far->clock, fact->posted);
 	side->completed = their_time(far->clock, request->time);
-	side->region =
-		owned_find(side->regions, use == KEY_LOCAL ? fact->device : side->qp->setup.device,
-			   use, side->key, side->posted);
+	side->region = user_keys_find(side->regions,
+				      use == KEY_LOCAL ? fact->device : side->qp->setup.device, use,
+				      side->key, side->posted);
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
 }
 
@@ -113,9 +117,9 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	if (rule != RULE_USE_AFTER_UNMAP) {
 		buf_addf(&text, "failed with %s (status %u): it ",
 			 wc_status_name(request->fact.status), request->fact.status);
+		request_mark_explained(request);
 		if (request->qp)
-			request->qp->requests.has_finding = request->qp->requests.key_at_fault =
-				true;
+			request->qp->requests.key_at_fault = true;
 	}
 	buf_addf(&text, "used %s 0x%x", side->use == KEY_LOCAL ? "lkey" : "rkey", side->key);
 	va_start(args, format);
@@ -160,14 +164,14 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	return KEY_FAULTY;
 }
 
-static uint64_t end_of(const struct owned *region)
+static uint64_t end_of(const struct user_region *region)
 {
 	return region->ended_with ? region->ended_with->dead_by : region->ended_at;
 }
 
 static enum key_verdict report_stale(const struct side *side, uint64_t since, bool in_flight)
 {
-	const struct owned *region = side->region;
+	const struct user_region *region = side->region;
 	struct buf text = { 0 };
 
 	if (region->ended_with) {
@@ -193,7 +197,7 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 	return KEY_FAULTY;
 }
 
-static bool holds(const struct owned *region, uint64_t address, uint64_t length)
+static bool holds(const struct user_region *region, uint64_t address, uint64_t length)
 {
 	const struct object *object = &region->use.life.object;
 	uint64_t distance = address - object->addr;
@@ -215,12 +219,12 @@ static const struct domain *domain_of(const struct side *side)
 	return goes_by_shared_queue(side) ? &setup->shared_domain : &setup->domain;
 }
 
-static enum likeness compare_domains(const struct side *side, const struct owned *region)
+static enum likeness compare_domains(const struct side *side, const struct user_region *region)
 {
 	return side->qp ? domains_compare(&region->domain, domain_of(side)) : DOMAINS_SAME;
 }
 
-static unsigned fit(const struct side *side, const struct owned *region, uint64_t length)
+static unsigned fit(const struct side *side, const struct user_region *region, uint64_t length)
 {
 	return holds(region, side->address, length) *
 	       (1U + (compare_domains(side, region) == DOMAINS_SAME));
@@ -232,11 +236,11 @@ static unsigned fit(const struct side *side, const struct owned *region, uint64_
  */
 static void choose_region(struct side *side)
 {
-	const struct owned *latest = side->region;
+	const struct user_region *latest = side->region;
 	unsigned best = fit(side, latest, 1);
 
-	for (struct owned *region = side->region;
-	     best < 2 && (region = owned_earlier(side->regions, region, side->use));) {
+	for (struct user_region *region = side->region;
+	     best < 2 && (region = user_keys_earlier(side->regions, region, side->use));) {
 		if (region->ended_at && fit(side, region, side->length) > best) {
 			best = fit(side, region, side->length);
 			side->region = region;
@@ -268,7 +272,7 @@ static enum key_verdict check_range(const struct side *side)
 /* The faults that need no clock. */
 static enum key_verdict check_shape(const struct side *side)
 {
-	const struct owned *region = side->region;
+	const struct user_region *region = side->region;
 	const struct qp_setup *setup = side->qp ? &side->qp->setup : NULL;
 	enum likeness domains = compare_domains(side, region);
 
@@ -313,7 +317,7 @@ static bool was_restarted(const struct side *side)
 }
 
 enum key_verdict request_check_key(struct origin *origin, const struct request *request,
-				   enum key_use use, const struct owned **region)
+				   enum key_use use, const struct user_region **region)
 {
 	struct side side;
 	enum key_verdict verdict = find_side(origin, request, use, &side);
@@ -324,7 +328,7 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 
 	uint64_t skew = side.skew, born = side.region->use.life.start_time,
 		 ended = end_of(side.region);
-	bool reused = owned_key_was_reused(side.regions, side.region, use);
+	bool reused = user_keys_were_reused(side.regions, side.region, use);
 
 	/* In a gap, the key may have gone to another region. */
 	if (!loss_none_since(&side.owner->loss, born) &&
@@ -360,14 +364,14 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 	if (find_side(origin, request, use, &side) != KEY_FINE || side.skew)
 		return false;
 
-	struct owned *region = side.region;
+	struct user_region *region = side.region;
 	const struct life *life = &region->use.life;
 
 	if (region->ended_at || region->use.memory != MEMORY_HOST ||
 	    !loss_none_since(&side.owner->loss, life->start_time))
 		return false;
 
-	const struct hole *hole = owned_find_hole(
+	const struct hole *hole = hole_find(
 		region, region->use.user_address + (side.address - life->object.addr), side.length,
 		request->fact.operation->is_receive ? side.completed : side.posted);
 	struct buf place = { 0 };

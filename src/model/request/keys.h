@@ -15,7 +15,7 @@ enum key_verdict {
 
 /* For a failed request. `*region` is the one that the key names, or NULL. */
 enum key_verdict request_check_key(struct origin *origin, const struct request *request,
-				   enum key_use use, const struct owned **region);
+				   enum key_use use, const struct user_region **region);
 
 /* Whether its verdict will depend on the peer's regions. */
 bool request_needs_remote_key(const struct request *request);

@@ -1,5 +1,6 @@
 #include "model/request/request.h"
 
+#include "model/region/user_keys.h"
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
@@ -71,12 +72,25 @@ static bool is_news_in_dump(struct request_state *model, struct request *request
 	return false;
 }
 
+void request_mark_explained(const struct request *request)
+{
+	struct qp_requests *requests = request->qp ? &request->qp->requests : NULL;
+	uint64_t after = max_u64(request->fact.posted, request->fact.pending_until);
+
+	if (!requests)
+		return;
+	requests->failed_after =
+		requests->has_finding ? min_u64(requests->failed_after, after) : after;
+	requests->has_finding = true;
+}
+
 static void keep_regions(struct origin *origin, const struct request *request, uint64_t time)
 {
-	owned_keep(owned_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey, time);
+	user_keys_keep(user_region_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey,
+		       time);
 	if (request->peer.qp)
-		owned_keep(owned_in(origin), request->peer.qp->setup.device, KEY_REMOTE,
-			   request->fact.rkey, time);
+		user_keys_keep(user_region_in(origin), request->peer.qp->setup.device, KEY_REMOTE,
+			       request->fact.rkey, time);
 }
 
 static void keep(struct origin *origin, const struct request *request)
@@ -97,7 +111,7 @@ void request_drop_judged(struct origin *origin)
 	struct request_state *model = request_in(origin);
 	size_t kept = 0;
 
-	owned_begin_keeping(owned_in(origin));
+	user_region_begin_keeping(user_region_in(origin));
 	for (size_t i = 0; i < model->waiting.count; i++) {
 		struct request *request = &model->waiting.items[i];
 
@@ -111,7 +125,7 @@ void request_drop_judged(struct origin *origin)
 			model->waiting.items[kept++] = *request;
 		}
 	}
-	owned_end_keeping(owned_in(origin));
+	user_region_end_keeping(user_region_in(origin));
 	model->waiting.count = kept;
 	model->relief_at = kept + kept / 2;
 }
@@ -173,7 +187,7 @@ static bool check_stall(struct origin *origin, struct request *request)
 static bool check_flush(struct origin *origin, struct request *request)
 {
 	const struct qp *qp = request->qp;
-	const struct owned *region;
+	const struct user_region *region;
 
 	if (request->fact.operation->is_receive || (qp && qp->requests.key_at_fault) ||
 	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY ||

@@ -89,5 +89,8 @@ void request_device_error(struct origin *origin, const struct event *event,
 void request_port_changed(struct origin *origin, const struct event *event, const char *device,
 			  uint32_t port, bool is_up);
 
+/* A finding now says why its QP failed. */
+void request_mark_explained(const struct request *request);
+
 /* Frees the waiting requests that `is_judged`. */
 void request_drop_judged(struct origin *origin);

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-enum { QPS_SHOWN = 10 };
+enum { QPS_SHOWN = 10, MAX_SUMMARIES = 4096 };
 
 /* clang-format off */
 static const struct column columns[] = {
@@ -64,7 +64,43 @@ const struct life_class wait_class = {
 	.tell = tell,
 };
 
-void rnr_describe(struct buf *out, const struct rnr_summary *qp)
+static int compare_qps(const void *left, const void *right)
+{
+	const struct rnr_summary *a = left, *b = right;
+
+	if ((a->outcome == RNR_EXHAUSTED) != (b->outcome == RNR_EXHAUSTED))
+		return a->outcome == RNR_EXHAUSTED ? -1 : 1;
+	if (a->waited != b->waited)
+		return a->waited > b->waited ? -1 : 1;
+	return a->first_time < b->first_time ? -1 : a->first_time > b->first_time;
+}
+
+static void rank(void *state)
+{
+	struct rnr_totals *totals = state;
+
+	if (totals->qps.count)
+		qsort(totals->qps.items, totals->qps.count, sizeof(struct rnr_summary),
+		      compare_qps);
+	if (totals->qps.count > MAX_SUMMARIES) {
+		totals->qps_left_out += totals->qps.count - MAX_SUMMARIES;
+		totals->qps.count = MAX_SUMMARIES;
+	}
+}
+
+void rnr_totals_add(struct rnr_totals *totals, const struct rnr_summary *qp)
+{
+	if (totals->qps.count == 2 * MAX_SUMMARIES)
+		rank(totals);
+	*vector_push(&totals->qps) = *qp;
+}
+
+static void release_totals(void *totals)
+{
+	free(((struct rnr_totals *)totals)->qps.items);
+}
+
+static void describe_qp(struct buf *out, const struct rnr_summary *qp)
 {
 	buf_addf(out, "%s: %s wait%s", rnr_outcome_name(qp->outcome), show_count(qp->waits).text,
 		 plural(qp->waits));
@@ -99,7 +135,7 @@ static const struct object *qp_entry(const void *totals, size_t place, struct ce
 
 static void describe_entry(const void *totals, size_t place, struct buf *out)
 {
-	rnr_describe(out, &((const struct rnr_totals *)totals)->qps.items[place]);
+	describe_qp(out, &((const struct rnr_totals *)totals)->qps.items[place]);
 }
 
 /* clang-format off */
@@ -117,7 +153,7 @@ static const struct ranking qps_that_waited = {
 
 #define AT(member) .offset = offsetof(struct rnr_totals, member)
 
-const struct figure rnr_figures[] = {
+static const struct figure figures[] = {
 	{ "rnr.waits", FIGURE_NUMBER, AT(waits), .label = "RNR waits", .is_shown = has_qps, .checked = "RNR wait" },
 	{ "rnr.waited_us", FIGURE_DURATION, AT(waited), .label = "lost in waits", .is_shown = has_qps },
 	{ "rnr.qps", FIGURE_RANKING, .ranking = &qps_that_waited, .label = "QPs that waited" },
@@ -128,7 +164,7 @@ const struct figure rnr_figures[] = {
 };
 /* clang-format on */
 
-const struct meter rnr_meter = {
+static const struct meter time_lost = {
 	.name = "rnr",
 	.title = "RNR-LOST",
 	.meaning = "Time spent waiting after RNR NAKs, in all",
@@ -140,7 +176,7 @@ const struct meter rnr_meter = {
 	.sum_help = "Time lost in those waits.",
 };
 
-void rnr_summarise(const void *state, bool lost, struct rows *rows)
+static void summarise(const void *state, bool lost, struct rows *rows)
 {
 	const struct rnr_totals *totals = state;
 	struct buf name = { 0 }, text = { 0 };
@@ -155,7 +191,7 @@ void rnr_summarise(const void *state, bool lost, struct rows *rows)
 	for (size_t i = 0; i < totals->qps.count && i < QPS_SHOWN; i++) {
 		name.length = text.length = 0;
 		object_describe(&name, &totals->qps.items[i].object);
-		rnr_describe(&text, &totals->qps.items[i]);
+		describe_qp(&text, &totals->qps.items[i]);
 		rows_add(rows, buf_string(&name), "%s", buf_string(&text));
 	}
 	if (qps > QPS_SHOWN)
@@ -164,3 +200,15 @@ void rnr_summarise(const void *state, bool lost, struct rows *rows)
 	buf_free(&name);
 	buf_free(&text);
 }
+
+/* It has no state of its own: the RNR model feeds it. */
+const struct model wait_model = {
+	.totals_size = sizeof(struct rnr_totals),
+	.arrange_totals = rank,
+	.release_totals = release_totals,
+	.life = &wait_class,
+	.figures = figures,
+	.meter = &time_lost,
+	.heading = "RNR waits",
+	.summarise = summarise,
+};

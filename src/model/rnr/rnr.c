@@ -5,8 +5,6 @@
 #include "model/rnr/display.h"
 #include "model/rnr/rules.h"
 
-enum { MAX_SUMMARIES = 4096 };
-
 /* What each timer event does to a wait. WAIT_NONE: the event is not about it. */
 /* clang-format off */
 static const enum wait_state after_timer_step[WAIT_STATE_COUNT][TIMER_CANCEL + 1] = {
@@ -97,7 +95,7 @@ static void close_wait(struct origin *origin, struct waiter *waiter, uint64_t en
 		summary->worst_lateness = max_u64(summary->worst_lateness, wait->lateness);
 		histogram_add(&totals->lateness, wait->lateness);
 	}
-	holder_measure(holder_of(origin, &wait->life), MODEL_rnr, wait->waited);
+	holder_measure(holder_of(origin, &wait->life), MODEL_wait, wait->waited);
 	origin_retire(origin, &wait->life);
 	release_timer(rnr_in(origin), waiter);
 	waiter->state = WAIT_NONE;
@@ -196,46 +194,13 @@ static void begin_wait(struct origin *origin, struct waiter *waiter, const struc
 	rnr_judge_delay(origin, waiter);
 }
 
-static int compare_qps(const void *left, const void *right)
-{
-	const struct rnr_summary *a = left, *b = right;
-
-	if ((a->outcome == RNR_EXHAUSTED) != (b->outcome == RNR_EXHAUSTED))
-		return a->outcome == RNR_EXHAUSTED ? -1 : 1;
-	if (a->waited != b->waited)
-		return a->waited > b->waited ? -1 : 1;
-	return a->first_time < b->first_time ? -1 : a->first_time > b->first_time;
-}
-
-static void rnr_free_totals(void *totals)
-{
-	free(((struct rnr_totals *)totals)->qps.items);
-}
-
-static void rnr_rank(void *state)
-{
-	struct rnr_totals *totals = state;
-
-	if (totals->qps.count)
-		qsort(totals->qps.items, totals->qps.count, sizeof(struct rnr_summary),
-		      compare_qps);
-	if (totals->qps.count > MAX_SUMMARIES) {
-		totals->qps_left_out += totals->qps.count - MAX_SUMMARIES;
-		totals->qps.count = MAX_SUMMARIES;
-	}
-}
-
 static void end_waiter(struct origin *origin, struct waiter *waiter, bool at_end)
 {
-	struct rnr_totals *totals = rnr_totals(origin);
-
 	close_otherwise(origin, waiter, at_end);
 	rnr_judge_stall(origin, waiter);
 	if (waiter->summary.waits || waiter->summary.outcome == RNR_EXHAUSTED) {
 		rnr_in(origin)->unproven_outcomes += waiter->summary.outcome == RNR_UNKNOWN;
-		if (totals->qps.count == 2 * MAX_SUMMARIES)
-			rnr_rank(totals);
-		*vector_push(&totals->qps) = waiter->summary;
+		rnr_totals_add(rnr_totals(origin), &waiter->summary);
 	}
 	forget_waiter(rnr_in(origin), waiter);
 }
@@ -479,13 +444,5 @@ const struct model rnr_model = {
 	.finish = rnr_finish,
 	.reduce = model_keeps_all,
 	.release = rnr_free,
-	.totals_size = sizeof(struct rnr_totals),
-	.arrange_totals = rnr_rank,
-	.release_totals = rnr_free_totals,
-	.life = &wait_class,
 	.thresholds = rnr_thresholds,
-	.figures = rnr_figures,
-	.meter = &rnr_meter,
-	.heading = "RNR waits",
-	.summarise = rnr_summarise,
 };

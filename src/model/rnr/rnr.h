@@ -59,7 +59,7 @@ struct rnr_totals {
 
 static inline struct rnr_totals *rnr_totals(const struct origin *origin)
 {
-	return origin->totals[MODEL_rnr];
+	return origin->totals[MODEL_wait];
 }
 
 enum rnr_threshold { RNR_STALL, TIMER_LATE, TIMER_LOST };

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "trace/dat/cpu_merge.h"
 #include "trace/dat/readahead.h"
-#include "trace/joined.h"
+#include "trace/dat/sequel.h"
 
 enum {
 	BATCH_BUDGET = 24 << 20, /* for the batches of all CPUs together */
@@ -318,8 +318,8 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 					 .types = &dat->types,
 					 .file = { .fd = input->fd, .size = input->size } };
 	if (index_read(&dat->index, error) ||
-	    joined_check_file(&dat->index.file, trace->name, dat->index.end, trace->damage.count,
-			      error) ||
+	    sequel_check(&dat->index.file, trace->name, dat->index.end, trace->damage.count,
+			 error) ||
 	    check_readable(dat, error)) {
 		dat_close(&dat->source);
 		return NULL;

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "trace/dat/sequel.h"
 #include "trace/format.h"
-#include "trace/joined.h"
 #include "trace/names.h"
 #include "trace/perf/queue.h"
 #include "trace/perf/records.h"
@@ -309,8 +309,8 @@ static int check_alone(const struct perf_meta *meta, struct error *error)
 	uint64_t end =
 		meta->is_pipe ? perf_records_end(&index->file, meta->data_start) : index->end;
 
-	return joined_check_file(&index->file, index->trace->name, end, index->trace->damage.count,
-				 error);
+	return sequel_check(&index->file, index->trace->name, end, index->trace->damage.count,
+			    error);
 }
 
 /* All that describes the recording comes before its first sample. */

@@ -3,6 +3,7 @@
 
 #include "trace/render/parse.h"
 #include "trace/render/printf.h"
+#include "trace/render/render.h"
 
 enum action {
 	/* The common cases, with no padding but zeros. */
@@ -56,8 +57,10 @@ struct print_program *program_compile(const struct event_type *type);
 
 static inline const struct print_program *program_of(struct event_type *type)
 {
-	if (unlikely(!type->program))
+	if (unlikely(!type->program)) {
 		type->program = program_compile(type);
+		type->free_program = print_program_free;
+	}
 	return type->program;
 }
 

@@ -1,5 +1,5 @@
 #include "view/html/charts.h"
-#include "job/clock.h"
+#include "model/core/clock_gap.h"
 
 enum { CHART_STEPS = 1000 };
 

@@ -94,8 +94,8 @@ static bool write_entries(const struct explanation *explanation, struct output *
 		object_describe(&text, object);
 		buf_adds(&text, ", ");
 		ranking->describe(totals, i, &text);
-		page_text(out, STYLE_BOLD, "%s", buf_string(&text));
-		page_newline(out);
+		text_put(out, STYLE_BOLD, "%s", buf_string(&text));
+		text_newline(out);
 	}
 
 	bool any = text.length;
@@ -119,15 +119,15 @@ bool explanation_write(struct explanation *explanation, struct output *out, cons
 		      compare_starts);
 	for (size_t i = 0; i < explanation->told.count; i++) {
 		if (any)
-			page_newline(out);
+			text_newline(out);
 		buf_adds(&out->buf, explanation->told.items[i].story);
 		any = true;
 	}
 	if (explanation->found > explanation->told.count) {
-		page_newline(out);
-		page_text(out, STYLE_PLAIN, "And %s more; --limit shows them.",
-			  show_count(explanation->found - explanation->told.count).text);
-		page_newline(out);
+		text_newline(out);
+		text_put(out, STYLE_PLAIN, "And %s more; --limit shows them.",
+			 show_count(explanation->found - explanation->told.count).text);
+		text_newline(out);
 	}
 	for (size_t i = 0; i < job->findings.list.count; i++) {
 		const struct finding *finding = &job->findings.list.items[i];

@@ -201,10 +201,10 @@ static void write_table_line(struct output *out, const struct column_set *set, c
 		bool left = column->type == CELL_TEXT;
 
 		buf_fill(&out->buf, ' ', owed + (left ? 0 : padding));
-		page_text(out, cells ? STYLE_PLAIN : STYLE_BOLD, "%s", buf_string(scratch));
+		text_put(out, cells ? STYLE_PLAIN : STYLE_BOLD, "%s", buf_string(scratch));
 		owed = 2 + (left ? padding : 0);
 	}
-	page_newline(out);
+	text_newline(out);
 }
 
 static void write_table(const struct listing *listing, struct output *out, size_t rows)
@@ -231,7 +231,7 @@ static void write_csv_line(struct output *out, const struct column_set *set,
 		else
 			buf_adds(&out->buf, set->columns[i].name);
 	}
-	page_newline(out);
+	text_newline(out);
 }
 
 static void write_json_line(struct output *out, const struct column_set *set,
@@ -243,7 +243,7 @@ static void write_json_line(struct output *out, const struct column_set *set,
 	for (size_t i = 0; i < set->count; i++)
 		cell_json(&json, &set->columns[i], &cells[i]);
 	json_object_end(&json);
-	page_newline(out);
+	text_newline(out);
 }
 
 void listing_write(struct listing *listing, struct output *out, enum listing_format format)

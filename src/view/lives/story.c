@@ -15,25 +15,25 @@ static void tell_steps(struct output *out, const struct evidence *evidence, uint
 		struct span task = event_task_name(&step.event);
 
 		if (evidence->omitted && told == EVIDENCE_MAX / 2) {
-			page_text(out, STYLE_DIM, "  (%s more events)",
-				  show_count(evidence->omitted).text);
-			page_newline(out);
+			text_put(out, STYLE_DIM, "  (%s more events)",
+				 show_count(evidence->omitted).text);
+			text_newline(out);
 		}
-		page_text(out, STYLE_PLAIN, "  %s  ", show_time(step.event.time).text);
-		page_text(out, STYLE_BOLD, "%s", step.meaning);
-		page_text(out, STYLE_PLAIN, " (%.*s", (int)task.length, task.text);
+		text_put(out, STYLE_PLAIN, "  %s  ", show_time(step.event.time).text);
+		text_put(out, STYLE_BOLD, "%s", step.meaning);
+		text_put(out, STYLE_PLAIN, " (%.*s", (int)task.length, task.text);
 		if (step.event.pid >= 0)
-			page_text(out, STYLE_PLAIN, "-%d", step.event.pid);
+			text_put(out, STYLE_PLAIN, "-%d", step.event.pid);
 		if (*previous)
-			page_text(out, STYLE_PLAIN, ", %s later",
-				  show_duration(elapsed(*previous, step.event.time)).text);
-		page_text(out, STYLE_PLAIN, ")");
-		page_newline(out);
+			text_put(out, STYLE_PLAIN, ", %s later",
+				 show_duration(elapsed(*previous, step.event.time)).text);
+		text_put(out, STYLE_PLAIN, ")");
+		text_newline(out);
 		payload.length = 0;
 		render_payload(&payload, &step.event);
-		page_text(out, STYLE_DIM, "      %s: %s", step.event.type->name,
-			  buf_string(&payload));
-		page_newline(out);
+		text_put(out, STYLE_DIM, "      %s: %s", step.event.type->name,
+			 buf_string(&payload));
+		text_newline(out);
 		*previous = step.event.time;
 	}
 	buf_free(&payload);
@@ -52,22 +52,22 @@ void story_tell(struct output *out, const struct life *life)
 	uint64_t previous = 0;
 
 	object_describe(&name, &life->object);
-	page_text(out, STYLE_BOLD, "%s (%s): %s", life->kind->title, life->family,
-		  buf_string(&name));
-	page_newline(out);
+	text_put(out, STYLE_BOLD, "%s (%s): %s", life->kind->title, life->family,
+		 buf_string(&name));
+	text_newline(out);
 	buf_free(&name);
 	if (life->kind->tell)
 		life->kind->tell(life, &story);
-	page_rows(out, &story.rows);
+	text_rows(out, &story.rows);
 	rows_free(&story.rows);
-	page_stacks(out, &life->object);
+	text_stacks(out, &life->object);
 	if (!life->start_seen)
-		page_prose(out, 2, "", "Its start is not in the trace.");
+		text_prose(out, 2, "", "Its start is not in the trace.");
 	if (story.prelude)
 		tell_steps(out, story.prelude, &previous);
 	tell_steps(out, &life->evidence, &previous);
-	page_text(out, STYLE_PLAIN, "  %s (%s).", ends[life->end], story.ending);
-	page_newline(out);
+	text_put(out, STYLE_PLAIN, "  %s (%s).", ends[life->end], story.ending);
+	text_newline(out);
 }
 
 void story_locate(struct output *out, const struct life *life, uint64_t address)
@@ -77,6 +77,6 @@ void story_locate(struct output *out, const struct life *life, uint64_t address)
 	if (!life->kind->locate)
 		return;
 	life->kind->locate(life, address, &text);
-	page_prose(out, 2, "Address ", buf_string(&text));
+	text_prose(out, 2, "Address ", buf_string(&text));
 	buf_free(&text);
 }

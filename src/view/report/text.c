@@ -7,15 +7,15 @@
 
 static void describe_input(struct output *out, const struct trace *trace)
 {
-	page_text(out, STYLE_BOLD, "%s", trace->name);
-	page_text(out, STYLE_PLAIN, ": %s event%s in %s (%s%s%s)", show_count(trace->events).text,
-		  plural(trace->events),
-		  show_duration(elapsed(trace->first_time, trace->last_time)).text, trace->format,
-		  *trace->kernel ? ", Linux " : "", trace->kernel);
+	text_put(out, STYLE_BOLD, "%s", trace->name);
+	text_put(out, STYLE_PLAIN, ": %s event%s in %s (%s%s%s)", show_count(trace->events).text,
+		 plural(trace->events),
+		 show_duration(elapsed(trace->first_time, trace->last_time)).text, trace->format,
+		 *trace->kernel ? ", Linux " : "", trace->kernel);
 	if (trace->skipped_lines)
-		page_text(out, STYLE_PLAIN, "; %s other line%s skipped",
-			  show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
-	page_newline(out);
+		text_put(out, STYLE_PLAIN, "; %s other line%s skipped",
+			 show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
+	text_newline(out);
 }
 
 static void name_other_objects(struct output *out, const struct finding *finding)
@@ -33,7 +33,7 @@ static void name_other_objects(struct output *out, const struct finding *finding
 		buf_addf(&others, "; and %s more",
 			 show_count(finding->count - finding->object_count).text);
 	if (others.length)
-		page_prose(out, 2, "Also: ", buf_string(&others));
+		text_prose(out, 2, "Also: ", buf_string(&others));
 	buf_free(&first);
 	buf_free(&others);
 	buf_free(&one);
@@ -41,21 +41,21 @@ static void name_other_objects(struct output *out, const struct finding *finding
 
 void report_finding(struct output *out, const struct job *job, const struct finding *finding)
 {
-	page_newline(out);
-	page_text(out, level_style(finding->level), "%s: ", level_name(finding->level));
-	page_text(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
+	text_newline(out);
+	text_put(out, level_style(finding->level), "%s: ", level_name(finding->level));
+	text_put(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
 	if (finding->count > 1)
-		page_text(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
+		text_put(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
 	if (finding->evidence.count)
-		page_text(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
+		text_put(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
 	if (job->origins.count > 1)
-		page_text(out, STYLE_PLAIN, " in %s", finding->trace->name);
-	page_newline(out);
-	page_prose(out, 2, "", finding->message);
-	page_evidence(out, 4, &finding->evidence);
-	page_stacks(out, &finding->objects[0]);
+		text_put(out, STYLE_PLAIN, " in %s", finding->trace->name);
+	text_newline(out);
+	text_prose(out, 2, "", finding->message);
+	text_evidence(out, 4, &finding->evidence);
+	text_stacks(out, &finding->objects[0]);
 	name_other_objects(out, finding);
-	page_prose(out, 2, "Next: ", finding->advice);
+	text_prose(out, 2, "Next: ", finding->advice);
 }
 
 static void show_command(struct output *out, const struct finding *finding,
@@ -65,9 +65,9 @@ static void show_command(struct output *out, const struct finding *finding,
 
 	finding_command(&command, finding, settings);
 	if (command.length) {
-		page_text(out, STYLE_BOLD, "  More: ");
-		page_text(out, STYLE_PLAIN, "%s", buf_string(&command));
-		page_newline(out);
+		text_put(out, STYLE_BOLD, "  More: ");
+		text_put(out, STYLE_PLAIN, "%s", buf_string(&command));
+		text_newline(out);
 	}
 	buf_free(&command);
 }
@@ -83,8 +83,8 @@ static void show_summary(struct output *out, const struct job *job)
 		if (models[id]->summarise)
 			models[id]->summarise(job->analysis.totals[id], lost, &rows);
 		if (rows.list.count)
-			page_heading(out, models[id]->heading);
-		page_rows(out, &rows);
+			text_heading(out, models[id]->heading);
+		text_rows(out, &rows);
 		rows_free(&rows);
 	}
 }

@@ -10,31 +10,31 @@ static void show_result(struct output *out, const struct job *job)
 	bool has_events = job_input_totals(job).rdma_events;
 
 	if (verdict->result == RESULT_FAULTS)
-		page_text(out, STYLE_ERROR, "Faults found");
+		text_put(out, STYLE_ERROR, "Faults found");
 	else if (verdict->doubt == DOUBT_FAILED)
-		page_text(out, STYLE_WARNING, "Inconclusive: no error explains the failure");
+		text_put(out, STYLE_WARNING, "Inconclusive: no error explains the failure");
 	else if (verdict->doubt == DOUBT_UNFINISHED)
-		page_text(out, STYLE_WARNING, "Inconclusive: no error so far");
+		text_put(out, STYLE_WARNING, "Inconclusive: no error so far");
 	else if (!has_events && !(verdict->doubt && verdict->processes))
-		page_text(out, STYLE_WARNING, "Nothing to check: no RDMA events");
+		text_put(out, STYLE_WARNING, "Nothing to check: no RDMA events");
 	else if (verdict->doubt)
-		page_text(out, STYLE_WARNING, "Inconclusive: not all of the traffic was seen");
+		text_put(out, STYLE_WARNING, "Inconclusive: not all of the traffic was seen");
 	else if (counts[LEVEL_WARNING])
-		page_text(out, STYLE_WARNING, "Suspect, but no proven fault");
+		text_put(out, STYLE_WARNING, "Suspect, but no proven fault");
 	else
-		page_text(out, STYLE_GOOD, "No faults found%s",
-			  counts[LEVEL_NOTE] ? " in what the trace shows" : "");
+		text_put(out, STYLE_GOOD, "No faults found%s",
+			 counts[LEVEL_NOTE] ? " in what the trace shows" : "");
 
 	const char *joint = " (";
 
 	for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++) {
 		if (!counts[level])
 			continue;
-		page_text(out, STYLE_PLAIN, "%s%s %s%s", joint, show_count(counts[level]).text,
-			  level_name(level), plural(counts[level]));
+		text_put(out, STYLE_PLAIN, "%s%s %s%s", joint, show_count(counts[level]).text,
+			 level_name(level), plural(counts[level]));
 		joint = ", ";
 	}
-	page_text(out, STYLE_PLAIN, "%s.", job->findings.list.count ? ")" : "");
+	text_put(out, STYLE_PLAIN, "%s.", job->findings.list.count ? ")" : "");
 }
 
 static void describe_failure(struct buf *out, const struct origin *origin, const struct fate *fate)
@@ -145,8 +145,8 @@ static void show_verdict(struct output *out, const struct job *job, bool in_full
 		describe_checked(&rest, &job->verdict);
 		describe_unseen(&rest, &job->verdict);
 	}
-	page_text(out, STYLE_PLAIN, "%s", buf_string(&rest));
-	page_newline(out);
+	text_put(out, STYLE_PLAIN, "%s", buf_string(&rest));
+	text_newline(out);
 	buf_free(&rest);
 }
 
@@ -165,5 +165,5 @@ void report_advice(struct output *out, const struct job *job)
 	const char *advice = verdict_advice(&job->verdict);
 
 	if (advice)
-		page_prose(out, 0, "Next: ", advice);
+		text_prose(out, 0, "Next: ", advice);
 }

@@ -149,7 +149,7 @@ static void draw_lists(struct top_screen *screen)
 	top_write_titles(out, &layout);
 	put_line(screen, y++, false);
 	if (!frame->rows.count && rows->height) {
-		page_text(out, STYLE_DIM, "Nothing to show%s.", frame->is_last ? "" : " yet");
+		text_put(out, STYLE_DIM, "Nothing to show%s.", frame->is_last ? "" : " yet");
 		put_line(screen, y, false);
 	}
 	for (int i = rows->first; i < row_count(screen) && i < rows->first + rows->height; i++) {
@@ -173,7 +173,7 @@ static void write_page(struct top_screen *screen)
 	if (screen->mode == MODE_HELP)
 		top_write_help(out);
 	else if (screen->is_gone)
-		page_heading(out, screen->is_on_findings ? "This finding no longer stands."
+		text_heading(out, screen->is_on_findings ? "This finding no longer stands."
 							 : "It holds nothing, and was dropped.");
 	else if (screen->is_on_findings)
 		report_finding(out, frame->job, frame->findings.items[screen->findings.cursor]);
@@ -202,10 +202,10 @@ static void write_list_keys(struct top_screen *screen)
 	const struct pane *pane = screen->is_on_findings ? &screen->findings : &screen->rows;
 	int count = screen->is_on_findings ? finding_count(screen) : row_count(screen);
 
-	page_text(&screen->text, STYLE_PLAIN, "%s %d/%d  <> by %s%s  Enter details  Tab %s",
-		  screen->is_on_findings ? "finding" : "row", count ? pane->cursor + 1 : 0, count,
-		  top_column_name(frame->sort), frame->is_reversed ? ", reversed" : "",
-		  screen->is_on_findings ? "table" : "findings");
+	text_put(&screen->text, STYLE_PLAIN, "%s %d/%d  <> by %s%s  Enter details  Tab %s",
+		 screen->is_on_findings ? "finding" : "row", count ? pane->cursor + 1 : 0, count,
+		 top_column_name(frame->sort), frame->is_reversed ? ", reversed" : "",
+		 screen->is_on_findings ? "table" : "findings");
 }
 
 static void draw(struct top_screen *screen)
@@ -217,7 +217,7 @@ static void draw(struct top_screen *screen)
 	top_terminal_clear(screen->terminal, &screen->height, &width);
 	out->width = (unsigned)clamp(width, NARROWEST_PROSE, FAR);
 	if (screen->is_paused)
-		page_text(out, STYLE_WARNING, "PAUSED ");
+		text_put(out, STYLE_WARNING, "PAUSED ");
 	top_write_status(out, screen->frame);
 	put_line(screen, 0, false);
 	if (screen->mode == MODE_LISTS)
@@ -225,12 +225,12 @@ static void draw(struct top_screen *screen)
 	else
 		length = draw_page(screen);
 	if (screen->height > FIXED_LINES) {
-		page_text(out, STYLE_PLAIN, "q quit  ? help  ");
+		text_put(out, STYLE_PLAIN, "q quit  ? help  ");
 		if (screen->mode == MODE_LISTS)
 			write_list_keys(screen);
 		else
-			page_text(out, STYLE_PLAIN, "Esc back  lines %d-%d of %d", page->first + 1,
-				  clamp(page->first + page->height, 0, length), length);
+			text_put(out, STYLE_PLAIN, "Esc back  lines %d-%d of %d", page->first + 1,
+				 clamp(page->first + page->height, 0, length), length);
 		put_line(screen, screen->height - 1, true);
 	}
 	top_terminal_show(screen->terminal);

@@ -107,7 +107,7 @@ void top_terminal_clear(struct top_terminal *terminal, int *height, int *width)
 	*width = COLS;
 }
 
-/* Reads one of page_text()'s "\033[1;31m". No other escape gets past it. */
+/* Reads one of text_put()'s "\033[1;31m". No other escape gets past it. */
 static attr_t read_style(const struct top_terminal *terminal, const char **at, const char *end)
 {
 	attr_t style = A_NORMAL;

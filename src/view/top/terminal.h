@@ -1,4 +1,4 @@
-/* The terminal under `top`: keys in, and the styled text of page.h out. Only this knows ncurses. */
+/* The terminal under `top`: keys in, and the styled text of text.h out. Only this knows ncurses. */
 #pragma once
 
 #include "base/buf.h"

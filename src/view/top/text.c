@@ -133,15 +133,15 @@ static void write_cell(struct output *out, const struct top_layout *layout, enum
 	int width = (int)layout->widths[column];
 
 	if (width)
-		page_text(out, style, "%*s ", column == TOP_DEVICE ? -width : width, text);
+		text_put(out, style, "%*s ", column == TOP_DEVICE ? -width : width, text);
 }
 
 void top_write_titles(struct output *out, const struct top_layout *layout)
 {
 	for (enum top_column column = 0; column < TOP_COMMAND; column++)
 		write_cell(out, layout, column, STYLE_BOLD, heading_of(column).title);
-	page_text(out, STYLE_BOLD, "%s", columns[TOP_COMMAND].title);
-	page_newline(out);
+	text_put(out, STYLE_BOLD, "%s", columns[TOP_COMMAND].title);
+	text_newline(out);
 }
 
 void top_write_row(struct output *out, const struct top_frame *frame,
@@ -154,8 +154,8 @@ void top_write_row(struct output *out, const struct top_frame *frame,
 			   column == TOP_USE && top_row_use(row) >= NEAR_LIMIT ? STYLE_WARNING
 									       : style,
 			   show_cell(frame, row, column).text);
-	page_text(out, style, "%s%s", row->name, row->process.has_ended ? " (ended)" : "");
-	page_newline(out);
+	text_put(out, style, "%s%s", row->name, row->process.has_ended ? " (ended)" : "");
+	text_newline(out);
 }
 
 void top_write_status(struct output *out, const struct top_frame *frame)
@@ -163,40 +163,40 @@ void top_write_status(struct output *out, const struct top_frame *frame)
 	const struct input_totals *totals = &frame->totals;
 	uint64_t seconds = frame->time / NS_PER_S;
 
-	page_text(out, STYLE_BOLD, "rdmatrace top");
+	text_put(out, STYLE_BOLD, "rdmatrace top");
 	if (frame->is_replay)
-		page_text(out, STYLE_PLAIN, "  %s %s", frame->is_last ? "end" : "at",
-			  show_time(frame->time).text);
+		text_put(out, STYLE_PLAIN, "  %s %s", frame->is_last ? "end" : "at",
+			 show_time(frame->time).text);
 	else
-		page_text(out, STYLE_PLAIN, "  live %" PRIu64 ":%02" PRIu64 ":%02" PRIu64,
-			  seconds / 3600, seconds / 60 % 60, seconds % 60);
-	page_text(out, STYLE_PLAIN, "  %s event%s, %s/s, ", show_count(totals->rdma_events).text,
-		  plural(totals->rdma_events), show_rate(frame->new_events, frame->interval).text);
-	page_text(out, totals->lost ? STYLE_WARNING : STYLE_PLAIN, "%s lost",
-		  totals->lost && !totals->lost_events ? "some"
-						       : show_count(totals->lost_events).text);
-	page_newline(out);
+		text_put(out, STYLE_PLAIN, "  live %" PRIu64 ":%02" PRIu64 ":%02" PRIu64,
+			 seconds / 3600, seconds / 60 % 60, seconds % 60);
+	text_put(out, STYLE_PLAIN, "  %s event%s, %s/s, ", show_count(totals->rdma_events).text,
+		 plural(totals->rdma_events), show_rate(frame->new_events, frame->interval).text);
+	text_put(out, totals->lost ? STYLE_WARNING : STYLE_PLAIN, "%s lost",
+		 totals->lost && !totals->lost_events ? "some"
+						      : show_count(totals->lost_events).text);
+	text_newline(out);
 }
 
 void top_write_verdict(struct output *out, const struct top_frame *frame)
 {
 	if (top_frame_awaits_events(frame))
-		page_prose(out, 0, "", "No RDMA events yet.");
+		text_prose(out, 0, "", "No RDMA events yet.");
 	else
 		report_verdict(out, frame->job);
 }
 
 void top_write_finding(struct output *out, const struct finding *finding)
 {
-	page_text(out, level_style(finding->level), "%s: ", level_name(finding->level));
-	page_text(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
+	text_put(out, level_style(finding->level), "%s: ", level_name(finding->level));
+	text_put(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
 	if (finding->count > 1)
-		page_text(out, STYLE_PLAIN, " x%s", show_count(finding->count).text);
+		text_put(out, STYLE_PLAIN, " x%s", show_count(finding->count).text);
 	if (finding->evidence.count)
-		page_text(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
-	page_text(out, STYLE_PLAIN, ": %.*s", (int)strcspn(finding->message, "\n"),
-		  finding->message);
-	page_newline(out);
+		text_put(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
+	text_put(out, STYLE_PLAIN, ": %.*s", (int)strcspn(finding->message, "\n"),
+		 finding->message);
+	text_newline(out);
 }
 
 void top_write_frame(struct output *out, const struct top_frame *frame)
@@ -210,19 +210,19 @@ void top_write_frame(struct output *out, const struct top_frame *frame)
 	top_write_verdict(out, frame);
 	for (size_t i = 0; i < frame->findings.count; i++)
 		top_write_finding(out, frame->findings.items[i]);
-	page_newline(out);
+	text_newline(out);
 }
 
 static void write_process(struct output *out, const struct top_row *row)
 {
 	const struct process_facts *process = &row->process;
 
-	page_row(out, "Cgroup", "%s", process->cgroup ? process->cgroup : "unknown");
-	page_row(out, "Memlock limit", "%s",
+	text_row(out, "Cgroup", "%s", process->cgroup ? process->cgroup : "unknown");
+	text_row(out, "Memlock limit", "%s",
 		 !process->has_memlock		  ? "unknown"
 		 : process->memlock == UINT64_MAX ? "none"
 						  : show_bytes(process->memlock).text);
-	page_row(out, "Pinned on all devices", "%s%s", show_bytes(row->process_bytes).text,
+	text_row(out, "Pinned on all devices", "%s%s", show_bytes(row->process_bytes).text,
 		 top_row_use(row) < 0
 			 ? ""
 			 : show_as(", %.0f%% of the limit", 100 * top_row_use(row)).text);
@@ -231,11 +231,11 @@ static void write_process(struct output *out, const struct top_row *row)
 static void write_tally(struct output *out, const struct meter *meter, const struct tally *tally)
 {
 	if (meter->shows_mean)
-		page_row(out, meter->label, "mean %s, longest %s, of %s",
+		text_row(out, meter->label, "mean %s, longest %s, of %s",
 			 show_duration(tally->sum / tally->count).text,
 			 show_duration(tally->most).text, show_count(tally->count).text);
 	else
-		page_row(out, meter->label, "%s in %s %s%s", show_duration(tally->sum).text,
+		text_row(out, meter->label, "%s in %s %s%s", show_duration(tally->sum).text,
 			 show_count(tally->count).text, meter->unit, plural(tally->count));
 }
 
@@ -244,29 +244,29 @@ static void write_figures(struct output *out, const struct top_frame *frame,
 {
 	const struct holder *holder = &row->holder;
 
-	page_row(out, HELD_LABEL, "%s, %s", show_count(holder->live).text,
+	text_row(out, HELD_LABEL, "%s, %s", show_count(holder->live).text,
 		 show_bytes(holder->live_bytes).text);
-	page_row(out, "Registrations", "%s; now %s a second",
+	text_row(out, "Registrations", "%s; now %s a second",
 		 show_count(holder->registrations).text,
 		 show_rate(row->new_registrations, frame->interval).text);
 	for_each_model(id)
 		if (holder->tallies[id].count)
 			write_tally(out, models[id]->meter, &holder->tallies[id]);
-	page_row(out, "Last active", "%s", show_time(holder->last_time).text);
+	text_row(out, "Last active", "%s", show_time(holder->last_time).text);
 }
 
 void top_write_detail(struct output *out, const struct top_frame *frame, const struct top_row *row)
 {
 	size_t shown = 0;
 
-	page_text(out, STYLE_BOLD, "%s, %s%s", row->name,
-		  row->holder.pid < 0 ? "in the kernel"
-				      : show_as("pid %" PRId32, row->holder.pid).text,
-		  row->process.has_ended ? " (ended)" : "");
-	page_newline(out);
+	text_put(out, STYLE_BOLD, "%s, %s%s", row->name,
+		 row->holder.pid < 0 ? "in the kernel"
+				     : show_as("pid %" PRId32, row->holder.pid).text,
+		 row->process.has_ended ? " (ended)" : "");
+	text_newline(out);
 	if (frame->is_replay)
-		page_row(out, "Recording", "%s", row->trace->name);
-	page_row(out, "Device", "%s", row->holder.device ? row->holder.device : "unknown");
+		text_row(out, "Recording", "%s", row->trace->name);
+	text_row(out, "Device", "%s", row->holder.device ? row->holder.device : "unknown");
 	if (row->holder.pid >= 0)
 		write_process(out, row);
 	write_figures(out, frame, row);
@@ -274,16 +274,16 @@ void top_write_detail(struct output *out, const struct top_frame *frame, const s
 		if (!top_row_has_finding(frame, row, frame->findings.items[i]))
 			continue;
 		if (!shown++ && row->holder.pid < 0)
-			page_heading(out, "Findings here that belong to no process");
+			text_heading(out, "Findings here that belong to no process");
 		report_finding(out, frame->job, frame->findings.items[i]);
 	}
 	if (!shown)
-		page_heading(out, "No finding names it.");
+		text_heading(out, "No finding names it.");
 }
 
 static void write_term(struct output *out, const char *term, const char *meaning)
 {
-	page_prose(out, 2, show_as("%-12s", term).text, meaning);
+	text_prose(out, 2, show_as("%-12s", term).text, meaning);
 }
 
 void top_write_help(struct output *out)
@@ -299,11 +299,11 @@ void top_write_help(struct output *out)
 		{ "q Ctrl-C", "Quit" },
 	};
 
-	page_text(out, STYLE_BOLD, "Keys");
-	page_newline(out);
+	text_put(out, STYLE_BOLD, "Keys");
+	text_newline(out);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		write_term(out, keys[i][0], keys[i][1]);
-	page_heading(out, "Columns");
+	text_heading(out, "Columns");
 	for (enum top_column column = 0; column < TOP_COLUMN_COUNT; column++)
 		if (heading_of(column).title)
 			write_term(out, heading_of(column).title, heading_of(column).meaning);

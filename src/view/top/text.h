@@ -1,4 +1,4 @@
-/* The lines of `top`, for a screen or a pipe. All is escaped, and styled as page.h does it. */
+/* The lines of `top`, for a screen or a pipe. All is escaped, and styled as text.h does it. */
 #pragma once
 
 #include "base/output.h"

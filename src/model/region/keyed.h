@@ -14,7 +14,7 @@ struct page_cursor {
 	bool condemned; /* its geometry has been reported once */
 };
 
-struct registration {
+struct keyed_region {
 	struct region use;
 	uint64_t identity; /* on its device */
 	uint64_t task;	   /* that made it; see task_of() */
@@ -24,7 +24,7 @@ struct registration {
 	struct link in_model;
 };
 
-struct registry_state {
+struct keyed_state {
 	struct link all; /* the oldest first */
 	size_t count;
 	struct map by_identity;
@@ -33,43 +33,41 @@ struct registry_state {
 	uint64_t inferred_page_size;
 };
 
-static inline struct registry_state *registry_in(const struct origin *origin)
+static inline struct keyed_state *keyed_in(const struct origin *origin)
 {
-	return origin->state[MODEL_registry];
+	return origin->state[MODEL_keyed];
 }
 
-struct registration_name {
+struct keyed_name {
 	const char *family;
 	const char *device; /* interned; NULL if the events name none */
 	uint64_t identity;
 };
 
 /* Retires the region that had this name, and begins another. */
-struct registration *registry_open(struct origin *origin, struct registration_name name,
-				   const struct event *event, bool start_seen);
-struct registration *registry_find(const struct registry_state *registry, const char *device,
-				   uint64_t identity);
-struct registration *registry_last_of_task(const struct registry_state *registry,
-					   const struct event *event);
+struct keyed_region *keyed_open(struct origin *origin, struct keyed_name name,
+				const struct event *event, bool start_seen);
+struct keyed_region *keyed_find(const struct keyed_state *model, const char *device,
+				uint64_t identity);
+struct keyed_region *keyed_last_of_task(const struct keyed_state *model, const struct event *event);
 
 /* Adds the use to the totals, once its length is known. */
-void registry_count(struct origin *origin, struct registration *registration);
-void registry_retire(struct origin *origin, struct registration *registration, enum life_end end);
+void keyed_count(struct origin *origin, struct keyed_region *region);
+void keyed_retire(struct origin *origin, struct keyed_region *region, enum life_end end);
 
 /* If the same task has just traced the pages of this use, the two become one. */
-void registry_absorb(struct origin *origin, struct region *use);
+void keyed_absorb(struct origin *origin, struct region *use);
 
 /* The same for a process's region, which this event registers. */
-void registry_absorb_user(struct origin *origin, struct region *use, const struct event *event);
+void keyed_absorb_user(struct origin *origin, struct region *use, const struct event *event);
 
-void registry_deregistered(struct origin *origin, struct registration *registration,
-			   const struct event *event);
+void keyed_deregistered(struct origin *origin, struct keyed_region *region,
+			const struct event *event);
 
 /* The core gave an id to the region that this task has just allocated; or destroyed that id. */
-void registry_identify(struct origin *origin, uint32_t id, const struct event *event);
-void registry_destroyed(struct origin *origin, uint32_t id, const struct event *event);
+void keyed_identify(struct origin *origin, uint32_t id, const struct event *event);
+void keyed_destroyed(struct origin *origin, uint32_t id, const struct event *event);
 
 /* Reports bad-geometry, once for each region. `since` is for faults that loss could fake, or 0. */
-void registry_condemn(struct origin *origin, struct registration *registration,
-		      const struct event *event, uint64_t since, const char *cause,
-		      const char *format, ...) PRINTF_LIKE(6, 7);
+void keyed_condemn(struct origin *origin, struct keyed_region *region, const struct event *event,
+		   uint64_t since, const char *cause, const char *format, ...) PRINTF_LIKE(6, 7);

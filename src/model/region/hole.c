@@ -1,0 +1,72 @@
+#include "model/region/hole.h"
+
+enum { MAX_HOLES = 1024 };
+
+/* Its part of a process. */
+struct holes {
+	VECTOR(struct hole) ring;
+	size_t oldest; /* once it is full */
+};
+
+void hole_made(struct origin *origin, const struct event *event, int32_t id,
+	       const struct hole *hole)
+{
+	struct holes *holes = process_state(process_obtain(origin, id), MODEL_hole);
+	struct hole *slot;
+
+	if (holes->ring.count < MAX_HOLES) {
+		slot = vector_push(&holes->ring);
+	} else {
+		slot = &holes->ring.items[holes->oldest];
+		holes->oldest = (holes->oldest + 1) % MAX_HOLES;
+		evidence_free(&slot->evidence);
+	}
+	hole_in(origin)->has_had_any = true;
+	*slot = *hole;
+	slot->time = origin->now;
+	evidence_add(&slot->evidence, event, "its memory is unmapped");
+}
+
+const struct hole *hole_find(const struct user_region *region, uint64_t address, uint64_t length,
+			     uint64_t before)
+{
+	const struct holes *holes = process_state(region->owner, MODEL_hole);
+	const struct hole *first = NULL;
+
+	for (size_t age = holes->ring.count; age--;) {
+		const struct hole *hole = &holes->ring.items[(holes->oldest + age) % MAX_HOLES];
+
+		if (hole->time < region->use.life.start_time)
+			break;
+		if (hole->time <= before &&
+		    (address - hole->address < hole->length || hole->address - address < length))
+			first = hole;
+	}
+	return first;
+}
+
+static void release_holes(void *context)
+{
+	struct holes *holes = context;
+
+	for (size_t i = 0; i < holes->ring.count; i++)
+		evidence_free(&holes->ring.items[i].evidence);
+	free(holes->ring.items);
+	memset(&holes->ring, 0, sizeof(holes->ring));
+}
+
+static void reduce(struct origin *origin)
+{
+	struct process *process;
+
+	map_for_each(process, &origin->processes.by_pid)
+		if (process->state[MODEL_hole])
+			release_holes(process->state[MODEL_hole]);
+}
+
+const struct model hole_model = {
+	.state_size = sizeof(struct hole_state),
+	.process_size = sizeof(struct holes),
+	.reduce = reduce,
+	.release_process = release_holes,
+};

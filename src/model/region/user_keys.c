@@ -1,0 +1,85 @@
+#include "model/region/user_keys.h"
+
+enum { KEPT_FOR_KEY = 8 };
+
+static uint64_t key_name(enum key_use use, uint32_t key)
+{
+	return (uint64_t)use << 32 | key;
+}
+
+void user_keys_add(struct user_region_state *model, struct user_region *region)
+{
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		multimap_add(&model->by_key, key_name(use, region->keys[use]),
+			     (uintptr_t)region->use.life.object.device, &region->with_key[use]);
+}
+
+void user_keys_remove(struct user_region_state *model, struct user_region *region)
+{
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		multimap_remove(&model->by_key, key_name(use, region->keys[use]),
+				(uintptr_t)region->use.life.object.device, &region->with_key[use]);
+}
+
+static struct user_region *region_with_key(struct link *link, enum key_use use)
+{
+	return container_of(link - use, struct user_region, with_key);
+}
+
+static struct link *key_history(const struct user_region_state *model, const char *device,
+				enum key_use use, uint32_t key)
+{
+	return multimap_get(&model->by_key, key_name(use, key), (uintptr_t)device);
+}
+
+struct user_region *user_keys_find(const struct user_region_state *model, const char *device,
+				   enum key_use use, uint32_t key, uint64_t time)
+{
+	struct link *head = key_history(model, device, use, key),
+		    *link = head ? head->previous : NULL;
+
+	while (link && link->previous != head &&
+	       region_with_key(link, use)->use.life.start_time > time)
+		link = link->previous;
+	return link ? region_with_key(link, use) : NULL;
+}
+
+struct user_region *user_keys_earlier(const struct user_region_state *model,
+				      const struct user_region *region, enum key_use use)
+{
+	struct link *link = region->with_key[use].previous;
+
+	return link == key_history(model, region->use.life.object.device, use, region->keys[use])
+		       ? NULL
+		       : region_with_key(link, use);
+}
+
+void user_keys_add_null(struct origin *origin, const char *device, uint32_t lkey)
+{
+	map_put(&user_region_in(origin)->null_keys, lkey, (uintptr_t)device, origin);
+}
+
+bool user_keys_is_null(const struct user_region_state *model, const char *device, uint32_t lkey)
+{
+	return map_get(&model->null_keys, lkey, (uintptr_t)device);
+}
+
+bool user_keys_were_reused(const struct user_region_state *model, const struct user_region *region,
+			   enum key_use use)
+{
+	const struct link *head =
+		key_history(model, region->use.life.object.device, use, region->keys[use]);
+
+	return head->next != head->previous;
+}
+
+void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
+		    uint32_t key, uint64_t time)
+{
+	struct user_region *region = user_keys_find(model, device, use, key, time);
+
+	for (unsigned count = 0; region && count < KEPT_FOR_KEY; count++) {
+		region->kept_in = model->keeping;
+		region = user_keys_earlier(model, region, use);
+	}
+}

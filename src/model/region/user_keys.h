@@ -1,0 +1,25 @@
+/* Which region of a program had a key, and when. */
+#pragma once
+
+#include "model/region/user.h"
+
+/* For the model itself, as a region begins and as it is forgotten. */
+void user_keys_add(struct user_region_state *model, struct user_region *region);
+void user_keys_remove(struct user_region_state *model, struct user_region *region);
+
+/* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */
+void user_keys_add_null(struct origin *origin, const char *device, uint32_t lkey);
+bool user_keys_is_null(const struct user_region_state *model, const char *device, uint32_t lkey);
+
+/* The region that had the key at that time, or last before it; else the first after; or NULL. */
+struct user_region *user_keys_find(const struct user_region_state *model, const char *device,
+				   enum key_use use, uint32_t key, uint64_t time);
+/* The one that had the key before `region`, or NULL. */
+struct user_region *user_keys_earlier(const struct user_region_state *model,
+				      const struct user_region *region, enum key_use use);
+bool user_keys_were_reused(const struct user_region_state *model, const struct user_region *region,
+			   enum key_use use);
+
+/* Keeps the last few regions that had this key by then, however long they have been dead. */
+void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
+		    uint32_t key, uint64_t time);
