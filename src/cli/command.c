@@ -92,11 +92,13 @@ static int show_help(const struct command *command, const struct flag *flags)
 {
 	struct output out = output_stdout();
 
-	buf_addf(&out.buf, "Usage: rdmatrace %s [OPTION...]%s%s\n\n", command->name,
-		 *command->operands ? " " : "", command->operands);
+	buf_addf(&out.buf, "Usage: rdmatrace %s [OPTION...]", command->name);
+	if (command->name_choices)
+		command->name_choices(&out.buf);
+	buf_addf(&out.buf, "%s%s\n\n", *command->operands ? " " : "", command->operands);
 	text_prose(&out, 0, "", command->description);
-	if (command->describe_more)
-		command->describe_more(&out);
+	if (command->describe_choices)
+		command->describe_choices(&out.buf);
 	buf_adds(&out.buf, "\nOptions:\n");
 	for (; flags->name; flags++)
 		show_flag(&out.buf, flags);

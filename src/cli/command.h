@@ -18,7 +18,9 @@ struct command {
 	const char *operands;
 	const char *summary;
 	const char *description;
-	void (*describe_more)(struct output *out); /* may be NULL */
+	/* For a command whose first operand is one of some words; else NULL. */
+	void (*name_choices)(struct buf *out);
+	void (*describe_choices)(struct buf *out);
 	struct example examples[4];
 	bool runs_program; /* its first operand ends the options */
 	int (*run)(const struct command *command, int argc, char **argv);

@@ -109,21 +109,28 @@ static int run(const struct command *command, int argc, char **argv)
 	return status;
 }
 
-static void describe_kinds(struct output *out)
+static void name_kinds(struct buf *out)
 {
-	buf_adds(&out->buf, "\nKinds:\n");
+	buf_addc(out, ' ');
+	listing_name_kinds(out, "|", "|");
+}
+
+static void describe_kinds(struct buf *out)
+{
+	buf_adds(out, "\nKinds:\n");
 	for_each_model(id)
 		if (models[id]->life)
-			buf_addf(&out->buf, "  %-12s  %s\n", models[id]->life->plural,
+			buf_addf(out, "  %-12s  %s\n", models[id]->life->plural,
 				 models[id]->life->help);
 }
 
 const struct command list_command = {
 	.name = "list",
-	.operands = "KIND [FILE...]",
+	.operands = "[FILE...]",
 	.summary = "one row for each life of a kind, such as regions",
 	.description = "Lists the lives of one kind. The table leaves out columns that are empty or seldom needed; CSV and JSON have them all.",
-	.describe_more = describe_kinds,
+	.name_choices = name_kinds,
+	.describe_choices = describe_kinds,
 	.examples = {
 		{ "list regions --sort -exposure -n 10", "the ten that were open to the peer longest" },
 		{ "list pins --live", "what is still pinned when the trace ends" },
