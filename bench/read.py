@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("RDMATRACE", ROOT / "build" / "rdmatrace"))
 BUNDLED = ROOT / "tests" / "fixtures" / "nfs-clean.dat"
+ONE_RANK = ROOT / "tests" / "releases" / "1" / "run.dat"
 EVENTS = 2_700_000
 ROUNDS = 5
 COUNT_A_COLUMN = ["mawk", "{ n[$4]++ } END { for (name in n) print name, n[name] }"]
@@ -144,6 +145,17 @@ def with_live_regions(count: int) -> Command:
     return [PROGRAM, "report", text.name]
 
 
+def many_files() -> None:
+    print("10,000 files against 1,000")
+    for number in range(10_000):
+        os.symlink(ONE_RANK, f"rank-{number}.dat")
+    few, many = (
+        [str(PROGRAM), "report", *(f"rank-{number}.dat" for number in range(count))]
+        for count in (1_000, 10_000)
+    )
+    show_growth("report", few, many)
+
+
 def main() -> None:
     long, short = (Path(path).resolve() if path else None for path in [*sys.argv, "", ""][1:3])
     with tempfile.TemporaryDirectory(dir=PROGRAM.parent, prefix="bench-") as folder:
@@ -154,6 +166,7 @@ def main() -> None:
         beside_peers(long, short or BUNDLED)
         ten_times_as_long(long)
         many_cpus()
+        many_files()
         print("A million live regions against 100,000")
         show_growth("report, text", with_live_regions(100_000), with_live_regions(1_000_000))
 

@@ -3,6 +3,5 @@
 
 #include "cli/inputs.h"
 
-/* Reads the start of each of several files, where a recording names its host, and sets its shift.
- */
+/* Sets each input's shift from the start of its file, where a recording names its host. */
 int shifts_find(struct inputs *inputs, struct error *error);

@@ -3,8 +3,7 @@
 
 #include "job/job.h"
 
-/* Makes one finding of those in several recordings that have one cause. The earliest speaks for it.
- */
+/* Makes one finding of those that have one cause in several recordings. The earliest speaks. */
 void findings_fold(struct job *job);
 
 /* Sorts the list, drops the rules in the mask `ignored`, and counts the levels. */

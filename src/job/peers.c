@@ -9,8 +9,7 @@
 /* On each side of the life that connected nearest in time. */
 enum { LIVES_SEARCHED = 32 };
 
-/* A QP is listed under both, since on InfiniBand one end may give a GID and the other only a LID.
- */
+/* A QP is listed under both: on InfiniBand one end may give a GID, and the other only a LID. */
 enum port_name { BY_GID, BY_LID, PORT_NAMES };
 
 struct entry {
@@ -30,8 +29,7 @@ static uint64_t port_of(const struct qp_address *address, enum port_name name)
 	return name == BY_GID ? (uintptr_t)address->gid : address->lid;
 }
 
-/* 0 if the port has no such name. Only one port is part of it: the other may go by the other name.
- */
+/* 0 if the port has no such name. The other port is left out, as it may go by the other name. */
 static uint64_t pair_of(const struct qp_address *own, const struct qp_address *peer,
 			enum port_name name)
 {
@@ -97,8 +95,7 @@ struct search {
 	bool is_tied; /* with a QP of another recording */
 };
 
-/* 0 if they are no pair. Clocks of two hosts may be set too badly for time alone to rule one out.
- */
+/* 0 if they are no pair. Two hosts' clocks may be set too badly for time to rule one out. */
 static unsigned fit_of(const struct qp *qp, const struct peer *peer)
 {
 	const struct qp *other = peer->qp;

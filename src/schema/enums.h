@@ -148,6 +148,5 @@ enum range_state { RANGE_STATES(SCHEMA_ENUMERATOR) };
 enum request_reason { REQUEST_REASONS(SCHEMA_ENUMERATOR) };
 enum process_end { PROCESS_ENDS(SCHEMA_ENUMERATOR) };
 
-/* For a table of names by value: static const char *const names[] = { WC_STATUSES(SCHEMA_NAME) };
- */
+/* For a table of names by value: names[] = { WC_STATUSES(SCHEMA_NAME) }. */
 #define SCHEMA_NAME(value, enumerator, name) [enumerator] = #name,

@@ -111,6 +111,13 @@ def test_a_peak_adds_up_only_what_was_held_together(tmp_path, second_from, peak)
     assert report(a.save(tmp_path), b.save(tmp_path))["regions"]["peak_bytes"] == peak
 
 
+def test_what_is_live_when_a_file_ends_is_still_held(tmp_path):
+    a, b, _ = three_hosts()
+    a.at(10).register(length=1000)
+    b.at(20).register(length=2000)
+    assert report(a.save(tmp_path), b.save(tmp_path))["regions"]["peak_bytes"] == 3000
+
+
 def test_the_peak_of_a_long_recording_is_not_lost(tmp_path):
     a, b, _ = three_hosts()
     for i in range(1500):

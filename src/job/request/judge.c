@@ -9,8 +9,8 @@
 /* Past this many, a request no longer waits for a peer that may be in another recording. */
 enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };
 
-/* A NIC may answer a request before it writes its own completion, by no more than this. */
-static const uint64_t ANSWER_LEADS_BY = 100 * NS_PER_MS;
+/* One fault fails both ends within this, even on a soft device whose host is busy. */
+static const uint64_t SAME_FAULT = 2 * NS_PER_S;
 
 /* An unsignalled send that finds no receive shows only in the signalled request behind it. */
 static bool waits_for_receive(const struct request *request)
@@ -117,7 +117,7 @@ static bool peer_has_failed(const struct peer *peer, uint64_t time)
 {
 	return peer->qp && peer->qp->requests.has_finding &&
 	       peer->qp->requests.failed_after <=
-		       their_time(peer->clock, time) + peer->clock.skew + ANSWER_LEADS_BY;
+		       their_time(peer->clock, time) + peer->clock.skew + SAME_FAULT;
 }
 
 static void judge_if_cause(struct origin *origin, struct request *request)

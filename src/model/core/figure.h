@@ -10,8 +10,7 @@ struct ranking {
 	const struct column *columns;
 	size_t (*count)(const void *totals);
 	const struct object *(*entry)(const void *totals, size_t place, struct cell *cells);
-	/* If `explain` is asked by one of these object parts, it opens with the entries that fit.
-	 */
+	/* `explain` opens with the entries that fit, if it is asked by one of these parts. */
 	unsigned explained_by;
 	void (*describe)(const void *totals, size_t place, struct buf *out);
 };
@@ -36,8 +35,8 @@ struct figure {
 
 	const char *label;		      /* on the page, which leaves it out without one */
 	bool (*is_shown)(const void *totals); /* there; by default, if it is not 0 */
-	const char *metric,
-		*help;	     /* for Prometheus, likewise; not for a share, ranking or series */
+	/* For Prometheus, likewise. A share, a ranking or a series has none. */
+	const char *metric, *help;
 	const char *checked; /* what it counts, in the singular, if the verdict is to say so */
 };
 

@@ -53,8 +53,8 @@ struct model {
 	const struct figure *figures;
 	const struct gauge_kind *gauge;
 	const struct meter *meter;
-	const char
-		*heading; /* of its part of the report's summary, which is left out with no rows */
+	/* Its part of the report's summary, which is left out if it has no rows. */
+	const char *heading;
 	void (*summarise)(const void *totals, bool events_were_lost, struct rows *rows);
 };
 

@@ -121,13 +121,13 @@ void origin_finish(struct origin *origin)
 {
 	if (origin->is_finished)
 		return;
+	origin->is_finished = true;
 	origin->now = origin->trace->last_time;
 	for_each_model(id)
 		if (models[id]->finish)
 			models[id]->finish(origin);
 	for (size_t i = 0; i < origin->silences.count; i++)
 		weigh_silence(origin, &origin->silences.items[i]);
-	origin->is_finished = true;
 }
 
 static void release_model(struct origin *origin, enum model_id id)

@@ -69,7 +69,8 @@ static inline void origin_move_gauge(struct origin *origin, enum model_id id, st
 {
 	gauge_set(gauge, origin->now, gauge->now + rise);
 	origin->levels[id].now += rise;
-	if (origin->analysis->has_several_recordings)
+	/* What is live when a recording ends is still held beside the others. */
+	if (origin->analysis->has_several_recordings && !origin->is_finished)
 		level_log_add(&origin->levels[id], origin->now);
 }
 

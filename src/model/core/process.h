@@ -19,8 +19,7 @@ struct fate {
 	enum process_end how;
 	int32_t status; /* -1 if it is unknown, or there is none */
 	int32_t signal; /* 0 likewise */
-	/* It began to die between these. Older recordings lack the first, and date the last late.
-	 */
+	/* It began to die between these. Older recordings lack the first, and the last lags. */
 	uint64_t alive_until, dead_by;
 	uint64_t failed_at; /* when a request of its own last failed, or 0 */
 	bool has_said_exit;

@@ -21,8 +21,8 @@ struct side {
 	const struct user_region_state *regions; /* the owner's */
 	uint64_t skew;
 	struct user_region *region;
-	const struct user_region
-		*successor;	    /* has the key by now, and is not what was meant; or NULL */
+	/* It has the key by now, and is not what was meant; or NULL. */
+	const struct user_region *successor;
 	uint64_t posted, completed; /* on the owner's clock */
 };
 

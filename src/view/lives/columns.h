@@ -3,8 +3,7 @@
 
 #include "model/core/model.h"
 
-/* Those that every life has, around those of one kind. The first is the start, the last the file.
- */
+/* The common columns, around those of one kind. The first is the start, and the last the file. */
 struct column_set {
 	struct column columns[MAX_COLUMNS];
 	size_t count;

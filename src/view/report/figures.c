@@ -32,8 +32,7 @@ static void write_series(struct json *json, const char *key, const struct series
 	json_object_end(json);
 }
 
-/* Closes and opens objects on the way from the key `from` to the key `to`. Returns its last part.
- */
+/* Closes and opens objects on the way from one key to the next. Returns the last part of `to`. */
 static const char *walk(struct json *json, const char *from, const char *to)
 {
 	size_t shared = 0;
