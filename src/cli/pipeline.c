@@ -105,7 +105,7 @@ static int read_again(struct pipeline *pipeline, size_t index, struct dispatch *
 	if (!source)
 		return -1;
 
-	struct recall recall = recall_begin(pipeline->job, index, &source->trace);
+	struct recall recall = recall_begin(pipeline->job, &source->trace);
 
 	dispatch_attach(dispatch, recall.origin);
 	if (feed(source, recall.origin, &recall, error))
@@ -127,13 +127,10 @@ int pipeline_finish(struct pipeline *pipeline, struct error *error)
 	for (size_t i = 0; i < pipeline->dispatches.count; i++)
 		dispatch_finish(pipeline->dispatches.items[i]);
 	job_join(pipeline->job);
-	for (size_t i = 0; !status && i < pipeline->job->origins.count; i++) {
-		if (!questions_are_for(pipeline->job, i))
-			continue;
-
+	for (size_t index; !status && questions_next(pipeline->job, &index);) {
 		struct dispatch *dispatch = dispatch_new();
 
-		status = read_again(pipeline, i, dispatch, error);
+		status = read_again(pipeline, index, dispatch, error);
 		dispatch_free(dispatch);
 	}
 	if (!status)

@@ -7,15 +7,20 @@ static uint64_t boot_of(const struct host *host)
 
 void clock_meet(struct job_clock *clock, const struct host *host)
 {
-	if (!host->name || map_get(&clock->boots, boot_of(host), 0))
+	if (!host->name)
 		return;
 
-	int64_t *offset = xmalloc(sizeof(*offset));
+	int64_t *offset = map_get(&clock->boots, boot_of(host), 0);
 
-	*offset = host->realtime_offset;
-	if (!clock->boots.count || *offset < clock->least_offset)
-		clock->least_offset = *offset;
-	map_put(&clock->boots, boot_of(host), 0, offset);
+	if (!clock->boots.count || host->realtime_offset < clock->least_offset)
+		clock->least_offset = host->realtime_offset;
+	if (!offset) {
+		offset = xmalloc(sizeof(*offset));
+		*offset = INT64_MAX;
+		map_put(&clock->boots, boot_of(host), 0, offset);
+	}
+	if (host->realtime_offset < *offset)
+		*offset = host->realtime_offset;
 }
 
 uint64_t clock_shift(const struct job_clock *clock, const struct host *host)

@@ -9,7 +9,7 @@
 
 /* Zeroed is ready. */
 struct job_clock {
-	struct map boots; /* the offset to real time that each was first met with */
+	struct map boots; /* the least offset to real time of each, so that order does not matter */
 	int64_t least_offset;
 };
 

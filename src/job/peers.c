@@ -9,6 +9,9 @@
 /* On each side of the life that connected nearest in time. */
 enum { LIVES_SEARCHED = 32 };
 
+/* Later than any event, with room to add a skew. */
+static const uint64_t FAR_FUTURE = UINT64_MAX / 4;
+
 /* A QP is listed under both: on InfiniBand one end may give a GID, and the other only a LID. */
 enum port_name { BY_GID, BY_LID, PORT_NAMES };
 
@@ -52,6 +55,25 @@ static void add_entries(void *context, struct qp *qp)
 	}
 }
 
+/* Visited twice: first for its place, and then for the count. */
+static void count_series(void *context, struct qp *qp)
+{
+	const struct qp_setup *setup = &qp->setup;
+	const uint64_t ends[] = { setup->own.qpn, setup->peer.qpn, (uintptr_t)setup->device,
+				  (uintptr_t)qp->life.object.peer };
+	uint64_t series = hash_bytes(ends, sizeof(ends));
+	const struct qp *latest = map_get(context, series, 0);
+
+	if (!qp->ready_at)
+		return;
+	if (qp->series.place) {
+		qp->series.count = latest->series.place;
+		return;
+	}
+	qp->series.place = latest ? latest->series.place + 1 : 1;
+	map_put(context, series, 0, qp);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
@@ -64,8 +86,15 @@ static int compare_entries(const void *left, const void *right)
 static void build(struct index *index)
 {
 	index->is_built = true;
-	for (size_t i = 0; i < index->job->origins.count; i++)
-		qp_visit_all(index->job->origins.items[i], add_entries, index);
+	for (size_t i = 0; i < index->job->origins.count; i++) {
+		const struct origin *origin = index->job->origins.items[i];
+		struct map latest = { 0 };
+
+		qp_visit_all(origin, count_series, &latest);
+		qp_visit_all(origin, count_series, &latest);
+		map_free(&latest, NULL);
+		qp_visit_all(origin, add_entries, index);
+	}
 	if (index->entries.count)
 		qsort(index->entries.items, index->entries.count, sizeof(struct entry),
 		      compare_entries);
@@ -89,26 +118,51 @@ static size_t place_of(const struct index *index, struct entry key)
 
 struct search {
 	const struct qp *qp;
-	uint64_t time; /* that the peer is wanted for */
+	struct stretch time; /* for which the peer is wanted: from a request's post to its end */
 	struct peer best;
 	unsigned fit;
-	bool is_tied; /* with a QP of another recording */
+	bool has_rival; /* another life on the same host fits as well */
+	bool is_tied;	/* so does one on another host */
 };
 
-/* 0 if they are no pair. Two hosts' clocks may be set too badly for time to rule one out. */
-static unsigned fit_of(const struct qp *qp, const struct peer *peer)
+/*
+ * Whether both lives existed at once, and the other was connected in time to matter. On one clock
+ * both must have been connected at once; a peer on another host may die just before we are.
+ */
+static bool overlaps(const struct search *search, const struct peer *peer)
 {
-	const struct qp *other = peer->qp;
-	uint64_t skew = peer->clock.skew;
-	bool overlap =
-		(!other->ended_at ||
-		 their_time(peer->clock, qp->ready_at) <= other->ended_at + skew) &&
-		(!qp->ended_at || other->ready_at <= their_time(peer->clock, qp->ended_at) + skew);
+	const struct qp *qp = search->qp, *other = peer->qp;
+	uint64_t skew = peer->clock.skew, since = skew ? qp->life.start_time : qp->ready_at;
+	uint64_t until = qp->ended_at ? min_u64(qp->ended_at, search->time.end) : search->time.end;
 
-	if (!qps_face(qp, other) || (!overlap && !skew))
+	return (!other->ended_at || their_time(peer->clock, since) <= other->ended_at + skew) &&
+	       other->ready_at <= their_time(peer->clock, until) + skew;
+}
+
+/* Sequence numbers that were drawn at random name a connection, whatever two hosts' clocks say. */
+static bool share_random_numbers(const struct qp_setup *a, const struct qp_setup *b)
+{
+	return a->own.psn == b->peer.psn && a->peer.psn == b->own.psn && a->own.psn &&
+	       a->peer.psn && a->own.psn != a->peer.psn;
+}
+
+/* 0 if they are no pair. */
+static unsigned fit_of(const struct search *search, const struct peer *peer)
+{
+	const struct qp *qp = search->qp, *other = peer->qp;
+	bool overlap = overlaps(search, peer);
+
+	if (!qps_face(qp, other) ||
+	    !(overlap || (peer->clock.skew && share_random_numbers(&qp->setup, &other->setup))))
 		return 0;
 	return 1U + overlap + 2U * (qp->setup.own.psn == other->setup.peer.psn) +
 	       4U * (qp->origin == other->origin);
+}
+
+/* Both ends connected equally often, and these are the same time round. */
+static bool is_in_step(const struct qp *a, const struct qp *b)
+{
+	return a->series.count == b->series.count && a->series.place == b->series.place;
 }
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -117,16 +171,20 @@ static uint64_t distance(uint64_t a, uint64_t b)
 }
 
 /*
- * Of two lives of one QP: the later, if it had surely taken over by then, or else the one that
- * connected when we did.
+ * Of two lives on one host: the later, if it had surely taken over by then. Otherwise the one that
+ * connected when we did, which the clocks of two hosts tell less well than counting does.
  */
 static bool is_better_life(const struct search *search, const struct peer *peer)
 {
 	uint64_t ready_at = peer->qp->ready_at, rival = search->best.qp->ready_at;
 	uint64_t connected = their_time(peer->clock, search->qp->ready_at);
+	bool in_step = is_in_step(search->qp, peer->qp);
 
-	if (max_u64(ready_at, rival) + peer->clock.skew < their_time(peer->clock, search->time))
+	if (max_u64(ready_at, rival) + peer->clock.skew <
+	    their_time(peer->clock, search->time.start))
 		return ready_at > rival;
+	if (peer->clock.skew && in_step != is_in_step(search->qp, search->best.qp))
+		return in_step;
 	return distance(ready_at, connected) < distance(rival, connected);
 }
 
@@ -134,16 +192,27 @@ static void consider(struct search *search, struct qp *other)
 {
 	const struct peer peer = { other, other->origin,
 				   clock_compare(search->qp->origin, other->origin), true };
-	unsigned fit = fit_of(search->qp, &peer);
+	unsigned fit = fit_of(search, &peer);
 
-	if (fit > search->fit) {
-		*search = (struct search){ search->qp, search->time, peer, fit, false };
-	} else if (fit && fit == search->fit) {
-		if (other->origin != search->best.qp->origin)
-			search->is_tied = true;
-		else if (is_better_life(search, &peer))
-			search->best = peer;
+	if (fit > search->fit)
+		*search = (struct search){
+			.qp = search->qp, .time = search->time, .best = peer, .fit = fit
+		};
+	if (!fit || fit < search->fit || other == search->best.qp)
+		return;
+	if (clock_compare(other->origin, search->best.qp->origin).skew) {
+		search->is_tied = true;
+		return;
 	}
+	search->has_rival = true;
+	if (is_better_life(search, &peer))
+		search->best = peer;
+}
+
+static bool is_decided(const struct search *search)
+{
+	return !search->is_tied && (!search->has_rival || search->best.clock.skew != SKEW_UNKNOWN ||
+				    is_in_step(search->qp, search->best.qp));
 }
 
 static void search_around(const struct index *index, struct search *search, uint64_t pair,
@@ -159,7 +228,7 @@ static void search_around(const struct index *index, struct search *search, uint
 }
 
 /* Does nothing if `peer` is known, or there is no QP. */
-static void find(struct index *index, struct peer *peer, const struct qp *qp, uint64_t time)
+static void find(struct index *index, struct peer *peer, const struct qp *qp, struct stretch time)
 {
 	struct search search = { .qp = qp, .time = time };
 
@@ -171,9 +240,9 @@ static void find(struct index *index, struct peer *peer, const struct qp *qp, ui
 		uint64_t pair = pair_of(&qp->setup.peer, &qp->setup.own, name);
 
 		search_around(index, &search, pair, qp->ready_at);
-		search_around(index, &search, pair, time);
+		search_around(index, &search, pair, time.start);
 	}
-	if (!search.is_tied)
+	if (is_decided(&search))
 		*peer = search.best;
 }
 
@@ -181,14 +250,16 @@ static void find_for_requests(struct index *index, struct request *requests, siz
 {
 	for (size_t i = 0; i < count; i++)
 		find(index, &requests[i].peer, requests[i].qp,
-		     requests[i].fact.posted ? requests[i].fact.posted : requests[i].time);
+		     (struct stretch){ requests[i].fact.posted ? requests[i].fact.posted
+							       : requests[i].time,
+				       requests[i].time });
 }
 
 static void find_for_story(void *index, struct qp *qp)
 {
 	struct peer peer = { 0 };
 
-	find(index, &peer, qp, qp->ready_at);
+	find(index, &peer, qp, (struct stretch){ qp->ready_at, FAR_FUTURE });
 	if (!peer.qp)
 		return;
 	qp->far_end.trace = peer.qp->origin->trace;
@@ -207,7 +278,8 @@ void peers_find(struct job *job)
 		for (size_t k = 0; k < model->errors.count; k++) {
 			struct device_error *error = &model->errors.items[k];
 
-			find(&index, &error->peer, error->qp, error->time);
+			find(&index, &error->peer, error->qp,
+			     (struct stretch){ error->time, error->time });
 		}
 		if (job->analysis.observer.life)
 			qp_visit_all(job->origins.items[i], find_for_story, &index);

@@ -14,14 +14,23 @@ struct question {
 	void *subject;
 };
 
+/*
+ * Requests that succeeded are too many to be questions. So the first round keeps the regions that
+ * had holes, and the second reads their peers' requests against those.
+ */
+enum round { ROUND_OF_QUESTIONS, ROUND_OF_SUCCESSES, ROUNDS };
+
 struct docket {
 	VECTOR(struct question) questions;
-	struct origin *recalled; /* its answers point into this */
+	bool is_asked_for_holes;
+	bool has_successes_to_check;
+	struct origin *readings[ROUNDS]; /* answers point into them */
 };
 
 struct questions {
 	struct docket *dockets; /* one for each recording */
 	size_t count;
+	size_t turns_taken; /* a round has one for each recording */
 	void *unused_totals[MODEL_COUNT];
 };
 
@@ -40,14 +49,6 @@ static void answer_key(const struct question *question, const struct recall *rec
 static void answer_stall(const struct question *question, const struct recall *recall)
 {
 	request_measure_stall(question->subject, recall->origin);
-}
-
-static void answer_unmapped(const struct question *question, const struct recall *recall)
-{
-	struct request *request = question->subject;
-
-	request->peer.regions = recall->origin;
-	request_check_unmapped(request->qp->origin, request, KEY_REMOTE);
 }
 
 static void answer_foreign_key(const struct question *question, const struct recall *recall)
@@ -99,8 +100,10 @@ static void ask_about_requests(struct questions *questions, const struct request
 		struct request *request = &model->unchecked.items[i];
 		const struct origin *far = far_origin(request);
 
-		if (far && !request->peer.clock.skew && hole_in(far)->has_had_any)
-			ask_peer(questions, request, answer_unmapped);
+		if (!far || request->peer.clock.skew || !hole_in(far)->has_had_any)
+			continue;
+		questions->dockets[far->trace->index].is_asked_for_holes = true;
+		questions->dockets[request->qp->origin->trace->index].has_successes_to_check = true;
 	}
 }
 
@@ -141,9 +144,21 @@ struct questions *questions_gather(struct job *job)
 	return questions;
 }
 
-bool questions_are_for(const struct job *job, size_t recording)
+bool questions_next(struct job *job, size_t *recording)
 {
-	return job->questions->dockets[recording].questions.count;
+	struct questions *questions = job->questions;
+
+	while (questions->turns_taken < ROUNDS * questions->count) {
+		size_t turn = questions->turns_taken++;
+		const struct docket *docket =
+			&questions->dockets[ *recording = turn % questions->count];
+
+		if (turn / questions->count == ROUND_OF_QUESTIONS
+			    ? docket->questions.count || docket->is_asked_for_holes
+			    : docket->has_successes_to_check)
+			return true;
+	}
+	return false;
 }
 
 static int compare_questions(const void *left, const void *right)
@@ -155,31 +170,65 @@ static int compare_questions(const void *left, const void *right)
 	return a->order < b->order ? -1 : 1;
 }
 
-struct recall recall_begin(struct job *job, size_t recording, struct trace *trace)
+static void begin_questions(struct recall *recall, struct docket *docket)
 {
-	static const struct observer nobody;
-	struct docket *docket = &job->questions->dockets[recording];
-	struct origin *origin = docket->recalled = origin_new(&job->analysis, trace);
-
-	trace->index = (unsigned)recording;
-	origin->is_recalled = true;
-	origin->totals = job->questions->unused_totals;
-	origin->observer = &nobody;
+	if (docket->is_asked_for_holes)
+		hole_keep_all(recall->origin);
+	if (!docket->questions.count)
+		return;
 	qsort(docket->questions.items, docket->questions.count, sizeof(struct question),
 	      compare_questions);
-	return (struct recall){ origin, job->origins.items[recording], docket->questions.items,
-				docket->questions.items + docket->questions.count };
+	recall->next = docket->questions.items;
+	recall->end = recall->next + docket->questions.count;
+}
+
+static void begin_successes(struct recall *recall, const struct questions *questions)
+{
+	const struct request_state *model = request_in(recall->summary);
+
+	request_in(recall->origin)->checks_for = recall->summary;
+	for (size_t i = 0; i < model->unchecked.count; i++) {
+		struct peer *peer = &model->unchecked.items[i].peer;
+		const struct docket *far =
+			peer->qp ? &questions->dockets[peer->qp->origin->trace->index] : NULL;
+
+		if (far && far->is_asked_for_holes)
+			peer->regions = far->readings[ROUND_OF_QUESTIONS];
+		else
+			peer->qp = NULL;
+	}
+}
+
+struct recall recall_begin(struct job *job, struct trace *trace)
+{
+	static const struct observer nobody;
+	struct questions *questions = job->questions;
+	size_t turn = questions->turns_taken - 1, round = turn / questions->count;
+	struct docket *docket = &questions->dockets[turn % questions->count];
+	struct recall recall = { .origin = origin_new(&job->analysis, trace),
+				 .summary = job->origins.items[turn % questions->count] };
+
+	trace->index = recall.summary->trace->index;
+	docket->readings[round] = recall.origin;
+	recall.origin->is_recalled = true;
+	recall.origin->totals = questions->unused_totals;
+	recall.origin->observer = &nobody;
+	if (round == ROUND_OF_QUESTIONS)
+		begin_questions(&recall, docket);
+	else
+		begin_successes(&recall, questions);
+	return recall;
 }
 
 void recall_answer_before(struct recall *recall, uint64_t time)
 {
-	for (; recall->next < recall->end && recall->next->time < time; recall->next++)
+	for (; recall->next != recall->end && recall->next->time < time; recall->next++)
 		recall->next->answer(recall->next, recall);
 }
 
 void recall_end(struct recall *recall)
 {
-	for (; recall->next < recall->end; recall->next++)
+	for (; recall->next != recall->end; recall->next++)
 		recall->next->answer(recall->next, recall);
 	origin_finish(recall->origin);
 	origin_reduce(recall->origin);
@@ -191,7 +240,8 @@ void questions_free(struct questions *questions)
 		return;
 	for (size_t i = 0; i < questions->count; i++) {
 		free(questions->dockets[i].questions.items);
-		origin_free(questions->dockets[i].recalled);
+		for (enum round round = 0; round < ROUNDS; round++)
+			origin_free(questions->dockets[i].readings[round]);
 	}
 	totals_free(questions->unused_totals);
 	free(questions->dockets);

@@ -6,7 +6,7 @@
 
 #include "job/job.h"
 
-/* The second reading of one recording. */
+/* A later reading of one recording. */
 struct recall {
 	struct origin *origin; /* feed this; it counts in no total, and no view sees it */
 	struct origin *summary;
@@ -16,10 +16,11 @@ struct recall {
 /* Once the peers are found. */
 struct questions *questions_gather(struct job *job);
 
-bool questions_are_for(const struct job *job, size_t recording);
+/* Which recording to read next. False when no question is left. */
+bool questions_next(struct job *job, size_t *recording);
 
-/* `trace` must last as the first one does. */
-struct recall recall_begin(struct job *job, size_t recording, struct trace *trace);
+/* For that one. `trace` must last as the first one does. */
+struct recall recall_begin(struct job *job, struct trace *trace);
 
 /* Call it before each event. */
 void recall_answer_before(struct recall *recall, uint64_t time);

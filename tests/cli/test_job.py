@@ -147,8 +147,8 @@ def test_peers_are_found_by_lid(tmp_path):
     assert summary(judged(tmp_path, a, b)) == [("stale-key", 1)]
 
 
-@pytest.mark.parametrize("resets, errors", [("", 1), ("ab", 2), ("b", 2)])
-def test_a_failure_is_an_echo_only_within_one_life_of_the_peer(tmp_path, resets, errors):
+@pytest.mark.parametrize("resets, errors", [("", 1), ("ab", 2), ("b", 2), ("a", 2)])
+def test_a_failure_is_an_echo_only_within_one_life_of_each_end(tmp_path, resets, errors):
     a, b, _ = three_hosts()
     link(a, b)
     b.at(10).fail("LOC_LEN_ERR", opcode="RECV")
@@ -166,6 +166,57 @@ def test_a_reconnect_within_the_skew_is_paired_by_nearness(tmp_path):
     link(a.at(20), b.at(20))
     a.at(20.01).time_out()
     assert len(judged(tmp_path, a, b)) == 2
+
+
+def test_quick_reconnects_are_paired_by_counting(tmp_path):
+    """The clocks are three lives apart, so by time the time-out would be an echo."""
+    a, b = Host("a", 1, 900), Host("b", 2, 50, clock_error=0.03)
+    for life in range(8):
+        link(a.at(1 + life / 100), b.at(1 + life / 100))
+        if life == 2:
+            b.fail("LOC_LEN_ERR", opcode="RECV")
+            a.fail("REM_INV_REQ_ERR", opcode="SEND")
+        if life == 5:
+            a.time_out()
+    statuses = [re.search(r"status (\d+)", f["message"])[1] for f in judged(tmp_path, a, b)]
+    assert sorted(statuses) == ["1", "12"]
+
+
+@pytest.mark.parametrize("psns, rule", [((0, 0), "completion-error"), ((7, 9), "access-denied")])
+def test_a_qp_of_another_time_is_no_peer_unless_its_numbers_prove_it(tmp_path, psns, rule):
+    a, b, _ = three_hosts()
+    a.connect(b, psn=psns[0], dest_psn=psns[1]).at(10).fail()
+    b.register().at(3600).connect(a, psn=psns[1], dest_psn=psns[0], access=1)
+    assert summary(judged(tmp_path, a, b)) == [(rule, 1)]
+
+
+def test_a_restarted_peer_in_a_file_of_its_own(tmp_path):
+    a, b, _ = three_hosts()
+    successor = Host("b2", 2, 300, boot="b")
+    link(a, b)
+    b.at(9.4).killed(b.pid)
+    a.at(10).time_out()
+    successor.at(10.2).connect(a)
+    assert summary(judged(tmp_path, a, b, successor)) == [("process-died", 1)]
+
+
+def test_two_deaths_are_two_findings_though_one_line_registered_the_keys(tmp_path):
+    a, b, c = three_hosts()
+    for qpn, peer in (0x11, b), (0x12, c):
+        peer.register(stack=1).killed(peer.pid)
+        peer.pid += 10
+        link(a.at(5), peer.at(5), qpn)
+    a.at(10).fail().fail(qpn=0x12)
+    assert summary(judged(tmp_path, a, b, c)) == [("stale-key", 1)] * 2
+
+
+def test_the_finding_past_the_bound_says_that_it_mixes_peers(tmp_path):
+    a, b, _ = three_hosts()
+    for qpn in range(203):
+        a.connect(b, qpn, dest_gid=f"::{qpn:x}:1").time_out(qpn=qpn)
+    *apart, mixed = judged(tmp_path, a)
+    assert summary(apart) == [("completion-error", 1)] * 200
+    assert mixed["count"] == 3 and "blame something else" in mixed["message"]
 
 
 def test_a_later_failure_is_not_the_cause_of_an_earlier_one(tmp_path):
@@ -238,13 +289,14 @@ def test_the_same_numbers_on_two_hosts_are_not_one_fault(tmp_path):
 
 @pytest.mark.parametrize("is_one_file", [False, True])
 def test_the_first_of_very_many_failures_is_the_first(tmp_path, is_one_file):
-    """They are more than wait for the end of one recording, so they share a QP to save time."""
+    """One file judges the old ones early. They share a QP only to save time."""
     a, b = one_boot()
     b = a if is_one_file else b
     a.connect(b, 0x11, 0x12)
     b.connect(a, 0x12, 0x11).register().deregister()
     a.at(10).fail()
-    a.lines += [a.at(11).fail().lines.pop()] * 9000
+    for time in 11, 200:
+        a.lines += [a.at(time).fail().lines.pop()] * 4500
     (finding,) = judged(tmp_path, *dict.fromkeys([a, b]))
     assert (finding["rule"], finding["count"], int(finding["time"])) == ("stale-key", 9001, 510)
 
@@ -264,10 +316,20 @@ def test_a_stall_is_measured_by_the_peers_file(tmp_path, empty_for, expected):
 def test_a_write_into_memory_that_another_file_unmapped(tmp_path, unmapped_at, expected):
     a, b = one_boot()
     link(a, b)
-    b.register().at(unmapped_at).does("unmap").at(20).deregister().exited(b.pid)
-    for time in 1, 10:
-        a.lines += [a.at(time).fail("SUCCESS", reason="DONE").lines.pop()] * 300
+    b.register().at(unmapped_at).does("unmap").at(20).deregister()
+    b.at(30).register()
+    for time, address in (1, 0x10000), (9, 0x11000), (10, 0x10000), (40, 0x10000):
+        a.at(time).fail("SUCCESS", reason="DONE", remote_addr=address)
     assert summary(judged(tmp_path, a, b)) == expected
+
+
+def test_many_echoes_wait_for_a_death_that_is_told_after_them(tmp_path):
+    a, b = one_boot()
+    a.connect(b, 0x11, 0x12).add("qp", proc=2, qpn=0x12, gid=b.gid, dest_gid=a.gid, dest_qpn=0x11)
+    died = a.at(5).now
+    a.lines += [a.at(10).time_out().lines.pop()] * 9000
+    a.at(11).killed(2, alive_until=died, dead_by=died)
+    assert summary(judged(tmp_path, a)) == [("process-died", 9000)]
 
 
 def test_a_peer_that_is_piped_in_or_packed_can_be_asked(tmp_path):

@@ -38,6 +38,13 @@ def test_a_completion_that_is_polled_after_a_reset_is_of_the_life_before(tmp_pat
     assert columns(lives(a), "failure") == [("RETRY_EXC_ERR",), (None,)]
 
 
+def test_a_shared_receive_fails_in_the_life_that_takes_it():
+    a, b, c = three_hosts()
+    posted = a.connect(b, srq=5).at(10).now
+    a.at(11).connect(c, srq=5).fail("LOC_LEN_ERR", opcode="RECV", posted=posted)
+    assert columns(lives(a), "failure") == [(None,), ("LOC_LEN_ERR",)]
+
+
 def test_other_changes_of_state_are_one_life():
     a, b, _ = three_hosts()
     a.connect(b)

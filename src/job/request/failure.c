@@ -291,6 +291,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 				     ? describe_key(&more, origin, request, use, verdict, region)
 				     : describe_request(&more, fact);
 	struct object object = request_object(request);
+	bool peer_had_ended = false;
 
 	if (is_about_keys && fact->posted && verdict != KEY_NOT_USED) {
 		object.has |= HAS_KEY;
@@ -302,7 +303,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		advice = describe_silence(&more, origin, request, &evidence);
 	else if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_REMOTE_OPERATION &&
 		 !(is_about_keys && verdict == KEY_FINE))
-		request_describe_peer_end(&more, origin, request);
+		peer_had_ended = request_describe_peer_end(&more, origin, request);
 	evidence_append(&evidence, &request->evidence);
 
 	struct completion_fact failure = {
@@ -310,6 +311,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	};
 
 	lay_blame(&failure, request, is_about_keys ? verdict : KEY_NOT_USED);
+	if (peer_had_ended)
+		failure.blame ^= request_peer_identity(request);
 	report_failure(origin, request, failure);
 	evidence_free(&evidence);
 	buf_free(&more);

@@ -64,6 +64,15 @@ static bool may_have_answered(const struct request *request, const struct qp *pe
 	return peer->ended_with->dead_by > their_time(request->peer.clock, pending) + POLLED_WITHIN;
 }
 
+uint64_t request_peer_identity(const struct request *request)
+{
+	const struct qp *peer = request->peer.qp;
+	const uint64_t parts[] = { peer->origin->trace->index, (uint32_t)peer->setup.process,
+				   peer->ended_with ? peer->ended_with->dead_by : 0 };
+
+	return hash_bytes(parts, sizeof(parts));
+}
+
 bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound)
 {
 	const struct request_fact *fact = &request->fact;
@@ -106,7 +115,7 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 	claim(peer->origin,
 	      &(struct claim){ .rule = RULE_PROCESS_DIED,
 			       .cause = "peer",
-			       .blame = (uint32_t)fate->pid,
+			       .blame = request_peer_identity(request),
 			       .time = min_u64(fate->dead_by, failed),
 			       .object = &(struct object){ .has = HAS_PID | HAS_QPN,
 							   .pid = fate->pid,

@@ -13,3 +13,6 @@ const char *request_describe_outage(struct buf *out, const struct request *reque
 				    struct evidence *evidence);
 
 bool request_lost_own_port(const struct request *request);
+
+/* Tells the peer's process from every other of the job, and whether that has ended. */
+uint64_t request_peer_identity(const struct request *request);

@@ -6,8 +6,11 @@
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
-/* Past this many, a request no longer waits for a peer that may be in another recording. */
-enum { MAX_WAITING_FOR_OTHERS = 1 << 17 };
+/* Past this many, the older half is judged by what has been read. */
+enum { MAX_WAITING = 1 << 17 };
+
+/* By then a recording has told of a peer's death or failure. An effect waits twice as long. */
+static const uint64_t TOLD_WITHIN = 60 * NS_PER_S;
 
 /* One fault fails both ends within this, even on a soft device whose host is busy. */
 static const uint64_t SAME_FAULT = 2 * NS_PER_S;
@@ -40,6 +43,7 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 	struct shown age = show_duration(elapsed(request->fact.posted, request->time));
 	struct object object = request_object(request);
 	const char *cause = abandoned ? "abandoned" : "send";
+	uint64_t blame = 0;
 	struct buf text = { 0 };
 
 	if (abandoned)
@@ -52,12 +56,13 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 		cause = "starved";
 		buf_adds(&text,
 			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
-	} else {
-		request_describe_peer_end(&text, origin, request);
+	} else if (request_describe_peer_end(&text, origin, request)) {
+		blame = request_peer_identity(request);
 	}
 	claim(origin,
 	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
 			       .cause = cause,
+			       .blame = blame,
 			       .time = request->time,
 			       .object = &object,
 			       .evidence = &request->evidence },
@@ -112,12 +117,17 @@ static void judge(struct origin *origin, struct request *request)
 		request_judge_failure(origin, request);
 }
 
-/* Whether a finding on the peer explains what we saw at `time`. A later failure cannot. */
-static bool peer_has_failed(const struct peer *peer, uint64_t time)
+/* Whether a finding on the peer explains what a QP saw at `time`. It must be of this life. */
+static bool peer_has_failed(const struct qp *qp, const struct peer *peer, uint64_t time)
 {
-	return peer->qp && peer->qp->requests.has_finding &&
-	       peer->qp->requests.failed_after <=
-		       their_time(peer->clock, time) + peer->clock.skew + SAME_FAULT;
+	if (!peer->qp || !peer->qp->requests.has_finding)
+		return false;
+
+	struct stretch failed = peer->qp->requests.failed;
+
+	return failed.start <= their_time(peer->clock, time) + peer->clock.skew + SAME_FAULT &&
+	       failed.end + peer->clock.skew + SAME_FAULT >=
+		       their_time(peer->clock, qp->life.start_time);
 }
 
 static void judge_if_cause(struct origin *origin, struct request *request)
@@ -130,7 +140,7 @@ static void judge_if_cause(struct origin *origin, struct request *request)
 
 static void judge_if_effect(struct origin *origin, struct request *request)
 {
-	if (may_be_effect(request) && !peer_has_failed(&request->peer, request->time))
+	if (may_be_effect(request) && !peer_has_failed(request->qp, &request->peer, request->time))
 		judge(origin, request);
 }
 
@@ -139,7 +149,7 @@ static void judge_device_errors(struct origin *origin)
 	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
 		const struct device_error *error = &request_in(origin)->errors.items[i];
 
-		if (!peer_has_failed(&error->peer, error->time) &&
+		if (!peer_has_failed(error->qp, &error->peer, error->time) &&
 		    !(error->qp && error->qp->requests.has_finding))
 			claim(origin,
 			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
@@ -197,19 +207,39 @@ void requests_judge(struct origin *const *origins, size_t count)
 		judge_device_errors(origins[i]);
 }
 
+static bool only_waited(const struct request *request)
+{
+	return request->fact.reason == REQUEST_SLOW || request->fact.reason == REQUEST_DONE;
+}
+
+static bool has_nothing_to_wait_for(const struct origin *origin, const struct request *request)
+{
+	if (origin->analysis->has_several_recordings && request->qp && !request->peer.qp)
+		return false;
+	return only_waited(request) ||
+	       elapsed(request->time, origin->now) > (1U + may_be_effect(request)) * TOLD_WITHIN;
+}
+
 void request_relieve(struct origin *origin)
 {
 	struct request *waiting = request_in(origin)->waiting.items;
-	size_t older = request_in(origin)->waiting.count / 2;
-	bool may_wait =
-		origin->analysis->has_several_recordings && 2 * older < MAX_WAITING_FOR_OTHERS;
+	size_t count = request_in(origin)->waiting.count;
+	/* Failures and slow requests have a bound each, so that the slow cannot crowd a failure
+	 * out. */
+	size_t of_kind[2] = { 0 }, met[2] = { 0 };
 
-	for (size_t i = 0; i < older; i++) {
-		waiting[i].is_judged = !may_wait || waiting[i].peer.qp || !waiting[i].qp;
+	for (size_t i = 0; i < count; i++)
+		of_kind[only_waited(&waiting[i])]++;
+	for (size_t i = 0; i < count; i++) {
+		bool kind = only_waited(&waiting[i]);
+
+		waiting[i].is_judged =
+			(of_kind[kind] >= MAX_WAITING && met[kind]++ < of_kind[kind] / 2) ||
+			has_nothing_to_wait_for(origin, &waiting[i]);
 		if (waiting[i].is_judged)
 			judge_if_cause(origin, &waiting[i]);
 	}
-	for (size_t i = 0; i < older; i++)
+	for (size_t i = 0; i < count; i++)
 		if (waiting[i].is_judged)
 			judge_if_effect(origin, &waiting[i]);
 	request_drop_judged(origin);

@@ -6,5 +6,5 @@
 /* Once the peers are found: first the causes, then what may only be their effects. */
 void requests_judge(struct origin *const *origins, size_t count);
 
-/* In the middle of a recording: judges the older half of those that need no other. */
+/* In the middle of a recording: judges those that later events will not explain. */
 void request_relieve(struct origin *origin);

@@ -234,6 +234,18 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 	evidence_append(&finding->evidence, &detail->evidence);
 }
 
+static void say_that_it_is_mixed(struct finding *finding)
+{
+	struct buf message = { 0 };
+
+	buf_addf(&message,
+		 "%s The recording has more than %d findings, so this one also counts others that "
+		 "blame something else.",
+		 finding->message, MAX_FOLDS);
+	free(finding->message);
+	finding->message = buf_string(&message);
+}
+
 static void settle_fold(const struct origin *origin, const struct fold *fold,
 			struct findings *findings)
 {
@@ -257,6 +269,8 @@ static void settle_fold(const struct origin *origin, const struct fold *fold,
 			lacking = needs_lacking(it->absence.needs, origin->seen);
 		}
 	}
+	if (finding.message && fold->is_overflow && finding.count > 1)
+		say_that_it_is_mixed(&finding);
 	if (finding.message)
 		*vector_push(&findings->list) = finding;
 	if (unchecked) {

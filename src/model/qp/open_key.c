@@ -20,7 +20,7 @@ static bool is_in_a_cache(const struct user_region *region)
 }
 
 /* A peer's RDMA succeeds on the old pages, and leaves nothing in the trace. */
-void open_key_check(struct origin *origin, const struct user_region *region)
+void open_key_check(struct origin *origin, struct user_region *region)
 {
 	const struct life *life = &region->use.life;
 

@@ -4,4 +4,4 @@
 #include "model/region/user.h"
 
 /* For each region as it ends. */
-void open_key_check(struct origin *origin, const struct user_region *region);
+void open_key_check(struct origin *origin, struct user_region *region);

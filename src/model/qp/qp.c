@@ -46,7 +46,8 @@ struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, 
 			break;
 		qp = earlier;
 	}
-	return qp->owner ? qp : NULL;
+	/* The set-up of the next process to have the number may be lost. */
+	return qp->owner && !(qp->ended_with && qp->setup.process != process) ? qp : NULL;
 }
 
 void qp_visit_all(const struct origin *origin, void (*visit)(void *context, struct qp *qp),

@@ -52,11 +52,12 @@ struct qp_requests {
 	uint64_t sends_dumped_at;
 	size_t dumped_send; /* that dump's oldest signalled one, among those waiting, from 1 */
 	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
+	size_t unchecked;	    /* its place among the requests of that name, from 1 */
 	/* Of the requests that share a failed one's wr_id. */
 	unsigned suspects, suspects_cleared;
 	bool cleared_in_gpu;   /* the memory of one of them is */
 	bool has_finding;      /* that says why it failed */
-	uint64_t failed_after; /* the request of that finding had not failed by then */
+	struct stretch failed; /* the requests of those findings did so within this time */
 	bool key_at_fault;     /* and that finding is on a key */
 };
 
@@ -80,6 +81,10 @@ struct qp {
 		const struct trace *trace; /* NULL until the job has found the peer */
 		int32_t pid;
 	} far_end;
+	/* The job counts the lives with these two ends: this is the `place`th of `count`. */
+	struct {
+		uint32_t place, count;
+	} series;
 	struct qp_requests requests;
 	struct waiter *waiter; /* the RNR model's; NULL unless it has had to wait */
 	uint64_t waits, waited;

@@ -14,11 +14,11 @@ void hole_made(struct origin *origin, const struct event *event, int32_t id,
 	struct holes *holes = process_state(process_obtain(origin, id), MODEL_hole);
 	struct hole *slot;
 
-	if (holes->ring.count < MAX_HOLES) {
+	if (holes->ring.count < MAX_HOLES || hole_in(origin)->keeps_all) {
 		slot = vector_push(&holes->ring);
 	} else {
 		slot = &holes->ring.items[holes->oldest];
-		holes->oldest = (holes->oldest + 1) % MAX_HOLES;
+		holes->oldest = (holes->oldest + 1) % holes->ring.count;
 		evidence_free(&slot->evidence);
 	}
 	hole_in(origin)->has_had_any = true;
@@ -34,7 +34,8 @@ const struct hole *hole_find(const struct user_region *region, uint64_t address,
 	const struct hole *first = NULL;
 
 	for (size_t age = holes->ring.count; age--;) {
-		const struct hole *hole = &holes->ring.items[(holes->oldest + age) % MAX_HOLES];
+		const struct hole *hole =
+			&holes->ring.items[(holes->oldest + age) % holes->ring.count];
 
 		if (hole->time < region->use.life.start_time)
 			break;
@@ -43,6 +44,19 @@ const struct hole *hole_find(const struct user_region *region, uint64_t address,
 			first = hole;
 	}
 	return first;
+}
+
+static void keep_if_holed(struct origin *origin, struct user_region *region)
+{
+	if (region->use.exposed_at &&
+	    hole_find(region, region->use.user_address, region->use.life.object.len, origin->now))
+		region->kept_in = user_region_in(origin)->keeping;
+}
+
+void hole_keep_all(struct origin *origin)
+{
+	hole_in(origin)->keeps_all = true;
+	user_region_in(origin)->on_end = keep_if_holed;
 }
 
 static void release_holes(void *context)
@@ -60,7 +74,7 @@ static void reduce(struct origin *origin)
 	struct process *process;
 
 	map_for_each(process, &origin->processes.by_pid)
-		if (process->state[MODEL_hole])
+		if (process->state[MODEL_hole] && !hole_in(origin)->keeps_all)
 			release_holes(process->state[MODEL_hole]);
 }
 

@@ -16,6 +16,7 @@ struct hole {
 
 struct hole_state {
 	bool has_had_any;
+	bool keeps_all;
 };
 
 static inline struct hole_state *hole_in(const struct origin *origin)
@@ -26,6 +27,9 @@ static inline struct hole_state *hole_in(const struct origin *origin)
 /* Takes all but the time and the evidence from `hole`. */
 void hole_made(struct origin *origin, const struct event *event, int32_t id,
 	       const struct hole *hole);
+
+/* From now on, each hole and each region that it is in outlasts the recording. */
+void hole_keep_all(struct origin *origin);
 
 /* The first hole made in this range of the owner's addresses since the region's birth, or NULL. */
 const struct hole *hole_find(const struct user_region *region, uint64_t address, uint64_t length,

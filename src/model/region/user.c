@@ -212,8 +212,7 @@ void user_region_found(struct origin *origin, const struct user_region_fact *fac
 	obtain(origin, fact, meaning)->alive_at = origin->now;
 }
 
-bool user_region_has_ended(const struct user_region_state *model,
-			   const struct user_region_fact *fact)
+bool user_region_has_ended(struct user_region_state *model, const struct user_region_fact *fact)
 {
 	const struct user_region *last =
 		user_keys_find(model, fact->device, KEY_LOCAL, fact->lkey, UINT64_MAX);

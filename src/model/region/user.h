@@ -37,9 +37,10 @@ static inline struct user_region_state *user_region_in(const struct origin *orig
 
 struct user_region_state {
 	/* Hears of each region as it ends; may be NULL. */
-	void (*on_end)(struct origin *origin, const struct user_region *region);
+	void (*on_end)(struct origin *origin, struct user_region *region);
 	struct map by_handle;
 	struct map by_key;
+	struct user_region *last_found[2]; /* by enum key_use */
 	struct map null_keys;
 	struct link dead; /* the oldest first */
 	size_t dead_count;
@@ -73,8 +74,7 @@ void user_region_deregistered(struct origin *origin, const struct user_region_fa
 /* The region exists, wherever it began. `meaning` is static. */
 void user_region_found(struct origin *origin, const struct user_region_fact *fact,
 		       const char *meaning);
-bool user_region_has_ended(const struct user_region_state *model,
-			   const struct user_region_fact *fact);
+bool user_region_has_ended(struct user_region_state *model, const struct user_region_fact *fact);
 
 /* The kernel frees a region by itself: as its process lets the device go, or for another reason. */
 void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,

@@ -16,9 +16,12 @@ void user_keys_add(struct user_region_state *model, struct user_region *region)
 
 void user_keys_remove(struct user_region_state *model, struct user_region *region)
 {
-	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++) {
 		multimap_remove(&model->by_key, key_name(use, region->keys[use]),
 				(uintptr_t)region->use.life.object.device, &region->with_key[use]);
+		if (model->last_found[use] == region)
+			model->last_found[use] = NULL;
+	}
 }
 
 static struct user_region *region_with_key(struct link *link, enum key_use use)
@@ -32,16 +35,32 @@ static struct link *key_history(const struct user_region_state *model, const cha
 	return multimap_get(&model->by_key, key_name(use, key), (uintptr_t)device);
 }
 
-struct user_region *user_keys_find(const struct user_region_state *model, const char *device,
+static bool begins_after(struct link *link, enum key_use use, uint64_t time)
+{
+	return region_with_key(link, use)->use.life.start_time > time;
+}
+
+/* Verdicts come in order of time, so the last answer is a good start where a key recurs often. */
+struct user_region *user_keys_find(struct user_region_state *model, const char *device,
 				   enum key_use use, uint32_t key, uint64_t time)
 {
-	struct link *head = key_history(model, device, use, key),
-		    *link = head ? head->previous : NULL;
+	struct link *head = key_history(model, device, use, key);
+	struct user_region *last = model->last_found[use];
 
-	while (link && link->previous != head &&
-	       region_with_key(link, use)->use.life.start_time > time)
+	if (!head)
+		return NULL;
+
+	struct link *link = head->previous;
+
+	if (!begins_after(link, use, time))
+		return region_with_key(link, use);
+	if (last && last->keys[use] == key && last->use.life.object.device == device)
+		link = &last->with_key[use];
+	while (link->next != head && !begins_after(link->next, use, time))
+		link = link->next;
+	while (link->previous != head && begins_after(link, use, time))
 		link = link->previous;
-	return link ? region_with_key(link, use) : NULL;
+	return model->last_found[use] = region_with_key(link, use);
 }
 
 struct user_region *user_keys_earlier(const struct user_region_state *model,

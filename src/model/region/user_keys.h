@@ -12,7 +12,7 @@ void user_keys_add_null(struct origin *origin, const char *device, uint32_t lkey
 bool user_keys_is_null(const struct user_region_state *model, const char *device, uint32_t lkey);
 
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */
-struct user_region *user_keys_find(const struct user_region_state *model, const char *device,
+struct user_region *user_keys_find(struct user_region_state *model, const char *device,
 				   enum key_use use, uint32_t key, uint64_t time);
 /* The one that had the key before `region`, or NULL. */
 struct user_region *user_keys_earlier(const struct user_region_state *model,

@@ -18,7 +18,7 @@ struct side {
 	uint32_t access;
 	const struct qp *qp; /* that owns the memory; may be NULL if it is the request's own */
 	struct origin *owner;
-	const struct user_region_state *regions; /* the owner's */
+	struct user_region_state *regions; /* the owner's */
 	uint64_t skew;
 	struct user_region *region;
 	/* It has the key by now, and is not what was meant; or NULL. */
@@ -90,14 +90,25 @@ static bool is_proof(const struct side *side, const struct hole *hole)
 	       hole->time <= max_u64(side->posted, side->request->fact.pending_until);
 }
 
-/* Where the region was registered, or failing that its process; and which flag it lacks. */
+/*
+ * Where the region was registered, and which flag it lacks. Its process is to blame instead if that
+ * place is unknown, if it died with the key, or if it is the QP that lacks the flag.
+ */
 static uint64_t blame_of(const struct side *side, enum rule rule)
 {
-	const struct call_stack *site = side->region->use.life.object.made_at;
-	const uint64_t parts[] = { site ? site->id : side->owner->trace->index,
-				   site ? 0 : (uint32_t)side->region->process,
-				   rule == RULE_ACCESS_DENIED ? side->access : 0 };
+	const struct user_region *region = side->region;
+	const struct call_stack *site = region->use.life.object.made_at;
+	const struct fate *death = rule == RULE_STALE_KEY ? region->ended_with : NULL;
+	uint32_t lacking = rule == RULE_ACCESS_DENIED ? side->access : 0;
+	uint64_t parts[4] = { lacking };
 
+	if (site && !death && !(lacking & region->use.access)) {
+		parts[1] = site->id;
+	} else {
+		parts[1] = death ? death->dead_by : 0;
+		parts[2] = side->owner->trace->index;
+		parts[3] = (uint32_t)region->process;
+	}
 	return hash_bytes(parts, sizeof(parts));
 }
 
@@ -367,7 +378,8 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 	struct user_region *region = side.region;
 	const struct life *life = &region->use.life;
 
-	if (region->ended_at || region->use.memory != MEMORY_HOST ||
+	if ((region->ended_at && region->ended_at <= side.completed) ||
+	    region->use.memory != MEMORY_HOST ||
 	    !loss_none_since(&side.owner->loss, life->start_time))
 		return false;
 

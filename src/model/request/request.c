@@ -4,10 +4,17 @@
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
+/* A failure that is polled later than this is not taken to explain what its peer saw. */
+static const uint64_t POLLED_WITHIN = 30 * NS_PER_S;
+
 enum { FIRST_RELIEF = 8192, MAX_DEVICE_ERRORS = 8192, MAX_OUTAGES = 1024 };
 
-/* Past the first, a range keeps only its latest request. Past the second, new ones are left out. */
-enum { ALL_UNCHECKED = 256, MAX_UNCHECKED = 4096 };
+static const char *const meanings[] = {
+	"a request fails",	"a request completes late",
+	"a request uses it",	"a request is outstanding",
+	"a request completes",	"a request that may be the one that fails",
+	"a request is given up"
+};
 
 /* The tracer has seen the hole even if the trace has lost it. */
 static void report_unmapped(struct origin *origin, const struct request *request)
@@ -75,12 +82,16 @@ static bool is_news_in_dump(struct request_state *model, struct request *request
 void request_mark_explained(const struct request *request)
 {
 	struct qp_requests *requests = request->qp ? &request->qp->requests : NULL;
-	uint64_t after = max_u64(request->fact.posted, request->fact.pending_until);
+	uint64_t pending = max_u64(request->fact.posted, request->fact.pending_until);
+	struct stretch failed = { max_u64(pending, elapsed(POLLED_WITHIN, request->time)),
+				  request->time };
 
 	if (!requests)
 		return;
-	requests->failed_after =
-		requests->has_finding ? min_u64(requests->failed_after, after) : after;
+	if (requests->has_finding)
+		failed = (struct stretch){ min_u64(failed.start, requests->failed.start),
+					   max_u64(failed.end, requests->failed.end) };
+	requests->failed = failed;
 	requests->has_finding = true;
 }
 
@@ -148,23 +159,39 @@ static bool may_have_peer_elsewhere(const struct origin *origin, const struct re
 
 static void leave_unchecked(struct request_state *model, const struct request *request)
 {
-	uint64_t range = request->fact.remote_address + ((uint64_t)request->fact.rkey << 32);
-	uintptr_t place =
-		(uintptr_t)map_get(&model->unchecked_ranges, (uintptr_t)request->qp, range);
-
-	if (place && model->unchecked.count >= ALL_UNCHECKED) {
-		drop(&model->unchecked.items[place - 1]);
-	} else if (model->unchecked.count < MAX_UNCHECKED) {
-		*vector_push(&model->unchecked) = (struct request){ 0 };
-		place = model->unchecked.count;
-		map_put(&model->unchecked_ranges, (uintptr_t)request->qp, range, (void *)place);
-	} else {
+	if (request->qp->requests.unchecked)
 		return;
-	}
-	model->unchecked.items[place - 1] = (struct request){ .fact = request->fact,
-							      .time = request->time,
-							      .qp = qp_hold(request->qp) };
-	evidence_append(&model->unchecked.items[place - 1].evidence, &request->evidence);
+	*vector_push(&model->unchecked) = (struct request){ .fact = request->fact,
+							    .time = request->time,
+							    .qp = qp_hold(request->qp) };
+	request->qp->requests.unchecked = model->unchecked.count;
+}
+
+/* A receive may be posted to a shared queue long before the life that takes it begins. */
+static struct qp *find_qp(const struct origin *origin, const struct request_fact *fact)
+{
+	struct qp *latest = qp_at(origin, fact->device, fact->qpn, fact->process, 0);
+
+	if (latest && latest->setup.shared_queue && fact->operation->is_receive)
+		return latest;
+	return qp_at(origin, fact->device, fact->qpn, fact->process, fact->posted);
+}
+
+/* The job has given the first such request its peer, and the regions there that had holes. */
+static void check_success_again(struct origin *first_reading, const struct event *event,
+				const struct request_fact *fact)
+{
+	struct request request = { .fact = *fact,
+				   .time = event->time,
+				   .qp = find_qp(first_reading, fact) };
+
+	if (!request.qp || !request.qp->requests.unchecked)
+		return;
+	request.peer =
+		request_in(first_reading)->unchecked.items[request.qp->requests.unchecked - 1].peer;
+	evidence_add(&request.evidence, event, meanings[REQUEST_DONE]);
+	request_check_unmapped(first_reading, &request, KEY_REMOTE);
+	evidence_free(&request.evidence);
 }
 
 static void check_success(struct origin *origin, const struct request *request)
@@ -208,18 +235,13 @@ static void note_failure(const struct request *request, const struct event *even
 
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
 {
-	static const char *const meanings[] = {
-		"a request fails",	"a request completes late",
-		"a request uses it",	"a request is outstanding",
-		"a request completes",	"a request that may be the one that fails",
-		"a request is given up"
-	};
 	struct request request = { .fact = *fact,
 				   .time = origin->now,
-				   .qp = qp_at(origin, fact->device, fact->qpn, fact->process,
-					       fact->posted) };
+				   .qp = find_qp(origin, fact) };
 	bool needs_verdict = false;
 
+	if (request_in(origin)->checks_for && fact->reason == REQUEST_DONE)
+		check_success_again(request_in(origin)->checks_for, event, fact);
 	if (origin->is_recalled)
 		return;
 	if (qp_hold(request.qp))
@@ -304,10 +326,7 @@ static void request_free(struct origin *origin)
 		evidence_free(&model->errors.items[i].evidence);
 	for (size_t i = 0; i < model->outages.count; i++)
 		evidence_free(&model->outages.items[i].evidence);
-	for (size_t i = 0; i < model->unchecked.count; i++)
-		evidence_free(&model->unchecked.items[i].evidence);
 	free(model->unchecked.items);
-	map_free(&model->unchecked_ranges, NULL);
 	free(model->outages.items);
 	free(model->waiting.items);
 	free(model->errors.items);

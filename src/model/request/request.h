@@ -74,9 +74,11 @@ struct port_outage {
 struct request_state {
 	VECTOR(struct request) waiting;
 	size_t relief_at;
-	/* Reads and writes that succeeded, on memory that another recording may show unmapped. */
+	/* Of each QP, the first read or write to succeed on what may be another recording's memory.
+	 */
 	VECTOR(struct request) unchecked;
-	struct map unchecked_ranges; /* the index, plus one */
+	/* In a later reading: the first one, for which all such requests are now checked. */
+	struct origin *checks_for;
 	VECTOR(struct device_error) errors;
 	VECTOR(struct port_outage) outages;
 	bool has_nak_counter, naks_counted; /* on any port */
