@@ -131,16 +131,16 @@ static const struct flag *flatten(struct flag flat[MAX_FLAGS + 1], const struct 
 	return flat;
 }
 
-int parse_arguments(const struct command *command, const struct flag *listed, int argc, char **argv,
+int parse_arguments(const struct command *command, const struct flag *flags, int argc, char **argv,
 		    struct operands *operands)
 {
 	struct flag flat[MAX_FLAGS + 1];
-	const struct flag *flags = flatten(flat, listed);
 	struct option options[MAX_FLAGS + 2] = { { "help", no_argument, NULL, 'h' } };
 	char letters[2 * MAX_FLAGS + 4] = "+:h";
 	size_t count = 0, used = strlen(letters);
 	int code;
 
+	flags = flatten(flat, flags);
 	for (; flags[count].name; count++) {
 		const struct flag *flag = &flags[count];
 

@@ -50,8 +50,7 @@ static bool is_in_gpu(const struct user_region *region)
 }
 
 static const char *describe_sound_key(struct buf *out, const struct origin *origin,
-				      const struct request *request,
-				      const struct user_region *region)
+				      const struct request *request, bool in_gpu)
 {
 	const struct request_fact *fact = &request->fact;
 	struct buf peer_end = { 0 };
@@ -71,7 +70,7 @@ static const char *describe_sound_key(struct buf *out, const struct origin *orig
 	buf_free(&peer_end);
 	if (advice)
 		return advice;
-	if (region ? is_in_gpu(region) : request->qp->requests.cleared_in_gpu)
+	if (in_gpu)
 		return "This is GPU memory: check the peer-memory module, that ACS is off on the "
 		       "PCIe "
 		       "switches between GPU and NIC, and the IOMMU's mode. 'rdmatrace doctor' "
@@ -90,7 +89,10 @@ static const char *describe_key(struct buf *out, struct origin *origin,
 	uint32_t key = use == KEY_LOCAL ? request->fact.lkey : request->fact.rkey;
 
 	if (verdict == KEY_FINE)
-		return describe_sound_key(out, origin, request, region);
+		return describe_sound_key(out, origin, request,
+					  region ? is_in_gpu(region)
+						 : request->qp &&
+							   request->qp->requests.cleared_in_gpu);
 	if (verdict == KEY_FOREIGN) {
 		buf_addf(out,
 			 " Its key 0x%x is of process %d, and the QP that reached for it is not. "

@@ -6,4 +6,4 @@
 extern const struct life_class pin_class;
 extern const struct figure pin_figures[];
 
-void pin_summarise(const void *totals, bool lost, struct rows *rows);
+void pin_summarise(const void *state, bool lost, struct rows *rows);

@@ -127,17 +127,13 @@ static void make_room(const struct origin *origin)
 	list_append(&model->overdue, &oldest->in_model);
 }
 
-/* With no event, the end is missing from the trace. It may free the QP. */
-static void end(struct qp *qp, const struct event *event, const char *outcome, const char *meaning)
+/* `event` is for the watcher, and may be NULL. It may free the QP. */
+static void bury(struct qp *qp, const struct event *event)
 {
 	struct origin *origin = qp->origin;
 	struct qp_lives *model = qp_in(origin);
 
 	qp->ended_at = max_u64(origin->now, 1);
-	qp->life.end = event ? LIFE_ENDED : LIFE_END_LOST;
-	qp->life.outcome = outcome;
-	if (event)
-		life_note(&qp->life, event, meaning);
 	if (qp->owner)
 		qp->owner->live_qps--;
 	list_remove(&qp->in_process);
@@ -151,9 +147,19 @@ static void end(struct qp *qp, const struct event *event, const char *outcome, c
 		retire(qp);
 }
 
+static void end(struct qp *qp, const struct event *event, const char *outcome, const char *meaning)
+{
+	qp->life.end = LIFE_ENDED;
+	qp->life.outcome = outcome;
+	life_note(&qp->life, event, meaning);
+	bury(qp, event);
+}
+
 static void end_unseen(struct qp *qp)
 {
-	end(qp, NULL, "unknown", NULL);
+	qp->life.end = LIFE_END_LOST;
+	qp->life.outcome = "unknown";
+	bury(qp, NULL);
 }
 
 static struct qp *begin(struct origin *origin, const struct qp_sighting *sighting, bool start_seen)
