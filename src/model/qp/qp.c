@@ -127,7 +127,7 @@ static void make_room(const struct origin *origin)
 	list_append(&model->overdue, &oldest->in_model);
 }
 
-/* `event` is for the watcher, and may be NULL. It may free the QP. */
+/* `event` is for the watcher, and may be NULL. */
 static void bury(struct qp *qp, const struct event *event)
 {
 	struct origin *origin = qp->origin;
@@ -141,10 +141,7 @@ static void bury(struct qp *qp, const struct event *event)
 	list_append(&model->dead, &qp->in_model);
 	model->dead_count++;
 	model->watcher->ended(qp, event);
-	if (qp->owner || origin->observer->life)
-		make_room(origin);
-	else
-		retire(qp);
+	make_room(origin);
 }
 
 static void end(struct qp *qp, const struct event *event, const char *outcome, const char *meaning)
@@ -160,6 +157,13 @@ static void end_unseen(struct qp *qp)
 	qp->life.end = LIFE_END_LOST;
 	qp->life.outcome = "unknown";
 	bury(qp, NULL);
+}
+
+/* No request can be about a QP that the tracer did not see, so only a view needs its ended life. */
+static void retire_if_unwanted(struct qp *qp)
+{
+	if (!qp->owner && !qp->origin->observer->life)
+		retire(qp);
 }
 
 static struct qp *begin(struct origin *origin, const struct qp_sighting *sighting, bool start_seen)
@@ -309,8 +313,10 @@ struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, en
 	struct qp *qp = qp_live(origin, sighting->device, sighting->qpn);
 	bool is_new = !qp || qp_transitions[qp->state][step].effect != QP_SAME_LIFE;
 
-	if (is_new && qp)
+	if (is_new && qp) {
 		end_unseen(qp);
+		retire_if_unwanted(qp);
+	}
 	if (is_new) {
 		qp = begin(origin, sighting, step == QP_LEAVES_RESET);
 		life_note(&qp->life, sighting->event,
@@ -344,10 +350,13 @@ void qp_ended(struct origin *origin, const struct event *event, const char *devi
 {
 	struct qp *qp = qp_live(origin, device, qpn);
 
-	if (qp && how == QP_DESTROYED)
+	if (!qp)
+		return;
+	if (how == QP_DESTROYED)
 		end(qp, event, "destroyed", "destroyed");
-	else if (qp)
+	else
 		end(qp, event, "removed", "reset or destroyed");
+	retire_if_unwanted(qp);
 }
 
 static void process_ended(struct origin *origin, struct process *process, const struct event *event)

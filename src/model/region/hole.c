@@ -30,10 +30,10 @@ void hole_made(struct origin *origin, const struct event *event, int32_t id,
 const struct hole *hole_find(const struct user_region *region, uint64_t address, uint64_t length,
 			     uint64_t before)
 {
-	const struct holes *holes = process_state(region->owner, MODEL_hole);
+	const struct holes *holes = region->owner ? region->owner->state[MODEL_hole] : NULL;
 	const struct hole *first = NULL;
 
-	for (size_t age = holes->ring.count; age--;) {
+	for (size_t age = holes ? holes->ring.count : 0; age--;) {
 		const struct hole *hole =
 			&holes->ring.items[(holes->oldest + age) % holes->ring.count];
 

@@ -79,6 +79,10 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 	map_remove(&model->by_handle, region->handle, region->scope);
 	list_remove(&region->in_list);
 	list_append(&model->dead, &region->in_list);
+	if (!region->ended_with && region->kept_in != model->keeping) {
+		process_release(region->owner);
+		region->owner = NULL;
+	}
 	if (++model->dead_count <= MAX_DEAD)
 		return;
 

@@ -20,9 +20,9 @@ struct user_region {
 	struct domain domain;
 	uint32_t keys[2]; /* by enum key_use */
 	int32_t process;
-	struct process *owner;
-	uint64_t alive_at;	       /* when it was last known to be */
-	uint64_t ended_at;	       /* 0 while it lives */
+	struct process *owner; /* once it is dead, only while its fate or holes are needed */
+	uint64_t alive_at;     /* when it was last known to be */
+	uint64_t ended_at;     /* 0 while it lives */
 	const struct fate *ended_with; /* its process, if that took it along */
 	uint32_t kept_in; /* in this round, a request that awaits its verdict may be about it */
 	bool reported_unmapped;
