@@ -76,7 +76,8 @@ def test_figures_findings_and_search(page, name, charts):
     page.one("#zoom-in").click()
     assert page.shown() == pytest.approx(whole / 2)
     page.one("#search").send_keys(wanted, Keys.ENTER)
-    assert page.one("#matches").text == ("6 matches" if "qpn" in named else "1 match")
+    # A QP's number finds its own life and each of its six RNR waits.
+    assert page.one("#matches").text == ("7 matches" if "qpn" in named else "1 match")
     page.one("#search").send_keys("ffff")
     assert page.one("#matches").text == "0 matches"
 
@@ -155,7 +156,8 @@ def test_a_long_trace_keeps_the_longest_and_the_accused(page):
     for key in range(1, 12000):
         trace.add("reg_mr", rkey=key).wait(0 if key == 7777 else 0.001).add("dereg_mr")
     page.open(str(trace.request(rkey=7777)))
-    assert "1,999 of 12,000 lives are left out" in page.one("#left-out").text
+    # The two QPs are among the 10,000 longest, and the accused region is drawn besides.
+    assert "2,001 of 12,002 lives are left out" in page.one("#left-out").text
     page.one(".finding button").click()
     assert hex(7777) in page.one("#story").text and "deregistered" in page.one("#story").text
     page.one("#search").send_keys("aaaaaa", Keys.ENTER)
