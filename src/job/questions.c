@@ -150,9 +150,9 @@ bool questions_next(struct job *job, size_t *recording)
 
 	while (questions->turns_taken < ROUNDS * questions->count) {
 		size_t turn = questions->turns_taken++;
-		const struct docket *docket =
-			&questions->dockets[ *recording = turn % questions->count];
+		const struct docket *docket = &questions->dockets[turn % questions->count];
 
+		*recording = turn % questions->count;
 		if (turn / questions->count == ROUND_OF_QUESTIONS
 			    ? docket->questions.count || docket->is_asked_for_holes
 			    : docket->has_successes_to_check)

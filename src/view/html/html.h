@@ -6,7 +6,7 @@
 
 struct html;
 
-/* `first` is the finished analysis of the first pass, and must outlive the page. */
+/* `first` is the finished job of the first pass, and must outlive the page. */
 struct html *html_new(const struct job *first, struct survey *survey);
 struct observer html_observer(struct html *html);
 

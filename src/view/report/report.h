@@ -1,4 +1,4 @@
-/* The findings and totals of a finished analysis. */
+/* The findings and totals of a finished job. */
 #pragma once
 
 #include "base/json.h"

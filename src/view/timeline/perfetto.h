@@ -27,6 +27,6 @@ struct perfetto {
 void perfetto_begin(struct perfetto *perfetto);
 struct observer perfetto_observer(struct perfetto *perfetto);
 
-/* Once the analysis is finished. It adds the findings. */
+/* Once the job is finished. It adds the findings. */
 void perfetto_end(struct perfetto *perfetto);
 void perfetto_free(struct perfetto *perfetto);

@@ -50,7 +50,7 @@ struct top_frame {
 
 void top_frame_sample(struct top_frame *frame, uint64_t time, uint64_t interval);
 
-/* After each sample, and whenever the analysis has settled. They stay the analysis's own. */
+/* After each sample, and whenever the job has settled. They stay the job's own. */
 void top_frame_take_findings(struct top_frame *frame);
 
 void top_frame_sort(struct top_frame *frame);

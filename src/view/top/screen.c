@@ -18,7 +18,7 @@ struct pane {
 	int height;
 };
 
-/* Enough to know a finding again once the analysis has settled anew. */
+/* Enough to know a finding again once the job has settled anew. */
 struct finding_mark {
 	enum rule rule;
 	uint64_t time;
