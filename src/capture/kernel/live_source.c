@@ -95,7 +95,8 @@ struct source *live_source_open(struct capture *capture, const char *name, struc
 	struct utsname host = { 0 };
 
 	*live = (struct live_source){
-		.source = { next, close_source,
+		.source = { .next = next,
+			    .close = close_source,
 			    .trace = { .name = name,
 				       .format = "live",
 				       .long_size = capture->layout.long_size,
