@@ -1,12 +1,13 @@
-# The libibverbs tracer that `rdmatrace run` preloads. It takes the verbs headers, not the library.
+# The libibverbs tracer that `rdmatrace run` preloads. It takes rdma-core's headers only.
 include(CheckStructHasMember)
 include(GNUInstallDirs)
 
 # Headers with this member, from rdma-core 25, have all that the tracer needs.
-check_struct_has_member("struct ibv_qp_ex" wr_start infiniband/verbs.h HAVE_VERBS_HEADERS)
+check_struct_has_member("struct ibv_qp_ex" wr_start "infiniband/verbs.h;rdma/rdma_cma.h"
+  HAVE_VERBS_HEADERS)
 if(NOT HAVE_VERBS_HEADERS)
   unset(HAVE_VERBS_HEADERS CACHE)
-  message(STATUS "No libibverbs headers: `rdmatrace run` will trace only tracepoints")
+  message(STATUS "No libibverbs or librdmacm headers: `rdmatrace run` will trace only tracepoints")
   return()
 endif()
 check_struct_has_member("struct ibv_qp_ex" wr_atomic_write infiniband/verbs.h HAVE_WR_ATOMIC_WRITE)

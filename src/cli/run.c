@@ -21,8 +21,8 @@
 
 struct run_options {
 	struct buf path;
-	bool wants_all, is_quiet;
-	uint64_t buffer_size;
+	bool is_quiet;
+	struct collector_options collector;
 	enum level fail_level;
 	struct settings settings;
 	struct operands command;
@@ -103,8 +103,7 @@ static int start(struct session *session, struct error *error)
 	if (!dat_writer_is_stream(session->writer.dat) && is_siblings_recording(options->path.data))
 		dat_writer_spare_occupant(session->writer.dat);
 	relay_start(&session->relay);
-	session->collector =
-		collector_open(&session->writer, options->buffer_size, options->wants_all, error);
+	session->collector = collector_open(&session->writer, &options->collector, error);
 	if (!session->collector)
 		return -1;
 
@@ -275,15 +274,19 @@ static bool is_stream(const char *path)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	struct run_options options = { .buffer_size = 8 << 20, .settings = default_settings };
+	struct run_options options = { .collector.ring_size = 8 << 20,
+				       .settings = default_settings };
 	const struct flag flags[] = {
 		{ 'o', "output", "FILE", "where to write (trace.dat); %h is the host, %p the pid",
 		  read_pattern, &options.path },
 		{ 0, "all", NULL, "keep every work request, not only those in trouble", read_switch,
-		  &options.wants_all },
+		  &options.collector.wants_all },
+		{ 0, "check-buffers", NULL,
+		  "check that send buffers stay unchanged until they complete", read_switch,
+		  &options.collector.checks_buffers },
 		{ 'q', "quiet", NULL, "write no report", read_switch, &options.is_quiet },
 		{ 0, "buffer", "SIZE", "the room for each thread's events (8M)", read_thread_buffer,
-		  &options.buffer_size },
+		  &options.collector.ring_size },
 		FAIL_ON_FLAG(&options.fail_level, "which findings give exit status 1 (never)"),
 		SETTINGS_FLAGS(&options.settings),
 		{ 0 },

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 /* clang-format off */
 
 /* enum ibv_wc_status. The kernel has the same codes, up to GENERAL_ERR. */
@@ -66,14 +68,14 @@
 	V(255, QPT_DRIVER, DRIVER)
 
 /* enum ibv_qp_state */
-#define QP_STATES(V)               \
-	V(0, QPS_RESET, RESET)     \
-	V(1, QPS_INIT, INIT)       \
-	V(2, QPS_RTR, RTR)         \
-	V(3, QPS_RTS, RTS)         \
-	V(4, QPS_SQD, SQD)         \
-	V(5, QPS_SQE, SQE)         \
-	V(6, QPS_ERR, ERR)         \
+#define QP_STATES(V)           \
+	V(0, QPS_RESET, RESET) \
+	V(1, QPS_INIT, INIT)   \
+	V(2, QPS_RTR, RTR)     \
+	V(3, QPS_RTS, RTS)     \
+	V(4, QPS_SQD, SQD)     \
+	V(5, QPS_SQE, SQE)     \
+	V(6, QPS_ERR, ERR)     \
 	V(7, QPS_UNKNOWN, UNKNOWN)
 
 /* enum ibv_event_type */
@@ -104,17 +106,128 @@
 	V(1, ACCESS_LOCAL_WRITE, LOCAL_WRITE)     \
 	V(2, ACCESS_REMOTE_WRITE, REMOTE_WRITE)   \
 	V(4, ACCESS_REMOTE_READ, REMOTE_READ)     \
-	V(8, ACCESS_REMOTE_ATOMIC, REMOTE_ATOMIC)
+	V(8, ACCESS_REMOTE_ATOMIC, REMOTE_ATOMIC) \
+	V(16, ACCESS_WINDOW_BIND, MW_BIND)        \
+	V(32, ACCESS_ZERO_BASED, ZERO_BASED)
 
-#define MEMORY_KINDS(V)                   \
-	V(0, MEMORY_HOST, HOST)           \
-	V(1, MEMORY_DEVICE, DEVICE)       \
-	V(2, MEMORY_DMA_BUF, DMA_BUF)     \
+/* enum ibv_qp_attr_mask. A set of them prints in hex. */
+#define QP_ATTRIBUTES(V)                                       \
+	V(0x1, QPA_STATE, STATE)                               \
+	V(0x2, QPA_CUR_STATE, CUR_STATE)                       \
+	V(0x4, QPA_EN_SQD_ASYNC_NOTIFY, EN_SQD_ASYNC_NOTIFY)   \
+	V(0x8, QPA_ACCESS_FLAGS, ACCESS_FLAGS)                 \
+	V(0x10, QPA_PKEY_INDEX, PKEY_INDEX)                    \
+	V(0x20, QPA_PORT, PORT)                                \
+	V(0x40, QPA_QKEY, QKEY)                                \
+	V(0x80, QPA_AV, AV)                                    \
+	V(0x100, QPA_PATH_MTU, PATH_MTU)                       \
+	V(0x200, QPA_TIMEOUT, TIMEOUT)                         \
+	V(0x400, QPA_RETRY_CNT, RETRY_CNT)                     \
+	V(0x800, QPA_RNR_RETRY, RNR_RETRY)                     \
+	V(0x1000, QPA_RQ_PSN, RQ_PSN)                          \
+	V(0x2000, QPA_MAX_QP_RD_ATOMIC, MAX_QP_RD_ATOMIC)      \
+	V(0x4000, QPA_ALT_PATH, ALT_PATH)                      \
+	V(0x8000, QPA_MIN_RNR_TIMER, MIN_RNR_TIMER)            \
+	V(0x10000, QPA_SQ_PSN, SQ_PSN)                         \
+	V(0x20000, QPA_MAX_DEST_RD_ATOMIC, MAX_DEST_RD_ATOMIC) \
+	V(0x40000, QPA_PATH_MIG_STATE, PATH_MIG_STATE)         \
+	V(0x80000, QPA_CAP, CAP)                               \
+	V(0x100000, QPA_DEST_QPN, DEST_QPN)                    \
+	V(0x2000000, QPA_RATE_LIMIT, RATE_LIMIT)
+
+/* enum ibv_port_state */
+#define PORT_STATES(V)            \
+	V(0, PORT_NOP, NOP)       \
+	V(1, PORT_DOWN, DOWN)     \
+	V(2, PORT_INIT, INIT)     \
+	V(3, PORT_ARMED, ARMED)   \
+	V(4, PORT_ACTIVE, ACTIVE) \
+	V(5, PORT_ACTIVE_DEFER, ACTIVE_DEFER)
+
+/* enum ibv_gid_type, which older headers lack. */
+#define GID_TYPES(V)               \
+	V(0, GID_IB, IB)           \
+	V(1, GID_ROCE_V1, ROCE_V1) \
+	V(2, GID_ROCE_V2, ROCE_V2)
+
+/* enum rdma_cm_event_type */
+#define CM_EVENTS(V)                                \
+	V(0, CM_ADDR_RESOLVED, ADDR_RESOLVED)       \
+	V(1, CM_ADDR_ERROR, ADDR_ERROR)             \
+	V(2, CM_ROUTE_RESOLVED, ROUTE_RESOLVED)     \
+	V(3, CM_ROUTE_ERROR, ROUTE_ERROR)           \
+	V(4, CM_CONNECT_REQUEST, CONNECT_REQUEST)   \
+	V(5, CM_CONNECT_RESPONSE, CONNECT_RESPONSE) \
+	V(6, CM_CONNECT_ERROR, CONNECT_ERROR)       \
+	V(7, CM_UNREACHABLE, UNREACHABLE)           \
+	V(8, CM_REJECTED, REJECTED)                 \
+	V(9, CM_ESTABLISHED, ESTABLISHED)           \
+	V(10, CM_DISCONNECTED, DISCONNECTED)        \
+	V(11, CM_DEVICE_REMOVAL, DEVICE_REMOVAL)    \
+	V(12, CM_MULTICAST_JOIN, MULTICAST_JOIN)    \
+	V(13, CM_MULTICAST_ERROR, MULTICAST_ERROR)  \
+	V(14, CM_ADDR_CHANGE, ADDR_CHANGE)          \
+	V(15, CM_TIMEWAIT_EXIT, TIMEWAIT_EXIT)
+
+#define CM_CALLS(V)                                \
+	V(0, CM_CALL_BIND, BIND)                   \
+	V(1, CM_CALL_LISTEN, LISTEN)               \
+	V(2, CM_CALL_RESOLVE_ADDR, RESOLVE_ADDR)   \
+	V(3, CM_CALL_RESOLVE_ROUTE, RESOLVE_ROUTE) \
+	V(4, CM_CALL_CONNECT, CONNECT)             \
+	V(5, CM_CALL_ACCEPT, ACCEPT)               \
+	V(6, CM_CALL_REJECT, REJECT)               \
+	V(7, CM_CALL_DISCONNECT, DISCONNECT)
+
+#define OBJECT_KINDS(V)               \
+	V(0, OBJECT_DEVICE, DEVICE)   \
+	V(1, OBJECT_PD, PD)           \
+	V(2, OBJECT_CQ, CQ)           \
+	V(3, OBJECT_CHANNEL, CHANNEL) \
+	V(4, OBJECT_SRQ, SRQ)         \
+	V(5, OBJECT_AH, AH)           \
+	V(6, OBJECT_WINDOW, WINDOW)   \
+	V(7, OBJECT_CM_ID, CM_ID)
+
+#define WINDOW_STEPS(V)                               \
+	V(0, WINDOW_BIND, BIND)                       \
+	V(1, WINDOW_INVALIDATE, INVALIDATE)           \
+	/* The key is the peer's. */                  \
+	V(2, WINDOW_SEND_INVALIDATE, SEND_INVALIDATE) \
+	/* By the peer's send. */                     \
+	V(3, WINDOW_INVALIDATED, INVALIDATED)
+
+/* What has to be acknowledged before its object is destroyed. */
+#define EVENT_SOURCES(V)                    \
+	V(0, SOURCE_COMPLETION, COMPLETION) \
+	V(1, SOURCE_ASYNC, ASYNC)           \
+	V(2, SOURCE_CM, CM)
+
+/* docs/verbs-events.md says what each means. */
+#define CQ_SIGNS(V)                   \
+	V(0, CQ_QUIET, QUIET)         \
+	V(1, CQ_ARMED, ARMED)         \
+	V(2, CQ_UNARMED, UNARMED)     \
+	V(3, CQ_MISSED, MISSED)       \
+	V(4, CQ_DISCARDED, DISCARDED) \
+	V(5, CQ_FULL, FULL)           \
+	V(6, CQ_OVERRUN, OVERRUN)
+
+#define FORK_HAZARDS(V)                                                             \
+	/* The child lacked registered pages, and crashed. */                       \
+	V(0, FORK_WITHHELD, WITHHELD)                                               \
+	/* Neither the kernel nor libibverbs keeps pinned pages with the parent. */ \
+	V(1, FORK_UNPROTECTED, UNPROTECTED)
+
+#define MEMORY_KINDS(V)               \
+	V(0, MEMORY_HOST, HOST)       \
+	V(1, MEMORY_DEVICE, DEVICE)   \
+	V(2, MEMORY_DMA_BUF, DMA_BUF) \
 	V(3, MEMORY_ON_DEMAND, ON_DEMAND)
 
-#define RANGE_STATES(V)                  \
-	V(0, RANGE_FINE, FINE)           \
-	V(1, RANGE_UNMAPPED, UNMAPPED)   \
+#define RANGE_STATES(V)                \
+	V(0, RANGE_FINE, FINE)         \
+	V(1, RANGE_UNMAPPED, UNMAPPED) \
 	V(2, RANGE_READ_ONLY, READ_ONLY)
 
 #define REQUEST_REASONS(V)                                         \
@@ -128,9 +241,9 @@
 	/* The program stopped waiting for it. */                  \
 	V(6, REQUEST_ABANDONED, ABANDONED)
 
-#define PROCESS_ENDS(V)                  \
-	V(0, PROCESS_EXITED, EXITED)     \
-	V(1, PROCESS_KILLED, KILLED)     \
+#define PROCESS_ENDS(V)              \
+	V(0, PROCESS_EXITED, EXITED) \
+	V(1, PROCESS_KILLED, KILLED) \
 	V(2, PROCESS_REPLACED, REPLACED)
 
 /* clang-format on */
@@ -146,7 +259,39 @@ enum access { ACCESS_FLAGS(SCHEMA_ENUMERATOR) };
 enum memory_kind { MEMORY_KINDS(SCHEMA_ENUMERATOR) };
 enum range_state { RANGE_STATES(SCHEMA_ENUMERATOR) };
 enum request_reason { REQUEST_REASONS(SCHEMA_ENUMERATOR) };
+enum qp_attribute { QP_ATTRIBUTES(SCHEMA_ENUMERATOR) };
+enum port_state { PORT_STATES(SCHEMA_ENUMERATOR) };
+enum gid_type { GID_TYPES(SCHEMA_ENUMERATOR) };
+enum cm_event { CM_EVENTS(SCHEMA_ENUMERATOR) };
+enum cm_call { CM_CALLS(SCHEMA_ENUMERATOR) };
+enum object_kind { OBJECT_KINDS(SCHEMA_ENUMERATOR) };
+enum window_step { WINDOW_STEPS(SCHEMA_ENUMERATOR) };
+enum event_source { EVENT_SOURCES(SCHEMA_ENUMERATOR) };
+enum cq_sign { CQ_SIGNS(SCHEMA_ENUMERATOR) };
+enum fork_hazard { FORK_HAZARDS(SCHEMA_ENUMERATOR) };
 enum process_end { PROCESS_ENDS(SCHEMA_ENUMERATOR) };
 
 /* For a table of names by value: names[] = { WC_STATUSES(SCHEMA_NAME) }. */
 #define SCHEMA_NAME(value, enumerator, name) [enumerator] = #name,
+
+#define SCHEMA_CASE(value, enumerator, name) \
+	case value:                          \
+		return #name;
+
+/* Defines a function that names a value of the list. */
+#define SCHEMA_NAMER(function, list)                       \
+	static inline const char *function(uint32_t value) \
+	{                                                  \
+		switch (value) {                           \
+			list(SCHEMA_CASE)                  \
+		}                                          \
+		return "UNKNOWN";                          \
+	}
+
+SCHEMA_NAMER(opcode_name, OPCODES)
+SCHEMA_NAMER(qp_type_name, QP_TYPES)
+SCHEMA_NAMER(qp_state_name, QP_STATES)
+SCHEMA_NAMER(qp_attribute_name, QP_ATTRIBUTES)
+SCHEMA_NAMER(port_state_name, PORT_STATES)
+SCHEMA_NAMER(gid_type_name, GID_TYPES)
+SCHEMA_NAMER(cm_event_name, CM_EVENTS)

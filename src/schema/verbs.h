@@ -1,4 +1,4 @@
-/* The events of the system "verbs". See field.h; docs/verbs-tracer.md says what the fields mean. */
+/* The events of the system "verbs". See field.h; docs/verbs-events.md says what the fields mean. */
 #pragma once
 
 #include "schema/field.h"
@@ -16,14 +16,20 @@
 	E(verbs_qp_destroy) \
 	E(verbs_async)      \
 	E(verbs_refill)     \
-	E(verbs_receives)
+	E(verbs_receives)   \
+	E(verbs_room)       \
+	E(verbs_srq_dry)    \
+	E(verbs_discard)    \
+	E(verbs_datagram)   \
+	E(verbs_key_use)    \
+	E(verbs_buffer_changed)
 
 #define CALLER_AND_DEVICE(F) \
 	F(CALLER, proc, 7)   \
 	F(TEXT, dev, "rxe0")
 
-#define DOMAIN_HANDLE(F)              \
-	F(U32, pd_handle, 0)          \
+#define DOMAIN_HANDLE(F)     \
+	F(U32, pd_handle, 0) \
 	F(LOOSE(U32), pd_imported, 0)
 
 #define FIELDS_verbs_reg_mr(F, TAIL)        \
@@ -100,18 +106,31 @@
 	F(U32, rnr_retry, 7)             \
 	F(U32, min_rnr_timer, 12)        \
 	TAIL                             \
-	DOMAIN_HANDLE(F)
+	DOMAIN_HANDLE(F)                 \
+	TAIL                             \
+	F(U32, mtu, 1024)                \
+	F(U32, rd_atomic, 1)             \
+	F(U32, dest_rd_atomic, 1)        \
+	F(HEX32, qkey, 0)                \
+	F(U32, gid_index, 0)             \
+	F(HEX64, send_cq, 0xc)           \
+	F(HEX64, recv_cq, 0xc)           \
+	F(STACK, stack, 0)
 
 #define FIELDS_verbs_qp_destroy(F, TAIL) \
 	CALLER_AND_DEVICE(F)             \
-	F(HEX32, qpn, 0x12)
+	F(HEX32, qpn, 0x12)              \
+	TAIL                             \
+	F(LOOSE(U64), sends, 0)
 
 #define FIELDS_verbs_async(F, TAIL)                 \
 	CALLER_AND_DEVICE(F)                        \
 	F(ENUM(ASYNC_TYPES), type, "QP_ACCESS_ERR") \
 	F(HEX32, qpn, 0x12)                         \
 	TAIL                                        \
-	F(LOOSE(U32), port, 0)
+	F(LOOSE(U32), port, 0)                      \
+	TAIL                                        \
+	F(LOOSE(HEX64), object, 0)
 
 #define FIELDS_verbs_refill(F, TAIL) \
 	CALLER_AND_DEVICE(F)         \
@@ -125,6 +144,60 @@
 	F(HEX64, srq, 0)               \
 	F(U64, posted, 1)              \
 	F(U64, completed, 1)
+
+#define FIELDS_verbs_room(F, TAIL) \
+	CALLER_AND_DEVICE(F)       \
+	F(HEX32, qpn, 0x12)        \
+	F(HEX64, srq, 0)           \
+	F(U64, room, 64)           \
+	F(STACK, stack, 0)
+
+#define FIELDS_verbs_srq_dry(F, TAIL) \
+	CALLER_AND_DEVICE(F)          \
+	F(HEX64, srq, 0x5)            \
+	F(HEX32, qpn, 0x13)           \
+	F(U64, posted, 6)
+
+#define FIELDS_verbs_discard(F, TAIL) \
+	CALLER_AND_DEVICE(F)          \
+	F(HEX32, qpn, 0x11)           \
+	F(U32, sends, 12)             \
+	F(U32, receives, 0)           \
+	F(U32, polled, 0)             \
+	F(STACK, stack, 0)
+
+#define FIELDS_verbs_datagram(F, TAIL) \
+	CALLER_AND_DEVICE(F)           \
+	F(HEX32, qpn, 0x11)            \
+	F(HEX64, ah, 0xa4)             \
+	F(HEX32, dest_qpn, 0x12)       \
+	F(HEX32, qkey, 0x2222)         \
+	F(U64, total, 200)             \
+	F(STACK, stack, 0)
+
+#define FIELDS_verbs_key_use(F, TAIL)         \
+	CALLER_AND_DEVICE(F)                  \
+	F(HEX32, qpn, 0x11)                   \
+	F(ENUM(OPCODES), opcode, "RDMA_READ") \
+	F(HEX32, rkey, 0x201)                 \
+	F(HEX64, remote_addr, 0x10000)        \
+	F(U64, total, 64)                     \
+	F(U64, posted, 0)
+
+#define FIELDS_verbs_buffer_changed(F, TAIL) \
+	CALLER_AND_DEVICE(F)                 \
+	F(HEX32, qpn, 0x11)                  \
+	F(HEX64, wr_id, 0x1)                 \
+	F(ENUM(OPCODES), opcode, "SEND")     \
+	F(U32, signalled, 1)                 \
+	F(HEX32, lkey, 0x101)                \
+	F(HEX64, addr, 0x10000)              \
+	F(U64, total, 4096)                  \
+	F(U64, from, 0)                      \
+	F(U64, to, 256)                      \
+	F(U32, also_received, 0)             \
+	F(U64, posted, 0)                    \
+	F(STACK, stack, 0)
 
 /* This one is also parked, so the tracer fills its record in place. */
 #define FIELDS_verbs_request(F, TAIL)                  \
@@ -150,10 +223,10 @@
 	F(LOOSE(U16), signalled, 1)
 
 /* Its record has an order of its own: what a post writes comes first. */
-#define RECORD_verbs_request(F)                                                     \
-	F(CALLER, proc) F(U32, opcode) F(U64, wr_id) F(U64, posted) F(U64, addr)    \
-	F(U64, total) F(U64, remote_addr) F(U32, lkey) F(U32, length) F(U32, rkey)  \
-	F(U16, sges) F(U16, signalled) F(U32, qpn) F(U32, reason) F(U32, status)    \
+#define RECORD_verbs_request(F)                                                    \
+	F(CALLER, proc) F(U32, opcode) F(U64, wr_id) F(U64, posted) F(U64, addr)   \
+	F(U64, total) F(U64, remote_addr) F(U32, lkey) F(U32, length) F(U32, rkey) \
+	F(U16, sges) F(U16, signalled) F(U32, qpn) F(U32, reason) F(U32, status)   \
 	F(U32, vendor_err) F(U64, pending_until) F(S64, rnr_naks) F(CHARS(64), dev)
 SCHEMA_CHECK_RECORD(verbs_request)
 

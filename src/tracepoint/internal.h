@@ -27,9 +27,6 @@ RDMATRACE_LOCAL void *rdmatrace_add_block(enum block_state state, struct shared_
 					  uint32_t *index);
 RDMATRACE_LOCAL void rdmatrace_set_block(uint32_t index, enum block_state state);
 
-/* mmap for reading and writing, past any hooks on it. NULL if it fails. */
-RDMATRACE_LOCAL void *rdmatrace_map(void *address, size_t size, int flags, int fd, uint64_t offset);
-
 /* Numbers this module's events and turns them on. */
 RDMATRACE_LOCAL void rdmatrace_register_events(void);
 

@@ -20,8 +20,12 @@
  */
 RDMATRACE_LOCAL bool rdmatrace_start(void);
 
-/* Whether `run` was given --all. */
+/* Whether `run` was given --all, and --check-buffers. */
 RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
+RDMATRACE_LOCAL bool rdmatrace_checks_buffers(void);
+
+/* mmap for reading and writing, past any hooks on it. NULL if it fails. */
+RDMATRACE_LOCAL void *rdmatrace_map(void *address, size_t size, int flags, int fd, uint64_t offset);
 
 /* Gives `run` an enum last_word. Returns whether the process has a part in the trace. */
 RDMATRACE_LOCAL bool rdmatrace_say(uint32_t last_word);

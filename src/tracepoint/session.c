@@ -189,6 +189,11 @@ int rdmatrace_pid(void)
 	return pid > 0 ? pid : getpid();
 }
 
+bool rdmatrace_checks_buffers(void)
+{
+	return rdmatrace_session && rdmatrace_session->checks_buffers;
+}
+
 bool rdmatrace_wants_all(void)
 {
 	return rdmatrace_session && rdmatrace_session->wants_all;

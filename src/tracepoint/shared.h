@@ -106,6 +106,7 @@ struct shared_session {
 	char descriptions[DESCRIPTIONS_SIZE];
 	/* Only the tracer uses what follows, and that is always of the same build as `run`. */
 	struct shared_expected expected[MAX_EXPECTED];
+	uint32_t checks_buffers;
 };
 
 /* The eight bytes before an array's first record say how many it has held. */

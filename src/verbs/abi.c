@@ -12,7 +12,13 @@
 #define SAME_STATE(value, enumerator, name) SAME(enumerator, IBV_QPS_##name)
 #define SAME_ASYNC(value, enumerator, name) SAME(enumerator, IBV_EVENT_##name)
 #define SAME_ACCESS(value, enumerator, name) SAME(enumerator, IBV_ACCESS_##name)
+#define SAME_ATTRIBUTE(value, enumerator, name) SAME(enumerator, IBV_QP_##name)
+#define SAME_PORT_STATE(value, enumerator, name) SAME(enumerator, IBV_PORT_##name)
+#define SAME_CM_EVENT(value, enumerator, name) SAME(enumerator, RDMA_CM_EVENT_##name)
 
+QP_ATTRIBUTES(SAME_ATTRIBUTE)
+PORT_STATES(SAME_PORT_STATE)
+CM_EVENTS(SAME_CM_EVENT)
 WC_STATUSES(SAME_STATUS)
 SEND_OPCODES(SAME_OPCODE)
 QP_TYPES(SAME_TYPE)

@@ -2,6 +2,7 @@
 #include "verbs/events.h"
 #include "verbs/notes.h"
 #include "verbs/post.h"
+#include "verbs/post_refusal.h"
 #include "verbs/suspects.h"
 
 static int traced_wr_complete(struct ibv_qp_ex *verbs);
@@ -22,6 +23,8 @@ static void traced_wr_start(struct ibv_qp_ex *verbs)
 		/* mlx5 replaces it on a change of state, by whichever call that is made. */
 		PATCH(verbs, qp->provider, wr_complete);
 		qp->building = NULL;
+		qp->building_to.ah = NULL;
+		qp->excess_sges = 0;
 		store_relaxed(&qp->in_batch, true);
 	}
 	qp->provider.wr_start(verbs);
@@ -34,6 +37,50 @@ static void end_batch(struct qp *qp)
 	lock_drop(&qp->sends.posting);
 }
 
+/* A datagram gets its address and its data in either order, so this waits for the next step. */
+static inline void finish_request(struct qp *qp)
+{
+	if (likely(!qp->building_to.ah))
+		return;
+	remark_datagram(qp, qp->building_to.ah, qp->building_to.qpn, qp->building_to.qkey);
+	qp->building_to.ah = NULL;
+}
+
+static bool is_suspect(const struct qp *qp, const struct request *request)
+{
+	bool is_atomic = request->opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
+			 request->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+
+	return (!request->sges && request->total > qp->max_inline) ||
+	       (is_atomic && request->remote_addr % sizeof(uint64_t));
+}
+
+/* The provider names no request, so the first that looks wrong is given, or else the last. */
+__attribute__((noinline)) static void refused(struct qp *qp, const struct ibv_qp *verbs,
+					      uint64_t first, int error)
+{
+	KEEP_ERRNO;
+	struct queue *queue = &qp->sends;
+	struct refused_request found = { .opcode = UINT32_MAX };
+
+	for (uint64_t i = first; i < queue->written; i++) {
+		const struct request *request = queue_at(queue, i);
+
+		found = (struct refused_request){ .opcode = request->opcode,
+						  .sges = (int64_t)max_u64(request->sges,
+									   qp->excess_sges),
+						  .bytes = request->total,
+						  .remote_addr = request->remote_addr,
+						  .is_inline = !request->sges && request->total,
+						  .batch = queue->written - first };
+		if (is_suspect(qp, request))
+			break;
+	}
+	queue_take_back(queue, queue->written - first);
+	post_attend(queue, qp, false);
+	post_refused("ibv_wr_complete", queue, verbs, error, found);
+}
+
 static int traced_wr_complete(struct ibv_qp_ex *verbs)
 {
 	struct qp *qp = qp_of(verbs);
@@ -41,7 +88,9 @@ static int traced_wr_complete(struct ibv_qp_ex *verbs)
 	struct deferred deferred;
 
 	if (!follows_batch(qp))
-		return qp->provider.wr_complete(verbs);
+		return unfollowed_post_returned("ibv_wr_complete", verbs->qp_base.context, verbs,
+						qp->provider.wr_complete(verbs));
+	finish_request(qp);
 	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_clock();
 	for (uint64_t i = before; i < queue->written; i++)
 		queue_at(queue, i)->posted = time;
@@ -49,7 +98,9 @@ static int traced_wr_complete(struct ibv_qp_ex *verbs)
 	check_and_publish(queue, qp, &deferred);
 	int error = qp->provider.wr_complete(verbs);
 	if (unlikely(error))
-		queue_take_back(queue, queue->written - before);
+		refused(qp, &verbs->qp_base, before, error);
+	else if (unlikely(queue->written >= queue->attend_at))
+		post_attend(queue, qp, true);
 	end_batch(qp);
 	deferred_finish(&deferred);
 	return error;
@@ -60,6 +111,7 @@ void abandon_batch(struct qp *qp)
 	if (!load_relaxed(&qp->in_batch))
 		return;
 	qp->sends.written = load_relaxed(&qp->sends.tail);
+	qp->remarks.count = 0;
 	end_batch(qp);
 }
 
@@ -80,6 +132,7 @@ static inline const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opc
 	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);
 
 	if (follows_batch(qp)) {
+		finish_request(qp);
 		qp->building = queue_append(&qp->sends, verbs->wr_id, opcode, signalled, 0);
 		qp->building->rkey = rkey;
 		qp->building->remote_addr = remote_addr;
@@ -104,12 +157,25 @@ static void traced_wr_atomic_fetch_add(struct ibv_qp_ex *verbs, uint32_t rkey, u
 static void traced_wr_bind_mw(struct ibv_qp_ex *verbs, struct ibv_mw *window, uint32_t rkey,
 			      const struct ibv_mw_bind_info *info)
 {
+	struct qp *qp = qp_of(verbs);
+
 	begin(verbs, IBV_WR_BIND_MW, 0, 0)->wr_bind_mw(verbs, window, rkey, info);
+	if (follows_batch(qp))
+		remark_bind(qp, window, rkey, info);
+}
+
+static void invalidates(const struct ibv_qp_ex *verbs, enum window_step step, uint32_t rkey)
+{
+	struct qp *qp = qp_of(verbs);
+
+	if (follows_batch(qp))
+		remark_invalidation(qp, step, rkey);
 }
 
 static void traced_wr_local_inv(struct ibv_qp_ex *verbs, uint32_t rkey)
 {
 	begin(verbs, IBV_WR_LOCAL_INV, 0, 0)->wr_local_inv(verbs, rkey);
+	invalidates(verbs, WINDOW_INVALIDATE, rkey);
 }
 
 static void traced_wr_rdma_read(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
@@ -142,6 +208,21 @@ static void traced_wr_send_imm(struct ibv_qp_ex *verbs, __be32 data)
 static void traced_wr_send_inv(struct ibv_qp_ex *verbs, uint32_t rkey)
 {
 	begin(verbs, IBV_WR_SEND_WITH_INV, 0, 0)->wr_send_inv(verbs, rkey);
+	invalidates(verbs, WINDOW_SEND_INVALIDATE, rkey);
+}
+
+static void traced_wr_set_ud_addr(struct ibv_qp_ex *verbs, struct ibv_ah *ah, uint32_t qpn,
+				  uint32_t qkey)
+{
+	struct qp *qp = qp_of(verbs);
+
+	if (qp->is_datagram && follows_batch(qp) &&
+	    qp->sends.written > load_relaxed(&qp->sends.tail)) {
+		qp->building_to.ah = ah;
+		qp->building_to.qpn = qpn;
+		qp->building_to.qkey = qkey;
+	}
+	qp->provider.wr_set_ud_addr(verbs, ah, qpn, qkey);
 }
 
 static void traced_wr_send_tso(struct ibv_qp_ex *verbs, void *header, uint16_t size, uint16_t mss)
@@ -160,6 +241,8 @@ static inline const struct ibv_qp_ex *set_data(struct ibv_qp_ex *verbs, const st
 		qp->building->total = inline_bytes;
 		queue_set_sges(&qp->sends, qp->building, list, count);
 		qp->building = NULL;
+		if (unlikely(count > qp->sends.sge_limit))
+			qp->excess_sges = count;
 	}
 	return &qp->provider;
 }
@@ -219,6 +302,7 @@ void patch_builders(struct qp *qp, struct ibv_qp_ex *verbs)
 	PATCH(verbs, qp->provider, wr_send_imm);
 	PATCH(verbs, qp->provider, wr_send_inv);
 	PATCH(verbs, qp->provider, wr_send_tso);
+	PATCH(verbs, qp->provider, wr_set_ud_addr);
 	PATCH(verbs, qp->provider, wr_set_sge);
 	PATCH(verbs, qp->provider, wr_set_sge_list);
 	PATCH(verbs, qp->provider, wr_set_inline_data);

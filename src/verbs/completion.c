@@ -1,9 +1,12 @@
 #include "verbs/arrival.h"
 #include "verbs/events.h"
+#include "verbs/seals.h"
+#include "verbs/srq.h"
 #include "verbs/suspects.h"
+#include "verbs/vigil.h"
+#include "verbs/windows.h"
 
 enum { STALL_BURST = 100, LATE_POLL_BURST = 8 };
-#define SLOW (10 * NS_PER_MS)
 #define STALL_INTERVAL (250 * NS_PER_MS)
 #define LATE_POLL_INTERVAL (10 * NS_PER_S)
 
@@ -83,13 +86,6 @@ static uint64_t find_succeeded(struct queue *queue, uint64_t wr_id)
 	return NOT_FOUND;
 }
 
-static bool takes_receive(const struct request *request)
-{
-	return request->opcode == IBV_WR_SEND || request->opcode == IBV_WR_SEND_WITH_IMM ||
-	       request->opcode == IBV_WR_SEND_WITH_INV ||
-	       request->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
-}
-
 /* An unsignalled send that meets an RNR NAK shows only in the signalled request behind it. */
 static uint64_t what_held_up(const struct queue *sends, uint64_t index)
 {
@@ -139,12 +135,26 @@ void completion_abandoned(const struct poll *poll, struct qp *qp)
 	deferred_finish(&deferred);
 }
 
+/* Some providers keep the completions from before a reset, so those sends were not lost. */
+static void outlived_reset(struct qp *qp)
+{
+	if (!qp->discard.sends)
+		return;
+	qp->discard.sends--;
+	trace_verbs_discard(&qp->discard);
+	vigil_discarded(qp, qp->discard.sends);
+}
+
 static void send_succeeded(const struct arrival *arrival, struct queue *sends)
 {
 	uint64_t index = find_succeeded(sends, arrival->completion->wr_id);
 
-	if (index == NOT_FOUND)
+	if (unlikely(index == NOT_FOUND)) {
+		outlived_reset(arrival->qp);
 		return;
+	}
+	if (unlikely(sends->seals))
+		seals_break(arrival->qp, index);
 	const struct request *request = queue_at(sends, index);
 	bool written = false;
 	if (slowness_is_news(arrival, request)) {
@@ -168,8 +178,12 @@ void retire_receive(const struct arrival *arrival, struct queue *receives, uint6
 
 	if (index != NOT_FOUND)
 		queue_retire(receives, index);
-	if (completed + load_relaxed(&receives->discarded) >= load_acquire(&receives->tail))
+	uint64_t left = elapsed(completed + load_relaxed(&receives->discarded),
+				load_acquire(&receives->tail));
+	if (!left)
 		return;
+	if (unlikely(!receives->qpn) && left == 1)
+		record_drought(receives, arrival->completion->qp_num, arrival->poll->time);
 	store_relaxed(&receives->last_completion, arrival->poll->time);
 	store_release(&receives->completed, completed + 1);
 }
@@ -194,6 +208,9 @@ static void receive_succeeded(const struct arrival *arrival, struct queue *recei
 		check_landing(arrival, receives, queue_at(receives, index));
 	if (unlikely(rdmatrace_wants_all()) && index != NOT_FOUND)
 		arrival_record(arrival, receives, queue_at(receives, index), REQUEST_DONE);
+	if (unlikely(arrival->completion->wc_flags & IBV_WC_WITH_INV))
+		window_invalidated(receives->device, arrival->completion->qp_num,
+				   arrival->completion->invalidated_rkey);
 	retire_receive(arrival, receives, index);
 }
 
@@ -218,6 +235,8 @@ void completion_take(const struct poll *poll, const struct ibv_wc *completion)
 	} else if (may_send && only_sends_fail_with(completion->status)) {
 		may_receive = false;
 	}
+	if (unlikely(load_relaxed(&has_seals)) && !may_send && !failed)
+		seals_break_all(qp);
 	deferred.count = 0;
 	bool has_sends = may_send && enter(sends, &arrival);
 	bool has_receives = may_receive && enter(receives, &arrival);
@@ -229,6 +248,8 @@ void completion_take(const struct poll *poll, const struct ibv_wc *completion)
 		send_succeeded(&arrival, sends);
 	else if (has_receives)
 		receive_succeeded(&arrival, receives);
+	if (unlikely(failed) && has_sends && load_relaxed(&sends->tail) == qp->sends_before)
+		outlived_reset(qp);
 	if (has_receives)
 		lock_drop(&receives->polling);
 	if (has_sends)

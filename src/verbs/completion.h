@@ -3,6 +3,9 @@
 
 #include "verbs/qp.h"
 
+/* A send that takes this long is worth writing. */
+#define SLOW (10 * NS_PER_MS)
+
 struct poll {
 	const struct device *device;
 	const struct ibv_cq *cq;

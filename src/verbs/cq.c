@@ -1,27 +1,26 @@
 #include "verbs/cq.h"
 
-#include <poll.h>
+#include <inttypes.h>
 
-#include "verbs/completion.h"
+#include "verbs/async.h"
 #include "verbs/events.h"
 #include "verbs/notes.h"
+#include "verbs/object.h"
 
-struct cq {
-	struct pooled pooled;
-	struct entry entry;
-	int (*poll)(struct ibv_cq *, int, struct ibv_wc *);
-	_Atomic uint64_t empty_at; /* The last empty poll since the CQ was armed, or 0. */
-	_Atomic uint64_t empty_before_arming, armed_at, waited_from, waited_until;
-	const struct context *_Atomic context; /* NULL while the record is free. */
-	struct ibv_cq_ex provider;
-};
-
-static struct table cqs;
+struct table cqs;
+static struct table by_channel;
 static struct pool pool;
 
-static inline struct cq *cq_of(const void *verbs)
+static struct cq *newest_on(const struct ibv_comp_channel *channel)
 {
-	return table_get(&cqs, (uintptr_t)verbs, struct cq, entry);
+	return channel ? table_get(&by_channel, (uintptr_t)channel, struct cq, by_channel) : NULL;
+}
+
+struct cq *cq_alone_on(const struct ibv_comp_channel *channel)
+{
+	struct cq *cq = newest_on(channel);
+
+	return cq && !cq->shares_channel ? cq : NULL;
 }
 
 static struct cq *follow(struct ibv_cq *verbs)
@@ -32,14 +31,30 @@ static struct cq *follow(struct ibv_cq *verbs)
 
 	if (!cq)
 		return NULL;
+	object_made(verbs->context, verbs,
+		    (struct verbs_object){ .kind = OBJECT_CQ,
+					   .parent = (uintptr_t)verbs->channel,
+					   .size = (uint32_t)verbs->cqe });
 	cq->poll = context->ops.poll_cq;
 	cq->empty_at = 0;
 	cq->empty_before_arming = 0;
 	cq->armed_at = 0;
 	cq->waited_until = 0;
+	cq->size = verbs->cqe > 0 ? (uint32_t)verbs->cqe : UINT32_MAX;
+	cq->armings = cq->events_taken = cq->async_taken = 0;
+	cq->is_inherited = false;
+	cq->async_fd = verbs->context->async_fd;
+	cq->channel_fd = verbs->channel ? verbs->channel->fd : -1;
+	vigil_begin(cq);
 	tables_lock();
+	struct cq *other = newest_on(verbs->channel);
+	cq->shares_channel = other;
+	if (other)
+		other->shares_channel = true;
 	cq->context = context;
 	table_add(&cqs, &cq->entry, (uintptr_t)verbs);
+	if (verbs->channel)
+		table_add(&by_channel, &cq->by_channel, (uintptr_t)verbs->channel);
 	tables_unlock();
 	return cq;
 }
@@ -49,6 +64,7 @@ static void forget(struct cq *cq)
 	tables_lock();
 	cq->context = NULL;
 	table_remove(&cqs, &cq->entry);
+	table_remove(&by_channel, &cq->by_channel);
 	pool_put(&pool, &cq->pooled);
 	tables_unlock();
 }
@@ -56,20 +72,79 @@ static void forget(struct cq *cq)
 struct ibv_cq *hook_ibv_create_cq(struct ibv_context *verbs, int size, void *owner,
 				  struct ibv_comp_channel *channel, int vector)
 {
+	struct call call = call_begin_making("ibv_create_cq", verbs, "cq");
 	struct ibv_cq *created = REAL(ibv_create_cq)(verbs, size, owner, channel, vector);
 
-	follow(created);
+	follow(call_made(&call, created, "cqe=%d,comp_vector=%d", size, vector));
 	return created;
+}
+
+int hook_ibv_resize_cq(struct ibv_cq *verbs, int size)
+{
+	struct cq *cq = cq_of(verbs);
+	struct call call = call_begin("ibv_resize_cq", verbs->context, verbs);
+	int result = CALL_OR_ERROR(ibv_resize_cq, verbs, size);
+
+	if (cq && result == 0) {
+		cq->size = (uint32_t)verbs->cqe;
+		EMIT(verbs_object_size, .id = (uintptr_t)verbs, .size = (uint32_t)verbs->cqe);
+	}
+	return call_returned(&call, result, "cqe=%d", size);
+}
+
+void cq_failed(const struct ibv_cq *verbs)
+{
+	struct cq *cq = cq_of(verbs);
+
+	if (!cq)
+		return;
+	cq->async_taken++;
+	vigil_overrun(cq);
+}
+
+static bool may_block(const struct call *call, const struct cq *cq, const struct ibv_cq *verbs)
+{
+	return call_may_block(call, (struct debt){ SOURCE_COMPLETION, cq->events_taken,
+						   ACKNOWLEDGED(verbs->comp_events_completed) }) ||
+	       call_may_block(call, (struct debt){ SOURCE_ASYNC, cq->async_taken,
+						   ACKNOWLEDGED(verbs->async_events_completed) });
 }
 
 int hook_ibv_destroy_cq(struct ibv_cq *verbs)
 {
 	struct cq *cq = cq_of(verbs);
+	int async_fd = verbs->context->async_fd;
+	struct call call = object_begin_ending("ibv_destroy_cq", verbs->context, verbs);
+	bool blocks = cq && may_block(&call, cq, verbs);
+	struct async_glance glance = async_before(async_fd);
 	int error = REAL(ibv_destroy_cq)(verbs);
+	KEEP_ERRNO;
+	bool had_error = async_was_dropped(glance);
 
-	if (cq && !error)
+	if (blocks)
+		call_unblocked(&call);
+	if (cq && !error) {
+		vigil_end(cq, had_error);
 		forget(cq);
-	return error;
+	}
+	return object_ended(&call, error);
+}
+
+void cqs_take_stock(const struct context *context)
+{
+	KEEP_ERRNO;
+
+	pool_for_each(&pool, struct cq, cq)
+		if (cq->context && (!context || cq->context == context))
+			vigil_write(cq);
+}
+
+void cqs_disown(void)
+{
+	pool_for_each(&pool, struct cq, cq) {
+		cq->is_inherited = true;
+		lock_drop(&cq->vigil.lock);
+	}
 }
 
 void cqs_close(const struct context *context)
@@ -79,187 +154,24 @@ void cqs_close(const struct context *context)
 			forget(cq);
 }
 
-/* Found again from the record, so that an empty poll has less to keep across its call. */
-static void *verbs_of(const struct cq *cq)
+static struct ibv_cq_ex *follow_extended(const struct cq_order *order,
+					 const struct ibv_cq_init_attr_ex *attr,
+					 struct ibv_cq_ex *verbs, bool has_qp_numbers)
 {
-	return (void *)(uintptr_t)load_relaxed(&cq->entry.key);
-}
+	struct call call = call_begin_making(order->call_name, order->verbs, "cq");
+	struct cq *cq = follow(
+		call_made(&call, verbs,
+			  "cqe=%u,comp_vector=%u,wc_flags=0x%" PRIx64 ",comp_mask=0x%x,flags=0x%x",
+			  attr->cqe, attr->comp_vector, attr->wc_flags, attr->comp_mask,
+			  attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0));
 
-static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
-{
-	return (struct poll){
-		.device = load_relaxed(&cq->context)->device,
-		.cq = verbs_of(cq),
-		.time = rdmatrace_clock(),
-		.empty_at = max_u64(empty_at, load_relaxed(&cq->empty_before_arming)),
-		.waited_until = load_acquire(&cq->waited_until),
-		.waited_from = load_relaxed(&cq->waited_from),
-	};
-}
-
-bool cq_last_poll(const struct ibv_cq *verbs, struct poll *poll)
-{
-	const struct cq *cq = verbs ? cq_of(verbs) : NULL;
-
-	if (cq)
-		*poll = (struct poll){ .empty_at =
-					       max_u64(load_relaxed(&cq->empty_at),
-						       load_relaxed(&cq->empty_before_arming)) };
-	return cq;
-}
-
-__attribute__((noinline)) static int take_all(const struct cq *cq, uint64_t empty_at,
-					      const struct ibv_wc *completions, int count)
-{
-	struct poll poll = poll_of(cq, empty_at);
-
-	for (int i = 0; i < count; i++)
-		completion_take(&poll, &completions[i]);
-	return count;
-}
-
-static inline int poll_followed(struct cq *cq, struct ibv_cq *verbs, int wanted,
-				struct ibv_wc *completions)
-{
-	/* Both are read first: this thread may stall after the poll, while the world moves on. */
-	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
-	int count = cq->poll(verbs, wanted, completions);
-
-	if (unlikely(count))
-		return take_all(cq, empty_at, completions, count);
-	if (unlikely(time != empty_at))
-		store_relaxed(&cq->empty_at, time);
-	return 0;
-}
-
-__attribute__((noinline)) static int poll_slowly(struct ibv_cq *verbs, int wanted,
-						 struct ibv_wc *completions)
-{
-	struct cq *cq = cq_of(verbs);
-
-	if (cq && wanted > 0)
-		return poll_followed(cq, verbs, wanted, completions);
-	if (!cq)
-		note(NOTE_UNKNOWN_QUEUE);
-	return context_of(verbs->context)->ops.poll_cq(verbs, wanted, completions);
-}
-
-/* Where it falls in a cache line changes the cost of an empty poll by half. */
-__attribute__((aligned(64))) int traced_poll_cq(struct ibv_cq *verbs, int wanted,
-						struct ibv_wc *completions)
-{
-	struct entry *first = table_first(&cqs, (uintptr_t)verbs);
-
-	if (unlikely(!first || wanted <= 0))
-		return poll_slowly(verbs, wanted, completions);
-	return poll_followed(container_of(first, struct cq, entry), verbs, wanted, completions);
-}
-
-int traced_req_notify_cq(struct ibv_cq *verbs, int solicited_only)
-{
-	struct cq *cq = cq_of(verbs);
-	int error = context_of(verbs->context)->ops.req_notify_cq(verbs, solicited_only);
-
-	if (cq && !error) {
-		uint64_t empty_at = atomic_exchange(&cq->empty_at, 0);
-		if (empty_at)
-			store_relaxed(&cq->empty_before_arming, empty_at);
-		store_relaxed(&cq->armed_at, solicited_only ? 0 : rdmatrace_clock());
-	}
-	return error;
-}
-
-static bool event_is_waiting(const struct ibv_comp_channel *channel)
-{
-	KEEP_ERRNO;
-	struct pollfd fd = { .fd = channel->fd, .events = POLLIN };
-
-	return poll(&fd, 1, 0) != 0;
-}
-
-/*
- * A wait shows that nothing completed since the CQ was armed. It says nothing of a request from
- * before that, unless a poll has found the CQ empty since.
- */
-int hook_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verbs, void **owner)
-{
-	bool waits = !event_is_waiting(channel);
-	int result = REAL(ibv_get_cq_event)(channel, verbs, owner);
-	struct cq *cq = result == 0 ? cq_of(*verbs) : NULL;
-	uint64_t armed_at = cq ? atomic_exchange(&cq->armed_at, 0) : 0;
-
-	if (waits && armed_at) {
-		store_relaxed(&cq->waited_from, load_relaxed(&cq->empty_at) ? 0 : armed_at);
-		store_release(&cq->waited_until, rdmatrace_clock());
-	}
-	return result;
-}
-
-__attribute__((noinline)) static int take_current(const struct cq *cq, uint64_t empty_at)
-{
-	struct ibv_cq_ex *verbs = verbs_of(cq);
-	struct poll poll = poll_of(cq, empty_at);
-	struct ibv_wc completion = { .wr_id = verbs->wr_id,
-				     .status = verbs->status,
-				     .qp_num = verbs->read_qp_num(verbs) };
-
-	if (completion.status == IBV_WC_SUCCESS)
-		completion.opcode = verbs->read_opcode(verbs);
-	else if (verbs->read_vendor_err)
-		completion.vendor_err = verbs->read_vendor_err(verbs);
-	completion_take(&poll, &completion);
-	return 0;
-}
-
-static inline int start_followed(struct cq *cq, struct ibv_cq_ex *verbs,
-				 struct ibv_poll_cq_attr *attr)
-{
-	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
-	int result = cq->provider.start_poll(verbs, attr);
-
-	if (unlikely(result == 0))
-		return take_current(cq, empty_at);
-	if (unlikely(time != empty_at) && result == ENOENT)
-		store_relaxed(&cq->empty_at, time);
-	return result;
-}
-
-__attribute__((noinline)) static int start_slowly(struct ibv_cq_ex *verbs,
-						  struct ibv_poll_cq_attr *attr)
-{
-	struct cq *cq = cq_of(verbs);
-
-	return cq ? start_followed(cq, verbs, attr) : EINVAL;
-}
-
-static int traced_start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)
-{
-	struct entry *first = table_first(&cqs, (uintptr_t)verbs);
-
-	if (unlikely(!first))
-		return start_slowly(verbs, attr);
-	return start_followed(container_of(first, struct cq, entry), verbs, attr);
-}
-
-static int traced_next_poll(struct ibv_cq_ex *verbs)
-{
-	struct cq *cq = cq_of(verbs);
-	uint64_t empty_at = load_relaxed(&cq->empty_at);
-	int result = cq->provider.next_poll(verbs);
-
-	return result == 0 ? take_current(cq, empty_at) : result;
-}
-
-static struct ibv_cq_ex *follow_extended(struct ibv_cq_ex *verbs, bool has_qp_numbers)
-{
-	struct cq *cq = follow(ibv_cq_ex_to_cq(verbs));
-
-	if (cq && has_qp_numbers && verbs->read_qp_num) {
-		PATCH(verbs, cq->provider, start_poll);
-		PATCH(verbs, cq->provider, next_poll);
-	} else if (cq) {
+	if (cq && attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS &&
+	    attr->flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
+		cq->size = UINT32_MAX;
+	if (cq && has_qp_numbers && verbs->read_qp_num)
+		patch_polls(cq, verbs);
+	else if (cq)
 		note(NOTE_NO_QP_NUMBER);
-	}
 	return verbs;
 }
 
@@ -279,10 +191,10 @@ struct ibv_cq_ex *cq_create_extended(const struct cq_order *order, struct ibv_cq
 		if (created && attr->cqe != wider.cqe)
 			attr->cqe = wider.cqe;
 		if (created)
-			return follow_extended(created, true);
+			return follow_extended(order, attr, created, true);
 		errno = before;
 	}
-	return follow_extended(order->create(order, attr), has_qp_numbers);
+	return follow_extended(order, attr, order->create(order, attr), has_qp_numbers);
 }
 
 static struct ibv_cq_ex *create_by_context(const struct cq_order *order,
@@ -293,5 +205,6 @@ static struct ibv_cq_ex *create_by_context(const struct cq_order *order,
 
 struct ibv_cq_ex *traced_create_cq_ex(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr)
 {
-	return cq_create_extended(&(struct cq_order){ create_by_context, .verbs = verbs }, attr);
+	return cq_create_extended(
+		&(struct cq_order){ "ibv_create_cq_ex", create_by_context, .verbs = verbs }, attr);
 }

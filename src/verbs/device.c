@@ -2,15 +2,19 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "verbs/cq.h"
 #include "verbs/events.h"
-#include "verbs/notes.h"
+#include "verbs/extras.h"
+#include "verbs/object.h"
 #include "verbs/post.h"
 #include "verbs/proc.h"
 #include "verbs/qp.h"
 #include "verbs/registration.h"
+#include "verbs/srq.h"
+#include "verbs/survey.h"
+#include "verbs/unwinding.h"
+#include "verbs/windows.h"
 
 static struct device *_Atomic devices;
 static struct table contexts;
@@ -21,28 +25,32 @@ struct device *first_device(void)
 	return load_acquire(&devices);
 }
 
+static struct device *device_named(const char *name)
+{
+	struct device *device = first_device();
+
+	while (device && strcmp(device->name, name) != 0)
+		device = device->next;
+	return device;
+}
+
 static struct device *device_for(const struct ibv_device *verbs)
 {
-	struct device *fresh = calloc(1, sizeof(*fresh)), *device;
+	struct device *known = device_named(verbs->name);
+	struct device *fresh = known ? NULL : own_memory(sizeof(*fresh));
 
-	if (!fresh) {
-		note(NOTE_NO_MEMORY);
-		return NULL;
-	}
+	if (!fresh)
+		return known;
 	memcpy(fresh->name, verbs->name, sizeof(fresh->name) - 1);
 	memcpy(fresh->folder, verbs->ibdev_path, sizeof(fresh->folder) - 1);
 	tables_lock();
 	fresh->next = first_device();
 	fresh->number = fresh->next ? fresh->next->number + 1 : 1;
-	for (device = fresh->next; device && strcmp(device->name, fresh->name) != 0;)
-		device = device->next;
-	if (!device)
+	known = device_named(fresh->name);
+	if (!known)
 		store_release(&devices, fresh);
 	tables_unlock();
-	if (!device)
-		return fresh;
-	free(fresh);
-	return device;
+	return known ? known : fresh;
 }
 
 struct context *context_of(const struct ibv_context *verbs)
@@ -52,112 +60,90 @@ struct context *context_of(const struct ibv_context *verbs)
 
 static void patch(struct ibv_context *verbs, struct context *context)
 {
-	struct verbs_context *extended = verbs_get_ctx(verbs);
-
 	PATCH(&verbs->ops, context->ops, post_send);
 	PATCH(&verbs->ops, context->ops, post_recv);
 	PATCH(&verbs->ops, context->ops, post_srq_recv);
 	PATCH(&verbs->ops, context->ops, poll_cq);
 	PATCH(&verbs->ops, context->ops, req_notify_cq);
-	/* This structure grows at its start, so an older library's lacks the first members. */
-	if (verbs_get_ctx_op(verbs, create_qp_ex))
-		PATCH(extended, context->extended, create_qp_ex);
-	if (verbs_get_ctx_op(verbs, create_cq_ex))
-		PATCH(extended, context->extended, create_cq_ex);
-	if (verbs_get_ctx_op(verbs, create_srq_ex))
-		PATCH(extended, context->extended, create_srq_ex);
-	if (verbs_get_ctx_op(verbs, reg_dm_mr))
-		PATCH(extended, context->extended, reg_dm_mr);
-	if (verbs_get_ctx_op(verbs, alloc_null_mr))
-		PATCH(extended, context->extended, alloc_null_mr);
-	if (verbs_get_ctx_op(verbs, alloc_parent_domain))
-		PATCH(extended, context->extended, alloc_parent_domain);
+	PATCH(&verbs->ops, context->ops, alloc_mw);
+	PATCH(&verbs->ops, context->ops, bind_mw);
+	PATCH(&verbs->ops, context->ops, dealloc_mw);
+	PATCH_EXTENDED(verbs, context, create_qp_ex);
+	PATCH_EXTENDED(verbs, context, create_cq_ex);
+	PATCH_EXTENDED(verbs, context, create_srq_ex);
+	PATCH_EXTENDED(verbs, context, reg_dm_mr);
+	PATCH_EXTENDED(verbs, context, alloc_null_mr);
+	PATCH_EXTENDED(verbs, context, alloc_parent_domain);
+	patch_extras(verbs, context);
 }
 
-struct ibv_context *context_follow(struct ibv_context *verbs)
+static void follow(struct ibv_context *verbs)
 {
-	KEEP_ERRNO;
-
-	/* Another library's constructor may run before ours. */
-	rdmatrace_start();
-	/* This joins the trace, so that its end is recorded even if it gets no further. */
-	rdmatrace_pid();
-	if (!verbs || verbs->ops.poll_cq == traced_poll_cq)
-		return verbs;
 	struct device *device = device_for(verbs->device);
 	struct context *context = device ? pool_get(&context_pool, sizeof(*context)) : NULL;
+
 	if (!context)
-		return verbs;
+		return;
 	context->device = device;
 	patch(verbs, context);
 	tables_lock();
 	table_add(&contexts, &context->entry, (uintptr_t)verbs);
 	tables_unlock();
+	if (!atomic_exchange(&device->is_surveyed, true))
+		survey_device(verbs);
+	object_made(verbs, verbs, (struct verbs_object){ .kind = OBJECT_DEVICE });
+	unwinder_inspect();
+}
+
+struct ibv_context *context_opened(const char *call_name, const struct ibv_device *wanted,
+				   struct ibv_context *verbs)
+{
+	KEEP_ERRNO;
+	struct call call = call_begin_making(call_name, NULL, "context");
+
+	/* Another library's constructor may run before ours. */
+	rdmatrace_start();
+	/* This joins the trace, so that its end is recorded even if it gets no further. */
+	rdmatrace_pid();
+	call.device = wanted ? wanted->name : "-";
+	errno = kept_errno;
+	call_made(&call, verbs, NO_ARGUMENTS);
+	if (verbs && verbs->ops.poll_cq != traced_poll_cq)
+		follow(verbs);
 	return verbs;
 }
 
 struct ibv_context *hook_ibv_open_device(struct ibv_device *device)
 {
-	return context_follow(CALL_OR_NULL(ibv_open_device, device));
+	return context_opened("ibv_open_device", device, CALL_OR_NULL(ibv_open_device, device));
 }
 
 struct ibv_context *hook_ibv_import_device(int fd)
 {
-	return context_follow(CALL_OR_NULL(ibv_import_device, fd));
+	return context_opened("ibv_import_device", NULL, CALL_OR_NULL(ibv_import_device, fd));
 }
 
 int hook_ibv_close_device(struct ibv_context *verbs)
 {
 	struct context *context = context_of(verbs);
+	struct call call = object_begin_ending("ibv_close_device", verbs, verbs);
+
+	/* First, while they can still be looked at. */
+	if (context)
+		cqs_take_stock(context);
 	int result = REAL(ibv_close_device)(verbs);
 	KEEP_ERRNO;
-
-	if (!context || result != 0)
-		return result;
-	qps_close(context);
-	cqs_close(context);
-	regions_close(context);
-	tables_lock();
-	table_remove(&contexts, &context->entry);
-	pool_put(&context_pool, &context->pooled);
-	tables_unlock();
-	return result;
-}
-
-static uint32_t qp_number_of(const struct ibv_async_event *event)
-{
-	switch (event->event_type) {
-	case IBV_EVENT_QP_FATAL:
-	case IBV_EVENT_QP_REQ_ERR:
-	case IBV_EVENT_QP_ACCESS_ERR:
-	case IBV_EVENT_COMM_EST:
-	case IBV_EVENT_SQ_DRAINED:
-	case IBV_EVENT_PATH_MIG:
-	case IBV_EVENT_PATH_MIG_ERR:
-	case IBV_EVENT_QP_LAST_WQE_REACHED:
-		return event->element.qp->qp_num;
-	default:
-		return 0;
+	if (context && result == 0) {
+		qps_close(context);
+		cqs_close(context);
+		srqs_close(context);
+		regions_close(context);
+		tables_lock();
+		table_remove(&contexts, &context->entry);
+		pool_put(&context_pool, &context->pooled);
+		tables_unlock();
 	}
-}
-
-static uint32_t port_of(const struct ibv_async_event *event)
-{
-	bool is_of_port = event->event_type == IBV_EVENT_PORT_ERR ||
-			  event->event_type == IBV_EVENT_PORT_ACTIVE;
-
-	return is_of_port ? (uint32_t)event->element.port_num : 0;
-}
-
-int hook_ibv_get_async_event(struct ibv_context *verbs, struct ibv_async_event *event)
-{
-	int result = REAL(ibv_get_async_event)(verbs, event);
-	KEEP_ERRNO;
-
-	if (result == 0)
-		EMIT(verbs_async, .dev = verbs->device->name, .type = event->event_type,
-		     .qpn = qp_number_of(event), .port = port_of(event));
-	return result;
+	return object_ended(&call, result);
 }
 
 static bool read_rnr_total(const struct device *device, uint8_t port, uint64_t *total)
@@ -204,6 +190,8 @@ static void forget_parent(void)
 	tables_release();
 	regions_disown();
 	qps_disown();
+	srqs_disown();
+	cqs_disown();
 }
 
 __attribute__((constructor)) static void watch_forks(void)

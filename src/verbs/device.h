@@ -12,6 +12,7 @@ struct device {
 	uint32_t number;
 	char name[IBV_SYSFS_NAME_MAX];
 	char folder[IBV_SYSFS_PATH_MAX];
+	atomic_bool is_surveyed;
 	_Atomic uint32_t regions;
 	_Atomic uint64_t null_key; /* As device_key() gives it: the lkey that covers all memory. */
 	struct {
@@ -38,8 +39,16 @@ struct context {
 		}                                                          \
 	} while (0)
 
-/* Patches a context that was just opened, if it is not NULL, and returns it. */
-struct ibv_context *context_follow(struct ibv_context *verbs);
+/* This structure grows at its start, so an older library's lacks the first members. */
+#define PATCH_EXTENDED(verbs, context, member)                                    \
+	do {                                                                      \
+		if (verbs_get_ctx_op(verbs, member))                              \
+			PATCH(verbs_get_ctx(verbs), (context)->extended, member); \
+	} while (0)
+
+/* Patches a context that was just opened, or records the refusal. `wanted` may be NULL. */
+struct ibv_context *context_opened(const char *call_name, const struct ibv_device *wanted,
+				   struct ibv_context *verbs);
 struct context *context_of(const struct ibv_context *verbs);
 
 struct device *first_device(void);

@@ -11,7 +11,7 @@ struct ibv_context *hook_mlx5dv_open_device(struct ibv_device *device, void *att
 
 	if (verbs)
 		note(NOTE_DIRECT_VERBS);
-	return context_follow(verbs);
+	return context_opened("mlx5dv_open_device", device, verbs);
 }
 
 /* This gives the program the address of a queue's memory. */
@@ -56,13 +56,16 @@ static struct ibv_cq_ex *create_mlx5_cq(const struct cq_order *order,
 struct ibv_cq_ex *hook_mlx5dv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
 					void *mlx5_attr)
 {
-	return cq_create_extended(&(struct cq_order){ create_mlx5_cq, verbs, mlx5_attr, 0 }, attr);
+	return cq_create_extended(
+		&(struct cq_order){ "mlx5dv_create_cq", create_mlx5_cq, verbs, mlx5_attr, 0 },
+		attr);
 }
 
 struct ibv_qp *hook_mlx5dv_create_qp(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
 				     void *mlx5_attr)
 {
-	return qp_follow_extended(CALL_OR_NULL(mlx5dv_create_qp, verbs, attr, mlx5_attr), attr);
+	return qp_made_extended("mlx5dv_create_qp", verbs,
+				CALL_OR_NULL(mlx5dv_create_qp, verbs, attr, mlx5_attr), attr);
 }
 
 static struct ibv_cq_ex *create_efa_cq(const struct cq_order *order,
@@ -75,18 +78,22 @@ static struct ibv_cq_ex *create_efa_cq(const struct cq_order *order,
 struct ibv_cq_ex *hook_efadv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
 				       void *efa_attr, uint32_t size)
 {
-	return cq_create_extended(&(struct cq_order){ create_efa_cq, verbs, efa_attr, size }, attr);
+	return cq_create_extended(
+		&(struct cq_order){ "efadv_create_cq", create_efa_cq, verbs, efa_attr, size },
+		attr);
 }
 
 struct ibv_qp *hook_efadv_create_driver_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
 					   uint32_t type)
 {
-	return qp_follow(CALL_OR_NULL(efadv_create_driver_qp, pd, attr, type), attr);
+	return qp_made("efadv_create_driver_qp", pd->context,
+		       CALL_OR_NULL(efadv_create_driver_qp, pd, attr, type), attr);
 }
 
 struct ibv_qp *hook_efadv_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
 				       void *efa_attr, uint32_t size)
 {
-	return qp_follow_extended(CALL_OR_NULL(efadv_create_qp_ex, verbs, attr, efa_attr, size),
-				  attr);
+	return qp_made_extended("efadv_create_qp_ex", verbs,
+				CALL_OR_NULL(efadv_create_qp_ex, verbs, attr, efa_attr, size),
+				attr);
 }

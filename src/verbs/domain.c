@@ -1,6 +1,7 @@
 #include "verbs/domain.h"
 
 #include "verbs/device.h"
+#include "verbs/object.h"
 
 /* An ibv_pd that stands for a domain made elsewhere. */
 struct alias {
@@ -50,34 +51,53 @@ static void remove_alias(struct alias *alias)
 struct ibv_pd *traced_alloc_parent_domain(struct ibv_context *verbs,
 					  struct ibv_parent_domain_init_attr *attr)
 {
+	struct call call = call_begin("ibv_alloc_parent_domain", verbs, NULL);
 	struct ibv_pd *pd = context_of(verbs)->extended.alloc_parent_domain(verbs, attr);
 
-	if (pd)
-		add_alias(pd, domain_of(attr->pd));
+	if (!call_made(&call, pd, NO_ARGUMENTS))
+		return NULL;
+	add_alias(pd, domain_of(attr->pd));
+	object_made(verbs, pd,
+		    (struct verbs_object){ .kind = OBJECT_PD, .parent = domain_of(pd).id });
+	return pd;
+}
+
+struct ibv_pd *hook_ibv_alloc_pd(struct ibv_context *verbs)
+{
+	struct call call = call_begin_making("ibv_alloc_pd", verbs, "pd");
+	struct ibv_pd *pd = call_made(&call, CALL_OR_NULL(ibv_alloc_pd, verbs), NO_ARGUMENTS);
+
+	object_made(verbs, pd, (struct verbs_object){ .kind = OBJECT_PD });
 	return pd;
 }
 
 int hook_ibv_dealloc_pd(struct ibv_pd *pd)
 {
 	struct alias *alias = alias_of(pd);
+	struct call call = object_begin_ending("ibv_dealloc_pd", pd->context, pd);
 	int error = REAL(ibv_dealloc_pd)(pd);
 
 	if (!error)
 		remove_alias(alias);
-	return error;
+	return object_ended(&call, error);
 }
 
 struct ibv_pd *hook_ibv_import_pd(struct ibv_context *verbs, uint32_t handle)
 {
+	struct call call = call_begin("ibv_import_pd", verbs, NULL);
 	struct ibv_pd *pd = CALL_OR_NULL(ibv_import_pd, verbs, handle);
 
-	if (pd)
+	object_made(verbs, pd, (struct verbs_object){ .kind = OBJECT_PD });
+	if (call_made(&call, pd, "pd_handle=%u", handle))
 		add_alias(pd, (struct domain){ (uintptr_t)pd, handle, true });
 	return pd;
 }
 
 void hook_ibv_unimport_pd(struct ibv_pd *pd)
 {
+	struct call call = object_begin_ending("ibv_unimport_pd", pd->context, pd);
+
 	remove_alias(alias_of(pd));
 	REAL(ibv_unimport_pd)(pd);
+	object_ended(&call, 0);
 }

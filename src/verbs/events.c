@@ -1,5 +1,7 @@
 #include "verbs/events.h"
 
+#include "verbs/unwinding.h"
+
 #define CREATE_TRACE_POINTS
 #include "verbs/trace.h"
 
@@ -13,6 +15,27 @@ void record_receives(const struct queue *queue)
 {
 	EMIT(verbs_receives, .dev = queue->device->name, .qpn = queue->qpn, .srq = queue->srq,
 	     .posted = queue->tail, .completed = queue->completed);
+}
+
+void record_room(struct queue *queue, uint64_t room)
+{
+	enum { MOST_GROWTHS = 16 };
+
+	/* So that a program whose receives keep growing writes no more, they may then be any. */
+	if (!ration_allows(&queue->growths, MOST_GROWTHS, UINT64_MAX, 0))
+		room = UINT64_MAX - 1;
+	queue->past_room = room + 1;
+	EMIT(verbs_room, .dev = queue->device->name, .qpn = queue->qpn, .srq = queue->srq,
+	     .room = room, .stack = stack_in_any_context());
+}
+
+void record_drought(struct queue *queue, uint32_t qpn, uint64_t time)
+{
+	enum { BURST = 16 };
+
+	if (ration_allows(&queue->droughts, BURST, NS_PER_S, time))
+		EMIT(verbs_srq_dry, .dev = queue->device->name, .srq = queue->srq, .qpn = qpn,
+		     .posted = load_relaxed(&queue->tail));
 }
 
 void describe_outcome(request_record *record, const struct device *device,

@@ -6,6 +6,10 @@
 /* Out of line, to keep their values off the stack of a post. */
 void record_refill(const struct queue *queue, uint64_t empty_since);
 void record_receives(const struct queue *queue);
+/* For the holder of `posting`, on a receive that is longer than any before. */
+void record_room(struct queue *queue, uint64_t room);
+/* For the holder of `polling`: that QP has taken a shared queue's last receive. */
+void record_drought(struct queue *queue, uint32_t qpn, uint64_t time);
 
 typedef RDMATRACE_ENTRY(verbs, verbs_request) request_record;
 

@@ -9,6 +9,7 @@
 
 #include "tracepoint/runtime.h"
 #include "tracepoint/shared.h"
+#include "verbs/forks.h"
 #include "verbs/modules.h"
 #include "verbs/real.h"
 
@@ -111,9 +112,11 @@ static int execute(const char *file, char *const *arguments, char *const *enviro
 	int ticket = rdmatrace_expect_program(file, getpid());
 
 	rdmatrace_say(LAST_WORD_EXEC);
+	fork_set_replaced(true);
 	int result =
 		go(&(struct launch){ replace, file, arguments, .searches = searches }, environment);
 
+	fork_set_replaced(false);
 	rdmatrace_say(LAST_WORD_NONE);
 	rdmatrace_cancel_program(ticket);
 	return result;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tracepoint/shared.h"
+#include "verbs/forks.h"
 #include "verbs/neighbours.h"
 #include "verbs/notes_trace.h"
 #include "verbs/real.h"
@@ -32,12 +33,19 @@ void hook__Exit(int status)
 	hook__exit(status);
 }
 
+static void child_ended(pid_t child, int signal, int status)
+{
+	rdmatrace_say_of_child(child, signal ? LAST_WORD_SIGNAL + (uint32_t)signal
+					     : LAST_WORD_STATUS + (uint32_t)status);
+	fork_child_ended(child, signal);
+}
+
 static pid_t waited(pid_t child, const int *status)
 {
 	if (child > 0 && WIFSIGNALED(*status))
-		rdmatrace_say_of_child(child, LAST_WORD_SIGNAL + WTERMSIG(*status));
+		child_ended(child, WTERMSIG(*status), 0);
 	else if (child > 0 && WIFEXITED(*status))
-		rdmatrace_say_of_child(child, LAST_WORD_STATUS + WEXITSTATUS(*status));
+		child_ended(child, 0, WEXITSTATUS(*status));
 	return child;
 }
 
@@ -75,8 +83,8 @@ int hook_waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 	if (result || !info)
 		return result;
 	if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
-		rdmatrace_say_of_child(info->si_pid, LAST_WORD_SIGNAL + (uint32_t)info->si_status);
+		child_ended(info->si_pid, info->si_status, 0);
 	else if (info->si_code == CLD_EXITED)
-		rdmatrace_say_of_child(info->si_pid, LAST_WORD_STATUS + (uint32_t)info->si_status);
+		child_ended(info->si_pid, 0, info->si_status);
 	return result;
 }

@@ -2,8 +2,10 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
+#include "verbs/forks.h"
 #include "verbs/notes.h"
 #include "verbs/regions.h"
+#include "verbs/registration.h"
 
 /* Linux's numbers, which older headers lack. */
 enum { REMAP_KEEPS_SOURCE = 4, ADVICE_DONTNEED_LOCKED = 24 };
@@ -105,6 +107,8 @@ int hook_madvise(void *start, size_t length, int advice)
 	uint64_t so_far = regions_so_far();
 	int result = REAL(madvise)(start, length, advice);
 
+	if (result == 0 && advice == MADV_DONTFORK && registering)
+		regions_are_withheld = true;
 	if (result != 0 || !so_far)
 		return result;
 	uintptr_t from = (uintptr_t)start, to = page_up(from + length);

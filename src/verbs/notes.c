@@ -34,6 +34,7 @@ static const struct {
 			  "never ended or a call from a signal handler" },
 	[NOTE_DISPLACED] = { "the unmapping of registered memory",
 			     "another library's hooks on munmap and its like pass the tracer by" },
+	[NOTE_NO_BUFFER_CHECK] = { "changes to send buffers", "process_vm_readv is not allowed" },
 };
 
 void note(enum note cause)

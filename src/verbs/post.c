@@ -2,6 +2,8 @@
 
 #include "verbs/events.h"
 #include "verbs/notes.h"
+#include "verbs/post_refusal.h"
+#include "verbs/srq.h"
 #include "verbs/suspects.h"
 
 enum { REFILL_BURST = 100 };
@@ -69,6 +71,18 @@ static bool leads_nowhere(const void *wr, const void *pointer, size_t size)
 	       !is_readable(pointer, size);
 }
 
+__attribute__((noinline)) static void remark_on(struct qp *qp, const struct ibv_send_wr *wr)
+{
+	if (wr->opcode == IBV_WR_BIND_MW)
+		remark_bind(qp, wr->bind_mw.mw, wr->bind_mw.rkey, &wr->bind_mw.bind_info);
+	else if (wr->opcode == IBV_WR_LOCAL_INV)
+		remark_invalidation(qp, WINDOW_INVALIDATE, wr->invalidate_rkey);
+	else if (wr->opcode == IBV_WR_SEND_WITH_INV)
+		remark_invalidation(qp, WINDOW_SEND_INVALIDATE, wr->invalidate_rkey);
+	else if (qp->is_datagram)
+		remark_datagram(qp, wr->wr.ud.ah, wr->wr.ud.remote_qpn, wr->wr.ud.remote_qkey);
+}
+
 static inline const struct request *append_send(struct qp *qp, const struct ibv_send_wr *wr,
 						uint64_t time)
 {
@@ -94,6 +108,8 @@ static void append_receive(struct queue *queue, const struct ibv_recv_wr *wr, ui
 
 	if (wr->num_sge > 0 && wr->sg_list)
 		queue_set_sges(queue, request, wr->sg_list, (size_t)wr->num_sge);
+	if (unlikely(request->total >= queue->past_room))
+		record_room(queue, request->total);
 }
 
 /* A chain of either kind, and how far it was read before the provider saw it. */
@@ -125,8 +141,13 @@ static inline void begin(struct post *post, struct queue *queue, struct qp *qp, 
 	post->deferred.count = 0;
 }
 
-/* A provider that names no request of the chain is taken to have refused them all. */
-static void take_back_refused(const struct post *post, const void *bad)
+#define NO_SUCH_REQUEST UINT64_MAX
+
+/*
+ * Gives the place of `bad` in the chain. A provider that names no request of it is taken to have
+ * refused them all.
+ */
+static uint64_t take_back_refused(const struct post *post, const void *bad)
 {
 	uint64_t read = post->queue->written - post->first, accepted = 0, times_met = 0;
 	const void *wr = post->list;
@@ -139,6 +160,25 @@ static void take_back_refused(const struct post *post, const void *bad)
 		queue_go_astray(post->queue);
 	else if (times_met || !bad || !post->unread)
 		queue_take_back(post->queue, read - accepted);
+	return times_met ? accepted : bad && bad == post->unread ? read : NO_SUCH_REQUEST;
+}
+
+/* `verbs` is NULL for an SRQ. */
+__attribute__((noinline)) static void refused(const struct post *post, const struct ibv_qp *verbs,
+					      int error, const void *bad)
+{
+	KEEP_ERRNO;
+	uint64_t accepted = take_back_refused(post, bad);
+	const void *wr = accepted == NO_SUCH_REQUEST ? post->list : bad;
+	struct refused_request request =
+		post->qp ? refused_send(wr, post->queue->sge_limit) : refused_receive(wr);
+
+	request.accepted = accepted == NO_SUCH_REQUEST ? 0 : accepted;
+	post_attend(post->queue, post->qp, request.accepted);
+	post_refused(post->qp ? "ibv_post_send"
+		     : verbs  ? "ibv_post_recv"
+			      : "ibv_post_srq_recv",
+		     post->queue, verbs, error, request);
 }
 
 /* The provider took more than it said that it could, which proves the rest fit to read. */
@@ -159,12 +199,28 @@ static void append_unread(struct post *post)
 	}
 }
 
-static inline int end(struct post *post, int error, const void *bad)
+void post_attend(struct queue *queue, struct qp *qp, bool was_taken)
+{
+	KEEP_ERRNO;
+
+	if (was_taken && queue->refusals.awaits_retry)
+		post_retried(queue);
+	if (qp) {
+		remarks_write(qp);
+		key_uses_glean(qp);
+	}
+	if (!queue->refusals.awaits_retry)
+		queue->attend_at = qp ? queue->written + (queue->mask + 1) / 2 : UINT64_MAX;
+}
+
+static inline int end(struct post *post, const struct ibv_qp *verbs, int error, const void *bad)
 {
 	if (unlikely(error))
-		take_back_refused(post, bad);
+		refused(post, verbs, error, bad);
 	else if (unlikely(post->unread))
 		append_unread(post);
+	if (unlikely(post->queue->written >= post->queue->attend_at) && !error)
+		post_attend(post->queue, post->qp, true);
 	lock_drop(&post->queue->posting);
 	deferred_finish(&post->deferred);
 	return error;
@@ -177,6 +233,10 @@ static const struct ibv_context_ops *unfollowed(const struct ibv_context *verbs,
 		note(queue ? NOTE_INHERITED : NOTE_UNKNOWN_QUEUE);
 	return &context_of(verbs)->ops;
 }
+
+#define PASS_ON(member, verbs, queue, ...)                                \
+	unfollowed_post_returned("ibv_" #member, (verbs)->context, verbs, \
+				 unfollowed((verbs)->context, queue)->member(verbs, __VA_ARGS__))
 
 /* `posting` is held through the post, so that our order is the provider's. */
 static inline bool enter(struct queue *queue)
@@ -199,6 +259,8 @@ static inline const void *append_sends(struct post *post, const struct ibv_qp *v
 		const struct request *request = append_send(post->qp, wr, post->time);
 		in_doubt |=
 			(wr->send_flags & IBV_SEND_INLINE) && request->total > post->qp->max_inline;
+		if (unlikely(in_doubt | post->qp->is_datagram))
+			remark_on(post->qp, wr);
 		if (unlikely(in_doubt) && leads_nowhere(wr, wr->next, sizeof(*wr)))
 			return wr->next;
 	}
@@ -212,12 +274,36 @@ int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_
 	struct post post;
 
 	if (!enter(queue))
-		return unfollowed(verbs->context, queue)->post_send(verbs, list, bad);
+		return PASS_ON(post_send, verbs, queue, list, bad);
 	begin(&post, queue, qp, list);
 	post.unread = append_sends(&post, verbs, list);
 	check_and_publish(queue, qp, &post.deferred);
 	int error = load_relaxed(&qp->context)->ops.post_send(verbs, list, bad);
-	return end(&post, error, unlikely(error) && bad ? *bad : NULL);
+	return end(&post, verbs, error, unlikely(error) && bad ? *bad : NULL);
+}
+
+/* The provider makes a request of this, past our post_send. */
+int traced_bind_mw(struct ibv_qp *verbs, struct ibv_mw *window, struct ibv_mw_bind *order)
+{
+	struct qp *qp = qp_of(verbs);
+	struct queue *queue = qp ? &qp->sends : NULL;
+
+	if (!enter(queue))
+		return PASS_ON(bind_mw, verbs, queue, window, order);
+	queue_append(queue, order->wr_id, IBV_WR_BIND_MW,
+		     qp->signals_all || (order->send_flags & IBV_SEND_SIGNALED), rdmatrace_clock());
+	remark_bind(qp, window, ibv_inc_rkey(window->rkey), &order->bind_info);
+	check_and_publish(queue, qp, &(struct deferred){ 0 });
+	int error = load_relaxed(&qp->context)->ops.bind_mw(verbs, window, order);
+	KEEP_ERRNO;
+	if (error)
+		queue_take_back(queue, 1);
+	post_attend(queue, qp, !error);
+	if (error)
+		post_refused("ibv_bind_mw", queue, verbs, error,
+			     (struct refused_request){ .opcode = IBV_WR_BIND_MW, .batch = 1 });
+	lock_drop(&queue->posting);
+	return error;
 }
 
 static const void *append_receives(struct post *post, const struct ibv_recv_wr *wr, bool in_doubt)
@@ -249,11 +335,19 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 	check_and_publish(queue, NULL, &post->deferred);
 }
 
-static int end_receives(struct post *post, int error, struct ibv_recv_wr **bad)
+static int end_receives(struct post *post, const struct ibv_qp *verbs, int error,
+			struct ibv_recv_wr **bad)
 {
 	if (likely(!error) && ration_allows(&post->queue->summaries, 1, NS_PER_S, post->time))
 		record_receives(post->queue);
-	return end(post, error, unlikely(error) && bad ? *bad : NULL);
+	return end(post, verbs, error, unlikely(error) && bad ? *bad : NULL);
+}
+
+static int posted_past_srq(const struct ibv_qp *verbs, int result)
+{
+	struct call call = call_begin_on_qp("ibv_post_recv", verbs);
+
+	return call_returned(&call, result, "opcode=RECV has_srq=1");
 }
 
 int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
@@ -263,12 +357,13 @@ int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_
 	struct post post;
 
 	if (unlikely(verbs->srq))
-		return context_of(verbs->context)->ops.post_recv(verbs, list, bad);
+		return posted_past_srq(verbs,
+				       context_of(verbs->context)->ops.post_recv(verbs, list, bad));
 	if (!enter(queue))
-		return unfollowed(verbs->context, queue)->post_recv(verbs, list, bad);
+		return PASS_ON(post_recv, verbs, queue, list, bad);
 	begin_receives(&post, queue, list, verbs->state == IBV_QPS_RESET);
-	return end_receives(&post, load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad),
-			    bad);
+	return end_receives(&post, verbs,
+			    load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad), bad);
 }
 
 int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
@@ -278,8 +373,8 @@ int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct
 	struct post post;
 
 	if (!enter(queue))
-		return unfollowed(verbs->context, queue)->post_srq_recv(verbs, list, bad);
+		return PASS_ON(post_srq_recv, verbs, queue, list, bad);
 	begin_receives(&post, queue, list, false);
-	return end_receives(&post, load_relaxed(&srq->context)->ops.post_srq_recv(verbs, list, bad),
-			    bad);
+	return end_receives(&post, NULL,
+			    load_relaxed(&srq->context)->ops.post_srq_recv(verbs, list, bad), bad);
 }

@@ -7,6 +7,11 @@ int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_
 int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
 int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
 
+int traced_bind_mw(struct ibv_qp *verbs, struct ibv_mw *window, struct ibv_mw_bind *order);
+
+/* What is left to do after a post, for the holder of `posting`. `qp` is NULL for receives. */
+void post_attend(struct queue *queue, struct qp *qp, bool was_taken);
+
 /* May be repeated: mlx5 puts some of its own functions back when a QP changes state. */
 void patch_builders(struct qp *qp, struct ibv_qp_ex *verbs);
 /* Forgets a batch that was started and not completed, if there is one. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -87,4 +88,12 @@ bool is_readable(const void *start, size_t size)
 	uintptr_t first = (uintptr_t)start, last = first + size - sizeof(uint64_t);
 
 	return word_is_readable(first) && word_is_readable(last);
+}
+
+bool has_input(int fd)
+{
+	KEEP_ERRNO;
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	return syscall(SYS_ppoll, &wanted, 1, &(struct timespec){ 0 }, NULL, 0) != 0;
 }

@@ -34,3 +34,6 @@ bool page_is_absent(uintptr_t address);
 
 /* Whether reading all of this would not fault. `size` is at least 8. Keeps errno. */
 bool is_readable(const void *start, size_t size);
+
+/* Whether reading the descriptor would not block. Keeps errno. */
+bool has_input(int fd);

@@ -1,29 +1,25 @@
-/* QPs and SRQs, from creation to destruction. */
+/* QPs, from creation to destruction. */
 #pragma once
 
+#include "verbs/key_uses.h"
 #include "verbs/queue.h"
+#include "verbs/remarks.h"
 
 /* Changed under the tables' lock. A GID of zeros is none. */
 struct connection {
-	uint32_t type, state, access, psn, dest_qpn, dest_psn;
+	uint32_t type, state, access, psn, dest_qpn, dest_psn, mtu, qkey;
 	uint16_t lid, dest_lid;
 	uint64_t srq_pd;
 	uint8_t port, timeout, retry_cnt, rnr_retry, min_rnr_timer;
+	uint8_t rd_atomic, dest_rd_atomic, gid_index;
 	union ibv_gid gid, dest_gid;
-};
-
-struct srq {
-	struct pooled pooled;
-	struct entry entry;
-	const struct context *_Atomic context; /* NULL while the record is free. */
-	struct queue receives;
 };
 
 struct qp {
 	struct pooled pooled;
 	struct entry by_address, by_number;
 	const struct context *_Atomic context; /* NULL while the record is free. */
-	bool signals_all;
+	bool signals_all, is_datagram;
 	atomic_bool unordered; /* EFA's sends complete in any order. */
 	struct queue sends, receives;
 
@@ -31,10 +27,16 @@ struct qp {
 	struct srq *_Atomic srq;
 	const struct ibv_cq *_Atomic send_cq, *_Atomic recv_cq;
 	_Atomic uint8_t port;
-	atomic_bool flushed, sends_failed;
-	struct ration stalls, late_polls, rnr_refusals; /* Under sends.polling. */
+	atomic_bool flushed, sends_failed, is_stopped, has_local_peer;
+	/* Under sends.polling. `discard` is what the last reset dropped, as far as is known. */
+	struct ration stalls, late_polls, rnr_refusals, changed_buffers;
+	struct verbs_discard discard;
+	struct verbs_buffer_changed doubtful_change; /* None if its total is 0. */
 
 	struct connection connection;
+	_Atomic uint64_t sends_before; /* Posted before the last reset. */
+	_Atomic uint32_t async_taken;
+	_Atomic int groups; /* Multicast groups that it is attached to. */
 
 	/* The ibv_wr_* interface: the provider's functions, and the batch being built. */
 	uint64_t send_ops;
@@ -43,9 +45,24 @@ struct qp {
 	atomic_bool in_batch; /* And so `posting` is held. */
 	struct ibv_qp_ex provider;
 	struct request *building;
+	size_t excess_sges; /* Of a list in the batch that was longer than the QP allows. */
+	struct {
+		const struct ibv_ah *ah; /* NULL until the batch's last request has one. */
+		uint32_t qpn, qkey;
+	} building_to;
+
+	/* Under sends.posting. */
+	struct remarks remarks;
+	struct key_uses key_uses;
 };
 
 extern struct table qps_by_address;
+extern struct pool qp_pool;
+
+/* Free records too. */
+#define qps_for_each(name) pool_for_each(&qp_pool, struct qp, name)
+/* How many records that visits. */
+uint64_t qps_ever(void);
 
 static inline struct qp *qp_of(const void *verbs)
 {
@@ -54,15 +71,21 @@ static inline struct qp *qp_of(const void *verbs)
 
 struct qp *qp_numbered(const struct device *device, uint32_t qpn);
 /* The other end, if it is in this process. Needs the tables' lock. */
-const struct qp *qp_peer(const struct qp *qp);
-struct srq *srq_of(const struct ibv_srq *verbs);
+struct qp *qp_peer(const struct qp *qp);
+/* The same, for a caller without that lock. */
+struct qp *qp_local_peer(const struct qp *qp);
 
-/* Both follow a QP that was just created, if it is not NULL, and return it. */
-struct ibv_qp *qp_follow(struct ibv_qp *verbs, const struct ibv_qp_init_attr *attr);
-struct ibv_qp *qp_follow_extended(struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr);
+/* Both follow a QP that was just created, or record the refusal, and return `verbs`. */
+struct ibv_qp *qp_made(const char *call_name, struct ibv_context *context, struct ibv_qp *verbs,
+		       const struct ibv_qp_init_attr *attr);
+struct ibv_qp *qp_made_extended(const char *call_name, struct ibv_context *context,
+				struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr);
 
 struct ibv_qp *traced_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr);
-struct ibv_srq *traced_create_srq_ex(struct ibv_context *verbs, struct ibv_srq_init_attr_ex *attr);
+
+void qp_record(const struct qp *qp, const struct connection *link);
+/* Its sends will never complete. It waits for no lock. */
+void qp_give_up_sends(struct qp *qp);
 
 void qps_close(const struct context *context);
 void qps_disown(void);

@@ -4,6 +4,7 @@
 
 #include "verbs/events.h"
 #include "verbs/notes.h"
+#include "verbs/seals.h"
 
 enum { SMALLEST_RING = 16, LARGEST_RING = 1 << 20, MOST_SGES = 64 };
 
@@ -53,6 +54,7 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	uint32_t max_sges = setup->max_sges > 1 ? (uint32_t)min_u64(setup->max_sges, MOST_SGES) : 0;
 	struct request *requests = NULL;
 	void *parked = NULL;
+	struct seal *seals = NULL;
 
 	/* Some providers take new requests in place of those that completed but were not polled. */
 	while (size < (size_t)setup->max_requests + setup->max_requests / 2 && size < LARGEST_RING)
@@ -64,6 +66,8 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 		if (!parked)
 			note(requests ? NOTE_NOT_PARKED : NOTE_NO_MEMORY);
 	}
+	if (requests && setup->is_sealed && !(seals = calloc(size, sizeof(*seals))))
+		note(NOTE_NO_MEMORY);
 
 	/* A poll may have found this record while it was another QP's. */
 	while (!lock_take(&queue->polling))
@@ -76,6 +80,8 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	queue->requests = requests;
 	queue->more_sges = requests ? (struct ibv_sge *)(requests + size) : NULL;
 	queue->parked = parked;
+	queue->seals = seals;
+	queue->stated_sges = setup->max_sges;
 	queue->sge_limit = (uint32_t)max_u64(setup->max_sges, 1);
 	queue->max_sges = max_sges;
 	queue->astray = false;
@@ -86,7 +92,9 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	queue->tail = 0;
 	queue->completed = 0;
 	queue->discarded = 0;
-	queue->refills = queue->summaries = (struct ration){ 0 };
+	queue->attend_at = queue->past_room = 0;
+	queue->refills = queue->summaries = queue->growths = queue->droughts = (struct ration){ 0 };
+	queue->refusals = (struct refusals){ 0 };
 	queue->last_completion = rdmatrace_clock();
 	lock_drop(&queue->polling);
 }
@@ -99,12 +107,15 @@ bool queue_close(struct queue *queue)
 	}
 	struct request *requests = queue->requests;
 	void *parked = queue->parked;
+	struct seal *seals = queue->seals;
+	queue->seals = NULL;
 	queue->requests = NULL;
 	queue->parked = NULL;
 	lock_drop(&queue->polling);
 	if (parked)
 		parked_arrays--;
 	rdmatrace_unpark(parked);
+	free(seals);
 	free(requests);
 	return true;
 }
@@ -133,6 +144,7 @@ void queue_discard(struct queue *queue)
 
 void queue_disown(struct queue *queue)
 {
+	queue->seals = NULL;
 	queue->requests = NULL;
 	queue->parked = NULL;
 	lock_drop(&queue->posting);

@@ -13,6 +13,7 @@
 #include "schema/enums.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
+#include "verbs/ration.h"
 
 struct request {
 	uint64_t wr_id, posted, total, remote_addr;
@@ -23,47 +24,48 @@ struct request {
 	bool signalled, done;
 };
 
-/* Bounds an event that could repeat with traffic: a burst, and then one for each interval. */
-struct ration {
-	uint32_t used;
-	uint64_t last;
-};
-
-static inline bool ration_allows(struct ration *ration, uint32_t burst, uint64_t interval,
-				 uint64_t time)
+static inline bool takes_receive(const struct request *request)
 {
-	if (ration->used < burst)
-		ration->used++;
-	else if (elapsed(ration->last, time) < interval)
-		return false;
-	ration->last = time;
-	return true;
+	return request->opcode == IBV_WR_SEND || request->opcode == IBV_WR_SEND_WITH_IMM ||
+	       request->opcode == IBV_WR_SEND_WITH_INV ||
+	       request->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
 }
+
+struct refusals {
+	struct ration of_room, of_others;
+	uint64_t skipped;
+	bool awaits_retry;
+};
 
 struct queue {
 	struct device *device;
 	struct domain domain;
 	uint64_t srq;
 	uint32_t qpn;
-	uint32_t depth; /* As the provider stated it. */
-	uint32_t
-		sge_limit; /* The provider may refuse a longer list unread, so we do not read it. */
+	uint32_t depth, stated_sges; /* As the provider stated them. */
+	/* The provider may refuse a longer list unread, so we do not read it. */
+	uint32_t sge_limit;
 	uint32_t max_sges; /* That are kept. */
 	atomic_bool astray;
 	uint64_t mask;
 	struct request *requests;  /* NULL if the queue is not followed. */
 	struct ibv_sge *more_sges; /* max_sges for each request, used by those with several. */
 	void *parked;		   /* A verbs_request record for each request, or NULL. */
+	struct seal *seals;	   /* Likewise, for sends under --check-buffers. */
 
 	struct lock posting;
 	uint64_t written; /* Ahead of `tail` while a post is being made. */
 	_Atomic uint64_t tail;
-	struct ration refills, summaries;
+	uint64_t attend_at; /* Once `written` gets here, a post has more to do after it returns. */
+	uint64_t past_room; /* One more than the longest receive so far. */
+	struct ration refills, summaries, growths;
+	struct refusals refusals;
 
 	struct lock polling;
 	_Atomic uint64_t head;
 	uint64_t forgotten; /* Signalled requests that were pushed out of a full ring. */
 	_Atomic uint64_t completed, discarded, last_completion; /* Of receives. */
+	struct ration droughts;
 };
 
 struct queue_setup {
@@ -71,6 +73,7 @@ struct queue_setup {
 	struct domain domain;
 	uint64_t srq;
 	uint32_t qpn, max_requests, max_sges;
+	bool is_sealed;
 	bool is_absent; /* As are the receives of a QP that has an SRQ. */
 };
 
@@ -100,6 +103,11 @@ static inline struct request *queue_at(const struct queue *queue, uint64_t index
 }
 
 /* For the holder of `posting`. */
+static inline void queue_ask_attention(struct queue *queue)
+{
+	queue->attend_at = 0;
+}
+
 void queue_make_room(struct queue *queue);
 void queue_set_sge_list(struct queue *queue, struct request *request, const struct ibv_sge *list,
 			size_t count);

@@ -34,6 +34,13 @@ static int match_library(struct dl_phdr_info *library, size_t size, void *argume
 	return 1;
 }
 
+static const char *library_of(const char *version)
+{
+	if (version[0] == 'I')
+		return "libibverbs";
+	return version[0] == 'R' ? "librdmacm" : version[0] == 'M' ? "libmlx5" : "libefa";
+}
+
 /*
  * RTLD_NEXT misses a library that was loaded with RTLD_LOCAL. Python wheels rename their copies, so
  * only the start of the name counts. The handle stays open, as we keep addresses from it.
@@ -42,7 +49,7 @@ static void *find_in_local_library(const char *name, const char *version)
 {
 	struct search search;
 
-	search.prefix = name[0] == 'i' ? "libibverbs" : name[0] == 'm' ? "libmlx5" : "libefa";
+	search.prefix = library_of(version);
 	if (!dl_iterate_phdr(match_library, &search))
 		return NULL;
 	void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);

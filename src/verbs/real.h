@@ -2,6 +2,7 @@
 #pragma once
 
 #include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -22,9 +23,28 @@ struct mr_request {
 
 enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 
+/* struct ibv_gid_entry, likewise. */
+struct gid_entry {
+	union ibv_gid gid;
+	uint32_t index, port, type, interface;
+};
+
 /* X(name, version, result, parameters...). versions.map gives each hook the same version. */
 /* clang-format off */
 #define VERBS_HOOKS(X) \
+	QUERY_HOOKS(X) \
+	CM_HOOKS(X) \
+	X(ibv_alloc_pd, "IBVERBS_1.1", struct ibv_pd *, struct ibv_context *) \
+	X(ibv_create_comp_channel, "IBVERBS_1.0", struct ibv_comp_channel *, struct ibv_context *) \
+	X(ibv_destroy_comp_channel, "IBVERBS_1.0", int, struct ibv_comp_channel *) \
+	X(ibv_resize_cq, "IBVERBS_1.1", int, struct ibv_cq *, int) \
+	X(ibv_modify_srq, "IBVERBS_1.1", int, struct ibv_srq *, struct ibv_srq_attr *, int) \
+	X(ibv_create_ah, "IBVERBS_1.1", struct ibv_ah *, struct ibv_pd *, struct ibv_ah_attr *) \
+	X(ibv_create_ah_from_wc, "IBVERBS_1.1", struct ibv_ah *, struct ibv_pd *, struct ibv_wc *, \
+	  struct ibv_grh *, uint8_t) \
+	X(ibv_init_ah_from_wc, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, struct ibv_wc *, \
+	  struct ibv_grh *, struct ibv_ah_attr *) \
+	X(ibv_destroy_ah, "IBVERBS_1.1", int, struct ibv_ah *) \
 	X(ibv_open_device, "IBVERBS_1.1", struct ibv_context *, struct ibv_device *) \
 	X(ibv_import_device, "IBVERBS_1.10", struct ibv_context *, int) \
 	X(ibv_close_device, "IBVERBS_1.1", int, struct ibv_context *) \
@@ -75,12 +95,74 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	X(efadv_create_cq, "EFA_1.2", struct ibv_cq_ex *, struct ibv_context *, \
 	  struct ibv_cq_init_attr_ex *, void *, uint32_t)
 
-/* Called, but not hooked. */
-#define VERBS_QUERIES(X) \
+#define QUERY_HOOKS(X) \
+	X(ibv_get_device_list, "IBVERBS_1.1", struct ibv_device **, int *) \
+	X(ibv_fork_init, "IBVERBS_1.1", int, void) \
 	X(ibv_query_device, "IBVERBS_1.1", int, struct ibv_context *, struct ibv_device_attr *) \
 	X(ibv_query_port, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, \
 	  struct ibv_port_attr *) \
-	X(ibv_query_gid, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, int, union ibv_gid *)
+	X(ibv_query_gid, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, int, union ibv_gid *) \
+	X(_ibv_query_gid_ex, "IBVERBS_1.11", int, struct ibv_context *, uint32_t, uint32_t, void *, \
+	  uint32_t, size_t) \
+	X(_ibv_query_gid_table, "IBVERBS_1.11", ssize_t, struct ibv_context *, struct gid_entry *, \
+	  size_t, uint32_t, size_t) \
+	X(ibv_query_pkey, "IBVERBS_1.1", int, struct ibv_context *, uint8_t, int, __be16 *) \
+	X(ibv_get_pkey_index, "IBVERBS_1.5", int, struct ibv_context *, uint8_t, __be16) \
+	X(ibv_query_qp, "IBVERBS_1.1", int, struct ibv_qp *, struct ibv_qp_attr *, int, \
+	  struct ibv_qp_init_attr *) \
+	X(ibv_query_srq, "IBVERBS_1.1", int, struct ibv_srq *, struct ibv_srq_attr *) \
+	X(ibv_query_ece, "IBVERBS_1.10", int, struct ibv_qp *, void *) \
+	X(ibv_set_ece, "IBVERBS_1.10", int, struct ibv_qp *, void *) \
+	X(ibv_attach_mcast, "IBVERBS_1.1", int, struct ibv_qp *, const union ibv_gid *, uint16_t) \
+	X(ibv_detach_mcast, "IBVERBS_1.1", int, struct ibv_qp *, const union ibv_gid *, uint16_t) \
+	X(ibv_import_mr, "IBVERBS_1.10", struct ibv_mr *, struct ibv_pd *, uint32_t) \
+	X(ibv_import_dm, "IBVERBS_1.13", struct ibv_dm *, struct ibv_context *, uint32_t)
+
+#define CM_HOOKS(X) \
+	X(rdma_get_devices, "RDMACM_1.0", struct ibv_context **, int *) \
+	X(rdma_getaddrinfo, "RDMACM_1.0", int, const char *, const char *, \
+	  const struct rdma_addrinfo *, struct rdma_addrinfo **) \
+	X(rdma_create_event_channel, "RDMACM_1.0", struct rdma_event_channel *, void) \
+	X(rdma_get_cm_event, "RDMACM_1.0", int, struct rdma_event_channel *, \
+	  struct rdma_cm_event **) \
+	X(rdma_ack_cm_event, "RDMACM_1.0", int, struct rdma_cm_event *) \
+	X(rdma_create_id, "RDMACM_1.0", int, struct rdma_event_channel *, struct rdma_cm_id **, \
+	  void *, enum rdma_port_space) \
+	X(rdma_create_ep, "RDMACM_1.0", int, struct rdma_cm_id **, struct rdma_addrinfo *, \
+	  struct ibv_pd *, struct ibv_qp_init_attr *) \
+	X(rdma_destroy_id, "RDMACM_1.0", int, struct rdma_cm_id *) \
+	X(rdma_destroy_ep, "RDMACM_1.0", void, struct rdma_cm_id *) \
+	X(rdma_migrate_id, "RDMACM_1.0", int, struct rdma_cm_id *, struct rdma_event_channel *) \
+	X(rdma_bind_addr, "RDMACM_1.0", int, struct rdma_cm_id *, struct sockaddr *) \
+	X(rdma_listen, "RDMACM_1.0", int, struct rdma_cm_id *, int) \
+	X(rdma_get_request, "RDMACM_1.0", int, struct rdma_cm_id *, struct rdma_cm_id **) \
+	X(rdma_resolve_addr, "RDMACM_1.0", int, struct rdma_cm_id *, struct sockaddr *, \
+	  struct sockaddr *, int) \
+	X(rdma_resolve_route, "RDMACM_1.0", int, struct rdma_cm_id *, int) \
+	X(rdma_connect, "RDMACM_1.0", int, struct rdma_cm_id *, struct rdma_conn_param *) \
+	X(rdma_accept, "RDMACM_1.0", int, struct rdma_cm_id *, struct rdma_conn_param *) \
+	X(rdma_reject, "RDMACM_1.0", int, struct rdma_cm_id *, const void *, uint8_t) \
+	X(rdma_reject_ece, "RDMACM_1.3", int, struct rdma_cm_id *, const void *, uint8_t) \
+	X(rdma_disconnect, "RDMACM_1.0", int, struct rdma_cm_id *) \
+	X(rdma_establish, "RDMACM_1.2", int, struct rdma_cm_id *) \
+	X(rdma_notify, "RDMACM_1.0", int, struct rdma_cm_id *, enum ibv_event_type) \
+	X(rdma_create_qp, "RDMACM_1.0", int, struct rdma_cm_id *, struct ibv_pd *, \
+	  struct ibv_qp_init_attr *) \
+	X(rdma_create_qp_ex, "RDMACM_1.0", int, struct rdma_cm_id *, struct ibv_qp_init_attr_ex *) \
+	X(rdma_create_srq, "RDMACM_1.0", int, struct rdma_cm_id *, struct ibv_pd *, \
+	  struct ibv_srq_init_attr *) \
+	X(rdma_create_srq_ex, "RDMACM_1.0", int, struct rdma_cm_id *, \
+	  struct ibv_srq_init_attr_ex *) \
+	X(rdma_init_qp_attr, "RDMACM_1.2", int, struct rdma_cm_id *, struct ibv_qp_attr *, int *) \
+	X(rdma_set_option, "RDMACM_1.0", int, struct rdma_cm_id *, int, int, void *, size_t) \
+	X(rdma_set_local_ece, "RDMACM_1.3", int, struct rdma_cm_id *, void *) \
+	X(rdma_get_remote_ece, "RDMACM_1.3", int, struct rdma_cm_id *, void *) \
+	X(rdma_join_multicast, "RDMACM_1.0", int, struct rdma_cm_id *, struct sockaddr *, void *) \
+	X(rdma_join_multicast_ex, "RDMACM_1.1", int, struct rdma_cm_id *, void *, void *) \
+	X(rdma_leave_multicast, "RDMACM_1.0", int, struct rdma_cm_id *, struct sockaddr *)
+
+/* Called, but not hooked. */
+#define VERBS_QUERIES(X) X(ibv_is_fork_initialized, "IBVERBS_1.13", int, void)
 
 /* Registration caches overwrite the code of these, to hear of the calls that libc makes itself. */
 #define MAPPING_HOOKS(X) \
@@ -117,6 +199,7 @@ enum { MR_HAS_IOVA = 1, MR_HAS_ADDR = 2, MR_HAS_FD = 4, MR_HAS_FD_OFFSET = 8 };
 	X(wait3, NULL, pid_t, int *, int, struct rusage *) \
 	X(wait4, NULL, pid_t, pid_t, int *, int, struct rusage *) \
 	X(waitid, NULL, int, idtype_t, id_t, siginfo_t *, int) \
+	X(fork, NULL, pid_t, void) \
 	X(_exit, NULL, void, int) \
 	X(_Exit, NULL, void, int)
 
@@ -157,6 +240,8 @@ static inline void *real_address(enum symbol symbol)
 	(real_address(SYMBOL_##name)                                             \
 		 ? ((name##_function *)real_address(SYMBOL_##name))(__VA_ARGS__) \
 		 : (errno = EOPNOTSUPP, NULL))
+
+#define CALL_OR_ERROR(name, ...) (REAL(name) ? REAL(name)(__VA_ARGS__) : EOPNOTSUPP)
 
 /* What a program's dlsym or dlvsym of a name in VERBS_HOOKS should give. */
 void *real_lookup_for_program(void *handle, enum symbol symbol, const char *version);

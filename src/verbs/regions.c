@@ -6,6 +6,7 @@
 #include "verbs/notes.h"
 #include "verbs/ranges.h"
 #include "verbs/unwinding.h"
+#include "verbs/windows.h"
 
 struct region {
 	struct pooled pooled;
@@ -146,6 +147,26 @@ bool regions_were_inherited(void)
 	return inherited;
 }
 
+struct region_census regions_census(void)
+{
+	struct region_census census = { 0 };
+
+	tables_lock();
+	pool_for_each(&pool, struct region, region) {
+		if (!region->context || !region->lost)
+			continue;
+		bool is_partial = region->pages.end - region->pages.start != region->facts.length;
+		census.regions++;
+		census.partial += is_partial;
+		if (is_partial || !census.partial) {
+			census.example = region->facts;
+			census.device = region->device;
+		}
+	}
+	tables_unlock();
+	return census;
+}
+
 static struct region *region_for(const struct key_use *use)
 {
 	uint64_t key = device_key(use->device, use->key);
@@ -173,11 +194,30 @@ static bool touches_lost_pages(const struct region *region, const struct key_use
 	return false;
 }
 
+uint64_t host_address_of(const struct device *device, const struct ibv_sge *sge)
+{
+	const struct key_use use = {
+		.device = device, .addr = sge->addr, .length = sge->length, .key = sge->lkey
+	};
+	uint64_t address = 0;
+
+	tables_lock();
+	const struct region *region = region_for(&use);
+	if (region && use.length && covers(&region->facts, &use) &&
+	    !touches_lost_pages(region, &use) &&
+	    (region->facts.kind == MEMORY_HOST || region->facts.kind == MEMORY_ON_DEMAND))
+		address = use.addr - region->facts.iova + region->facts.addr;
+	tables_unlock();
+	return address;
+}
+
 bool key_is_wrong(const struct key_use *use)
 {
 	const struct region *region = region_for(use);
 
 	if (!use->length || (!use->remote && is_null_key(use->device, use->key)))
+		return false;
+	if (!region && use->remote && load_relaxed(&has_windows))
 		return false;
 	return !region || !covers(&region->facts, use) ||
 	       domains_differ(region->facts.domain, use->domain) ||

@@ -23,6 +23,18 @@ void regions_close(const struct context *context);
 void regions_disown(void);
 bool regions_were_inherited(void);
 
+/* Of the regions that pin the host's pages. */
+struct region_census {
+	uint32_t regions, partial; /* The second counts those that share a page with other data. */
+	struct region_facts example; /* One of those, if there is any. */
+	const struct device *device;
+};
+
+struct region_census regions_census(void);
+
+/* Where an SGE's bytes are, or 0 unless they are in this process's pinned pages. */
+uint64_t host_address_of(const struct device *device, const struct ibv_sge *sge);
+
 /* What a request asks of a key. */
 struct key_use {
 	const struct device *device;

@@ -1,14 +1,14 @@
 #include "verbs/registration.h"
 
+#include "verbs/call.h"
 #include "verbs/events.h"
 #include "verbs/heap.h"
 #include "verbs/neighbours.h"
 #include "verbs/notes.h"
 #include "verbs/refusal.h"
-#include "verbs/unwinding.h"
 
 /* One form calls another, and only the outermost counts. */
-static THREAD_LOCAL bool registering;
+THREAD_LOCAL bool registering;
 
 struct attempt {
 	struct ibv_context *verbs;
@@ -88,7 +88,6 @@ static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
 	record_region(device, facts, duration);
 	if (facts->kind == MEMORY_HOST) {
 		heap_inspect();
-		unwinder_inspect();
 		neighbours_expect_unmaps();
 	}
 	struct context *context = context_of(attempt->verbs);
@@ -171,9 +170,10 @@ struct ibv_mr *traced_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t o
 struct ibv_mr *traced_alloc_null_mr(struct ibv_pd *pd)
 {
 	struct context *context = context_of(pd->context);
+	struct call call = call_begin("ibv_alloc_null_mr", pd->context, NULL);
 	struct ibv_mr *mr = context->extended.alloc_null_mr(pd);
 
-	if (mr) {
+	if (call_made(&call, mr, NO_ARGUMENTS)) {
 		context->device->null_key = device_key(context->device, mr->lkey);
 		EMIT(verbs_null_mr, .dev = context->device->name, .lkey = mr->lkey);
 	}
@@ -224,11 +224,12 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 {
 	struct region_facts facts;
 	struct region *region = region_of(mr, &facts);
+	struct call call = call_begin("ibv_dereg_mr", mr->context, mr);
 
 	if (!region) {
 		if (regions_were_inherited())
 			note(NOTE_INHERITED);
-		return REAL(ibv_dereg_mr)(mr);
+		return call_returned(&call, REAL(ibv_dereg_mr)(mr), NO_ARGUMENTS);
 	}
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
@@ -236,12 +237,14 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 	EMIT(verbs_dereg_mr, .dev = device, .mr = facts.mr, .stack = stack);
 	int error = REAL(ibv_dereg_mr)(mr);
 	KEEP_ERRNO;
-	if (error) {
+	if (error)
 		record_again(device, &facts);
+	else
+		region_remove(region);
+	errno = kept_errno;
+	call_returned(&call, error, "lkey=0x%x", facts.lkey);
+	if (error)
 		EMIT(verbs_dereg_mr, .dev = device, .mr = facts.mr,
 		     .error = error < 0 ? kept_errno : error, .stack = stack);
-	} else {
-		region_remove(region);
-	}
 	return error;
 }

@@ -3,6 +3,7 @@
 
 #include "verbs/deferred.h"
 #include "verbs/qp.h"
+#include "verbs/seals.h"
 
 /* The first SGE that is wrong, or NULL. */
 const struct ibv_sge *wrong_sge(const struct queue *queue, const struct request *request);
@@ -19,10 +20,11 @@ void check_sges_for_lost_pages(const struct queue *queue, const struct request *
 void check_for_lost_pages(const struct queue *queue, const struct qp *qp,
 			  struct deferred *deferred);
 
-static inline void check_and_publish(struct queue *queue, const struct qp *qp,
-				     struct deferred *deferred)
+static inline void check_and_publish(struct queue *queue, struct qp *qp, struct deferred *deferred)
 {
 	if (unlikely(load_relaxed(&stale_regions)))
 		check_for_lost_pages(queue, qp, deferred);
+	if (qp && unlikely(queue->seals))
+		seals_set(qp);
 	queue_publish(queue);
 }

@@ -1,7 +1,8 @@
 #include "verbs/table.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
+#include "tracepoint/runtime.h"
 #include "verbs/notes.h"
 
 struct entry *table_search(struct table *table, uint64_t key)
@@ -41,6 +42,27 @@ void table_remove(struct table *table, struct entry *entry)
 	atomic_fetch_add(&table->removals, 1);
 }
 
+void *own_memory(size_t size)
+{
+	enum { SLAB = 1 << 20, ALIGNMENT = 64 };
+	static _Alignas(ALIGNMENT) char first_slab[SLAB];
+	static char *slab = first_slab;
+	static size_t used;
+	KEEP_ERRNO;
+
+	tables_lock();
+	if (!slab || used + size > SLAB) {
+		slab = rdmatrace_map(NULL, SLAB, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		used = 0;
+	}
+	void *memory = slab ? slab + used : NULL;
+	used += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	tables_unlock();
+	if (!memory)
+		note(NOTE_NO_MEMORY);
+	return memory;
+}
+
 void *pool_get(struct pool *pool, size_t size)
 {
 	tables_lock();
@@ -51,14 +73,13 @@ void *pool_get(struct pool *pool, size_t size)
 	if (record)
 		return record;
 
-	record = calloc(1, size);
-	if (!record) {
-		note(NOTE_NO_MEMORY);
+	record = own_memory(size);
+	if (!record)
 		return NULL;
-	}
 	tables_lock();
 	record->older = load_relaxed(&pool->newest);
 	store_release(&pool->newest, record);
+	pool->count++;
 	tables_unlock();
 	return record;
 }

@@ -62,7 +62,14 @@ struct pooled {
 struct pool {
 	struct pooled *_Atomic newest;
 	struct pooled *free;
+	_Atomic uint64_t count; /* Of all its records. */
 };
+
+/*
+ * Zeroed, and never freed; NULL if memory ran out. It shares no page with the heap, because a
+ * forked child lacks each page that a region touches, and has to write to our records.
+ */
+void *own_memory(size_t size);
 
 /* A new record is zeroed, and a reused one is as it was left. NULL if memory ran out. */
 void *pool_get(struct pool *pool, size_t size);

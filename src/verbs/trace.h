@@ -1,4 +1,4 @@
-/* The tracepoints of the events in schema/verbs.h. */
+/* The tracepoints of the events of the system "verbs". */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM verbs
 
@@ -10,6 +10,8 @@
 
 /* clang-format off */
 VERBS_EVENTS(EMIT_TRACE_EVENT)
+OBJECT_EVENTS(EMIT_TRACE_EVENT)
+CALL_EVENTS(EMIT_TRACE_EVENT)
 
 TRACE_EVENT(verbs_request,
 	TP_PROTO(const struct device *device, const struct request *request,

@@ -156,7 +156,7 @@ def test_a_program_that_loads_the_library_gives_the_same_events(tmp_path, args):
 
     linked = story(Trace(tmp_path, "verbs_linked"))
     loaded = Trace(tmp_path, "verbs_loading", *args)
-    assert story(loaded) == linked and len(linked) == 6
+    assert story(loaded) == linked and len(linked) == 10
     assert tool.rules(tool.report(loaded.path), "error") == ["stale-key"]
 
 
@@ -173,7 +173,7 @@ def test_a_qp_carries_all_its_values_so_far(traffic):
 
 def test_traffic_does_not_grow_the_file(traffic):
     trace = traffic("steady")
-    assert len(trace.events) < 50
+    assert len([e for e in trace.events if e["event"].startswith("verbs")]) < 20
     assert trace.columns("verbs_receives", "posted", "completed")[-1] == (5000, 5000)
 
 

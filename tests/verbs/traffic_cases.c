@@ -338,6 +338,11 @@ static void crash_in_a_library(struct rig *rig)
 	CHECK(setenv("PLUGIN_CRASHES", "", 1) == 0 && dlopen("libverbs_plugin.so", RTLD_NOW));
 }
 
+static void just_killed(struct rig *rig)
+{
+	raise(SIGKILL);
+}
+
 static void exit_3(struct rig *rig)
 {
 	exit(3);
@@ -396,6 +401,7 @@ const struct test_case cases[] = {
 	CASE(killed),
 	CASE(stale_key_and_wait),
 	CASE(peer_is_killed),
+	CASE(just_killed),
 	CASE(exit_3),
 	CASE(quick_exit_0),
 	CASE(exec_true),

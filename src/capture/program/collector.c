@@ -63,7 +63,7 @@ static void *tick(void *context)
 	return NULL;
 }
 
-struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, bool wants_all,
+struct collector *collector_open(struct run_writer *writer, const struct collector_options *options,
 				 struct error *error)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
@@ -75,8 +75,9 @@ struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, 
 
 	struct shared_session *session = collector->session = collector->file.session;
 
-	session->wants_all = wants_all;
-	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < ring_size;)
+	session->wants_all = options->wants_all;
+	session->checks_buffers = options->checks_buffers;
+	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < options->ring_size;)
 		session->ring_size *= 2;
 	session->coarse_time = collector->turned_at = monotonic_now();
 	collector->drain.writer = writer;

@@ -12,8 +12,13 @@ enum dump {
 	DUMP_BEFORE_KILL, /* if they are the same when it comes, they are not written again */
 };
 
-/* Programs that start after this inherit the way to it. `ring_size` is rounded up. */
-struct collector *collector_open(struct run_writer *writer, uint64_t ring_size, bool wants_all,
+struct collector_options {
+	uint64_t ring_size; /* it is rounded up */
+	bool wants_all, checks_buffers;
+};
+
+/* Programs that start after this inherit the way to it. */
+struct collector *collector_open(struct run_writer *writer, const struct collector_options *options,
 				 struct error *error);
 
 /* Its end is written even if it never emits an event. */
