@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TRACE = "trace trace/dat trace/render"
-MODELS = " ".join(
-    f"model/{name}" for name in "core connection call region pin completion qp rnr request".split()
-)
+MODEL_NAMES = """core connection call region pin completion resource qp rnr request cm validation
+    silent"""
+MODELS = " ".join(f"model/{name}" for name in MODEL_NAMES.split())
 VIEW = "trace trace/render model/core job view"
 
 # What each folder may include besides itself. Only folders above it can be named, so there is no
@@ -30,11 +30,16 @@ LAYERS = {
     "model/region": "model/core model/connection model/call",
     "model/pin": "model/core",
     "model/completion": "model/core model/region",
-    "model/qp": "model/core model/call model/region model/completion",
+    "model/resource": "model/core",
+    "model/qp": "model/core model/call model/region model/completion model/resource",
     "model/rnr": "model/core model/completion model/qp",
-    "model/request": "model/core model/region model/completion model/qp model/rnr",
-    "job/request": MODELS,
-    "job": f"{MODELS} job/request",
+    "model/request": "model/core model/region model/completion model/resource model/qp model/rnr",
+    "model/cm": "model/core model/resource",
+    "model/validation": "model/core model/region model/resource model/qp model/cm",
+    "model/silent": "model/core model/resource model/qp",
+    "job/pair": MODELS,
+    "job/request": f"{MODELS} job/pair",
+    "job": f"{MODELS} job/pair job/request",
     "drivers": "trace model/core",
     "drivers/kernel": f"{MODELS} drivers",
     "drivers/own": f"{MODELS} drivers",

@@ -70,7 +70,8 @@ static int show(struct explanation *readings, const struct job *job)
 		tell("nothing fits that in decimal, so it was read as hex");
 		return finish_output(&out, EXIT_CLEAN);
 	}
-	tell("%s: no region, pin or QP in the trace fits that; 'rdmatrace list' shows what is "
+	tell("%s: no region, pin or QP in the trace fits that; 'rdmatrace list' shows what "
+	     "is "
 	     "there",
 	     job->origins.items[0]->trace->name);
 	return finish_output(&out, EXIT_UNUSABLE);
@@ -86,7 +87,7 @@ static int run(const struct command *command, int argc, char **argv)
 		  &question.key },
 		{ 0, "mr", "ID", "each use of the region with this id", read_name_number,
 		  &question.mr },
-		{ 0, "addr", "ADDRESS", "whatever covered it; with --key, which page it reaches",
+		{ 0, "addr", "ADDRESS", "whatever had it; with --key, which page it reaches",
 		  read_name_number, &question.addr },
 		{ 0, "qp", "NUMBER", "each life of this queue pair, and its waits",
 		  read_name_number, &question.qpn },
@@ -128,7 +129,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command explain_command = {
 	.name = "explain",
 	.operands = "[FILE...]",
-	.summary = "tell the life of one region, pin or queue pair",
+	.summary = "tell the life of one region, pin, queue pair or other object",
 	.description = "Tells each life that fits as a short story, with its times, tasks and events, and then the findings on it. Numbers are decimal or hex. If nothing fits, the exit status is 2.",
 	.examples = {
 		{ "explain --key 0x15b4", "the life of one region" },

@@ -1,7 +1,10 @@
 #include "job/job.h"
 
+#include "job/connects.h"
 #include "job/findings.h"
 #include "job/gauges.h"
+#include "job/pair/datagrams.h"
+#include "job/pair/mismatch.h"
 #include "job/peers.h"
 #include "job/questions.h"
 #include "job/request/judge.h"
@@ -55,7 +58,10 @@ void job_join(struct job *job)
 void job_finish(struct job *job)
 {
 	requests_judge(job->origins.items, job->origins.count);
+	connects_judge(job);
 	for (size_t i = 0; i < job->origins.count; i++) {
+		mismatches_report(job->origins.items[i]);
+		datagrams_report(job->origins.items[i]);
 		origin_finish(job->origins.items[i]);
 		origin_conclude(job->origins.items[i]);
 	}

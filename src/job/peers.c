@@ -4,6 +4,7 @@
  */
 #include "job/peers.h"
 
+#include "job/strays.h"
 #include "model/request/request.h"
 
 /* On each side of the life that connected nearest in time. */
@@ -255,7 +256,7 @@ static void find_for_requests(struct index *index, struct request *requests, siz
 				       requests[i].time });
 }
 
-static void find_for_story(void *index, struct qp *qp)
+static void find_for_life(void *index, struct qp *qp)
 {
 	struct peer peer = { 0 };
 
@@ -264,6 +265,8 @@ static void find_for_story(void *index, struct qp *qp)
 		return;
 	qp->far_end.trace = peer.qp->origin->trace;
 	qp->far_end.pid = peer.qp->setup.process;
+	qp->far_end.qp = peer.qp;
+	qp->far_end.clock = peer.clock;
 }
 
 void peers_find(struct job *job)
@@ -281,8 +284,8 @@ void peers_find(struct job *job)
 			find(&index, &error->peer, error->qp,
 			     (struct stretch){ error->time, error->time });
 		}
-		if (job->analysis.observer.life)
-			qp_visit_all(job->origins.items[i], find_for_story, &index);
+		qp_visit_all(job->origins.items[i], find_for_life, &index);
 	}
 	free(index.entries.items);
+	strays_find(job);
 }

@@ -3,5 +3,5 @@
 
 #include "job/job.h"
 
-/* Gives each request, device error and shown QP its peer, if exactly one recording has it. */
+/* Gives each request, device error and QP its peer, if exactly one recording has it. */
 void peers_find(struct job *job);

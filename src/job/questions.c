@@ -7,6 +7,9 @@
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 
+/* Of a peer's earlier recordings, only the last few are asked, and only for the first requests. */
+enum { FORMER_RUNS = 4, MOST_FORMER_SEARCHES = 1024 };
+
 struct question {
 	uint64_t time; /* on the clock of the recording that is asked */
 	size_t order;
@@ -31,6 +34,7 @@ struct questions {
 	struct docket *dockets; /* one for each recording */
 	size_t count;
 	size_t turns_taken; /* a round has one for each recording */
+	size_t former_searches;
 	void *unused_totals[MODEL_COUNT];
 };
 
@@ -44,6 +48,24 @@ static void answer_key(const struct question *question, const struct recall *rec
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
 		user_keys_keep(user_region_in(recall->origin), request->peer.qp->setup.device,
 			       KEY_REMOTE, request->fact.rkey, times[i]);
+}
+
+/* The latest recording that had the key is the one. */
+static void answer_former_key(const struct question *question, const struct recall *recall)
+{
+	struct request *request = question->subject;
+	struct user_region_state *regions = user_region_in(recall->origin);
+	const char *device = request->peer.qp->setup.device;
+	const struct user_region *region =
+		user_keys_find(regions, device, KEY_REMOTE, request->fact.rkey, UINT64_MAX);
+
+	if (!region || !region->ended_at ||
+	    (request->former &&
+	     request->former->trace->last_time > recall->summary->trace->last_time))
+		return;
+	user_keys_keep(regions, device, KEY_REMOTE, request->fact.rkey, UINT64_MAX);
+	request->former = recall->summary;
+	request->former_regions = recall->origin;
 }
 
 static void answer_stall(const struct question *question, const struct recall *recall)
@@ -83,8 +105,38 @@ static const struct origin *far_origin(const struct request *request)
 	return origin && origin->analysis->has_several_recordings ? origin : NULL;
 }
 
-/* A wait and an unmap are too brief to be placed by another host's clock. */
-static void ask_about_requests(struct questions *questions, const struct request_state *model)
+/* A key may be from before its owner was restarted, under a `run` of its own. */
+static void ask_former_runs(struct questions *questions, const struct job *job,
+			    struct request *request)
+{
+	const struct origin *peer = request->peer.qp->origin;
+	uint64_t before = their_time(request->peer.clock, request->time) + request->peer.clock.skew;
+
+	if (!peer->host.boot_id || questions->former_searches++ >= MOST_FORMER_SEARCHES)
+		return;
+	for (unsigned asked = 0; asked < FORMER_RUNS; asked++) {
+		const struct origin *latest = NULL;
+
+		for (size_t i = 0; i < job->origins.count; i++) {
+			const struct origin *other = job->origins.items[i];
+
+			if (other != peer && other->host.boot_id == peer->host.boot_id &&
+			    other->trace->last_time < before &&
+			    (!latest || other->trace->last_time > latest->trace->last_time))
+				latest = other;
+		}
+		if (!latest)
+			return;
+		ask(questions, latest,
+		    (struct question){
+			    .time = UINT64_MAX, .answer = answer_former_key, .subject = request });
+		before = latest->trace->last_time;
+	}
+}
+
+/* A wait is too brief to be placed by another host's clock. */
+static void ask_about_requests(struct questions *questions, const struct job *job,
+			       const struct request_state *model)
 {
 	for (size_t i = 0; i < model->waiting.count; i++) {
 		struct request *request = &model->waiting.items[i];
@@ -92,6 +144,8 @@ static void ask_about_requests(struct questions *questions, const struct request
 
 		if (far && request_needs_remote_key(request))
 			ask_peer(questions, request, answer_key);
+		if (request->peer.qp && request_needs_remote_key(request))
+			ask_former_runs(questions, job, request);
 		if (far && request->is_unmeasured && !request->peer.clock.skew &&
 		    empty_queue_in(far)->has_had_any)
 			ask_peer(questions, request, answer_stall);
@@ -100,7 +154,7 @@ static void ask_about_requests(struct questions *questions, const struct request
 		struct request *request = &model->unchecked.items[i];
 		const struct origin *far = far_origin(request);
 
-		if (!far || request->peer.clock.skew || !hole_in(far)->has_had_any)
+		if (!far || request->peer.clock.skew == SKEW_UNKNOWN || !hole_in(far)->has_had_any)
 			continue;
 		questions->dockets[far->trace->index].is_asked_for_holes = true;
 		questions->dockets[request->qp->origin->trace->index].has_successes_to_check = true;
@@ -138,7 +192,7 @@ struct questions *questions_gather(struct job *job)
 	questions->dockets = xcalloc(questions->count, sizeof(*questions->dockets));
 	totals_init(questions->unused_totals);
 	for (size_t i = 0; i < job->origins.count; i++) {
-		ask_about_requests(questions, request_in(job->origins.items[i]));
+		ask_about_requests(questions, job, request_in(job->origins.items[i]));
 		ask_about_foreign_keys(questions, job, job->origins.items[i]);
 	}
 	return questions;

@@ -23,6 +23,8 @@ static void json_stack(struct json *json, const char *key, const struct call_sta
 
 void json_stacks(struct json *json, const struct object *object)
 {
+	json_stack(json, "called_in", object->called_at);
+	json_stack(json, "created_in", object->created_at);
 	json_stack(json, "registered_in", object->made_at);
 	json_stack(json, "released_in", object->ended_at);
 }
@@ -45,6 +47,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_hex(json, "xid", object->xid);
 	if (object->has & HAS_PID)
 		json_int(json, "pid", object->pid);
+	if (object->call)
+		json_string(json, "call", object->call);
 	if (object->cgroup)
 		json_string(json, "cgroup", object->cgroup);
 	if (object->device)

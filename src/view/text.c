@@ -166,6 +166,8 @@ static void text_stack(struct output *out, const char *label, const struct call_
 
 void text_stacks(struct output *out, const struct object *object)
 {
+	text_stack(out, "Called in:", object->called_at);
+	text_stack(out, "Created in:", object->created_at);
 	text_stack(out, "Registered in:", object->made_at);
 	text_stack(out, "Released in:", object->ended_at);
 }

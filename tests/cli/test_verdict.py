@@ -75,7 +75,7 @@ def test_the_requests_of_a_killed_process_are_counted(tmp_path):
 
 @needs_standin
 @pytest.mark.parametrize(
-    "case, words", [("exit_3", "exited with status 3"), ("killed", "killed by SIGKILL")]
+    "case, words", [("exit_3", "exited with status 3"), ("just_killed", "killed by SIGKILL")]
 )
 def test_a_wrapper_that_succeeds_hides_no_failure(tmp_path, case, words):
     line, result = judged(tmp_path, "sh", "-c", f"{TRAFFIC} {case}; true")

@@ -50,3 +50,14 @@
 	};
 
 OWN_EVENTS(OWN_STRUCT)
+
+/* NULL for the "-" that stands for none. */
+static inline const char *own_text(const char *text)
+{
+	return strcmp(text, "-") ? text : NULL;
+}
+
+static inline const struct call_stack *own_stack(const struct driver_call *call, uint64_t id)
+{
+	return call_stack_obtain(&call->origin->analysis->stacks, id);
+}

@@ -1,4 +1,6 @@
 /* The events on memory of our own libibverbs tracer, in src/verbs. */
+#include <errno.h>
+
 #include "drivers/own/driver.h"
 #include "drivers/own/verbs_domain.h"
 #include "model/call/call.h"
@@ -6,15 +8,11 @@
 #include "model/region/hole.h"
 #include "model/region/user.h"
 #include "model/region/user_keys.h"
+#include "model/validation/refused.h"
 
 static enum memory_kind kind_of(uint32_t kind)
 {
 	return kind <= MEMORY_ON_DEMAND ? (enum memory_kind)kind : MEMORY_DEVICE;
-}
-
-static const struct call_stack *stack_of(const struct driver_call *call, uint64_t id)
-{
-	return call_stack_obtain(&call->origin->analysis->stacks, id);
 }
 
 static void on_register(const struct driver_call *call, const struct verbs_reg_mr *region)
@@ -34,10 +32,11 @@ static void on_register(const struct driver_call *call, const struct verbs_reg_m
 		.access = region->access,
 		.memory = kind_of(region->kind),
 		.duration = region->duration,
-		.stack = stack_of(call, region->stack),
+		.stack = own_stack(call, region->stack),
 	};
 
 	program_met(call->origin, fact.process);
+	refused_went_on(call->origin, fact.process, fact.stack);
 	user_region_registered(call->origin, &fact);
 }
 
@@ -55,9 +54,12 @@ static void on_deregister(const struct driver_call *call, const struct verbs_der
 		.process = region->proc,
 		.handle = region->mr,
 		.domain = { .process = region->proc },
-		.stack = stack_of(call, region->stack),
+		.stack = own_stack(call, region->stack),
 	};
 
+	/* Newer recordings also have it as a refused call. */
+	if (region->error && refused_in(call->origin)->has_had_any)
+		return;
 	if (region->error)
 		call_failed(call->origin,
 			    &(struct failure_fact){ .event = fact.event,
@@ -92,7 +94,12 @@ static void on_refusal(const struct driver_call *call, const struct verbs_reg_fa
 			    .max_regions = refusal->max_mr,
 			    .mappings = refusal->maps,
 			    .max_mappings = refusal->max_map_count,
-			    .stack = stack_of(call, refusal->stack),
+			    .stack = own_stack(call, refusal->stack),
+			    .call = refusal->kind == MEMORY_DMA_BUF ? "ibv_reg_dmabuf_mr"
+								    : "ibv_reg_mr",
+			    .holders = refusal->error == ENOMEM
+					       ? user_regions_describe(call->origin, refusal->proc)
+					       : NULL,
 		    });
 }
 
@@ -105,7 +112,7 @@ static void on_unmap(const struct driver_call *call, const struct verbs_unmap *u
 			  .how = unmap->how,
 			  .is_shared = unmap->shared,
 			  .is_lazy = !strcmp(unmap->how, "MADV_FREE"),
-			  .stack = stack_of(call, unmap->stack),
+			  .stack = own_stack(call, unmap->stack),
 		  });
 }
 

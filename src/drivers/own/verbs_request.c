@@ -1,6 +1,7 @@
 /* The work requests that our own libibverbs tracer, in src/verbs, finds worth writing. */
 #include "drivers/own/driver.h"
 #include "model/request/request.h"
+#include "model/silent/misuse.h"
 
 static const struct operation *operation_of(uint32_t opcode)
 {
@@ -18,9 +19,10 @@ static const struct operation *operation_of(uint32_t opcode)
 					      .remote_access = ACCESS_REMOTE_ATOMIC },
 		[OPCODE_FETCH_AND_ADD] = { "A fetch-and-add", .local_access = ACCESS_LOCAL_WRITE,
 					   .remote_access = ACCESS_REMOTE_ATOMIC },
-		[OPCODE_LOCAL_INVALIDATE] = { .name = "A local invalidation" },
-		[OPCODE_BIND_WINDOW] = { .name = "The binding of a memory window" },
-		[OPCODE_SEND_WITH_INVALIDATE] = { "A send with invalidate", .takes_receive = true },
+		[OPCODE_LOCAL_INVALIDATE] = { "A local invalidation", .is_on_window = true },
+		[OPCODE_BIND_WINDOW] = { "The binding of a memory window", .is_on_window = true },
+		[OPCODE_SEND_WITH_INVALIDATE] = { "A send with invalidate", .takes_receive = true,
+						  .is_on_window = true },
 	};
 	static const struct operation receive = { "A receive", .local_access = ACCESS_LOCAL_WRITE,
 						  .is_receive = true };
@@ -60,6 +62,46 @@ static void on_request(const struct driver_call *call, const struct verbs_reques
 		});
 }
 
-#define HANDLERS(H) H(verbs_request, on_request)
+static void on_key_use(const struct driver_call *call, const struct verbs_key_use *use)
+{
+	request_seen(call->origin, call->record.event,
+		     &(struct request_fact){ .family = "verbs",
+					     .device = use->dev,
+					     .process = use->proc,
+					     .qpn = use->qpn,
+					     .reason = REQUEST_DONE,
+					     .operation = operation_of(use->opcode),
+					     .posted = use->posted,
+					     .is_told_late = true,
+					     .rkey = use->rkey,
+					     .remote_address = use->remote_addr,
+					     .total_length = use->total });
+}
+
+static void on_buffer_changed(const struct driver_call *call,
+			      const struct verbs_buffer_changed *sent)
+{
+	buffer_was_changed(
+		call->origin, call->record.event,
+		&(struct buffer_change){
+			.buffer = { .has = HAS_KEY | HAS_QPN | HAS_ADDR | HAS_LEN | HAS_PID,
+				    .key = sent->lkey,
+				    .qpn = sent->qpn,
+				    .addr = sent->addr,
+				    .len = sent->total,
+				    .pid = sent->proc,
+				    .device = sent->dev,
+				    .called_at = own_stack(call, sent->stack) },
+			.operation = operation_of(sent->opcode)->name,
+			.is_signalled = sent->signalled,
+			.is_shared_with_receive = sent->also_received,
+			.from = sent->from,
+			.to = sent->to });
+}
+
+#define HANDLERS(H)                  \
+	H(verbs_request, on_request) \
+	H(verbs_key_use, on_key_use) \
+	H(verbs_buffer_changed, on_buffer_changed)
 
 OWN_DRIVER(verbs_request_driver, "verbs", HANDLERS);

@@ -1,7 +1,9 @@
 #include "job/request/failure.h"
 
 #include "base/units.h"
+#include "job/pair/mismatch.h"
 #include "job/request/far_end.h"
+#include "job/request/shape.h"
 #include "model/completion/completion.h"
 #include "model/core/origin.h"
 #include "model/request/keys.h"
@@ -107,7 +109,7 @@ static const char *describe_key(struct buf *out, struct origin *origin,
 	if (verdict == KEY_UNKNOWN) {
 		buf_addf(out,
 			 " No region in the trace had key 0x%x then, which proves nothing: it may "
-			 "be a wrong number, or a memory window's.",
+			 "be a wrong number, or one that the tracer did not see made.",
 			 key);
 		return "Check how the key reaches this request: lkey against rkey, byte order, and "
 		       "the order of the exchange.";
@@ -136,12 +138,6 @@ static const char *describe_key(struct buf *out, struct origin *origin,
 /* Likewise, for a failure that is about no key. */
 static const char *describe_request(struct buf *out, const struct request_fact *fact)
 {
-	if (fact->operation->is_receive &&
-	    (fact->status == WC_LOCAL_LENGTH || fact->status == WC_LOCAL_QP_OPERATION)) {
-		buf_addf(out, " It had room for %s byte%s.", show_count(fact->total_length).text,
-			 plural(fact->total_length));
-		return "Compare that with the length that the peer sent.";
-	}
 	if (fact->operation->takes_receive &&
 	    (fact->status == WC_REMOTE_OPERATION || fact->status == WC_REMOTE_INVALID))
 		return "The peer's receive may be too short or have a wrong key. Its own "
@@ -243,6 +239,37 @@ void request_judge_suspect(struct origin *origin, const struct request *request)
 	qp->requests.cleared_in_gpu |= is_in_gpu(region);
 }
 
+/* Its receive failed of the packets' size, and the sender's finding is going to say so. */
+static bool is_effect_of_mtu(const struct request *request)
+{
+	const struct qp *peer = request->peer.qp;
+
+	return request->fact.operation->is_receive && peer &&
+	       peer->requests.refused_length <= request->fact.total_length &&
+	       mismatch_fits_mtu(request->qp, peer, peer->requests.refused_length);
+}
+
+static bool report_shape(struct origin *origin, const struct request *request)
+{
+	struct buf more = { 0 };
+	struct shape_fault fault = request_describe_shape(&more, request);
+	struct object object = request_object(request);
+
+	object.called_at = fault.call;
+	object.created_at = request->qp && !fault.call ? request->qp->life.object.created_at : NULL;
+	if (fault.cause)
+		report_failure(origin, request,
+			       (struct completion_fact){ .object = object,
+							 .evidence = &request->evidence,
+							 .more = buf_string(&more),
+							 .advice = fault.advice,
+							 .cause = fault.cause,
+							 .blame = fault.call ? fault.call->id : 0,
+							 .is_job_wide = fault.call });
+	buf_free(&more);
+	return fault.cause;
+}
+
 void request_judge_failure(struct origin *origin, const struct request *request)
 {
 	const struct request_fact *fact = &request->fact;
@@ -253,7 +280,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	struct evidence evidence = { 0 };
 	struct buf more = { 0 };
 
-	if (!fact->posted && request->qp && request->qp->requests.key_at_fault)
+	if ((!fact->posted && request->qp && request->qp->requests.key_at_fault) ||
+	    is_effect_of_mtu(request))
 		return;
 	if (excuse(origin, request)) {
 		report_failure(
@@ -275,7 +303,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	if (remote || fact->status == WC_LOCAL_PROTECTION || fact->status == WC_LOCAL_LENGTH ||
 	    fact->status == WC_LOCAL_QP_OPERATION)
 		verdict = request_check_key(origin, request, use, &region);
-	if (verdict == KEY_FAULTY)
+	if (verdict == KEY_FAULTY || request_blame_window(origin, request) ||
+	    report_shape(origin, request))
 		return;
 	if (!fact->posted && suspects_are_cleared(request->qp)) {
 		verdict = KEY_FINE;
@@ -284,6 +313,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_RETRY_EXCEEDED &&
 	    request_blame_death(origin, request,
 				fact->status == WC_REMOTE_ACCESS && verdict == KEY_FINE))
+		return;
+	if (mismatch_explains(origin, request))
 		return;
 
 	bool is_about_keys =

@@ -15,13 +15,16 @@ static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
 
 /*
  * Whether a peer that was there at `time` cannot be the cause. A time-out needs all its tries
- * unanswered, so it is enough to have lived through half of them.
+ * unanswered, so it is enough to have lived through half of them; likewise through half of the wait
+ * for a request that never completed.
  */
 static bool outlived(const struct request *request, uint64_t time)
 {
 	const struct qp_setup *setup = &request->qp->setup;
 	uint64_t tries = request->fact.status == WC_RETRY_EXCEEDED
 				 ? qp_timeout(setup) * min_u64(setup->retries, 7)
+			 : request->fact.reason != REQUEST_FAILED
+				 ? elapsed(request->fact.posted, request->time)
 				 : 0;
 	uint64_t halfway = max_u64(request->fact.posted, elapsed(tries / 2, request->time));
 

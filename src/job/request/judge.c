@@ -1,10 +1,13 @@
 #include "job/request/judge.h"
 
 #include "base/units.h"
+#include "job/pair/mismatch.h"
 #include "job/request/failure.h"
 #include "job/request/far_end.h"
+#include "job/request/shape.h"
 #include "model/request/keys.h"
 #include "model/request/stall.h"
+#include "model/silent/cq_sign.h"
 
 /* Past this many, the older half is judged by what has been read. */
 enum { MAX_WAITING = 1 << 17 };
@@ -36,11 +39,38 @@ static bool peer_is_starved(const struct origin *origin, const struct request *r
 	       elapsed(peer->requests.receives_dumped_at, request->time) > NS_PER_S;
 }
 
+/*
+ * Whether what its CQ showed explains why the request was not seen to complete. If the request has
+ * `another_cause`, that explains a wait on the CQ instead.
+ */
+static bool is_lost_in_cq(const struct origin *origin, const struct request *request,
+			  bool another_cause, bool is_starved)
+{
+	const struct qp *qp = request->qp;
+	struct cq_trouble *trouble =
+		qp ? cq_trouble_at(origin, qp->setup.process, qp->setup.send_cq, request->time)
+		   : NULL;
+
+	if (!trouble)
+		return false;
+	trouble->is_excused |= another_cause;
+	trouble->peer_is_starved |= is_starved;
+	/* The tracer counts them only for a wait that it can see. */
+	if (trouble->fact.sign == CQ_ARMED && !trouble->fact.sends &&
+	    request->fact.posted < trouble->fact.since) {
+		trouble->fact.sends = 1;
+		trouble->fact.qpn = request->fact.qpn;
+		evidence_append(&trouble->evidence, &request->evidence);
+	}
+	return cq_trouble_stands(origin, trouble);
+}
+
 /* At a dump, or when the program gave it up. */
 static void report_outstanding(struct origin *origin, const struct request *request)
 {
 	bool abandoned = request->fact.reason == REQUEST_ABANDONED;
 	struct shown age = show_duration(elapsed(request->fact.posted, request->time));
+	bool is_starved = !abandoned && peer_is_starved(origin, request);
 	struct object object = request_object(request);
 	const char *cause = abandoned ? "abandoned" : "send";
 	uint64_t blame = 0;
@@ -52,22 +82,26 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 		buf_addf(&text,
 			 "posted %s before the dump, and no completion for it had been polled.",
 			 age.text);
-	if (!abandoned && peer_is_starved(origin, request)) {
+	if (is_starved) {
 		cause = "starved";
 		buf_adds(&text,
 			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
 	} else if (request_describe_peer_end(&text, origin, request)) {
 		blame = request_peer_identity(request);
 	}
-	claim(origin,
-	      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
-			       .cause = cause,
-			       .blame = blame,
-			       .time = request->time,
-			       .object = &object,
-			       .evidence = &request->evidence },
-	      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
-	      buf_string(&text));
+
+	bool is_mismatch = !blame && mismatch_explains(origin, request);
+
+	if (!is_lost_in_cq(origin, request, is_mismatch || blame, is_starved) && !is_mismatch)
+		claim(origin,
+		      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
+				       .cause = cause,
+				       .blame = blame,
+				       .time = request->time,
+				       .object = &object,
+				       .evidence = &request->evidence },
+		      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
+		      buf_string(&text));
 	buf_free(&text);
 }
 
@@ -75,7 +109,8 @@ static void judge_flush(struct origin *origin, const struct request *request)
 {
 	struct object object = request_object(request);
 
-	if (request->qp->requests.has_finding || request->qp->stopped_at)
+	if (request->qp->requests.has_finding || request->qp->stopped_at ||
+	    request_blame_window(origin, request))
 		return;
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
@@ -144,12 +179,22 @@ static void judge_if_effect(struct origin *origin, struct request *request)
 		judge(origin, request);
 }
 
+/* A NIC fails each QP of a CQ that overruns. */
+static bool had_overrun(const struct device_error *error)
+{
+	const struct qp *qp = error->qp;
+
+	return qp &&
+	       (cq_has_overrun(qp->origin, qp->setup.process, qp->setup.send_cq, error->time) ||
+		cq_has_overrun(qp->origin, qp->setup.process, qp->setup.recv_cq, error->time));
+}
+
 static void judge_device_errors(struct origin *origin)
 {
 	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
 		const struct device_error *error = &request_in(origin)->errors.items[i];
 
-		if (!peer_has_failed(error->qp, &error->peer, error->time) &&
+		if (!peer_has_failed(error->qp, &error->peer, error->time) && !had_overrun(error) &&
 		    !(error->qp && error->qp->requests.has_finding))
 			claim(origin,
 			      &(struct claim){ .rule = RULE_DEVICE_ERROR,

@@ -152,6 +152,7 @@ static void judge(struct origin *origin, struct refusal *refusal, enum sequel se
 				 .addr = fact->address,
 				 .len = fact->length,
 				 .device = fact->device,
+				 .call = fact->call,
 				 .made_at = fact->stack };
 	struct buf text = { 0 };
 	bool probe = is_probe(fact), retried = sequel == SEQUEL_RETRIED;
@@ -182,7 +183,8 @@ static void judge(struct origin *origin, struct refusal *refusal, enum sequel se
 			       .advice = cause.advice,
 			       .object = &object,
 			       .evidence = &refusal->evidence },
-	      "%s.%s", buf_string(&text), retried ? " The program tried again, with success." : "");
+	      "%s.%s%s", buf_string(&text), fact->holders && !probe ? fact->holders : "",
+	      retried ? " The program tried again, with success." : "");
 	buf_free(&text);
 	forget(refusal_in(origin), refusal);
 }

@@ -20,6 +20,8 @@ struct refusal_fact {
 	uint64_t regions, max_regions;
 	uint64_t mappings, max_mappings;
 	const struct call_stack *stack;
+	const char *call;    /* NULL in a recording of the kernel */
+	const char *holders; /* a sentence on the call stacks that hold the most; may be NULL */
 };
 
 struct refusal_state {

@@ -25,3 +25,17 @@ const char *analysis_intern(struct analysis *analysis, struct span name)
 	}
 	return copy;
 }
+
+const char *analysis_name_place(struct analysis *analysis, const struct call_stack *stack)
+{
+	struct buf place = { 0 };
+
+	if (!stack || !stack->frames.count)
+		return NULL;
+	frame_describe(&place, &stack->frames.items[0]);
+
+	const char *name = analysis_intern(analysis, buf_span(&place));
+
+	buf_free(&place);
+	return name;
+}

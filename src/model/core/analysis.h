@@ -34,3 +34,6 @@ void analysis_free(struct analysis *analysis);
 
 /* One lasting copy of a name, so that equal names have equal addresses. */
 const char *analysis_intern(struct analysis *analysis, struct span name);
+
+/* The innermost frame of a stack, interned; NULL if it has none. */
+const char *analysis_name_place(struct analysis *analysis, const struct call_stack *stack);

@@ -60,22 +60,44 @@ void frame_describe(struct buf *out, const struct frame *frame)
 		buf_addc(out, ')');
 }
 
-void call_stack_add_place(struct buf *out, const struct call_stack *stack)
+/* Adds the innermost frame, and gives the program's own after it; NULL if it has none. */
+static const struct frame *add_innermost(struct buf *out, const struct call_stack *stack)
 {
 	if (!stack || !stack->frames.count)
-		return;
+		return NULL;
 	buf_adds(out, " in ");
 	frame_describe(out, &stack->frames.items[0]);
+	for (size_t i = 1; i < stack->frames.count; i++)
+		if (!frame_is_in_library(&stack->frames.items[i]))
+			return strcmp(stack->frames.items[i].function, "_start")
+				       ? &stack->frames.items[i]
+				       : NULL;
+	return NULL;
+}
 
-	size_t own = 0;
-
-	while (own < stack->frames.count && frame_is_in_library(&stack->frames.items[own]))
-		own++;
-	if (!own || own == stack->frames.count ||
-	    !strcmp(stack->frames.items[own].function, "_start"))
+static void add_caller(struct buf *out, const struct frame *caller)
+{
+	if (!caller)
 		return;
 	buf_adds(out, " under ");
-	frame_describe(out, &stack->frames.items[own]);
+	frame_describe(out, caller);
+}
+
+bool call_stack_begins_in_library(const struct call_stack *stack)
+{
+	return stack && stack->frames.count && frame_is_in_library(&stack->frames.items[0]);
+}
+
+void call_stack_add_place(struct buf *out, const struct call_stack *stack)
+{
+	const struct frame *caller = add_innermost(out, stack);
+
+	add_caller(out, call_stack_begins_in_library(stack) ? caller : NULL);
+}
+
+void call_stack_add_path(struct buf *out, const struct call_stack *stack)
+{
+	add_caller(out, add_innermost(out, stack));
 }
 
 static void free_stack(void *stack)

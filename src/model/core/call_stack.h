@@ -38,4 +38,10 @@ void frame_describe(struct buf *out, const struct frame *frame);
 /* " in " and the innermost frame, and the program's if that is a library's; or nothing. */
 void call_stack_add_place(struct buf *out, const struct call_stack *stack);
 
+/* Likewise, with the call that led there: a helper alone seldom tells two uses apart. */
+void call_stack_add_path(struct buf *out, const struct call_stack *stack);
+
+/* Whether a library made the call, and not the program. `stack` may be NULL. */
+bool call_stack_begins_in_library(const struct call_stack *stack);
+
 void call_stacks_free(struct map *stacks);

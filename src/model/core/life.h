@@ -29,8 +29,11 @@ struct object {
 	const char *process_name; /* with the cgroup, as /proc had them */
 	const char *cgroup;
 	const struct trace *trace;
-	const struct call_stack *made_at;
-	const struct call_stack *ended_at; /* where it was deregistered or unmapped */
+	const struct call_stack *made_at;    /* where its region was registered */
+	const struct call_stack *ended_at;   /* where it was deregistered or unmapped */
+	const struct call_stack *created_at; /* of any other object */
+	const char *call;		     /* that a finding is about, such as "ibv_modify_qp" */
+	const struct call_stack *called_at;
 };
 
 /* Such as "key 0x1501, mr 17, 4.0 KiB". Not escaped. */

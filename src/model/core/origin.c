@@ -61,8 +61,8 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		return; /* Another note has the reason. */
 	} else if (!origin->rdma_events && origin_is_of_program(origin)) {
 		buf_addf(&message,
-			 "%s has no RDMA events: the program registered no memory and made no "
-			 "queue pair through libibverbs.",
+			 "%s has no RDMA events: the program opened no device through "
+			 "libibverbs or librdmacm.",
 			 trace->name);
 		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
 				  "If it does use RDMA, 'sudo rdmatrace record' sees it from the "

@@ -122,6 +122,13 @@ static const char *signal_name(int32_t signal)
 	return (size_t)signal < ARRAY_SIZE(names) ? names[signal] : NULL;
 }
 
+bool fate_is_own_failure(const struct fate *fate)
+{
+	return fate->how == PROCESS_KILLED ? fate->signal == SIGSEGV || fate->signal == SIGBUS ||
+						     fate->signal == SIGABRT
+					   : fate->status > 0;
+}
+
 void fate_describe(struct buf *out, const struct fate *fate)
 {
 	if (fate->how == PROCESS_REPLACED)

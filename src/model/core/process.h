@@ -70,6 +70,9 @@ static inline bool fate_is_bad(const struct fate *fate)
 	return fate->how == PROCESS_KILLED || fate->status > 0;
 }
 
+/* It exited with a failure, or crashed. One that was told to stop may have been healthy. */
+bool fate_is_own_failure(const struct fate *fate);
+
 /* Such as "was killed by SIGSEGV (signal 11)". */
 void fate_describe(struct buf *out, const struct fate *fate);
 

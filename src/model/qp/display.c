@@ -25,6 +25,8 @@ static const struct column columns[] = {
 	{ "rnr_retry", CELL_NUMBER, true }, { "min_rnr_timer", CELL_NUMBER, true },
 	{ "failure", CELL_TEXT, false }, { "waits", CELL_NUMBER, false },
 	{ "waited_us", CELL_DURATION, false }, { "duration_us", CELL_DURATION, false },
+	{ "mtu", CELL_NUMBER, true }, { "max_rd_atomic", CELL_NUMBER, true },
+	{ "max_dest_rd_atomic", CELL_NUMBER, true }, { "qkey", CELL_HEX, true },
 	{ 0 },
 };
 /* clang-format on */
@@ -59,7 +61,11 @@ static void fill_cells(const struct life *life, struct cell *cell)
 	*cell++ = text_cell(qp->first_failure ? wc_status_name(qp->first_failure) : NULL);
 	*cell++ = number_if(qp->waits, qp->waits);
 	*cell++ = number_if(qp->waits, qp->waited);
-	*cell = life_duration(life);
+	*cell++ = life_duration(life);
+	*cell++ = number_if(setup->mtu, setup->mtu);
+	*cell++ = number_if(setup->has_details && has_peer(qp), setup->read_depth);
+	*cell++ = number_if(setup->has_details && has_peer(qp), setup->peer_read_depth);
+	*cell = number_if(setup->has_details && setup->is_datagram, setup->qkey);
 }
 
 enum { BEING_SET_UP, IN_USE, DOWN };
@@ -121,9 +127,13 @@ static void describe_differences(struct buf *out, const struct qp_setup *was,
 	add_hex(out, "dest_qp_num", was->peer.qpn, is->peer.qpn);
 	add_gid(out, "dgid", was->peer.gid, is->peer.gid);
 	add_number(out, "dlid", was->peer.lid, is->peer.lid);
+	add_hex(out, "qkey", was->qkey, is->qkey);
+	add_number(out, "path_mtu", was->mtu, is->mtu);
+	add_number(out, "max_dest_rd_atomic", was->peer_read_depth, is->peer_read_depth);
 	add_hex(out, "rq_psn", was->peer.psn, is->peer.psn);
 	add_number(out, "min_rnr_timer", was->rnr_timer_code, is->rnr_timer_code);
 	add_hex(out, "sq_psn", was->own.psn, is->own.psn);
+	add_number(out, "max_rd_atomic", was->read_depth, is->read_depth);
 	add_number(out, "timeout", was->timeout_code, is->timeout_code);
 	add_number(out, "retry_cnt", was->retries, is->retries);
 	add_number(out, "rnr_retry", was->rnr_retries, is->rnr_retries);

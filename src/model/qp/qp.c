@@ -74,6 +74,7 @@ static void forget(void *model, struct qp *qp)
 	list_remove(&qp->in_model);
 	list_remove(&qp->in_process);
 	process_release(qp->owner);
+	resource_release(qp->srq);
 	evidence_free(&qp->life.evidence);
 	evidence_free(&qp->set_up);
 	free(qp->changes.items);
@@ -197,7 +198,7 @@ static void enter(struct qp *qp, enum qp_step step)
 			(struct qp_change){ qp->origin->now, qp->state, qp->setup };
 }
 
-static struct link *qps_of(struct process *process)
+struct link *qps_of(struct process *process)
 {
 	struct process_qps *qps = process_state(process, MODEL_qp);
 
@@ -251,6 +252,7 @@ static struct qp *begin_in_program(struct origin *origin, const struct event *ev
 	qp->owner = process_hold(process_obtain(origin, setup->process));
 	qp->owner->live_qps++;
 	list_append(qps_of(qp->owner), &qp->in_process);
+	qp->srq = resource_hold(resource_find(origin, setup->process, setup->shared_queue));
 	origin->program.qps += !follows_reset;
 	return qp;
 }
@@ -261,6 +263,7 @@ static void connect_to_peer(struct qp *qp)
 	struct origin *origin = qp->origin;
 
 	qp->ready_at = max_u64(origin->now, 1);
+	qp->calls.to_rtr = qp->setup.call;
 	multimap_add(&qp_in(origin)->by_pair, qp->setup.own.qpn, peer->qpn, &qp->in_pair);
 	/* A reset that only comes before a destroy is no further QP to a person. */
 	origin->program.qps += qp->follows_reset;
@@ -284,6 +287,10 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	};
 	struct qp *qp = qp_live(origin, setup->device, setup->own.qpn);
 	enum qp_effect effect = qp ? effect_of(qp, step, setup) : QP_RESET_MISSED;
+	/* A reset leaves the same QP, and the tracer's count of its longest receive. */
+	const struct call_stack *created_at =
+		effect == QP_NEW_LIFE ? qp->life.object.created_at : setup->call;
+	const struct room room = effect == QP_NEW_LIFE ? qp->room : (struct room){ 0 };
 
 	if (effect == QP_NEW_LIFE) {
 		stop(qp);
@@ -291,13 +298,17 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	} else if (effect == QP_RESET_MISSED && qp) {
 		end_unseen(qp);
 	}
-	if (effect != QP_SAME_LIFE)
+	if (effect != QP_SAME_LIFE) {
 		qp = begin_in_program(origin, event, step, setup, effect == QP_NEW_LIFE);
+		qp->life.object.created_at = created_at;
+		qp->room = room;
+	}
 	life_note(&qp->life, event, meanings[step]);
 	/* What follows a connection says nothing of how it was set up. */
 	if (qp->ready_at && !connects(step)) {
 		stop(qp);
 	} else {
+		qp->qkey_has_changed |= qp->ready_at && qp->setup.qkey != setup->qkey;
 		qp->setup = *setup;
 		evidence_clear(&qp->set_up);
 		evidence_add(&qp->set_up, event, "the QP is set up");
@@ -305,6 +316,10 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	}
 	if (connects(step) && !qp->ready_at)
 		connect_to_peer(qp);
+	if (step == QP_TO_RTS && !qp->can_send) {
+		qp->can_send = true;
+		qp->calls.to_rts = setup->call;
+	}
 	enter(qp, step);
 }
 
@@ -395,8 +410,10 @@ static void finish(struct origin *origin)
 static void keep_what_peers_need(void *unused, struct qp *qp)
 {
 	(void)unused;
-	/* A second reading is kept only for its regions. */
-	if ((qp->ready_at && !qp->origin->is_recalled) || qp->holds)
+	/* A peer may name one that was never connected. A second reading is only for regions. */
+	bool may_be_named = qp->ready_at || (qp->owner && (!qp->follows_reset || qp->setup.port));
+
+	if ((may_be_named && !qp->origin->is_recalled) || qp->holds)
 		evidence_free(&qp->life.evidence);
 	else
 		retire(qp);

@@ -8,6 +8,10 @@
 #include "model/core/origin.h"
 #include "model/qp/table.h"
 #include "model/region/domain.h"
+#include "model/resource/resource.h"
+
+/* What a UD receive needs before the message. */
+enum { GRH_BYTES = 40 };
 
 struct qp_address {
 	uint32_t qpn;
@@ -30,6 +34,15 @@ struct qp_setup {
 	uint32_t port;
 	struct qp_address own, peer;
 	uint32_t timeout_code, retries, rnr_retries, rnr_timer_code;
+	bool is_connected; /* RC or UC, and it was given its peer's address */
+	bool is_datagram;
+
+	bool has_details;		      /* older recordings lack the rest */
+	uint32_t mtu;			      /* in bytes */
+	uint32_t read_depth, peer_read_depth; /* max_rd_atomic and max_dest_rd_atomic */
+	uint32_t qkey, gid_index;
+	uint64_t send_cq, recv_cq;
+	const struct call_stack *call; /* that made this change */
 };
 
 /* Of one try, in nanoseconds; 0 for none. A NIC may take longer. */
@@ -55,10 +68,19 @@ struct qp_requests {
 	size_t unchecked;	    /* its place among the requests of that name, from 1 */
 	/* Of the requests that share a failed one's wr_id. */
 	unsigned suspects, suspects_cleared;
-	bool cleared_in_gpu;   /* the memory of one of them is */
-	bool has_finding;      /* that says why it failed */
-	struct stretch failed; /* the requests of those findings did so within this time */
-	bool key_at_fault;     /* and that finding is on a key */
+	bool cleared_in_gpu;	 /* the memory of one of them is */
+	bool has_finding;	 /* that says why it failed */
+	struct stretch failed;	 /* the requests of those findings did so within this time */
+	bool key_at_fault;	 /* and that finding is on a key */
+	uint64_t refused_length; /* of the first send that the peer refused */
+	/* The last bind or invalidation that looks wrong; see struct window_doubt. */
+	struct {
+		const char *text; /* NULL if there was none */
+		enum rule rule;
+		uint32_t key;
+		uint64_t posted_by;
+		const struct call_stack *call;
+	} window;
 };
 
 struct qp {
@@ -80,7 +102,23 @@ struct qp {
 	struct {
 		const struct trace *trace; /* NULL until the job has found the peer */
 		int32_t pid;
+		struct qp *qp;
+		struct clock_gap clock;
 	} far_end;
+	/* With no such peer: the QP that it names, and one with no peer that names it. Or NULL. */
+	struct qp *target, *suitor;
+	bool mismatch_is_told;
+
+	struct {
+		const struct call_stack *to_rtr, *to_rts;
+	} calls;
+	bool can_send;	  /* it has reached RTS */
+	bool was_refused; /* a call to modify it was */
+	bool qkey_has_changed;
+	uint64_t sends_posted; /* known only once it is destroyed */
+	struct room room;      /* see qp_room() */
+	struct resource *srq;  /* NULL unless the recording has it */
+
 	/* The job counts the lives with these two ends: this is the `place`th of `count`. */
 	struct {
 		uint32_t place, count;
@@ -158,6 +196,17 @@ struct qp *qp_live(const struct origin *origin, const char *device, uint32_t qpn
  */
 struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, int32_t process,
 		 uint64_t time);
+
+/* The live ones, linked by `in_process`. */
+struct link *qps_of(struct process *process);
+
+/* Of its own queue or its SRQ. NULL if the recording does not say. */
+static inline const struct room *qp_room(const struct qp *qp)
+{
+	if (qp->setup.shared_queue)
+		return qp->srq ? &qp->srq->srq.room : NULL;
+	return qp->setup.has_details ? &qp->room : NULL;
+}
 
 /* Each that is still known, the ended ones first. `visit` may let it be forgotten. */
 void qp_visit_all(const struct origin *origin, void (*visit)(void *context, struct qp *qp),

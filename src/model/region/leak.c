@@ -44,7 +44,8 @@ void leaks_report(struct origin *origin, const struct link *live, const struct e
 		const struct user_region *region = container_of(link, struct user_region, in_list);
 		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
 
-		if (!loss_none_since(&origin->loss, region->use.life.start_time))
+		if (region->window.type ||
+		    !loss_none_since(&origin->loss, region->use.life.start_time))
 			continue;
 		leak = map_get(&by_stack, stack, 0);
 		if (!leak) {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/call/registration.h"
+#include "model/core/census.h"
 #include "model/core/origin.h"
 #include "model/region/keyed.h"
 #include "model/region/leak.h"
@@ -13,6 +14,8 @@ enum { MAX_DEAD = 1 << 15 };
 struct holdings {
 	struct link live;
 	uint64_t reclaimed, reclaimed_bytes;
+	const char *description;
+	uint64_t described_at;
 };
 
 const char *access_name(enum access access)
@@ -67,7 +70,7 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 {
 	struct user_region_state *model = user_region_in(origin);
 
-	if (model->on_end)
+	if (model->on_end && !region->window.type)
 		model->on_end(origin, region);
 	region->use.life.end = end;
 	region->use.ending = ending;
@@ -75,11 +78,14 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 		region->ended_at = origin->now;
 		region->use.invalid_at = origin->now;
 	}
-	region_retire(origin, &region->use);
+	if (!region->window.type)
+		region_retire(origin, &region->use);
 	map_remove(&model->by_handle, region->handle, region->scope);
 	list_remove(&region->in_list);
 	list_append(&model->dead, &region->in_list);
-	if (!region->ended_with && region->kept_in != model->keeping) {
+	/* A peer's last use of the key is written late, and is checked against the holes. */
+	if (!region->ended_with && region->kept_in != model->keeping &&
+	    !(region->use.exposed_at && region->owner->state[MODEL_hole])) {
 		process_release(region->owner);
 		region->owner = NULL;
 	}
@@ -104,6 +110,34 @@ static struct holdings *holdings_of(struct process *process)
 	if (!holdings->live.next)
 		list_init(&holdings->live);
 	return holdings;
+}
+
+struct link *user_regions_of(struct process *process)
+{
+	return &holdings_of(process)->live;
+}
+
+const char *user_regions_describe(struct origin *origin, int32_t process)
+{
+	struct holdings *holdings = holdings_of(process_obtain(origin, process));
+	struct census census = { 0 };
+	struct buf text = { 0 };
+
+	if (holdings->description && elapsed(holdings->described_at, origin->now) < NS_PER_S)
+		return holdings->description;
+	list_for_each(link, &holdings->live) {
+		const struct user_region *region = container_of(link, struct user_region, in_list);
+
+		if (!region->window.type && region->use.memory != MEMORY_ON_DEMAND)
+			census_add(&census, region->use.life.object.made_at,
+				   region->use.life.object.len);
+	}
+	census_describe(&census, "region", &text);
+	holdings->description = analysis_intern(origin->analysis, buf_span(&text));
+	holdings->described_at = origin->now;
+	census_free(&census);
+	buf_free(&text);
+	return holdings->description;
 }
 
 static uint64_t scope_of(const struct user_region_fact *fact)
@@ -193,6 +227,29 @@ void user_region_registered(struct origin *origin, const struct user_region_fact
 							.iova = fact->iova,
 							.length = fact->length,
 							.memory = fact->memory });
+}
+
+void user_binding_begin(struct origin *origin, const struct user_region_fact *fact,
+			struct binding binding, const char *meaning)
+{
+	struct user_region *region = find_live(user_region_in(origin), fact);
+	struct user_region_fact filed = *fact;
+
+	if (region)
+		retire(origin, region, LIFE_END_LOST, ENDING_NONE);
+	filed.lkey = window_number(fact->rkey);
+	region = begin(origin, &filed, true);
+	region->window = binding;
+	life_note(&region->use.life, fact->event, meaning);
+}
+
+void user_binding_end(struct origin *origin, struct user_region *binding, uint64_t time)
+{
+	uint64_t now = origin->now;
+
+	origin->now = max_u64(min_u64(time, now), 1);
+	retire(origin, binding, LIFE_ENDED, ENDING_DEREGISTERED);
+	origin->now = now;
 }
 
 /* NULL for `meaning` leaves the event out of the evidence. */

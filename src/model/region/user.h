@@ -13,8 +13,19 @@ const char *access_name(enum access access);
 
 enum key_use { KEY_LOCAL, KEY_REMOTE };
 
+enum window_type { NOT_A_WINDOW, WINDOW_NEVER_BOUND, WINDOW_OF_PD, WINDOW_OF_QP };
+
+/* What makes a region one binding of a memory window. It is then in no total and no view. */
+struct binding {
+	enum window_type type;
+	uint32_t qpn;	      /* through which it was bound */
+	uint32_t region_lkey; /* 0 if it is bound to nothing */
+	const char *ending;   /* what its owner did to end it, as in "freed this key's window" */
+};
+
 struct user_region {
 	struct region use;
+	struct binding window;
 	uint64_t handle;
 	uint64_t scope; /* in which the handle is unique: a process or a device */
 	struct domain domain;
@@ -80,6 +91,16 @@ bool user_region_has_ended(struct user_region_state *model, const struct user_re
 void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,
 			   enum process_end how);
 void user_region_torn_down(struct origin *origin, const struct user_region_fact *fact);
+
+/* For window.c. The fact has no lkey. */
+void user_binding_begin(struct origin *origin, const struct user_region_fact *fact,
+			struct binding binding, const char *meaning);
+void user_binding_end(struct origin *origin, struct user_region *binding, uint64_t time);
+
+/* The live ones, bindings too, linked by `in_list`. */
+struct link *user_regions_of(struct process *process);
+/* A sentence on the call stacks that hold the most bytes, interned. It may be a second old. */
+const char *user_regions_describe(struct origin *origin, int32_t process);
 
 /* Between these two, keep again the regions that are still needed. The others may then go. */
 void user_region_begin_keeping(struct user_region_state *model);

@@ -63,6 +63,15 @@ struct user_region *user_keys_find(struct user_region_state *model, const char *
 	return model->last_found[use] = region_with_key(link, use);
 }
 
+struct user_region *user_keys_find_window(struct user_region_state *model, const char *device,
+					  uint32_t rkey, uint64_t time)
+{
+	struct user_region *found =
+		user_keys_find(model, device, KEY_LOCAL, window_number(rkey), time);
+
+	return found && found->window.type ? found : NULL;
+}
+
 struct user_region *user_keys_earlier(const struct user_region_state *model,
 				      const struct user_region *region, enum key_use use)
 {
@@ -95,8 +104,12 @@ bool user_keys_were_reused(const struct user_region_state *model, const struct u
 void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
 		    uint32_t key, uint64_t time)
 {
+	struct user_region *binding =
+		use == KEY_REMOTE ? user_keys_find_window(model, device, key, time) : NULL;
 	struct user_region *region = user_keys_find(model, device, use, key, time);
 
+	if (binding)
+		binding->kept_in = model->keeping;
 	for (unsigned count = 0; region && count < KEPT_FOR_KEY; count++) {
 		region->kept_in = model->keeping;
 		region = user_keys_earlier(model, region, use);

@@ -14,12 +14,22 @@ bool user_keys_is_null(const struct user_region_state *model, const char *device
 /* The region that had the key at that time, or last before it; else the first after; or NULL. */
 struct user_region *user_keys_find(struct user_region_state *model, const char *device,
 				   enum key_use use, uint32_t key, uint64_t time);
+/* A window has no lkey. Its bindings are filed in that place by this, which they have in common. */
+static inline uint32_t window_number(uint32_t rkey)
+{
+	return rkey | 0xff;
+}
+
+/* The binding that a key's window had then, whatever the key's low byte; or NULL. */
+struct user_region *user_keys_find_window(struct user_region_state *model, const char *device,
+					  uint32_t rkey, uint64_t time);
+
 /* The one that had the key before `region`, or NULL. */
 struct user_region *user_keys_earlier(const struct user_region_state *model,
 				      const struct user_region *region, enum key_use use);
 bool user_keys_were_reused(const struct user_region_state *model, const struct user_region *region,
 			   enum key_use use);
 
-/* Keeps the last few regions that had this key by then, however long they have been dead. */
+/* Keeps the last few regions that had this key by then, and its window's binding, for good. */
 void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
 		    uint32_t key, uint64_t time);

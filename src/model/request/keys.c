@@ -80,6 +80,11 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	side->region = user_keys_find(side->regions,
 				      use == KEY_LOCAL ? fact->device : side->qp->setup.device, use,
 				      side->key, side->posted);
+	if (use == KEY_LOCAL && side->region && side->region->window.type)
+		side->region = NULL;
+	if (use == KEY_REMOTE && !side->region)
+		side->region = user_keys_find_window(side->regions, side->qp->setup.device,
+						     side->key, side->posted);
 	return side->region ? KEY_FINE : KEY_UNKNOWN;
 }
 
@@ -136,7 +141,13 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	va_start(args, format);
 	buf_addv(&text, format, args);
 	va_end(args);
-	buf_addf(&text, ". The region, of %s, was registered", show_bytes(object.len).text);
+	if (side->region->window.type == WINDOW_NEVER_BOUND)
+		buf_adds(&text, ". The window was made");
+	else
+		buf_addf(&text,
+			 side->region->window.type ? ". The window, of %s, was bound"
+						   : ". The region, of %s, was registered",
+			 show_bytes(object.len).text);
 	if (side->owner != side->origin || side->region->process != request->fact.process)
 		buf_addf(&text, " by process %d%s%s", side->region->process,
 			 side->owner->host.name ? " on " : "",
@@ -190,7 +201,9 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 		fate_describe(&text, region->ended_with);
 	} else {
 		buf_addf(&text, "%s %s", side->use == KEY_LOCAL ? "the program" : "the peer",
-			 region->use.ending == ENDING_EXIT ? "had ended" : "deregistered this key");
+			 region->window.ending		     ? region->window.ending
+			 : region->use.ending == ENDING_EXIT ? "had ended"
+							     : "deregistered this key");
 	}
 	if (end_of(region) < since)
 		buf_addf(&text, " %s %s", show_duration(since - end_of(region)).text,
@@ -199,9 +212,13 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 		buf_adds(&text, " at about that time");
 	call_stack_add_place(&text, region->use.life.object.ended_at);
 	report(side, RULE_STALE_KEY,
-	       region->ended_with ? "Exchange keys again on each new connection."
-				  : "Keep the region registered until every request that names it "
-				    "has completed, and tell the peer before a key goes.",
+	       region->ended_with || side->owner == side->request->former
+		       ? "Exchange keys again on each new connection."
+	       : region->window.type
+		       ? "Give the peer the new key after each bind, and invalidate a window only "
+			 "once the peer is done with it."
+		       : "Keep the region registered until every request that names it "
+			 "has completed, and tell the peer before a key goes.",
 	       NULL, ", but %s%s", buf_string(&text),
 	       in_flight ? ", with the request in flight" : "");
 	buf_free(&text);
@@ -260,6 +277,11 @@ static void choose_region(struct side *side)
 	}
 }
 
+static const char *noun_of(const struct side *side)
+{
+	return side->region->window.type ? "window" : "region";
+}
+
 static enum key_verdict check_range(const struct side *side)
 {
 	const struct object *object = &side->region->use.life.object;
@@ -274,9 +296,9 @@ static enum key_verdict check_range(const struct side *side)
 
 	return report(side, RULE_OUT_OF_RANGE, NULL, NULL,
 		      " for %" PRIu64 " bytes at 0x%" PRIx64 ", which %s %" PRIu64
-		      " byte%s %s of its region, 0x%" PRIx64 " to 0x%" PRIx64,
+		      " byte%s %s of its %s, 0x%" PRIx64 " to 0x%" PRIx64,
 		      side->length, side->address, before ? "starts" : "ends", miss, plural(miss),
-		      before ? "before the start" : "past the end", object->addr,
+		      before ? "before the start" : "past the end", noun_of(side), object->addr,
 		      object->addr + object->len);
 }
 
@@ -298,8 +320,14 @@ static enum key_verdict check_shape(const struct side *side)
 		return KEY_FAULTY;
 	if (side->access & ~region->use.access)
 		return report(side, RULE_ACCESS_DENIED, NULL, NULL,
-			      ", whose region lacks %s (its flags are 0x%x)",
+			      ", whose %s lacks %s (its flags are 0x%x)", noun_of(side),
 			      access_name(side->access), region->use.access);
+	if (region->window.type == WINDOW_OF_QP && setup && region->window.qpn != setup->own.qpn)
+		return report(
+			side, RULE_ACCESS_DENIED,
+			"Bind a window of type 2 through the QP that the peer uses.", NULL,
+			", whose window of type 2 serves only QP 0x%x, and it came in on QP 0x%x",
+			region->window.qpn, setup->own.qpn);
 	if (side->use == KEY_REMOTE && setup && side->access & ~setup->access)
 		return report(
 			side, RULE_ACCESS_DENIED,
@@ -327,6 +355,55 @@ static bool was_restarted(const struct side *side)
 	       compare_domains(side, side->region) != DOMAINS_SAME;
 }
 
+/* A key that its window did not have, or had only before its first bind. */
+static enum key_verdict report_unbound(struct side *side)
+{
+	struct user_region *binding = user_keys_find_window(side->regions, side->qp->setup.device,
+							    side->key, side->posted);
+
+	side->region = binding ? binding : side->region;
+	if (side->region->window.region_lkey && !side->region->ended_at)
+		return report(side, RULE_STALE_KEY,
+			      "Give the peer the key of the last bind. For a window of type 2, the "
+			      "program has to note that itself.",
+			      NULL, ", but its memory window was bound with the key 0x%x",
+			      side->region->keys[KEY_REMOTE]);
+	return report(
+		side, RULE_STALE_KEY,
+		"Bind the window, and wait for that completion, before the peer gets its key.",
+		NULL, ", which is of a memory window that was %s",
+		side->region->window.type == WINDOW_NEVER_BOUND ? "never bound"
+								: "not bound with that key");
+}
+
+static bool names_no_binding(const struct side *side)
+{
+	const struct user_region *region = side->region;
+
+	return region->window.type &&
+	       (!region->window.region_lkey || region->keys[KEY_REMOTE] != side->key);
+}
+
+/* The peer's recording has no region for the request, and an earlier one of its host has. */
+static bool choose_former(struct side *side)
+{
+	const struct request *request = side->request;
+	struct user_region *former =
+		side->use == KEY_REMOTE && request->former
+			? user_keys_find(user_region_in(request->former_regions),
+					 side->qp->setup.device, KEY_REMOTE, side->key, UINT64_MAX)
+			: NULL;
+
+	if (!former || !holds(former, side->address, side->length) ||
+	    (side->region && holds(side->region, side->address, 1)) ||
+	    !loss_none_since(&side->owner->loss, 0))
+		return false;
+	side->successor = side->region;
+	side->region = former;
+	side->owner = request->former;
+	return true;
+}
+
 enum key_verdict request_check_key(struct origin *origin, const struct request *request,
 				   enum key_use use, const struct user_region **region)
 {
@@ -334,6 +411,8 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	enum key_verdict verdict = find_side(origin, request, use, &side);
 
 	*region = side.region;
+	if ((verdict == KEY_FINE || verdict == KEY_UNKNOWN) && choose_former(&side))
+		return report_stale(&side, side.posted, false);
 	if (verdict != KEY_FINE)
 		return verdict;
 
@@ -351,6 +430,8 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	    (born + skew > side.posted ||
 	     (ended && ended < side.completed + skew && ended + skew > side.posted)))
 		return KEY_TOO_CLOSE;
+	if (names_no_binding(&side))
+		return skew && born + skew > side.posted ? KEY_TOO_CLOSE : report_unbound(&side);
 	choose_region(&side);
 	if (side.successor)
 		return report_stale(&side, side.posted, false);
@@ -372,20 +453,22 @@ bool request_check_unmapped(struct origin *origin, const struct request *request
 {
 	struct side side;
 
-	if (find_side(origin, request, use, &side) != KEY_FINE || side.skew)
+	if (find_side(origin, request, use, &side) != KEY_FINE || side.skew == SKEW_UNKNOWN ||
+	    names_no_binding(&side))
 		return false;
 
 	struct user_region *region = side.region;
 	const struct life *life = &region->use.life;
 
-	if ((region->ended_at && region->ended_at <= side.completed) ||
+	if ((region->ended_at && region->ended_at <= side.completed + side.skew) ||
 	    region->use.memory != MEMORY_HOST ||
 	    !loss_none_since(&side.owner->loss, life->start_time))
 		return false;
 
 	const struct hole *hole = hole_find(
 		region, region->use.user_address + (side.address - life->object.addr), side.length,
-		request->fact.operation->is_receive ? side.completed : side.posted);
+		request->fact.operation->is_receive ? side.completed
+						    : elapsed(side.skew, side.posted));
 	struct buf place = { 0 };
 
 	/* Only the tracer can tell that the process has no other mapping of them. */

@@ -177,12 +177,17 @@ static struct qp *find_qp(const struct origin *origin, const struct request_fact
 	return qp_at(origin, fact->device, fact->qpn, fact->process, fact->posted);
 }
 
+static uint64_t time_of(const struct request_fact *fact, uint64_t now)
+{
+	return fact->is_told_late ? fact->posted : now;
+}
+
 /* The job has given the first such request its peer, and the regions there that had holes. */
 static void check_success_again(struct origin *first_reading, const struct event *event,
 				const struct request_fact *fact)
 {
 	struct request request = { .fact = *fact,
-				   .time = event->time,
+				   .time = time_of(fact, event->time),
 				   .qp = find_qp(first_reading, fact) };
 
 	if (!request.qp || !request.qp->requests.unchecked)
@@ -228,6 +233,10 @@ static void note_failure(const struct request *request, const struct event *even
 {
 	if (request->fact.status == WC_FLUSH || request->fact.status == WC_SUCCESS)
 		return;
+	if (!request->qp->first_failure && request->fact.operation->takes_receive &&
+	    (request->fact.status == WC_REMOTE_INVALID ||
+	     request->fact.status == WC_REMOTE_OPERATION))
+		request->qp->requests.refused_length = request->fact.total_length;
 	qp_failed(request->qp, event, request->fact.status);
 	if (request->qp->setup.reliable)
 		request->qp->owner->fate.failed_at = request->time;
@@ -236,7 +245,7 @@ static void note_failure(const struct request *request, const struct event *even
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
 {
 	struct request request = { .fact = *fact,
-				   .time = origin->now,
+				   .time = time_of(fact, origin->now),
 				   .qp = find_qp(origin, fact) };
 	bool needs_verdict = false;
 

@@ -16,6 +16,7 @@ struct operation {
 	uint32_t remote_access; /* 0 if it names no remote memory */
 	bool takes_receive;	/* of the peer's */
 	bool is_receive;
+	bool is_on_window; /* it binds or invalidates one */
 };
 
 struct request_fact {
@@ -29,6 +30,7 @@ struct request_fact {
 	uint64_t posted;	/* 0 if the request is unknown, and then so are its keys */
 	uint64_t pending_until; /* it is known not to have completed by then */
 	bool is_quiet;		/* it is known not to be signalled */
+	bool is_told_late; /* its event is from long after, and says nothing of its completion */
 	bool has_buffer;
 	uint32_t lkey;
 	uint64_t address, length;
@@ -42,6 +44,9 @@ struct request {
 	uint64_t time;
 	struct qp *qp; /* may be NULL */
 	struct peer peer;
+	/* An earlier recording of the peer's host that had the rkey, and a second reading of that.
+	 */
+	struct origin *former, *former_regions;
 	struct evidence evidence;
 	bool is_unmeasured; /* whether it stalled depends on a peer in another recording */
 	bool is_judged;

@@ -4,6 +4,7 @@
 #include "model/core/origin.h"
 #include "model/qp/empty_queue.h"
 #include "model/request/keys.h"
+#include "model/request/shared_queue.h"
 #include "model/rnr/rnr.h"
 
 /* Less than this between a send and the peer's receive may be the time on the wire. */
@@ -19,12 +20,19 @@ static uint64_t peer_delay(const struct request *request)
 static void tell_rnr_model(struct origin *origin, const struct request *request, uint64_t start,
 			   uint64_t waited, enum rnr_outcome outcome)
 {
+	struct object object = request_object(request);
+	struct buf more = { 0 };
+
+	if (outcome == RNR_EXHAUSTED || request->peer_was_empty)
+		object.created_at = request_describe_shared_queue(&more, request);
 	rnr_inferred_wait(
 		origin,
 		&(struct inferred_wait){
 			.qp = request->qp,
 			.family = request->fact.family,
-			.object = request_object(request),
+			.object = object,
+			.more = more.length ? analysis_intern(origin->analysis, buf_span(&more))
+					    : NULL,
 			.evidence = &request->evidence,
 			.start = start,
 			.waited = waited,
@@ -33,6 +41,7 @@ static void tell_rnr_model(struct origin *origin, const struct request *request,
 			.retries = request->qp ? (int)request->qp->setup.rnr_retries : -1,
 			.from_counters_alone = outcome != RNR_EXHAUSTED && !request->peer_was_empty,
 		});
+	buf_free(&more);
 }
 
 bool request_may_have_stalled(const struct request *request)

@@ -378,6 +378,7 @@ void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferr
 				       (summary->from_counters_alone || !summary->inferred);
 	summary->inferred = true;
 	summary->retries = inferred->retries;
+	summary->more = inferred->more;
 	summary->object = inferred->object;
 	summary->object.trace = origin->trace;
 	summary->delay = summary->longest_delay = inferred->delay;

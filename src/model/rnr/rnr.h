@@ -46,7 +46,8 @@ struct rnr_summary {
 	enum rnr_outcome outcome;
 	bool inferred; /* then each send that waited counts as one wait */
 	bool from_counters_alone;
-	int retries; /* if inferred; -1 if unknown */
+	int retries;	  /* if inferred; -1 if unknown */
+	const char *more; /* sentences on the peer's queue, interned; may be NULL */
 };
 
 struct rnr_totals {
@@ -119,6 +120,7 @@ struct inferred_wait {
 	int retries;	/* the QP's rnr_retry; -1 likewise */
 	enum rnr_outcome outcome;
 	bool from_counters_alone;
+	const char *more; /* as in struct rnr_summary */
 };
 
 void rnr_inferred_wait(struct origin *origin, const struct inferred_wait *inferred);

@@ -119,6 +119,8 @@ static void describe_delay(struct buf *out, const struct rnr_summary *summary)
 {
 	int code = rnr_code_of_delay(summary->longest_delay);
 
+	if (summary->more)
+		buf_adds(out, summary->more);
 	if (summary->from_counters_alone)
 		buf_adds(out,
 			 " That is inferred from the port's RNR counters, which other QPs share.");

@@ -1,0 +1,45 @@
+#include "job/strays.h"
+
+#include "job/pair/directory.h"
+#include "model/qp/datagram.h"
+#include "model/request/request.h"
+
+static void find_target(struct directory *directory, struct qp *qp, uint64_t time)
+{
+	if (!qp || qp->far_end.qp || qp->target || !qp->setup.is_connected)
+		return;
+	qp->target = directory_find(directory, qp, &qp->setup.peer, time);
+	if (qp->target && !qp->target->far_end.qp && qp->target->ready_at)
+		qp->target->suitor = qp;
+}
+
+static void find_when_connected(void *directory, struct qp *qp)
+{
+	find_target(directory, qp, qp->ready_at);
+}
+
+void strays_find(struct job *job)
+{
+	struct directory directory = { .origins = job->origins.items,
+				       .count = job->origins.count,
+				       .compare = clock_compare };
+
+	for (size_t i = 0; i < job->origins.count; i++) {
+		const struct origin *origin = job->origins.items[i];
+
+		for (size_t k = 0; k < request_in(origin)->waiting.count; k++) {
+			const struct request *request = &request_in(origin)->waiting.items[k];
+
+			find_target(&directory, request->qp,
+				    request->fact.posted ? request->fact.posted : request->time);
+		}
+		qp_visit_all(origin, find_when_connected, &directory);
+		for (size_t k = 0; k < datagram_in(origin)->all.count; k++) {
+			struct datagram *datagram = &datagram_in(origin)->all.items[k];
+
+			datagram->receiver = directory_find(&directory, datagram->from,
+							    &datagram->to, datagram->time);
+		}
+	}
+	directory_free(&directory);
+}
