@@ -128,7 +128,7 @@ struct search {
 
 /*
  * Whether both lives existed at once, and the other was connected in time to matter. On one clock
- * both must have been connected at once; a peer on another host may die just before we are.
+ * both must have been connected at once; two clocks cannot tell that so finely.
  */
 static bool overlaps(const struct search *search, const struct peer *peer)
 {
@@ -147,15 +147,34 @@ static bool share_random_numbers(const struct qp_setup *a, const struct qp_setup
 	       a->peer.psn && a->own.psn != a->peer.psn;
 }
 
+/*
+ * For lives that were never connected at once: whether the first connected while the second
+ * existed. It may belong to an earlier try, so a sequence number has to bear the pair out.
+ */
+static bool missed_each_other(const struct search *search, const struct peer *peer)
+{
+	const struct qp *qp = search->qp, *other = peer->qp;
+	uint64_t ready_at = their_time(peer->clock, qp->ready_at);
+	bool existed = ready_at < other->ready_at
+			       ? other->life.start_time <= ready_at
+			       : their_time(peer->clock, qp->life.start_time) <= other->ready_at;
+
+	return !peer->clock.skew && existed &&
+	       other->ready_at <= their_time(peer->clock, search->time.end) &&
+	       (qp->setup.own.psn == other->setup.peer.psn ||
+		other->setup.own.psn == qp->setup.peer.psn);
+}
+
 /* 0 if they are no pair. */
 static unsigned fit_of(const struct search *search, const struct peer *peer)
 {
 	const struct qp *qp = search->qp, *other = peer->qp;
 	bool overlap = overlaps(search, peer);
 
-	if (!qps_face(qp, other) ||
-	    !(overlap || (peer->clock.skew && share_random_numbers(&qp->setup, &other->setup))))
+	if (!qps_face(qp, other))
 		return 0;
+	if (!overlap && !(peer->clock.skew && share_random_numbers(&qp->setup, &other->setup)))
+		return missed_each_other(search, peer); /* the poorest fit */
 	return 1U + overlap + 2U * (qp->setup.own.psn == other->setup.peer.psn) +
 	       4U * (qp->origin == other->origin);
 }

@@ -120,6 +120,42 @@ def test_a_peer_that_reached_rtr_too_late(tmp_path):
     mismatch(judged(tmp_path, a, b.at(9).connect(a)), "reached RTR only 8 s after")
 
 
+def one_after_the_other(**theirs):
+    """On one clock, b's QP connects and is destroyed before a's, which exists, has connected."""
+    a, b = Host("a", 1, 300, boot="one"), Host("b", 2, 300, boot="one")
+    a.does("qp", qpn=0x11, state="RESET", gid="-", dest_gid="-", dest_qpn=0)
+    b.at(1).connect(a, 0x22, 0x11, **theirs)
+    a.at(4).does("qp", qpn=0x11, state="RTS", gid=a.gid, dest_gid=b.gid, dest_qpn=0x22)
+    return a.at(5), b.at(3)
+
+
+@pytest.mark.parametrize("theirs", [{}, dict(psn=5, dest_psn=6)], ids=["a pair", "no pair"])
+def test_ends_that_name_each_other_rightly_but_were_never_connected_at_once(tmp_path, theirs):
+    a, b = one_after_the_other(**theirs)
+    assert not judged(tmp_path, a, b.does("qp_destroy", qpn=0x22))
+    finding = the(judged(tmp_path, a.time_out(), b), "completion-error", "error")
+    assert ("had been destroyed 2 s before" in finding["message"]) == (not theirs)
+
+
+def test_a_peer_that_died_before_we_had_connected(tmp_path):
+    a, b = one_after_the_other()
+    the(judged(tmp_path, a.time_out(), b.exited(2)), "process-died", "error")
+
+
+def test_a_sender_that_gave_up_before_its_peer_had_connected(tmp_path):
+    a, b = one_after_the_other()
+    b.at(2).time_out(qpn=0x22).does("qp_destroy", qpn=0x22)
+    mismatch(judged(tmp_path, a, b), "reached RTR only 2 s after")
+
+
+def test_the_end_with_the_wrong_gid_is_named_whichever_fails(tmp_path):
+    for failing, qpn in (0, 0x11), (1, 0x22):
+        a, b = ends = connected(theirs=dict(dest_gid="::9"))
+        with_port(a).does("gid", index=1, gid="::9")
+        ends[failing].time_out(qpn=qpn)
+        mismatch(judged(tmp_path, a, b), "sends to GID ::9", "has GID ::1")
+
+
 def test_two_versions_of_roce(tmp_path):
     a, b = connected()
     with_port(a)

@@ -167,8 +167,9 @@ bool differ_in_address(struct difference *found, struct qp *qp, struct qp *suito
 {
 	const struct qp_address *told = &qp->setup.peer, *real = &suitor->setup.own;
 	bool by_gid = told->gid && real->gid;
+	bool ports_agree = by_gid ? told->gid == real->gid : told->lid == real->lid;
 
-	if (!qp->ready_at || !qp->setup.is_connected)
+	if (!qp->ready_at || !qp->setup.is_connected || (told->qpn == real->qpn && ports_agree))
 		return false;
 	begin(found, told->qpn != real->qpn ? "qpn" : "address", qp, suitor, qp->calls.to_rtr,
 	      "Check the exchange of QP numbers and addresses: who is sent which, their byte "

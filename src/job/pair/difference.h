@@ -26,7 +26,7 @@ bool differ_in_gid_type(struct difference *found, struct qp *qp, struct qp *peer
 bool exceeds_port_mtu(struct difference *found, struct qp *qp, uint64_t length);
 bool allows_no_reads(struct difference *found, struct qp *qp);
 
-/* `suitor` names `qp`, which names something else. */
+/* `suitor` names `qp`. False if `qp` names it in return. */
 bool differ_in_address(struct difference *found, struct qp *qp, struct qp *suitor);
 /* `qp` names `target`, which was never connected, or only `late` after a failure. */
 bool differ_in_state(struct difference *found, struct qp *qp, struct qp *target, uint64_t late);

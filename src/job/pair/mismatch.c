@@ -68,8 +68,8 @@ static bool find_silence_of_stray(struct difference *found, const struct request
 		       later->ready_at > failed + qp->far_end.clock.skew &&
 		       differ_in_state(found, qp, later, later->ready_at - failed);
 	}
-	if (qp->suitor)
-		return differ_in_address(found, qp, qp->suitor);
+	if (qp->suitor && differ_in_address(found, qp, qp->suitor))
+		return true;
 	return target &&
 	       (differ_in_state(found, qp, target, 0) || differ_in_address(found, target, qp));
 }
