@@ -39,7 +39,9 @@ LAYERS = {
     "model/silent": "model/core model/resource model/qp",
     "job/pair": MODELS,
     "job/request": f"{MODELS} job/pair",
-    "job": f"{MODELS} job/pair job/request",
+    "job/clock": MODELS,
+    "job/ranks": f"{MODELS} job/request job/clock",
+    "job": f"{MODELS} job/pair job/request job/clock job/ranks",
     "drivers": "trace model/core",
     "drivers/kernel": f"{MODELS} drivers",
     "drivers/own": f"{MODELS} drivers",
@@ -54,8 +56,8 @@ LAYERS = {
     "capture/own": "capture/host",
     "capture/kernel": f"{TRACE} capture/host capture/own",
     "capture/program": f"{TRACE} capture/host capture/own tracepoint",
-    "cli": "trace job drivers view view/report view/metrics view/top view/lives view/timeline "
-    "view/html capture/host capture/kernel capture/program",
+    "cli": "trace job job/clock drivers view view/report view/metrics view/top view/lives "
+    "view/timeline view/html capture/host capture/kernel capture/program",
 }
 
 

@@ -32,3 +32,8 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t item_size);
 							sizeof(__typeof__(*(vector)->items)))) \
 		 : (void)0,                                                                    \
 	 &(vector)->items[(vector)->count++])
+
+#define vector_sort(vector, compare)                                            \
+	((vector)->count ? qsort((vector)->items, (vector)->count,              \
+				 sizeof(__typeof__(*(vector)->items)), compare) \
+			 : (void)0)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -120,13 +121,17 @@ const char *scratch_folder(void)
 
 int draft_open_scratch(struct draft *draft)
 {
+	/* Files are read on several threads, and the list of leftovers has no lock. */
+	static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 	struct buf inside = { 0 };
 
 	buf_addf(&inside, "%s/", scratch_folder());
+	pthread_mutex_lock(&opening);
 
 	int failure = draft_open(draft, buf_string(&inside), 0600);
 
 	remove_name(draft);
+	pthread_mutex_unlock(&opening);
 	buf_free(&inside);
 	return failure;
 }

@@ -31,6 +31,18 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->buckets[bucket_of(value)]++;
 }
 
+void histogram_add_all(struct histogram *histogram, const struct histogram *more)
+{
+	if (!more->count)
+		return;
+	histogram->min = histogram->count ? min_u64(histogram->min, more->min) : more->min;
+	histogram->max = max_u64(histogram->max, more->max);
+	histogram->count += more->count;
+	histogram->sum += more->sum;
+	for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++)
+		histogram->buckets[i] += more->buckets[i];
+}
+
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
 {
 	uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0;

@@ -14,6 +14,7 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
+void histogram_add_all(struct histogram *histogram, const struct histogram *more);
 
 /* The nearest-rank percentile; 0 if there are no values. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);

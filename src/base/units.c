@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/scan.h"
 
@@ -68,6 +69,17 @@ struct shown show_time(uint64_t ns)
 	uint64_t us = ns / 1000 + (ns % 1000 >= 500);
 
 	return show_as("%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
+}
+
+struct shown show_date(uint64_t ns)
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm parts = { 0 };
+	struct shown day = { "" };
+
+	gmtime_r(&seconds, &parts);
+	strftime(day.text, sizeof(day.text), "%F %T", &parts);
+	return show_as("%s.%03u UTC", day.text, (unsigned)(ns % NS_PER_S / NS_PER_MS));
 }
 
 struct shown show_errno(int code)

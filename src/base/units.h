@@ -13,6 +13,7 @@ struct shown show_count(uint64_t count); /* 1,234,567 */
 struct shown show_bytes(uint64_t bytes); /* 3.0 MiB */
 struct shown show_duration(uint64_t ns); /* 1.25 ms */
 struct shown show_time(uint64_t ns);	 /* 18.158395, as trace lines have it */
+struct shown show_date(uint64_t ns);	 /* 2026-12-31 14:00:37.125 UTC, from real time */
 struct shown show_errno(int code);	 /* ENOMEM (-12), from either sign */
 
 static inline const char *plural(uint64_t count)

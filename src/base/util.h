@@ -30,6 +30,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* As qsort wants it. */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
 /* Zero where the clock, which may be per CPU, seems to have gone backwards. */
 static inline uint64_t elapsed(uint64_t from, uint64_t to)
 {

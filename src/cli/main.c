@@ -9,6 +9,7 @@ extern const struct command export_command;
 extern const struct command rules_command;
 extern const struct command record_command;
 extern const struct command run_command;
+extern const struct command dump_command;
 extern const struct command top_command;
 extern const struct command metrics_command;
 extern const struct command doctor_command;
@@ -23,6 +24,7 @@ static const struct command *const commands[] = {
 	&rules_command,
 	&record_command,
 	&run_command,
+	&dump_command,
 	&top_command,
 	&metrics_command,
 	&doctor_command,

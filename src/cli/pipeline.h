@@ -18,7 +18,7 @@ struct pipeline {
 void pipeline_init(struct pipeline *pipeline, const struct settings *settings,
 		   struct observer observer);
 
-/* Reads the inputs, one after another, and finishes the job. They must outlive the pipeline. */
+/* Reads each input by itself, and finishes the job. They must outlive the pipeline. */
 int pipeline_read(struct pipeline *pipeline, const struct inputs *inputs, struct error *error);
 
 /* The same for the operands of a command, and tells of damage. */

@@ -5,16 +5,11 @@
 #include "cli/shifts.h"
 #include "view/html/html.h"
 
-static int show(const struct job *job, bool as_json, enum level fail_level)
+static int show(const struct job *job, enum report_form form, enum level fail_level)
 {
 	struct output out = output_stdout();
 
-	if (as_json) {
-		report_json(&(struct json){ .out = &out.buf, .pretty = true }, NULL, job);
-		buf_addc(&out.buf, '\n');
-	} else {
-		report_text(&out, job);
-	}
+	report_write(&out, job, form);
 	return finish_output(&out, status_for_findings(job, fail_level));
 }
 
@@ -64,10 +59,12 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	struct settings settings = default_settings;
 	enum level fail_level = LEVEL_ERROR;
-	bool as_json = false;
+	bool as_json = false, in_full = false;
 	const char *page = NULL;
 	const struct flag flags[] = {
 		{ 0, "json", NULL, "write JSON, for programs", read_switch, &as_json },
+		{ 0, "full", NULL, "for a job, show every file and finding", read_switch,
+		  &in_full },
 		{ 0, "html", "OUT", "also write one page with charts and a timeline", read_text,
 		  &page },
 		FAIL_ON_FLAG(&fail_level, "which findings give exit status 1 (error)"),
@@ -88,7 +85,11 @@ static int run(const struct command *command, int argc, char **argv)
 	else if (page && !strcmp(page, "-"))
 		status = status_for_findings(pipeline.job, fail_level);
 	else
-		status = show(pipeline.job, as_json, fail_level);
+		status = show(pipeline.job,
+			      as_json	? REPORT_JSON
+			      : in_full ? REPORT_FULL_TEXT
+					: REPORT_TEXT,
+			      fail_level);
 	pipeline_free(&pipeline);
 	return status;
 }
@@ -97,10 +98,10 @@ const struct command report_command = {
 	.name = "report",
 	.operands = "[FILE...]",
 	.summary = "say what went wrong, with the events that prove it",
-	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat or the text of a trace; it defaults to trace.dat, and - is standard input. Several files are one job: they are put on one clock, and each end of a connection is checked against the other.",
+	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat or the text of a trace; it defaults to trace.dat, and - is standard input. Several files, or the recordings in a folder, are one job: they are put on one clock, and each end of a connection is checked against the other.",
 	.examples = {
 		{ "report", "check trace.dat" },
-		{ "report /sys/kernel/tracing/trace", "check what the kernel has buffered" },
+		{ "report traces", "find the rank that failed, in a folder with a file for each" },
 		{ "report --html report.html", "a page to attach to a bug report" },
 		{ "report --json --fail-on warning client.dat server.dat", "for a script, with both ends" },
 	},

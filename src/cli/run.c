@@ -1,17 +1,18 @@
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "capture/host/child.h"
 #include "capture/program/collector.h"
+#include "capture/program/desk.h"
 #include "capture/program/preload.h"
 #include "capture/program/relay.h"
 #include "capture/program/sibling.h"
-#include "cli/pipeline.h"
-#include "view/report/report.h"
+#include "cli/run_name.h"
+#include "cli/run_report.h"
+#include "cli/settings.h"
 
 #define TURN_INTERVAL (2 * NS_PER_MS)
 #define HURRIED_FLUSH_INTERVAL (50 * NS_PER_MS)
@@ -20,16 +21,14 @@
 #define MAX_BUFFER_SIZE (UINT64_C(1) << 30)
 
 struct run_options {
-	struct buf path;
-	bool is_quiet;
+	struct run_name name;
 	struct collector_options collector;
-	enum level fail_level;
-	struct settings settings;
+	struct run_reporter reporter;
 	struct operands command;
 };
 
 struct session {
-	const struct run_options *options;
+	struct run_options *options;
 	struct run_writer writer;
 	struct collector *collector;
 	struct child child;
@@ -37,25 +36,11 @@ struct session {
 	bool is_hurried; /* a scheduler may follow its signal with SIGKILL */
 };
 
-static const char *read_pattern(const char *text, void *target)
+static const char *read_patience(const char *text, void *target)
 {
-	const char *expected = *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
-	struct utsname host = { 0 };
-	struct buf *path = target;
-
-	uname(&host);
-	for (path->length = 0; !expected && *text; text++) {
-		if (*text != '%' || *++text == '%')
-			buf_addc(path, *text);
-		else if (*text == 'h')
-			buf_adds(path, host.nodename);
-		else if (*text == 'p')
-			buf_addf(path, "%d", getpid());
-		else
-			return "a name in which each % is part of %h, %p or %%";
-	}
-	buf_string(path);
-	return expected;
+	return !read_duration(text, target) && *(const uint64_t *)target
+		       ? NULL
+		       : "a number of seconds above 0";
 }
 
 static const char *read_thread_buffer(const char *text, void *target)
@@ -90,17 +75,20 @@ static void let_go_of_streams(void)
 static int start(struct session *session, struct error *error)
 {
 	const struct run_options *options = session->options;
+	const struct placement place = launcher_placement();
 
 	fill_closed_streams();
-	if (is_the_program(options->command.items[0], options->path.data))
+	if (is_the_program(options->command.items[0], options->name.path.data))
 		return error_set(error,
 				 "%s: it is the program, and would be destroyed; name another "
 				 "file with -o",
-				 options->path.data);
+				 options->name.path.data);
 	/* A FIFO may never open, so signals must still act on us here. */
-	if (run_writer_open(&session->writer, options->path.data, error))
+	if (make_folders(options->name.path.data, error) ||
+	    run_writer_open(&session->writer, options->name.path.data, error))
 		return -1;
-	if (!dat_writer_is_stream(session->writer.dat) && is_siblings_recording(options->path.data))
+	if (!dat_writer_is_stream(session->writer.dat) &&
+	    is_siblings_recording(options->name.path.data, options->name.has_job))
 		dat_writer_spare_occupant(session->writer.dat);
 	relay_start(&session->relay);
 	session->collector = collector_open(&session->writer, &options->collector, error);
@@ -123,9 +111,14 @@ static int start(struct session *session, struct error *error)
 	collector_set_command(session->collector, session->child.pid);
 	run_writer_add_fact(&session->writer, started_at, FACT_COMMAND,
 			    fact_of_command(session->child.pid, options->command.items[0]).of);
+	if (place.rank >= 0)
+		run_writer_add_rank(&session->writer, started_at, session->child.pid, &place);
 	/* A program is not ended for our sake. The writer keeps a failure for the end. */
 	run_writer_flush(&session->writer, started_at, error);
 	dat_writer_publish(session->writer.dat, error);
+	desk_open(collector_desk(session->collector),
+		  dat_writer_is_stream(session->writer.dat) ? NULL
+							    : dat_writer_path(session->writer.dat));
 	return 0;
 }
 
@@ -137,11 +130,13 @@ static bool has_ended(const struct child *child)
 	return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-static enum dump dump_for(int signal)
+static enum dump dump_for(int signal, bool is_asked, bool is_alarmed)
 {
 	if (is_ending_signal(signal))
 		return DUMP_BEFORE_KILL;
-	return signal == SIGUSR1 ? DUMP_NOW : DUMP_NONE;
+	if (is_alarmed)
+		return DUMP_ALARM;
+	return signal == SIGUSR1 || is_asked ? DUMP_NOW : DUMP_NONE;
 }
 
 /* Stacks from before `overdue` are saved without their names, if those are not found yet. */
@@ -155,6 +150,8 @@ static void save(struct session *session, uint64_t complete_until, uint64_t over
 
 static void follow(struct session *session)
 {
+	struct shared_desk *desk = collector_desk(session->collector);
+
 	for (uint64_t saved_at = monotonic_now();;) {
 		uint64_t pause = collector_is_busy(session->collector) ? 0 : TURN_INTERVAL;
 		siginfo_t info;
@@ -163,7 +160,12 @@ static void follow(struct session *session)
 		if (signal == SIGCHLD && has_ended(&session->child))
 			return;
 
-		enum dump dump = dump_for(signal);
+		if (is_ending_signal(signal))
+			run_writer_add_signal(&session->writer, monotonic_now(), -1, signal);
+
+		uint32_t ticket;
+		int32_t stalled = collector_take_alarm(session->collector);
+		enum dump dump = dump_for(signal, desk_is_asked(desk, &ticket), stalled);
 		uint64_t now = collector_turn(session->collector, dump);
 
 		if (signal)
@@ -174,8 +176,12 @@ static void follow(struct session *session)
 		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))
 			continue;
 		save(session, now, dump || session->is_hurried ? now : saved_at);
-		if (dump == DUMP_NOW)
+		if (dump == DUMP_NOW || dump == DUMP_ALARM)
 			dat_writer_snapshot(session->writer.dat, now, &(struct error){ 0 });
+		desk_answer(desk, ticket);
+		if (stalled && collector_pulse(session->collector, stalled))
+			run_report_stall(&session->options->reporter, &session->writer,
+					 collector_pulse(session->collector, stalled));
 		relay_refresh(&session->relay);
 		saved_at = now;
 	}
@@ -205,43 +211,7 @@ static void wait_for_names(struct session *session)
 	}
 }
 
-static int give_report(struct session *session)
-{
-	const struct run_options *options = session->options;
-	const struct run_writer *writer = &session->writer;
-	int status = session->child.status;
-	bool may_fail = !status && options->fail_level;
-	char *path = (char *)dat_writer_path(writer->dat);
-	struct pipeline pipeline;
-	struct error error;
-
-	if (!options->is_quiet || writer->lost || writer->unrecorded)
-		tell("wrote %s: %s event%s, %s, %s lost%s", path, show_count(writer->events).text,
-		     plural(writer->events), show_bytes(dat_writer_size(writer->dat)).text,
-		     show_count(writer->lost + writer->unrecorded).text,
-		     writer->lost	  ? "; a larger --buffer would lose less"
-		     : writer->unrecorded ? ", for want of shared memory"
-					  : "");
-	if ((options->is_quiet && !may_fail) || dat_writer_is_stream(writer->dat))
-		return status;
-	pipeline_init(&pipeline, &options->settings, (struct observer){ 0 });
-	if (pipeline_read_files(&pipeline, (struct operands){ &path, 1 }, &error)) {
-		fail(&error);
-		status = may_fail ? EXIT_UNUSABLE : status;
-	} else {
-		struct output out = output_stderr();
-
-		if (!options->is_quiet)
-			report_text(&out, pipeline.job);
-		output_close(&out, &error);
-		if (may_fail)
-			status = status_for_findings(pipeline.job, options->fail_level);
-	}
-	pipeline_free(&pipeline);
-	return status;
-}
-
-static int run_session(const struct run_options *options)
+static int run_session(struct run_options *options)
 {
 	struct session session = { .options = options };
 	struct error error;
@@ -258,7 +228,11 @@ static int run_session(const struct run_options *options)
 	/* Once the file is safe, a long report can be interrupted. */
 	relay_finish(&session.relay);
 
-	int status = failure ? fail(&error) : give_report(&session);
+	run_report_wait(&options->reporter);
+
+	int status =
+		failure ? fail(&error)
+			: run_report_end(&options->reporter, &session.writer, session.child.status);
 
 	run_writer_free(&session.writer);
 	return session.child.status ? session.child.status : status;
@@ -275,34 +249,40 @@ static bool is_stream(const char *path)
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct run_options options = { .collector.ring_size = 8 << 20,
-				       .settings = default_settings };
+				       .reporter.settings = default_settings };
 	const struct flag flags[] = {
-		{ 'o', "output", "FILE", "where to write (trace.dat); %h is the host, %p the pid",
-		  read_pattern, &options.path },
+		{ 'o', "output", "FILE",
+		  "where to write (trace.dat); %r rank, %j job, %h host, %p pid", read_run_name,
+		  &options.name },
+		{ 0, "hang-after", "SECONDS",
+		  "save and print the state after so long with no progress", read_patience,
+		  &options.collector.hang_after },
 		{ 0, "all", NULL, "keep every work request, not only those in trouble", read_switch,
 		  &options.collector.wants_all },
 		{ 0, "check-buffers", NULL,
 		  "check that send buffers stay unchanged until they complete", read_switch,
 		  &options.collector.checks_buffers },
-		{ 'q', "quiet", NULL, "write no report", read_switch, &options.is_quiet },
+		{ 'q', "quiet", NULL, "write no report", read_switch, &options.reporter.is_quiet },
 		{ 0, "buffer", "SIZE", "the room for each thread's events (8M)", read_thread_buffer,
 		  &options.collector.ring_size },
-		FAIL_ON_FLAG(&options.fail_level, "which findings give exit status 1 (never)"),
-		SETTINGS_FLAGS(&options.settings),
+		FAIL_ON_FLAG(&options.reporter.fail_level,
+			     "which findings give exit status 1 (never)"),
+		SETTINGS_FLAGS(&options.reporter.settings),
 		{ 0 },
 	};
 
-	read_pattern("trace.dat", &options.path);
+	read_run_name("trace.dat", &options.name);
 
 	int status = parse_arguments(command, flags, argc, argv, &options.command);
 
 	if (status == KEEP_GOING && !options.command.count)
 		status = fail_usage(command, "name the program to run");
-	if (status == KEEP_GOING && options.fail_level && is_stream(options.path.data))
+	if (status == KEEP_GOING && options.reporter.fail_level &&
+	    is_stream(options.name.path.data))
 		status = fail_usage(command, "--fail-on needs -o to name a regular file");
 	if (status == KEEP_GOING)
 		status = run_session(&options);
-	buf_free(&options.path);
+	buf_free(&options.name.path);
 	return status;
 }
 
@@ -310,10 +290,10 @@ const struct command run_command = {
 	.name = "run",
 	.operands = "-- COMMAND...",
 	.summary = "record one program's verbs calls and tracepoints (no root)",
-	.description = "Runs COMMAND, unchanged, with a libibverbs tracer preloaded, and records it and the processes that it starts. When it ends, the report goes to standard error. For a job that hangs, SIGUSR1 to rdmatrace writes the outstanding requests; other signals are passed on. The exit status is the command's, or 1 where it succeeded and --fail-on is given and met.",
+	.description = "Runs COMMAND, unchanged, with a libibverbs tracer preloaded, and records it and the processes that it starts. When it ends, the report goes to standard error, unless it is one rank of many. For a job that hangs, 'rdmatrace dump' or SIGUSR1 to rdmatrace saves the state; other signals are passed on. The exit status is the command's, or 1 where it succeeded and --fail-on is given and met.",
 	.examples = {
 		{ "run -- ./server --port 7471", "check a verbs program" },
-		{ "run --quiet -o job.%h.%p.dat -- ./solver", "under mpirun: one file for each rank" },
+		{ "run -o traces/%j.%r.dat -- ./solver", "under mpirun, srun or torchrun: one file for each rank" },
 		{ "run --fail-on error -- ./tests", "fail a test run on a fault that the program missed" },
 	},
 	.runs_program = true,

@@ -2,17 +2,21 @@
 
 extern const struct driver rpcrdma_driver, rpcrdma_connection_driver, svcrdma_driver;
 extern const struct driver rdma_core_driver, rdmavt_mr_driver, rdmavt_rnr_driver, hfi1_driver,
-	hns_driver, pincache_driver, recording_driver;
+	hns_driver, pincache_driver, recording_driver, job_driver;
 extern const struct driver verbs_memory_driver, verbs_qp_driver, verbs_request_driver,
 	verbs_object_driver, verbs_call_driver;
 extern const struct driver probes_mr_driver, probes_rnr_driver;
 
 const struct driver *const drivers[] = {
-	&rpcrdma_driver,       &rpcrdma_connection_driver, &svcrdma_driver,	 &rdma_core_driver,
-	&rdmavt_mr_driver,     &rdmavt_rnr_driver,	   &hfi1_driver,	 &hns_driver,
-	&pincache_driver,      &recording_driver,	   &verbs_memory_driver, &verbs_qp_driver,
-	&verbs_request_driver, &verbs_object_driver,	   &verbs_call_driver,	 &probes_mr_driver,
-	&probes_rnr_driver,
+	&rpcrdma_driver,       &rpcrdma_connection_driver,
+	&svcrdma_driver,       &rdma_core_driver,
+	&rdmavt_mr_driver,     &rdmavt_rnr_driver,
+	&hfi1_driver,	       &hns_driver,
+	&pincache_driver,      &recording_driver,
+	&verbs_memory_driver,  &verbs_qp_driver,
+	&verbs_request_driver, &verbs_object_driver,
+	&verbs_call_driver,    &probes_mr_driver,
+	&probes_rnr_driver,    &job_driver,
 };
 
 const size_t driver_count = ARRAY_SIZE(drivers);

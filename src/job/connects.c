@@ -119,7 +119,7 @@ static bool has_address(const struct origin *origin, struct span host)
 static void describe_process(struct buf *out, const struct origin *ours,
 			     const struct origin *theirs, int32_t process)
 {
-	buf_addf(out, " Process %d", process);
+	buf_addf(out, " %s", pid_title(theirs, process).text);
 	if (theirs->host.name && theirs->host.name != ours->host.name)
 		buf_addf(out, " on %s", theirs->host.name);
 }

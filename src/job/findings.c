@@ -2,17 +2,46 @@
 
 static uint64_t time_of(const struct finding *finding)
 {
-	return job_time(finding->trace, finding->time);
+	return fitted_time(finding->trace, finding->time);
 }
 
-/* What is not job-wide folds only with itself: one recording may have been given twice. */
+static uint64_t id_of(const struct call_stack *stack)
+{
+	return stack ? stack->id : 0;
+}
+
+/* Ranks run one program, so what they did at the same places has one cause. */
+static bool is_of_any_rank(const struct finding *finding)
+{
+	return !finding->key.is_job_wide && finding->ranks.list.count &&
+	       finding->rule != RULE_PROCESS_DIED;
+}
+
+/* What is neither that nor job-wide folds only with itself: one recording may have been given
+ * twice. */
 static uint64_t blame_in_job(const struct job *job, const struct finding *finding)
 {
+	const struct object *object = &finding->objects[0];
 	const struct host *host = &job->origins.items[finding->trace->index]->host;
+	const uint64_t places[] = { id_of(object->made_at), id_of(object->ended_at),
+				    id_of(object->created_at), id_of(object->called_at) };
 	const uint64_t parts[] = { (uintptr_t)host->boot_id, finding->time,
 				   hash_bytes(finding->message, strlen(finding->message)) };
 
-	return finding->key.is_job_wide ? finding->key.blame : hash_bytes(parts, sizeof(parts));
+	if (finding->key.is_job_wide)
+		return finding->key.blame;
+	if (finding->key.is_of_input && job->origins.count > FEW_RECORDINGS)
+		return 0;
+	if (is_of_any_rank(finding))
+		return hash_bytes(places, sizeof(places));
+	return finding->key.is_of_input ? finding->trace->index + 1
+					: hash_bytes(parts, sizeof(parts));
+}
+
+static bool are_apart(const struct finding *a, const struct finding *b)
+{
+	return a->trace != b->trace ||
+	       (is_of_any_rank(b) && !ranges_have(&a->ranks, b->ranks.list.items[0].first));
 }
 
 /* Takes `other` over. */
@@ -25,6 +54,7 @@ static void absorb(struct finding *finding, struct finding other)
 		other = later;
 	}
 	finding->count += other.count;
+	ranges_add_all(&finding->ranks, &other.ranks);
 	for (size_t i = 0; i < other.object_count && finding->object_count < FINDING_MAX_OBJECTS;
 	     i++)
 		finding->objects[finding->object_count++] = other.objects[i];
@@ -37,13 +67,13 @@ void findings_fold(struct job *job)
 	struct map by_key = { 0 };
 	size_t kept = 0;
 
-	if (job->origins.count < 2)
+	if (job->origins.count < 2 && !overview_is_of_ranks(&job->overview))
 		return;
 	for (size_t i = 0; i < job->findings.list.count; i++) {
 		uint64_t cause = list[i].key.cause, blame = blame_in_job(job, &list[i]);
 		struct finding *same = cause ? map_get(&by_key, cause, blame) : NULL;
 
-		if (same && (same->trace != list[i].trace || same->key.is_job_wide)) {
+		if (same && (are_apart(same, &list[i]) || same->key.is_job_wide)) {
 			absorb(same, list[i]);
 			continue;
 		}

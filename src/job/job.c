@@ -7,6 +7,7 @@
 #include "job/pair/mismatch.h"
 #include "job/peers.h"
 #include "job/questions.h"
+#include "job/ranks/judge.h"
 #include "job/request/judge.h"
 
 struct job *job_new(const struct settings *settings, struct observer observer)
@@ -42,6 +43,7 @@ void job_settle(struct job *job)
 	for (size_t i = 0; i < job->origins.count; i++)
 		origin_settle(job->origins.items[i], &job->findings);
 	findings_fold(job);
+	overview_add_notes(&job->overview, &job->findings);
 	verdict_free(&job->verdict);
 	verdict_list_unseen(&job->verdict, job);
 	findings_arrange(&job->findings, job->analysis.settings.ignored_rules);
@@ -57,6 +59,12 @@ void job_join(struct job *job)
 
 void job_finish(struct job *job)
 {
+	struct roster roster;
+
+	roster_build(&roster, job->origins.items, job->origins.count);
+
+	struct team_verdict *teams = teams_examine(&roster);
+
 	requests_judge(job->origins.items, job->origins.count);
 	connects_judge(job);
 	for (size_t i = 0; i < job->origins.count; i++) {
@@ -65,6 +73,11 @@ void job_finish(struct job *job)
 		origin_finish(job->origins.items[i]);
 		origin_conclude(job->origins.items[i]);
 	}
+	teams_report(&roster, teams);
+	overview_make(&job->overview, &roster);
+	roster_free(&roster);
+	traffic_gather(&job->traffic, job->origins.items, job->origins.count);
+	sites_gather(&job->sites, job->origins.items, job->origins.count);
 	for_each_model(id)
 		if (models[id]->arrange_totals)
 			models[id]->arrange_totals(job->analysis.totals[id]);
@@ -81,6 +94,9 @@ void job_free(struct job *job)
 	free(job->origins.items);
 	findings_free(&job->findings);
 	verdict_free(&job->verdict);
+	overview_free(&job->overview);
+	traffic_free(&job->traffic);
+	sites_free(&job->sites);
 	analysis_free(&job->analysis);
 	free(job);
 }

@@ -5,8 +5,14 @@
  */
 #pragma once
 
-#include "job/clock.h"
+#include "job/clock/clock.h"
+#include "job/overview.h"
+#include "job/sites.h"
+#include "job/traffic.h"
 #include "job/verdict.h"
+
+/* More than this many are no longer told of one by one. */
+enum { FEW_RECORDINGS = 8 };
 
 struct job {
 	struct analysis analysis;
@@ -14,6 +20,9 @@ struct job {
 	struct questions *questions;	 /* NULL until they are asked */
 	struct findings findings;	 /* these two are as of the last job_settle() */
 	struct verdict verdict;
+	struct overview overview; /* these three are empty until job_finish() */
+	struct job_traffic traffic;
+	struct sites sites;
 };
 
 struct job *job_new(const struct settings *settings, struct observer observer);

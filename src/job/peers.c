@@ -4,6 +4,7 @@
  */
 #include "job/peers.h"
 
+#include "job/clock/fit.h"
 #include "job/strays.h"
 #include "model/request/request.h"
 
@@ -284,6 +285,8 @@ static void find_for_life(void *index, struct qp *qp)
 		return;
 	qp->far_end.trace = peer.qp->origin->trace;
 	qp->far_end.pid = peer.qp->setup.process;
+	if (peer.qp->owner)
+		qp->far_end.place = *process_place(peer.qp->owner);
 	qp->far_end.qp = peer.qp;
 	qp->far_end.clock = peer.clock;
 }
@@ -292,6 +295,9 @@ void peers_find(struct job *job)
 {
 	struct index index = { .job = job };
 
+	for (size_t i = 0; i < job->origins.count; i++)
+		qp_visit_all(job->origins.items[i], find_for_life, &index);
+	clocks_fit(job->origins.items, job->origins.count);
 	for (size_t i = 0; i < job->origins.count; i++) {
 		struct request_state *model = request_in(job->origins.items[i]);
 
@@ -303,7 +309,6 @@ void peers_find(struct job *job)
 			find(&index, &error->peer, error->qp,
 			     (struct stretch){ error->time, error->time });
 		}
-		qp_visit_all(job->origins.items[i], find_for_life, &index);
 	}
 	free(index.entries.items);
 	strays_find(job);

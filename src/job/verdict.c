@@ -104,6 +104,8 @@ static void list_checked(struct verdict *verdict, const struct job *job)
 void verdict_decide(struct verdict *verdict, const struct job *job)
 {
 	list_checked(verdict, job);
+	if (job->overview.missing.list.count)
+		verdict->doubt = DOUBT_UNSEEN;
 	for (size_t i = 0; i < job->origins.count; i++) {
 		enum reservation doubt = doubt_about(job->origins.items[i]);
 

@@ -246,6 +246,26 @@
 	V(1, PROCESS_KILLED, KILLED) \
 	V(2, PROCESS_REPLACED, REPLACED)
 
+/* Why the state of a process was written. */
+#define PULSE_REASONS(V)               \
+	V(0, PULSE_PERIODIC, PERIODIC) \
+	V(1, PULSE_QUIET, QUIET)       \
+	V(2, PULSE_ALARM, ALARM)       \
+	V(3, PULSE_ASKED, ASKED)       \
+	V(4, PULSE_SIGNAL, SIGNAL)     \
+	V(5, PULSE_END, END)           \
+	V(6, PULSE_RESUMED, RESUMED)
+
+/* What a process was doing. The first two after UNKNOWN are ways to wait for a completion. */
+#define ACTIVITIES(V)                  \
+	V(0, DOING_UNKNOWN, UNKNOWN)   \
+	V(1, DOING_POLLING, POLLING)   \
+	V(2, DOING_AWAITING, AWAITING) \
+	V(3, DOING_RUNNING, RUNNING)   \
+	V(4, DOING_SLEEPING, SLEEPING) \
+	V(5, DOING_STOPPED, STOPPED)   \
+	V(6, DOING_BLOCKED, BLOCKED)
+
 /* clang-format on */
 
 #define SCHEMA_ENUMERATOR(value, enumerator, name) enumerator = (value),
@@ -269,6 +289,8 @@ enum window_step { WINDOW_STEPS(SCHEMA_ENUMERATOR) };
 enum event_source { EVENT_SOURCES(SCHEMA_ENUMERATOR) };
 enum cq_sign { CQ_SIGNS(SCHEMA_ENUMERATOR) };
 enum fork_hazard { FORK_HAZARDS(SCHEMA_ENUMERATOR) };
+enum pulse_reason { PULSE_REASONS(SCHEMA_ENUMERATOR) };
+enum activity { ACTIVITIES(SCHEMA_ENUMERATOR) };
 enum process_end { PROCESS_ENDS(SCHEMA_ENUMERATOR) };
 
 /* For a table of names by value: names[] = { WC_STATUSES(SCHEMA_NAME) }. */

@@ -29,15 +29,17 @@ struct trace {
 	const char *format; /* for people: "trace.dat v7, zstd", "text" */
 	unsigned index;	    /* its place among the inputs */
 	uint64_t shift;	    /* from its clock to the one that all inputs share */
+	int64_t nudge;	    /* what messages between hosts have shown that the shift lacks */
 	bool swapped;	    /* its byte order is not ours */
 	unsigned long_size;
 	unsigned page_size; /* of the traced kernel; 0 if the file does not say */
 	unsigned cpu_count;
-	char clock[32];	  /* empty if the file does not say */
-	char kernel[128]; /* the release; likewise */
-	const char *host; /* NULL unless an event in it has said */
-	bool is_untimed;  /* text with no timestamps: its times only give the order */
-	bool unaccounted; /* text with no entry count: it may stop inside a gap */
+	char clock[32];	    /* empty if the file does not say */
+	char kernel[128];   /* the release; likewise */
+	const char *host;   /* NULL unless an event in it has said */
+	bool is_unreadable; /* it stands in for a file; `damage` has the error */
+	bool is_untimed;    /* text with no timestamps: its times only give the order */
+	bool unaccounted;   /* text with no entry count: it may stop inside a gap */
 
 	uint64_t events; /* all of them, selected or not */
 	uint64_t first_time;

@@ -24,7 +24,7 @@ static bool select_all(void *context, struct event_type *type)
 }
 
 /* Takes the input over. */
-static bool holds_events(struct input *input, trace_adviser *advise)
+static bool holds_events(struct input *input, trace_adviser *advise, bool at_start)
 {
 	struct error error;
 
@@ -42,7 +42,7 @@ static bool holds_events(struct input *input, trace_adviser *advise)
 	while (text->next(text, &error) == SOURCE_GAP)
 		;
 
-	bool has_events = text->trace.events;
+	bool has_events = text->trace.events && !(at_start && text->trace.first_skipped_line == 1);
 
 	text->close(text);
 	return has_events;
@@ -94,7 +94,15 @@ enum holding recognise_file(const char *path, trace_adviser *advise, struct erro
 		return HOLDS_OTHER;
 	if (input_open(&input, path, error))
 		return HOLDS_UNKNOWN;
-	return holds_events(&input, advise) ? HOLDS_RECORDING : HOLDS_OTHER;
+	return holds_events(&input, advise, false) ? HOLDS_RECORDING : HOLDS_OTHER;
+}
+
+bool recognise_start(const char *path)
+{
+	struct input input;
+	struct error error;
+
+	return !input_open(&input, path, &error) && holds_events(&input, NULL, true);
 }
 
 bool recognise_part(int fd, uint64_t offset, trace_adviser *advise)
@@ -102,5 +110,5 @@ bool recognise_part(int fd, uint64_t offset, trace_adviser *advise)
 	struct input input;
 	struct error error;
 
-	return !input_open_part(&input, fd, offset, &error) && holds_events(&input, advise);
+	return !input_open_part(&input, fd, offset, &error) && holds_events(&input, advise, false);
 }

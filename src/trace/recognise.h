@@ -14,5 +14,8 @@ trace_adviser advise_any_name;
 /* Never opens a pipe or a device. With HOLDS_UNKNOWN, `error` says why it cannot be read. */
 enum holding recognise_file(const char *path, trace_adviser *advise, struct error *error);
 
+/* Whether it begins as a recording does, as against a log or a report that quotes events. */
+bool recognise_start(const char *path);
+
 /* Whether an open file has a recording from `offset` on. This moves its position. */
 bool recognise_part(int fd, uint64_t offset, trace_adviser *advise);

@@ -24,6 +24,46 @@ struct source *source_open(const char *path, struct selector selector, struct er
 	return input_open(&input, path, error) ? NULL : source_from_input(&input, selector, error);
 }
 
+static enum source_status give_nothing(struct source *source, struct error *error)
+{
+	(void)source, (void)error;
+	return SOURCE_END;
+}
+
+static void keep_nothing(struct source *source)
+{
+	(void)source;
+}
+
+static void close_empty(struct source *source)
+{
+	trace_release(&source->trace);
+	free(source);
+}
+
+void source_give_up(struct source *source, const struct error *error)
+{
+	size_t length = strlen(source->trace.name);
+	bool names_it = !strncmp(error->text, source->trace.name, length) &&
+			!strncmp(error->text + length, ": ", 2);
+
+	trace_damaged(&source->trace, "%s", error->text + (names_it ? length + 2 : 0));
+	source->trace.is_unreadable = !source->trace.events;
+}
+
+struct source *source_in_place_of(const char *name, const struct error *error)
+{
+	struct source *source = xcalloc(1, sizeof(*source));
+
+	source->next = give_nothing;
+	source->rest = keep_nothing;
+	source->close = close_empty;
+	source->trace.name = name;
+	source->trace.format = "unreadable";
+	source_give_up(source, error);
+	return source;
+}
+
 static bool load_table_again(struct trace *trace, enum trace_table table, struct buf *out)
 {
 	const struct reopener *reopener = &container_of(trace, struct source, trace)->reopener;

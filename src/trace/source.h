@@ -62,6 +62,12 @@ struct source *source_open(const char *path, struct selector selector, struct er
 struct source *source_from_input(struct input *input, struct selector selector,
 				 struct error *error);
 
+/* One with no events, for a file that cannot be read. `error` says why. */
+struct source *source_in_place_of(const char *name, const struct error *error);
+
+/* Keeps what was read before next() failed with `error`. */
+void source_give_up(struct source *source, const struct error *error);
+
 /* It gives no more events, but copies of those that it gave can still be shown. */
 void source_rest(struct source *source, struct reopener reopener);
 

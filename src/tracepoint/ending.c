@@ -56,6 +56,26 @@ void rdmatrace_say_of_child(int pid, uint32_t last_word)
 	errno = saved;
 }
 
+void rdmatrace_say_stop(int target, int signal)
+{
+	struct stat pids = { 0 };
+	int saved = errno;
+
+	for (uint32_t i = 0; i < block_count(); i++) {
+		const struct shared_member *member = member_at(i);
+		struct shared_stop *stop = &rdmatrace_session->stops[i];
+
+		if (!member || stop->sent_at ||
+		    (target > 0 ? member->pid != target || target == getpid()
+				: getpgid(member->pid) != (target ? -target : getpgrp())) ||
+		    stat("/proc/self/ns/pid", &pids) || member->pid_namespace != pids.st_ino)
+			continue;
+		stop->signal = (uint32_t)signal;
+		atomic_store(&stop->sent_at, rdmatrace_clock());
+	}
+	errno = saved;
+}
+
 void rdmatrace_look_around(void (*visit)(int pid, bool is_alive, void *context), void *context)
 {
 	const struct shared_member *own = own_member();

@@ -36,6 +36,9 @@ RDMATRACE_LOCAL bool rdmatrace_says_exit_itself;
 /* Once a child is waited for, `run` has no other way to learn how it ended. */
 RDMATRACE_LOCAL void rdmatrace_say_of_child(int pid, uint32_t last_word);
 
+/* Before a signal to stop goes to `target`, which is a pid or a group as kill has them. */
+RDMATRACE_LOCAL void rdmatrace_say_stop(int target, int signal);
+
 /* Calls `visit` for the first few other processes, with whether each has begun to die. */
 RDMATRACE_LOCAL void rdmatrace_look_around(void (*visit)(int pid, bool is_alive, void *context),
 					   void *context);

@@ -87,6 +87,22 @@ struct shared_expected {
 	char name[60];
 };
 
+/* The first signal to stop that another traced process has sent to a member. */
+struct shared_stop {
+	_Atomic uint64_t sent_at;
+	uint32_t signal;
+};
+
+#define DESK_MAGIC UINT64_C(0x72646d6164657331)
+
+/* Where `rdmatrace dump` asks `run` to save. It may be of another build, hence the magic. */
+struct shared_desk {
+	_Atomic uint64_t magic;
+	int32_t recorder;
+	_Atomic uint32_t asked, answered;
+	char path[4096]; /* of the recording; empty if that is a pipe or a device */
+};
+
 struct shared_session {
 	/* These two stay where they are in every version. */
 	uint32_t version;
@@ -107,6 +123,8 @@ struct shared_session {
 	/* Only the tracer uses what follows, and that is always of the same build as `run`. */
 	struct shared_expected expected[MAX_EXPECTED];
 	uint32_t checks_buffers;
+	struct shared_stop stops[MAX_BLOCKS]; /* by member */
+	struct shared_desk desk;
 };
 
 /* The eight bytes before an array's first record say how many it has held. */

@@ -7,6 +7,7 @@
 #include "verbs/events.h"
 #include "verbs/object.h"
 #include "verbs/proc.h"
+#include "verbs/pulse.h"
 
 struct ibv_comp_channel *hook_ibv_create_comp_channel(struct ibv_context *verbs)
 {
@@ -23,6 +24,7 @@ int hook_ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 	struct call call =
 		object_begin_ending("ibv_destroy_comp_channel", channel->context, channel);
 
+	pulse_forget_sleepers();
 	return object_ended(&call, REAL(ibv_destroy_comp_channel)(channel));
 }
 
@@ -42,6 +44,8 @@ int traced_req_notify_cq(struct ibv_cq *verbs, int solicited_only)
 		if (empty_at)
 			store_relaxed(&cq->empty_before_arming, empty_at);
 		store_relaxed(&cq->armed_at, solicited_only ? 0 : rdmatrace_clock());
+		if (verbs->channel && cq->serves_connections)
+			pulse_armed(rdmatrace_coarse_clock());
 	}
 	return unlikely(error) ? call_returned(&call, error, "solicited_only=%d", solicited_only)
 			       : 0;
@@ -60,14 +64,19 @@ static bool blocks(int fd)
  */
 int hook_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verbs, void **owner)
 {
-	bool waits = !has_input(channel->fd);
+	bool waits = !has_input(channel->fd), sleeps = waits && blocks(channel->fd);
 	struct cq *awaited = waits ? cq_alone_on(channel) : NULL;
 
 	if (awaited && (awaited->vigil.is_on || awaited->armings <= awaited->events_taken) &&
-	    blocks(channel->fd))
+	    sleeps)
 		vigil_waiting(awaited);
 	struct call call = call_begin("ibv_get_cq_event", NULL, channel);
+	uint64_t since = sleeps ? pulse_sleeping() : 0;
 	int result = REAL(ibv_get_cq_event)(channel, verbs, owner);
+
+	if (sleeps)
+		pulse_woken(since);
+
 	struct cq *cq = result == 0 ? cq_of(*verbs) : NULL;
 
 	if (!cq)
@@ -76,6 +85,8 @@ int hook_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verb
 			       : call_returned(&call, result, NO_ARGUMENTS);
 	uint64_t armed_at = atomic_exchange(&cq->armed_at, 0);
 	cq->events_taken++;
+	if (cq->serves_connections)
+		pulse_armed(0);
 	vigil_woken(cq);
 	if (waits && armed_at) {
 		store_relaxed(&cq->waited_from, load_relaxed(&cq->empty_at) ? 0 : armed_at);

@@ -3,6 +3,7 @@
 #include "verbs/seals.h"
 #include "verbs/srq.h"
 #include "verbs/suspects.h"
+#include "verbs/traffic.h"
 #include "verbs/vigil.h"
 #include "verbs/windows.h"
 
@@ -157,6 +158,9 @@ static void send_succeeded(const struct arrival *arrival, struct queue *sends)
 		seals_break(arrival->qp, index);
 	const struct request *request = queue_at(sends, index);
 	bool written = false;
+
+	traffic_completed(sends->traffic, request->posted, pending_until(arrival->poll, request),
+			  arrival->poll->time);
 	if (slowness_is_news(arrival, request)) {
 		uint64_t cause = what_held_up(sends, index);
 		retire_earlier(arrival, sends, cause, true);
@@ -211,6 +215,7 @@ static void receive_succeeded(const struct arrival *arrival, struct queue *recei
 	if (unlikely(arrival->completion->wc_flags & IBV_WC_WITH_INV))
 		window_invalidated(receives->device, arrival->completion->qp_num,
 				   arrival->completion->invalidated_rkey);
+	traffic_received(arrival->qp->sends.traffic, arrival->poll->time);
 	retire_receive(arrival, receives, index);
 }
 

@@ -42,7 +42,7 @@ static struct cq *follow(struct ibv_cq *verbs)
 	cq->waited_until = 0;
 	cq->size = verbs->cqe > 0 ? (uint32_t)verbs->cqe : UINT32_MAX;
 	cq->armings = cq->events_taken = cq->async_taken = 0;
-	cq->is_inherited = false;
+	cq->is_inherited = cq->serves_connections = false;
 	cq->async_fd = verbs->context->async_fd;
 	cq->channel_fd = verbs->channel ? verbs->channel->fd : -1;
 	vigil_begin(cq);
@@ -90,6 +90,14 @@ int hook_ibv_resize_cq(struct ibv_cq *verbs, int size)
 		EMIT(verbs_object_size, .id = (uintptr_t)verbs, .size = (uint32_t)verbs->cqe);
 	}
 	return call_returned(&call, result, "cqe=%d", size);
+}
+
+void cq_serves_connection(const struct ibv_cq *verbs)
+{
+	struct cq *cq = verbs ? cq_of(verbs) : NULL;
+
+	if (cq)
+		cq->serves_connections = true;
 }
 
 void cq_failed(const struct ibv_cq *verbs)

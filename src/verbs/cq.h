@@ -17,7 +17,7 @@ struct cq {
 	/* Copies, which a thread may read while another destroys the CQ. */
 	_Atomic int async_fd, channel_fd;
 	struct entry by_channel;
-	atomic_bool shares_channel, is_inherited;
+	atomic_bool shares_channel, is_inherited, serves_connections;
 	_Atomic uint32_t armings, events_taken, async_taken;
 	struct ibv_cq_ex provider;
 };
@@ -42,6 +42,9 @@ static inline uint64_t cq_empty_at(const struct cq *cq)
 
 /* NULL unless exactly one CQ has used this channel. */
 struct cq *cq_alone_on(const struct ibv_comp_channel *channel);
+/* A QP that is not for datagrams completes there. It takes NULL too. */
+void cq_serves_connection(const struct ibv_cq *verbs);
+
 /* The program has read the async event of this CQ. */
 void cq_failed(const struct ibv_cq *verbs);
 

@@ -6,6 +6,7 @@
 #include "verbs/cq.h"
 #include "verbs/events.h"
 #include "verbs/extras.h"
+#include "verbs/notes.h"
 #include "verbs/object.h"
 #include "verbs/post.h"
 #include "verbs/proc.h"
@@ -89,6 +90,7 @@ static void follow(struct ibv_context *verbs)
 	tables_lock();
 	table_add(&contexts, &context->entry, (uintptr_t)verbs);
 	tables_unlock();
+	note_rank();
 	if (!atomic_exchange(&device->is_surveyed, true))
 		survey_device(verbs);
 	object_made(verbs, verbs, (struct verbs_object){ .kind = OBJECT_DEVICE });

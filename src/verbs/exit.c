@@ -1,4 +1,5 @@
 /* How a process ended, as it or its parent tells: `run` itself is only the command's parent. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "tracepoint/shared.h"
@@ -87,4 +88,25 @@ int hook_waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 	else if (info->si_code == CLD_EXITED)
 		child_ended(info->si_pid, 0, info->si_status);
 	return result;
+}
+
+/* A rank that its launcher ends has not failed, whatever status it then gives. */
+static void signalling(pid_t target, int signal)
+{
+	if (target > INT_MIN && (signal == SIGTERM || signal == SIGKILL || signal == SIGINT ||
+				 signal == SIGHUP || signal == SIGQUIT))
+		rdmatrace_say_stop(target, signal);
+}
+
+int hook_kill(pid_t target, int signal)
+{
+	signalling(target, signal);
+	return REAL(kill)(target, signal);
+}
+
+int hook_killpg(pid_t group, int signal)
+{
+	if (group >= 0)
+		signalling(-group, signal);
+	return REAL(killpg)(group, signal);
 }

@@ -2,6 +2,8 @@
 
 #include "verbs/lock.h"
 
+#include "base/launcher.h"
+
 #define CREATE_TRACE_POINTS
 #include "verbs/notes_trace.h"
 
@@ -46,4 +48,16 @@ void note(enum note cause)
 	    atomic_exchange(&noted_by[cause], process) == process)
 		return;
 	EMIT(rdmatrace_unavailable, .what = notes[cause].what, .why = notes[cause].why);
+}
+
+void note_rank(void)
+{
+	static _Atomic int noted_by;
+	struct placement place = launcher_placement();
+	int process = rdmatrace_pid();
+
+	if (place.rank >= 0 && atomic_exchange(&noted_by, process) != process)
+		EMIT(rdmatrace_rank, .proc = process, .rank = (int)place.rank,
+		     .size = (int)place.size, .job = place.job,
+		     .name = place.name ? place.name : "-");
 }

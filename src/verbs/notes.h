@@ -19,4 +19,7 @@ enum note {
 	NOTE_COUNT,
 };
 
+/* Once for each process, if a launcher has given it a rank. */
+void note_rank(void);
+
 void note(enum note cause);

@@ -4,6 +4,7 @@
 #include "verbs/cq.h"
 #include "verbs/events.h"
 #include "verbs/notes.h"
+#include "verbs/pulse.h"
 #include "verbs/windows.h"
 
 static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
@@ -44,6 +45,7 @@ static inline void found_some(struct cq *cq, uint64_t time, int count)
 __attribute__((noinline)) static int found_empty(struct cq *cq, uint64_t time, int result)
 {
 	store_relaxed(&cq->empty_at, time);
+	pulse_found_empty(load_relaxed(&cq->serves_connections), time);
 	if (load_relaxed(&cq->vigil.is_on) ||
 	    load_relaxed(&cq->vigil.burst) >= load_relaxed(&cq->size))
 		vigil_found_empty(cq, time);

@@ -11,6 +11,7 @@
 #include "verbs/post.h"
 #include "verbs/seals.h"
 #include "verbs/srq.h"
+#include "verbs/traffic.h"
 
 struct table qps_by_address;
 struct pool qp_pool;
@@ -75,6 +76,14 @@ void qp_record(const struct qp *qp, const struct connection *link)
 	     .recv_cq = (uintptr_t)load_relaxed(&qp->recv_cq), .stack = rdmatrace_stack());
 }
 
+void qp_begin_counting(const struct qp *qp)
+{
+	bool is_datagram = qp->connection.type == IBV_QPT_UD;
+
+	pulse_set_up(is_datagram);
+	traffic_begin(&qp->sends, is_datagram);
+}
+
 static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int signals_all)
 {
 	struct context *context = context_of(verbs->context);
@@ -94,6 +103,10 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	qp->stalls = qp->late_polls = qp->rnr_refusals = qp->changed_buffers = (struct ration){ 0 };
 	qp->discard.sends = 0;
 	qp->doubtful_change.total = 0;
+	/* A forked child has a private copy of the place that its parent had. */
+	if (qp->counted_by != rdmatrace_pid())
+		qp->sends.traffic = traffic_take_place();
+	qp->counted_by = rdmatrace_pid();
 	queue_open(&qp->sends, &setup);
 	setup.max_requests = cap->max_recv_wr;
 	setup.max_sges = cap->max_recv_sge;
@@ -120,6 +133,11 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 				     .state = verbs->state,
 				     .srq_pd = srq_domain.is_imported ? 0 : srq_domain.id };
 	qp_record(qp, &qp->connection);
+	qp_begin_counting(qp);
+	if (verbs->qp_type != IBV_QPT_UD) {
+		cq_serves_connection(verbs->send_cq);
+		cq_serves_connection(verbs->recv_cq);
+	}
 	tables_lock();
 	qp->context = context;
 	table_add(&qps_by_address, &qp->by_address, (uintptr_t)verbs);
@@ -200,6 +218,7 @@ static void record_end(struct qp *qp)
 {
 	key_uses_write(qp);
 	qp_give_up_sends(qp);
+	traffic_end(&qp->sends);
 	if (qp->receives.requests)
 		record_receives(&qp->receives);
 	if (qp->sends.requests)
@@ -242,8 +261,10 @@ int hook_ibv_destroy_qp(struct ibv_qp *verbs)
 	async_was_dropped(glance);
 	if (blocks)
 		call_unblocked(&call);
-	if (error)
+	if (error) {
 		qp_record(qp, &qp->connection);
+		qp_begin_counting(qp);
+	}
 	call_returned(&call, error, "- groups=%d", qp->groups);
 	if (!error)
 		forget(qp);
@@ -276,6 +297,7 @@ __attribute__((destructor)) static void give_up_all_sends(void)
 
 void qps_disown(void)
 {
+	traffic_disown();
 	qps_for_each(qp)
 	{
 		queue_disown(&qp->sends);

@@ -36,6 +36,7 @@ struct qp {
 	struct connection connection;
 	_Atomic uint64_t sends_before; /* Posted before the last reset. */
 	_Atomic uint32_t async_taken;
+	int counted_by;	    /* The process that gave it `sends.traffic`. */
 	_Atomic int groups; /* Multicast groups that it is attached to. */
 
 	/* The ibv_wr_* interface: the provider's functions, and the batch being built. */
@@ -84,6 +85,8 @@ struct ibv_qp *qp_made_extended(const char *call_name, struct ibv_context *conte
 struct ibv_qp *traced_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr);
 
 void qp_record(const struct qp *qp, const struct connection *link);
+/* After the record that begins a life. */
+void qp_begin_counting(const struct qp *qp);
 /* Its sends will never complete. It waits for no lock. */
 void qp_give_up_sends(struct qp *qp);
 

@@ -7,6 +7,7 @@
 #include "verbs/events.h"
 #include "verbs/post.h"
 #include "verbs/survey.h"
+#include "verbs/traffic.h"
 
 static void apply_path(struct connection *to, struct ibv_context *verbs,
 		       const struct ibv_ah_attr *path)
@@ -182,10 +183,13 @@ int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
 		key_uses_write(qp);
 		vigil_qp_ending(qp);
 		record_discard(qp);
+		traffic_end(&qp->sends);
 	}
 	store(qp, &connection);
 	qp_record(qp, &connection);
 
+	if (connection.state == IBV_QPS_RTR || connection.state == IBV_QPS_RTS)
+		pulse_set_up(connection.type == IBV_QPT_UD);
 	if (connection.state == IBV_QPS_RTS)
 		rnr_start_counting(qp->sends.device, connection.port);
 	if (connection.state == IBV_QPS_RESET) {
@@ -194,6 +198,7 @@ int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
 		queue_discard(&qp->receives);
 		qp->flushed = qp->sends_failed = false;
 		qp->sends_before = qp->sends.tail;
+		traffic_begin(&qp->sends, connection.type == IBV_QPT_UD);
 	}
 	return error;
 }

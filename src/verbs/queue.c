@@ -206,8 +206,33 @@ const struct ibv_sge *queue_sges(const struct queue *queue, const struct request
 	return stored ? sge_store(queue, request) : &request->sge;
 }
 
+static inline void count_send(struct shared_traffic *traffic, const struct request *request)
+{
+	shared_add(&traffic->requests, 1);
+	shared_add(&traffic->bytes, request->total);
+	shared_set(&traffic->last_post, request->posted);
+	if (!takes_receive(request))
+		return;
+	if (unlikely(!shared_get(&traffic->messages)))
+		shared_set(&traffic->first_message, request->posted);
+	shared_add(&traffic->messages, 1);
+	shared_set(&traffic->last_message, request->posted);
+}
+
+static void uncount_send(struct shared_traffic *traffic, const struct request *request)
+{
+	shared_add(&traffic->requests, UINT64_MAX);
+	shared_add(&traffic->bytes, -request->total);
+	if (!takes_receive(request))
+		return;
+	shared_set(&traffic->last_message, 0);
+	shared_add(&traffic->messages, UINT64_MAX);
+}
+
 void queue_publish(struct queue *queue)
 {
+	for (uint64_t i = load_relaxed(&queue->tail); queue->traffic && i < queue->written; i++)
+		count_send(queue->traffic, queue_at(queue, i));
 	if (queue->parked && likely(!load_relaxed(&queue->astray))) {
 		for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++)
 			park_request(queue, i);
@@ -220,8 +245,11 @@ void queue_take_back(struct queue *queue, uint64_t count)
 {
 	if (!queue_lock(queue, &queue->polling))
 		return;
-	for (; count && queue->written > queue->head; count--)
+	for (; count && queue->written > queue->head; count--) {
 		unpark_request(queue, --queue->written);
+		if (queue->traffic && queue->written < queue->tail)
+			uncount_send(queue->traffic, queue_at(queue, queue->written));
+	}
 	if (queue->parked)
 		rdmatrace_set_tally(queue->parked, queue->written);
 	store_release(&queue->tail, queue->written);

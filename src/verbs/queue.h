@@ -11,6 +11,7 @@
 #pragma once
 
 #include "schema/enums.h"
+#include "tracepoint/activity.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
 #include "verbs/ration.h"
@@ -48,10 +49,11 @@ struct queue {
 	uint32_t max_sges; /* That are kept. */
 	atomic_bool astray;
 	uint64_t mask;
-	struct request *requests;  /* NULL if the queue is not followed. */
-	struct ibv_sge *more_sges; /* max_sges for each request, used by those with several. */
-	void *parked;		   /* A verbs_request record for each request, or NULL. */
-	struct seal *seals;	   /* Likewise, for sends under --check-buffers. */
+	struct request *requests;	/* NULL if the queue is not followed. */
+	struct ibv_sge *more_sges;	/* max_sges for each request, used by those with several. */
+	void *parked;			/* A verbs_request record for each request, or NULL. */
+	struct seal *seals;		/* Likewise, for sends under --check-buffers. */
+	struct shared_traffic *traffic; /* NULL but for sends. */
 
 	struct lock posting;
 	uint64_t written; /* Ahead of `tail` while a post is being made. */

@@ -199,6 +199,8 @@ struct gid_entry {
 	X(wait3, NULL, pid_t, int *, int, struct rusage *) \
 	X(wait4, NULL, pid_t, pid_t, int *, int, struct rusage *) \
 	X(waitid, NULL, int, idtype_t, id_t, siginfo_t *, int) \
+	X(kill, NULL, int, pid_t, int) \
+	X(killpg, NULL, int, pid_t, int) \
 	X(fork, NULL, pid_t, void) \
 	X(_exit, NULL, void, int) \
 	X(_Exit, NULL, void, int)

@@ -2,7 +2,7 @@
 
 #include "trace/render/render.h"
 
-static void json_stack(struct json *json, const char *key, const struct call_stack *stack)
+void json_stack(struct json *json, const char *key, const struct call_stack *stack)
 {
 	if (!stack || !stack->frames.count)
 		return;
@@ -47,6 +47,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_hex(json, "xid", object->xid);
 	if (object->has & HAS_PID)
 		json_int(json, "pid", object->pid);
+	if (object->has & HAS_RANK)
+		json_uint(json, "rank", object->rank);
 	if (object->call)
 		json_string(json, "call", object->call);
 	if (object->cgroup)
@@ -55,6 +57,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_string(json, "device", object->device);
 	if (object->peer)
 		json_string(json, "peer", object->peer);
+	if (object->has & HAS_NO_RECORDING)
+		return;
 	if (object->trace && object->trace->host)
 		json_string(json, "host", object->trace->host);
 	if (object->trace)

@@ -9,6 +9,9 @@
 /* Adds whichever parts are known to the open object. */
 void json_object_parts(struct json *json, const struct object *object);
 
+/* Nothing for one with no frames, or NULL. */
+void json_stack(struct json *json, const char *key, const struct call_stack *stack);
+
 /* Likewise its call stacks. */
 void json_stacks(struct json *json, const struct object *object);
 

@@ -6,31 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Fields of /proc/PID/stat, and the flag PF_EXITING. */
-enum { FIRST_AFTER_NAME = 3, FLAGS = 9, EXIT_CODE = 52, IS_EXITING = 4 };
+#include "capture/host/process_stat.h"
 
-static bool read_stat(int pid, unsigned long fields[EXIT_CODE + 1])
-{
-	char text[2048];
-
-	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
-
-	FILE *file = fopen(text, "re");
-
-	if (!file)
-		return false;
-	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-	fclose(file);
-
-	const char *at = strrchr(text, ')');
-
-	for (int field = FIRST_AFTER_NAME; field <= EXIT_CODE; field++) {
-		if (!at || !(at = strchr(at, ' ')))
-			return false;
-		fields[field] = strtoul(++at, NULL, 10);
-	}
-	return true;
-}
+enum { IS_EXITING = 4 }; /* the flag PF_EXITING */
 
 void demise_set_cause(struct demise *end, bool has_exited, int number)
 {
@@ -41,19 +19,19 @@ void demise_set_cause(struct demise *end, bool has_exited, int number)
 
 bool process_end_of(int pid, struct demise *end)
 {
-	unsigned long fields[EXIT_CODE + 1];
+	unsigned long fields[STAT_EXIT_CODE + 1];
 	siginfo_t child = { 0 };
 
 	if (!waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid) {
 		demise_set_cause(end, child.si_code == CLD_EXITED, child.si_status);
 		return true;
 	}
-	if (!read_stat(pid, fields))
+	if (!process_read_stat(pid, fields))
 		return false;
 
-	int code = (int)fields[EXIT_CODE];
+	int code = (int)fields[STAT_EXIT_CODE];
 
-	if (fields[FLAGS] & IS_EXITING)
+	if (fields[STAT_FLAGS] & IS_EXITING)
 		demise_set_cause(end, WIFEXITED(code),
 				 WIFEXITED(code) ? WEXITSTATUS(code) : WTERMSIG(code));
 	else

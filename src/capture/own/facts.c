@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/launcher.h"
 #include "capture/host/host.h"
-#include "capture/host/launcher.h"
 #include "capture/host/process_end.h"
 
 /* The kernel hands out ids from the bottom. */

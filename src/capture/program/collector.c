@@ -7,11 +7,13 @@
 #include "capture/host/process.h"
 #include "capture/program/drain.h"
 #include "capture/program/shared_file.h"
+#include "capture/program/watch.h"
 
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
 #define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
 #define PARENTS_GRACE (200 * NS_PER_MS)
 #define LOADING_GRACE (200 * NS_PER_MS)
+#define WATCH_INTERVAL (200 * NS_PER_MS)
 #define TICK_INTERVAL (4 * NS_PER_MS)
 
 enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
@@ -23,6 +25,7 @@ struct process {
 	bool is_gone;	 /* all that it wrote can be read */
 	struct demise end;
 	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
+	struct watch watch;
 };
 
 struct block {
@@ -42,7 +45,9 @@ struct collector {
 	uint32_t changes;
 	VECTOR(struct block) blocks;
 	VECTOR(struct process *) processes;
-	uint64_t turned_at, checked_at, tallied_at;
+	uint64_t turned_at, checked_at, tallied_at, watched_at;
+	uint64_t hang_after;
+	int32_t alarmed;		  /* a pid, until it is taken */
 	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
 	uint64_t lost;			  /* of the session's count */
 	bool is_finishing;
@@ -80,6 +85,7 @@ struct collector *collector_open(struct run_writer *writer, const struct collect
 	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < options->ring_size;)
 		session->ring_size *= 2;
 	session->coarse_time = collector->turned_at = monotonic_now();
+	collector->hang_after = options->hang_after;
 	collector->drain.writer = writer;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
@@ -111,7 +117,11 @@ static struct process *process_of(struct collector *collector, uint32_t index)
 
 	*process = (struct process){ .first = *member,
 				     .member = index,
-				     .end = { .status = -1, .alive_until = member->since } };
+				     .end = { .status = -1, .alive_until = member->since },
+				     .watch = { .pid = member->pid,
+						.is_visible = member->pid_namespace ==
+							      collector->pid_namespace,
+						.alarm_after = collector->hang_after } };
 	for (size_t i = 0; i < collector->processes.count; i++) {
 		struct process *other = collector->processes.items[i];
 		bool is_older = other->first.since < member->since;
@@ -158,7 +168,16 @@ static void take_in_area(struct collector *collector, uint32_t index, enum block
 		if (!block.ring.shared)
 			collector->session->refusals++;
 	}
+	if (state == BLOCK_PARKED && watch_wants(&block.area))
+		watch_take_in(&block.process->watch, &collector->file, &block.area);
 	*block_at(collector, index) = block;
+}
+
+/* As against the tracer's running figures. */
+static bool holds_events(const struct block *block)
+{
+	return (block->state == BLOCK_PARKED || block->state == BLOCK_RELEASED) &&
+	       !watch_wants(&block->area);
 }
 
 static void free_block(struct collector *collector, uint32_t index)
@@ -167,11 +186,12 @@ static void free_block(struct collector *collector, uint32_t index)
 
 	if (block->ring.shared)
 		munmap(block->ring.shared, block->area.size);
-	if (block->state == BLOCK_PARKED || block->state == BLOCK_RELEASED)
+	if (holds_events(block))
 		collector->past_requests += shared_file_tally(&collector->file, &block->area);
 	if (block->area.size)
 		shared_file_discard(&collector->file, &block->area);
 	*block = (struct block){ 0 };
+	collector->session->stops[index].sent_at = 0;
 	collector->session->blocks[index].state = BLOCK_FREE;
 }
 
@@ -261,7 +281,7 @@ static void write_tally(struct collector *collector, uint64_t now)
 	if (collector->tallied_at == now)
 		return;
 	for (size_t i = 0; i < collector->blocks.count; i++)
-		if (collector->blocks.items[i].state == BLOCK_PARKED)
+		if (holds_events(&collector->blocks.items[i]))
 			requests += shared_file_tally(&collector->file,
 						      &collector->blocks.items[i].area);
 	if (requests != collector->requests)
@@ -280,7 +300,7 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 
 	uint64_t hash = hash_bytes(buf_span(&live).text, live.length);
 
-	if (dump == DUMP_NOW || hash != block->dumped)
+	if (dump != DUMP_BEFORE_KILL || hash != block->dumped)
 		for (size_t at = 0; at < live.length; at += block->area.record_size)
 			drain_record(&collector->drain, time, live.data + at,
 				     block->area.record_size);
@@ -288,12 +308,18 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 	buf_free(&live);
 }
 
-static void announce_end(struct collector *collector, const struct process *process, uint64_t time)
+static void announce_end(struct collector *collector, struct process *process, uint64_t time)
 {
+	const struct shared_stop *stop = &collector->session->stops[process->member];
+
+	if (stop->sent_at)
+		run_writer_add_signal(collector->drain.writer, stop->sent_at, process->first.pid,
+				      (int)stop->signal);
+	watch_write(&process->watch, collector->drain.writer, PULSE_END, time);
 	for (size_t i = 0; process->end.how == PROCESS_KILLED && i < collector->blocks.count; i++) {
 		struct block *block = &collector->blocks.items[i];
 
-		if (block->process == process && block->state == BLOCK_PARKED)
+		if (block->process == process && holds_events(block))
 			dump_parked(collector, block, time, DUMP_BEFORE_KILL);
 	}
 	if (process->end.how != PROCESS_REPLACED) {
@@ -337,6 +363,12 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 			announce_end(collector, processes[i], now);
 }
 
+static void process_free(struct process *process)
+{
+	watch_free(&process->watch);
+	free(process);
+}
+
 static void forget_the_gone(struct collector *collector)
 {
 	size_t kept = 0;
@@ -348,7 +380,7 @@ static void forget_the_gone(struct collector *collector)
 		struct process *process = collector->processes.items[i];
 
 		if (process->is_gone)
-			free(process);
+			process_free(process);
 		else
 			collector->processes.items[kept++] = process;
 	}
@@ -374,6 +406,32 @@ static void count_loss(struct collector *collector, uint64_t without_ring, uint6
 	run_writer_leave_unrecorded(drain->writer, collector->turned_at, counted_at,
 				    without_ring - collector->lost);
 	collector->lost = without_ring;
+}
+
+static void watch_processes(struct collector *collector, uint64_t now)
+{
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		struct process *process = collector->processes.items[i];
+
+		if (!process->end.dead_by &&
+		    watch_look(&process->watch, collector->drain.writer, now))
+			collector->alarmed = process->first.pid;
+	}
+	collector->watched_at = now;
+}
+
+static void dump_all(struct collector *collector, enum dump dump, uint64_t now)
+{
+	static const enum pulse_reason reasons[] = { [DUMP_NOW] = PULSE_ASKED,
+						     [DUMP_ALARM] = PULSE_ALARM,
+						     [DUMP_BEFORE_KILL] = PULSE_SIGNAL };
+
+	for (size_t i = 0; i < collector->processes.count; i++)
+		watch_write(&collector->processes.items[i]->watch, collector->drain.writer,
+			    reasons[dump], now);
+	for (size_t i = 0; i < collector->blocks.count; i++)
+		if (holds_events(&collector->blocks.items[i]))
+			dump_parked(collector, &collector->blocks.items[i], monotonic_now(), dump);
 }
 
 /* The order matters: whatever a process did before a look at the clock is found after it. */
@@ -404,13 +462,35 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 	drain_with_ends(collector, now);
 	drain_end(drain);
 	forget_the_gone(collector);
-	for (size_t i = 0; dump && i < collector->blocks.count; i++)
-		if (collector->blocks.items[i].state == BLOCK_PARKED)
-			dump_parked(collector, &collector->blocks.items[i], monotonic_now(), dump);
+	if (dump)
+		dump_all(collector, dump, now);
+	else if (now - collector->watched_at >= WATCH_INTERVAL)
+		watch_processes(collector, now);
 	if (dump || now - collector->tallied_at >= NS_PER_S)
 		write_tally(collector, now);
 	count_loss(collector, lost, counted_at);
 	return collector->turned_at = now;
+}
+
+int32_t collector_take_alarm(struct collector *collector)
+{
+	int32_t pid = collector->alarmed;
+
+	collector->alarmed = 0;
+	return pid;
+}
+
+const struct pulse_summary *collector_pulse(const struct collector *collector, int32_t pid)
+{
+	for (size_t i = 0; i < collector->processes.count; i++)
+		if (collector->processes.items[i]->first.pid == pid)
+			return &collector->processes.items[i]->watch.last;
+	return NULL;
+}
+
+struct shared_desk *collector_desk(const struct collector *collector)
+{
+	return &collector->session->desk;
 }
 
 bool collector_is_busy(const struct collector *collector)
@@ -466,6 +546,9 @@ void collector_finish(struct collector *collector)
 	if (collector->command && process_end_of(collector->command, &end))
 		run_writer_add_fact(writer, end.dead_by, FACT_ENDING,
 				    fact_of_ending(collector->command, &end).of);
+	for (size_t i = 0; i < collector->processes.count; i++)
+		watch_write(&collector->processes.items[i]->watch, writer, PULSE_PERIODIC,
+			    end.dead_by);
 	wait_for_arrivals(collector);
 	name_untraced_programs(collector);
 	if (collector->processes.count)
@@ -492,7 +575,7 @@ void collector_free(struct collector *collector)
 			munmap(collector->blocks.items[i].ring.shared,
 			       collector->blocks.items[i].area.size);
 	for (size_t i = 0; i < collector->processes.count; i++)
-		free(collector->processes.items[i]);
+		process_free(collector->processes.items[i]);
 	shared_file_close(&collector->file);
 	drain_free(&collector->drain);
 	free(collector->blocks.items);

@@ -9,12 +9,14 @@ struct collector;
 enum dump {
 	DUMP_NONE,
 	DUMP_NOW,
+	DUMP_ALARM,	  /* as nothing has progressed for `hang_after` */
 	DUMP_BEFORE_KILL, /* if they are the same when it comes, they are not written again */
 };
 
 struct collector_options {
 	uint64_t ring_size; /* it is rounded up */
 	bool wants_all, checks_buffers;
+	uint64_t hang_after; /* 0 for never */
 };
 
 /* Programs that start after this inherit the way to it. */
@@ -26,6 +28,14 @@ void collector_set_command(struct collector *collector, int32_t pid);
 
 /* Gives the time until which the file is complete. */
 uint64_t collector_turn(struct collector *collector, enum dump dump);
+
+/* Once for each time that a process has been without progress for `hang_after`: its pid, or 0. */
+int32_t collector_take_alarm(struct collector *collector);
+
+/* As it was last written; NULL if the process has gone. */
+const struct pulse_summary *collector_pulse(const struct collector *collector, int32_t pid);
+
+struct shared_desk *collector_desk(const struct collector *collector);
 
 /* Whether the next turn should follow at once. */
 bool collector_is_busy(const struct collector *collector);

@@ -1,6 +1,6 @@
 #include "capture/program/sibling.h"
 
-#include "capture/host/launcher.h"
+#include "base/launcher.h"
 #include "trace/format.h"
 #include "trace/source.h"
 
@@ -21,12 +21,12 @@ static bool read_placement(const struct event *event, struct placement *placemen
 	if (strcmp(event->type->name, "rdmatrace_command") != 0 || !rank || !job ||
 	    max_u64(rank->offset + rank->size, job->offset + job->size) > event->size)
 		return false;
-	*placement =
-		(struct placement){ (int64_t)field_number(rank, event), field_number(job, event) };
+	*placement = (struct placement){ .rank = (int64_t)field_number(rank, event),
+					 .job = field_number(job, event) };
 	return true;
 }
 
-bool is_siblings_recording(const char *path)
+bool is_siblings_recording(const char *path, bool is_named_by_job)
 {
 	struct placement own = launcher_placement(), other = { .rank = -1 };
 	struct source *source;
@@ -46,5 +46,5 @@ bool is_siblings_recording(const char *path)
 		    read_placement(&source->event, &other))
 			break;
 	source->close(source);
-	return other.rank >= 0 && other.rank != own.rank && other.job == own.job;
+	return other.rank >= 0 && (other.job == own.job ? other.rank != own.rank : is_named_by_job);
 }

@@ -63,6 +63,45 @@ void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid,
 	add_record(writer, LANE_EVENTS, time);
 }
 
+void run_writer_add_traffic(struct run_writer *writer, const struct shared_traffic *qp, int32_t pid,
+			    uint64_t time)
+{
+	struct traffic_summary counts = traffic_summarise(qp, pid);
+	struct latency_summary latencies = latency_summarise(qp, pid);
+	char device[sizeof(qp->dev) + 1] = "";
+
+	counts.dev = latencies.dev = memcpy(device, qp->dev, sizeof(qp->dev));
+	/* The record may have passed to another life meanwhile. */
+	if (!counts.since || counts.since != shared_get(&qp->since))
+		return;
+	pack_traffic(new_record(writer), &counts);
+	add_record(writer, LANE_EVENTS, time);
+	if (!latencies.longest)
+		return;
+	pack_latency(new_record(writer), &latencies);
+	add_record(writer, LANE_EVENTS, time);
+}
+
+void run_writer_add_pulse(struct run_writer *writer, uint64_t time,
+			  const struct pulse_summary *pulse)
+{
+	pack_pulse(new_record(writer), pulse);
+	add_record(writer, LANE_EVENTS, time);
+}
+
+void run_writer_add_rank(struct run_writer *writer, uint64_t time, int32_t pid,
+			 const struct placement *place)
+{
+	pack_rank(new_record(writer), pid, place);
+	add_record(writer, LANE_EVENTS, time);
+}
+
+void run_writer_add_signal(struct run_writer *writer, uint64_t time, int32_t pid, int signal)
+{
+	pack_signal(new_record(writer), pid, signal, time);
+	add_record(writer, LANE_EVENTS, time);
+}
+
 void run_writer_add_unavailable(struct run_writer *writer, const char *what, const char *why)
 {
 	run_writer_add_fact(writer, monotonic_now(), FACT_UNAVAILABLE,

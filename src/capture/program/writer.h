@@ -32,6 +32,15 @@ void run_writer_add_fact(struct run_writer *writer, uint64_t time, enum fact_kin
 			 const union fact_value *values);
 void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid,
 			 enum process_end how);
+void run_writer_add_traffic(struct run_writer *writer, const struct shared_traffic *qp, int32_t pid,
+			    uint64_t time);
+void run_writer_add_pulse(struct run_writer *writer, uint64_t time,
+			  const struct pulse_summary *pulse);
+void run_writer_add_rank(struct run_writer *writer, uint64_t time, int32_t pid,
+			 const struct placement *place);
+/* With a `pid` of -1 it was sent to us. */
+void run_writer_add_signal(struct run_writer *writer, uint64_t time, int32_t pid, int signal);
+
 void run_writer_add_unavailable(struct run_writer *writer, const char *what, const char *why);
 
 void run_writer_name_task(struct run_writer *writer, int32_t tid, struct span name);

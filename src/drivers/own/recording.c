@@ -3,7 +3,9 @@
 
 static void on_host(const struct driver_call *call, const struct rdmatrace_host *host)
 {
-	call->origin->host = (struct host){ host->host, host->boot_id, host->realtime_offset };
+	call->origin->host = (struct host){ .name = host->host,
+					    .boot_id = host->boot_id,
+					    .realtime_offset = host->realtime_offset };
 	call->origin->trace->host = call->origin->host.name;
 }
 
@@ -66,7 +68,10 @@ static void on_exit_of_process(const struct driver_call *call, const struct rdma
 
 static void on_command(const struct driver_call *call, const struct rdmatrace_command *command)
 {
-	program_started(call->origin, command->name, command->proc, command->rank);
+	program_started(call->origin, command->name, command->proc,
+			(struct rank_place){ .has_rank = command->rank >= 0,
+					.rank = (uint32_t)command->rank,
+					.job = command->job });
 }
 
 static void on_exiting(const struct driver_call *call, const struct rdmatrace_exiting *exiting)

@@ -9,7 +9,7 @@ void describe_qp(struct buf *out, const struct qp *qp, const struct qp *from)
 
 	buf_addf(out, "QP 0x%x", qp->setup.own.qpn);
 	if (qp->origin != from->origin || qp->setup.process != from->setup.process)
-		buf_addf(out, " of process %d", qp->setup.process);
+		buf_addf(out, " of %s", pid_name(qp->origin, qp->setup.process).text);
 	if (host && host != from->origin->host.name)
 		buf_addf(out, " on %s", host);
 }

@@ -24,6 +24,8 @@ static void describe_path(struct buf *out, const struct request *request)
 		buf_addf(out, "GID %s", setup->peer.gid);
 	else
 		buf_addf(out, "LID %u", setup->peer.lid);
+	if (request->qp->far_end.place.has_rank)
+		buf_addf(out, " (rank %u)", request->qp->far_end.place.rank);
 	buf_addf(out, ", through port %u of %s, with timeout %u (%s) and retry count %u.",
 		 setup->port, setup->device, setup->timeout_code,
 		 setup->timeout_code ? show_duration(qp_timeout(setup)).text : "none",

@@ -1,6 +1,7 @@
 #include "job/request/far_end.h"
 
 #include "base/units.h"
+#include "job/request/death.h"
 #include "model/completion/completion.h"
 #include "model/core/origin.h"
 
@@ -9,9 +10,6 @@ static const uint64_t STAMPED_WITHIN = 10 * NS_PER_S;
 
 /* From an empty poll to the next, in a program that keeps polling. */
 static const uint64_t POLLED_WITHIN = 100 * NS_PER_MS;
-
-/* A process that ends this soon after a failure of its own is taken to have ended of that. */
-static const uint64_t ENDS_WITHIN = 10 * NS_PER_S;
 
 /*
  * Whether a peer that was there at `time` cannot be the cause. A time-out needs all its tries
@@ -49,14 +47,6 @@ static enum order order_of_death(const struct request *request, const struct qp 
 	return fate->how == PROCESS_KILLED || skew ? DIED_ABOUT_THEN : DIED_LATER;
 }
 
-static void describe_process(struct buf *out, const struct origin *origin, const struct qp *peer)
-{
-	buf_addf(out, "%d ", peer->ended_with->pid);
-	if (peer->origin != origin && peer->origin->host.name)
-		buf_addf(out, "on %s ", peer->origin->host.name);
-	fate_describe(out, peer->ended_with);
-}
-
 /* A living peer sends these too, so it must have been dying by when the answer can have come. */
 static bool may_have_answered(const struct request *request, const struct qp *peer)
 {
@@ -81,6 +71,8 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 	const struct request_fact *fact = &request->fact;
 	const struct qp *peer = request->peer.qp;
 
+	if (request_is_echo(request))
+		return true;
 	if (!peer || !peer->ended_with || peer->stopped_at || peer->requests.has_finding)
 		return false;
 
@@ -99,38 +91,22 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 		return true;
 
 	uint64_t failed = their_time(request->peer.clock, request->time);
-	struct evidence evidence = { 0 };
 	struct buf text = { 0 };
 
-	describe_process(&text, origin, peer);
 	buf_addf(&text,
-		 " while process %d still had work with it. %s on QP 0x%x failed with %s "
-		 "(status %u) ",
-		 fact->process, fact->operation->name, fact->qpn, wc_status_name(fact->status),
-		 fact->status);
+		 " while %s still had work with it. %s on QP 0x%x failed with %s (status %u) ",
+		 pid_name(origin, fact->process).text, fact->operation->name, fact->qpn,
+		 wc_status_name(fact->status), fact->status);
 	if (was_dying)
-		buf_adds(&text, "as it was dying");
+		buf_adds(&text, "as it was dying.");
 	else
-		buf_addf(&text, "%s later", show_duration(elapsed(fate->dead_by, failed)).text);
-	evidence_append(&evidence, &peer->set_up);
-	evidence_append(&evidence, &fate->evidence);
-	evidence_append(&evidence, &request->evidence);
-	claim(peer->origin,
-	      &(struct claim){ .rule = RULE_PROCESS_DIED,
-			       .cause = "peer",
-			       .blame = request_peer_identity(request),
-			       .time = min_u64(fate->dead_by, failed),
-			       .object = &(struct object){ .has = HAS_PID | HAS_QPN,
-							   .pid = fate->pid,
-							   .qpn = peer->setup.own.qpn,
-							   .device = peer->setup.device },
-			       .evidence = &evidence,
-			       .advice = fate_is_bad(fate) ? NULL
-							   : "Make that process wait, as with a "
-							     "barrier, until its peers' requests "
-							     "have completed." },
-	      "Process %s.", buf_string(&text));
-	evidence_free(&evidence);
+		buf_addf(&text, "%s later.", show_duration(elapsed(fate->dead_by, failed)).text);
+	death_report(peer->owner, &(struct death){ .fate = fate,
+						   .time = min_u64(fate->dead_by, failed),
+						   .how = buf_string(&text),
+						   .with_host = peer->origin != origin,
+						   .qp = peer,
+						   .evidence = &request->evidence });
 	buf_free(&text);
 	return true;
 }
@@ -151,8 +127,11 @@ const char *request_describe_peer_end(struct buf *out, const struct origin *orig
 
 		if (order == DIED_LATER)
 			return NULL;
-		buf_adds(out, " The peer's process ");
-		describe_process(out, origin, peer);
+		buf_adds(out,
+			 process_place(peer->owner)->has_rank ? " The peer, " : " The peer's ");
+		process_describe(out, peer->owner, peer->origin != origin);
+		buf_adds(out, process_place(peer->owner)->has_rank ? ", " : " ");
+		fate_describe(out, peer->ended_with);
 		if (order == DIED_BEFORE)
 			buf_addf(out, " %s before.",
 				 show_duration(failed - peer->ended_with->dead_by).text);
@@ -161,6 +140,15 @@ const char *request_describe_peer_end(struct buf *out, const struct origin *orig
 				      "first.");
 		return "Find out from that process's own output why it ended. If it ended first, "
 		       "this failure is only an effect.";
+	}
+	if (!closed && peer->owner && origin_is_cut(peer->origin) &&
+	    origin_known_until(peer->origin) < failed) {
+		buf_adds(out, " The recording of the peer, ");
+		process_describe(out, peer->owner, true);
+		buf_addf(out, ", stops %s before.",
+			 show_duration(failed - origin_known_until(peer->origin)).text);
+		return "See whether the peer's host crashed, or something killed the peer together "
+		       "with its recorder.";
 	}
 	if (!closed || closed + request->peer.clock.skew >= failed || outlived(request, closed))
 		return NULL;

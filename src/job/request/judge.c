@@ -96,6 +96,7 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 		claim(origin,
 		      &(struct claim){ .rule = RULE_REQUEST_OUTSTANDING,
 				       .cause = cause,
+				       .is_leftover = true,
 				       .blame = blame,
 				       .time = request->time,
 				       .object = &object,
@@ -115,6 +116,7 @@ static void judge_flush(struct origin *origin, const struct request *request)
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 			       .cause = "flush",
+			       .is_leftover = true,
 			       .time = request->time,
 			       .object = &object,
 			       .evidence = &request->evidence,
@@ -239,7 +241,7 @@ void requests_judge(struct origin *const *origins, size_t count)
 			judge_if_cause(origin, request);
 			if (may_be_effect(request))
 				*vector_push(&effects) = (struct dated_request){
-					job_time(origin->trace, request->time), origin, request
+					fitted_time(origin->trace, request->time), origin, request
 				};
 		}
 	}

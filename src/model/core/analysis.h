@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "model/core/settings.h"
+#include <pthread.h>
 
 /* How a view follows along. Each call may be NULL. */
 struct observer {
@@ -19,9 +20,12 @@ struct analysis {
 	struct observer observer;
 	const char *recording_advice; /* how to record what the drivers read */
 	bool has_several_recordings;  /* then a peer may be in one that is not open */
+	bool expects_every_rank;      /* as against one file that is looked at alone */
 	/* Judges some of the requests that wait, when they have become many. */
 	void (*relieve)(struct origin *origin);
 
+	struct analysis *principal; /* of an aide; else NULL */
+	pthread_mutex_t interning;  /* between its aides */
 	struct map interned;
 	struct map stacks;
 	uint64_t claims_made;
@@ -31,6 +35,11 @@ struct analysis {
 void analysis_init(struct analysis *analysis, const struct settings *settings,
 		   struct observer observer);
 void analysis_free(struct analysis *analysis);
+
+/* An aide lets another thread read recordings. The principal must be left alone meanwhile. */
+void analysis_init_aide(struct analysis *aide, struct analysis *principal);
+/* Hands its totals and call stacks over, and frees it. Its recordings must be handed over too. */
+void analysis_dismiss(struct analysis *aide);
 
 /* One lasting copy of a name, so that equal names have equal addresses. */
 const char *analysis_intern(struct analysis *analysis, struct span name);

@@ -83,6 +83,15 @@ static void add_caller(struct buf *out, const struct frame *caller)
 	frame_describe(out, caller);
 }
 
+const struct frame *call_stack_own_frame(const struct call_stack *stack)
+{
+	for (size_t i = 0; i < stack->frames.count; i++)
+		if (!frame_is_in_library(&stack->frames.items[i]) &&
+		    strcmp(stack->frames.items[i].function, "_start") != 0)
+			return &stack->frames.items[i];
+	return stack->frames.count ? stack->frames.items : NULL;
+}
+
 bool call_stack_begins_in_library(const struct call_stack *stack)
 {
 	return stack && stack->frames.count && frame_is_in_library(&stack->frames.items[0]);

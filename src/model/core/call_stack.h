@@ -41,6 +41,9 @@ void call_stack_add_place(struct buf *out, const struct call_stack *stack);
 /* Likewise, with the call that led there: a helper alone seldom tells two uses apart. */
 void call_stack_add_path(struct buf *out, const struct call_stack *stack);
 
+/* The innermost frame that is not a library's, or else the innermost. NULL if there is none. */
+const struct frame *call_stack_own_frame(const struct call_stack *stack);
+
 /* Whether a library made the call, and not the program. `stack` may be NULL. */
 bool call_stack_begins_in_library(const struct call_stack *stack);
 

@@ -19,7 +19,7 @@ struct cell {
 	const char *text; /* static or interned */
 };
 
-enum { MAX_COLUMNS = 40 };
+enum { MAX_COLUMNS = 48 };
 
 static inline struct cell number_if(bool known, uint64_t number)
 {

@@ -16,6 +16,8 @@ struct detail {
 struct occurrence {
 	uint64_t time; /* the last, where several are counted together */
 	uint64_t count;
+	int32_t pid;  /* of a leftover; else 0 */
+	int32_t rank; /* -1 for none */
 	bool provisional;
 	struct absence absence;
 	struct detail *detail; /* only the first few have one */
@@ -28,6 +30,7 @@ struct fold {
 	struct fold_key key;
 	bool is_overflow; /* it takes the folds that are past the bound */
 	VECTOR(struct occurrence) occurrences;
+	struct ranges more_ranks;
 };
 
 static uint64_t hash_text(const char *text)
@@ -42,11 +45,11 @@ static struct fold *find_fold(struct claims *claims, const struct claim *claim)
 		(hash_text(claim->cause) * 31 + hash_text(claim->advice)) ^
 			(claim->rule * 4 + level),
 		claim->blame,
-		claim->is_job_wide,
+		.is_job_wide = claim->is_job_wide,
 	};
 
 	if (claims->folds.count >= MAX_FOLDS && !map_get(&claims->by_cause, key.cause, key.blame))
-		key = (struct fold_key){ key.cause, UINT64_MAX, false };
+		key = (struct fold_key){ .cause = key.cause, .blame = UINT64_MAX };
 
 	struct fold *fold = map_get(&claims->by_cause, key.cause, key.blame);
 
@@ -99,6 +102,8 @@ static void coarsen(struct fold *fold)
 			all[kept++] = all[i];
 			continue;
 		}
+		if (all[i].rank >= 0)
+			ranges_add(&fold->more_ranks, (uint32_t)all[i].rank);
 		before->time = all[i].time;
 		before->count += all[i].count;
 		before->provisional |= all[i].provisional;
@@ -110,6 +115,42 @@ static void coarsen(struct fold *fold)
 	fold->occurrences.count = kept;
 }
 
+static bool is_about_own_process(const struct origin *origin, const struct object *object)
+{
+	return object && object->has & HAS_PID &&
+	       (!object->trace || object->trace == origin->trace);
+}
+
+static struct object object_of(const struct origin *origin, const struct claim *claim)
+{
+	struct object object = claim->object ? *claim->object : (struct object){ 0 };
+
+	if (!object.trace)
+		object.trace = origin->trace;
+	if (object.trace == origin->trace && !(object.has & HAS_RANK))
+		object_set_rank(&object, pid_place(origin, object.has & HAS_PID ? object.pid : 0));
+	return object;
+}
+
+/* So that the job names no second cause for what follows. */
+static void mark_fault(struct origin *origin, const struct claim *claim, enum level level,
+		       uint64_t time)
+{
+	bool stalls = claim->rule == RULE_HANG || claim->rule == RULE_CQ_OVERRUN ||
+		      claim->rule == RULE_REQUESTS_DISCARDED;
+
+	if (claim->rule == RULE_PROCESS_DIED || level > (stalls ? LEVEL_WARNING : LEVEL_ERROR))
+		return;
+
+	struct process *process = is_about_own_process(origin, claim->object)
+					  ? process_find(origin, claim->object->pid)
+					  : NULL;
+	struct stretch *faulted = process ? &process->faulted : &origin->faulted;
+
+	*faulted = (struct stretch){ faulted->end ? min_u64(faulted->start, time) : time,
+				     max_u64(faulted->end, time) };
+}
+
 static struct detail *detail_new(const struct origin *origin, const struct claim *claim,
 				 struct buf *message)
 {
@@ -117,10 +158,7 @@ static struct detail *detail_new(const struct origin *origin, const struct claim
 
 	detail->message = buf_string(message);
 	detail->advice = xstrdup(claim->advice ? claim->advice : rule_texts[claim->rule].advice);
-	if (claim->object)
-		detail->object = *claim->object;
-	if (!detail->object.trace)
-		detail->object.trace = origin->trace;
+	detail->object = object_of(origin, claim);
 	if (claim->evidence)
 		evidence_append(&detail->evidence, claim->evidence);
 	if (claim->event)
@@ -140,7 +178,12 @@ static void detail_free(struct detail *detail)
 
 void claim(struct origin *origin, const struct claim *claim, const char *format, ...)
 {
-	struct occurrence new = { .time = claim->time ? claim->time : origin->now,
+	const struct object object = object_of(origin, claim);
+	struct occurrence new = { .pid = claim->is_leftover && is_about_own_process(origin, &object)
+						 ? object.pid
+						 : 0,
+				  .rank = object.has & HAS_RANK ? (int32_t)object.rank : -1,
+				  .time = claim->time ? claim->time : origin->now,
 				  .count = max_u64(claim->count, 1),
 				  .provisional = claim->absence };
 
@@ -152,6 +195,9 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 
 	struct fold *fold = find_fold(&origin->claims, claim);
 
+	mark_fault(origin, claim, fold->level, new.time);
+	if (claim->ranks)
+		ranges_add_all(&fold->more_ranks, claim->ranks);
 	if (claim->amends) {
 		if (fold->is_overflow || !fold->occurrences.count)
 			return;
@@ -223,6 +269,8 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 	const struct detail *detail = occurrence->detail;
 
 	finding->count += occurrence->count;
+	if (occurrence->rank >= 0)
+		ranges_add(&finding->ranks, (uint32_t)occurrence->rank);
 	if (!detail || finding->object_count == FINDING_MAX_OBJECTS)
 		return;
 	finding->objects[finding->object_count++] = detail->object;
@@ -246,6 +294,14 @@ static void say_that_it_is_mixed(struct finding *finding)
 	finding->message = buf_string(&message);
 }
 
+static bool is_excused(const struct origin *origin, const struct occurrence *occurrence)
+{
+	const struct process *process =
+		occurrence->pid ? process_find(origin, occurrence->pid) : NULL;
+
+	return process && process->aftermath.excuses_leftovers;
+}
+
 static void settle_fold(const struct origin *origin, const struct fold *fold,
 			struct findings *findings)
 {
@@ -258,6 +314,8 @@ static void settle_fold(const struct origin *origin, const struct fold *fold,
 	for (size_t i = 0; i < fold->occurrences.count; i++) {
 		const struct occurrence *it = &fold->occurrences.items[i];
 
+		if (is_excused(origin, it))
+			continue;
 		if (it->provisional &&
 		    loss_suspected_in(&origin->loss,
 				      (struct stretch){ it->absence.since, it->time }))
@@ -271,8 +329,11 @@ static void settle_fold(const struct origin *origin, const struct fold *fold,
 	}
 	if (finding.message && fold->is_overflow && finding.count > 1)
 		say_that_it_is_mixed(&finding);
+	ranges_add_all(&finding.ranks, &fold->more_ranks);
 	if (finding.message)
 		*vector_push(&findings->list) = finding;
+	else
+		ranges_free(&finding.ranks);
 	if (unchecked) {
 		struct buf message = { 0 };
 
@@ -281,7 +342,7 @@ static void settle_fold(const struct origin *origin, const struct fold *fold,
 			 "event may not have been recorded.",
 			 rule_texts[fold->rule].name, show_count(unchecked).text, plural(unchecked),
 			 lacking);
-		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  origin->analysis->recording_advice);
 	}
 }
@@ -300,6 +361,7 @@ void claims_free(struct claims *claims)
 		for (size_t i = 0; i < fold->occurrences.count; i++)
 			detail_free(fold->occurrences.items[i].detail);
 		free(fold->occurrences.items);
+		ranges_free(&fold->more_ranks);
 		free(fold);
 	}
 	free(claims->folds.items);

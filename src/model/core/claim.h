@@ -30,9 +30,11 @@ struct claim {
 	bool is_job_wide;   /* the blame means the same in every recording, so theirs fold too */
 	uint64_t count;	    /* of occurrences, if more than one */
 	uint64_t time;	    /* if it is not now; then it can have no absence */
+	bool is_leftover;   /* moot if a fault elsewhere cut its process short */
 	bool amends;	    /* it only brings the last claim of its finding up to date */
 	const char *advice; /* NULL for the rule's own */
 	const struct object *object;
+	const struct ranges *ranks; /* if it is about more than its object's */
 	const struct evidence *evidence;
 	const struct event *event;     /* added to the evidence; may be NULL, as may those two */
 	const struct absence *absence; /* NULL if the events prove it whatever was lost */

@@ -25,6 +25,13 @@ static inline uint64_t job_time(const struct trace *trace, uint64_t time)
 	return time + min_u64(trace->shift, UINT64_MAX - time);
 }
 
+/* The same, as well as it is known once all recordings are read. Faults are put in order by it. */
+static inline uint64_t fitted_time(const struct trace *trace, uint64_t time)
+{
+	return their_time((struct clock_gap){ .offset = (uint64_t)trace->nudge },
+			  job_time(trace, time));
+}
+
 static inline struct stretch job_stretch(const struct trace *trace, struct stretch time)
 {
 	return (struct stretch){ job_time(trace, time.start), job_time(trace, time.end) };

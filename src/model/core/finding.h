@@ -1,6 +1,7 @@
 /* What views see of the claims that stand. */
 #pragma once
 
+#include "base/ranges.h"
 #include "model/core/life.h"
 #include "model/core/rules.h"
 
@@ -9,6 +10,7 @@ struct fold_key {
 	uint64_t cause;
 	uint64_t blame;
 	bool is_job_wide; /* the blame means the same in every recording */
+	bool is_of_input; /* it is a note on a whole recording */
 };
 
 enum { FINDING_MAX_OBJECTS = 8 };
@@ -17,9 +19,10 @@ struct finding {
 	enum rule rule;
 	enum level level;
 	uint64_t count;
-	struct fold_key key;	   /* zeroed for a note on a whole recording */
+	struct fold_key key;
 	uint64_t time;		   /* the rest describes the first occurrence */
 	const struct trace *trace; /* whose clock the time is on; its object may be in another */
+	struct ranges ranks;	   /* of all occurrences */
 	char *message;
 	char *advice;
 	struct evidence evidence;
@@ -27,14 +30,16 @@ struct finding {
 	struct object objects[FINDING_MAX_OBJECTS]; /* of the first few occurrences */
 };
 
+struct origin;
+
 struct findings {
 	VECTOR(struct finding) list; /* errors first, then by time */
 	uint64_t at_level[LEVEL_NOTE + 1];
 };
 
 /* Adds a finding with no evidence. It takes `message` over. */
-void findings_add_note(struct findings *findings, const struct trace *trace, uint64_t time,
-		       enum rule rule, struct buf *message, const char *advice);
+struct finding *findings_add_note(struct findings *findings, const struct origin *origin,
+				  enum rule rule, struct buf *message, const char *advice);
 
 void finding_free(struct finding *finding);
 void findings_free(struct findings *findings);

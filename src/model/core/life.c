@@ -24,6 +24,8 @@ void object_describe(struct buf *out, const struct object *object)
 		buf_addf(out, "on %s, ", object->device);
 	if (object->peer)
 		buf_addf(out, "peer %s, ", object->peer);
+	if (object->has & HAS_RANK)
+		buf_addf(out, "rank %u, ", object->rank);
 	if (out->length > start)
 		out->length -= 2;
 }

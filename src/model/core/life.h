@@ -13,6 +13,8 @@ enum object_part {
 	HAS_QPN = 1 << 5,
 	HAS_PID = 1 << 6,
 	HAS_XID = 1 << 7,
+	HAS_RANK = 1 << 8,
+	HAS_NO_RECORDING = 1 << 9, /* so `trace` is only one that tells of it */
 };
 
 struct object {
@@ -21,6 +23,7 @@ struct object {
 	uint32_t qpn;
 	uint32_t xid;
 	int32_t pid;
+	uint32_t rank;
 	uint64_t mr;
 	uint64_t addr;
 	uint64_t len;

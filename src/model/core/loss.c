@@ -159,8 +159,7 @@ static void note_loss(const struct origin *origin, struct findings *findings)
 	else
 		loss_describe(loss, &message);
 	advise(origin, &advice);
-	findings_add_note(findings, origin->trace, origin->now, RULE_EVENTS_LOST, &message,
-			  buf_string(&advice));
+	findings_add_note(findings, origin, RULE_EVENTS_LOST, &message, buf_string(&advice));
 	buf_free(&advice);
 }
 
@@ -175,6 +174,6 @@ void loss_add_notes(const struct origin *origin, struct findings *findings)
 		return;
 	buf_addf(&message, "%s is a snapshot of a recording in progress. ", origin->trace->name);
 	describe_saved(&origin->loss, !has_loss, &message);
-	findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+	findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 			  "For the rest, report on the recorder's file when it has ended.");
 }

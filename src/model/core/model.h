@@ -42,6 +42,8 @@ struct model {
 	void (*reduce)(struct origin *origin);
 	/* The job has given its verdicts, so the lives that waited for them can end. */
 	void (*conclude)(struct origin *origin);
+	/* For a model with totals. A gauge is left out, as the job works it out anew. */
+	void (*add_totals)(void *totals, const void *more);
 	void (*arrange_totals)(void *totals);
 
 	void (*release)(struct origin *origin);

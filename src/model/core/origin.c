@@ -2,14 +2,19 @@
 
 #include "base/units.h"
 
+void origin_hand_over(struct origin *origin, struct analysis *analysis)
+{
+	origin->analysis = analysis;
+	origin->totals = analysis->totals;
+	origin->observer = &analysis->observer;
+}
+
 struct origin *origin_new(struct analysis *analysis, struct trace *trace)
 {
 	struct origin *origin = xcalloc(1, sizeof(*origin));
 
-	origin->analysis = analysis;
 	origin->trace = trace;
-	origin->totals = analysis->totals;
-	origin->observer = &analysis->observer;
+	origin_hand_over(origin, analysis);
 	for_each_model(id)
 		if (models[id]->state_size)
 			origin->state[id] = xcalloc(1, models[id]->state_size);
@@ -39,6 +44,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 	const struct trace *trace = origin->trace;
 	struct buf message = { 0 };
 
+	if (trace->is_unreadable) {
+		buf_addf(&message, "%s: %s. That recording is left out.", trace->name,
+			 trace->damage.items[0]);
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
+				  "See whether its host crashed, or its disk was full.")
+			->key.is_job_wide = true;
+		return;
+	}
 	loss_add_notes(origin, findings);
 	if (trace->is_untimed) {
 		message = (struct buf){ 0 };
@@ -46,14 +59,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 			 "%s has no timestamps, so its durations mean nothing, and stalls and late "
 			 "timers cannot be seen.",
 			 trace->name);
-		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  "Paste whole lines.");
 	}
 	message = (struct buf){ 0 };
 	if (!origin->rdma_events && origin->watches_rdma) {
 		buf_addf(&message, "%s has no RDMA events: they were on, and none fired.",
 			 trace->name);
-		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  "Record while the workload runs. 'rdmatrace doctor' says what "
 				  "this host can trace.");
 	} else if (!origin->rdma_events &&
@@ -64,14 +77,14 @@ static void note_input(const struct origin *origin, struct findings *findings)
 			 "%s has no RDMA events: the program opened no device through "
 			 "libibverbs or librdmacm.",
 			 trace->name);
-		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  "If it does use RDMA, 'sudo rdmatrace record' sees it from the "
 				  "kernel's side.");
 	} else if (!origin->rdma_events) {
 		buf_addf(&message,
 			 "%s has no RDMA events that rdmatrace can check, among its %s event%s.",
 			 trace->name, show_count(trace->events).text, plural(trace->events));
-		findings_add_note(findings, origin->trace, origin->now, RULE_NOT_VISIBLE, &message,
+		findings_add_note(findings, origin, RULE_NOT_VISIBLE, &message,
 				  origin->analysis->recording_advice);
 	}
 }

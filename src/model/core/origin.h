@@ -13,6 +13,12 @@ struct host {
 	const char *name; /* NULL if the recording does not say, and then the rest is unknown too */
 	const char *boot_id;
 	int64_t realtime_offset; /* from the trace's clock */
+	/* What messages have shown of its clock, against that of one boot. */
+	struct {
+		const char *boot_id; /* NULL if they showed nothing */
+		uint64_t offset;     /* from our clock; it may wrap around */
+		uint64_t error;
+	} fit;
 };
 
 struct origin {
@@ -31,6 +37,7 @@ struct origin {
 	bool is_recalled; /* it is read a second time, only to answer other recordings' questions */
 	uint64_t inferred_page_size; /* 0 until events give it away */
 	struct host host;
+	struct stretch faulted; /* when errors came that are about no process */
 	struct loss loss;
 	VECTOR(struct gap) silences; /* of each CPU, at the end of text with no header */
 	struct claims claims;
@@ -41,6 +48,8 @@ struct origin {
 };
 
 struct origin *origin_new(struct analysis *analysis, struct trace *trace);
+/* Counts it, from now on, in that analysis. */
+void origin_hand_over(struct origin *origin, struct analysis *analysis);
 void origin_gap(struct origin *origin, const struct gap *gap);
 
 /* Adds what stands so far, on lives that are still open too. */
@@ -78,6 +87,25 @@ static inline void origin_move_gauge(struct origin *origin, enum model_id id, st
 static inline bool origin_is_of_program(const struct origin *origin)
 {
 	return !origin->is_of_kernel && (origin->host.name || origin->program.processes);
+}
+
+/* Only where the recording names its host. */
+static inline uint64_t origin_real_time(const struct origin *origin, uint64_t time)
+{
+	return time + (uint64_t)origin->host.realtime_offset + (uint64_t)origin->trace->nudge;
+}
+
+/* Whether its recorder was killed, or the end of its file is lost. */
+static inline bool origin_is_cut(const struct origin *origin)
+{
+	return origin->loss.causes & (1U << GAP_UNFINISHED | 1U << GAP_DAMAGED) &&
+	       !origin->program.command_has_ended;
+}
+
+/* Until when it tells what happened. */
+static inline uint64_t origin_known_until(const struct origin *origin)
+{
+	return max_u64(origin->loss.saved_until, origin->trace->last_time);
 }
 
 /* The traced kernel's page size as the user or the file gives it, or 0. */

@@ -56,6 +56,7 @@ struct process *process_obtain(struct origin *origin, int32_t pid)
 	if (processes->by_pid.count >= max_u64(processes->sweep_at, FIRST_SWEEP))
 		sweep(processes);
 	process = process_hold(xcalloc(1, sizeof(*process)));
+	process->origin = origin;
 	process->fate = (struct fate){ .pid = pid, .status = -1 };
 	process_release(map_put(&processes->by_pid, (uint32_t)pid, 0, process));
 	return process;
@@ -97,12 +98,66 @@ void process_end(struct origin *origin, struct process *process, const struct ev
 	process_release(process);
 }
 
+static const struct rank_place *place_or_usual(const struct origin *origin,
+					  const struct process *process)
+{
+	return process && process->place.has_rank ? &process->place : &origin->program.place;
+}
+
+const struct rank_place *process_place(const struct process *process)
+{
+	return place_or_usual(process->origin, process);
+}
+
+const struct rank_place *pid_place(const struct origin *origin, int32_t pid)
+{
+	return place_or_usual(origin, process_find(origin, pid));
+}
+
+struct shown pid_name(const struct origin *origin, int32_t pid)
+{
+	const struct rank_place *place = pid_place(origin, pid);
+
+	return place->has_rank ? show_as("rank %u (process %d)", place->rank, pid)
+			       : show_as("process %d", pid);
+}
+
+struct shown pid_title(const struct origin *origin, int32_t pid)
+{
+	struct shown name = pid_name(origin, pid);
+
+	name.text[0] = name.text[0] == 'r' ? 'R' : 'P';
+	return name;
+}
+
+void process_describe(struct buf *out, const struct process *process, bool with_host)
+{
+	const struct rank_place *place = process_place(process);
+
+	if (place->has_rank)
+		buf_addf(out, "rank %u (", place->rank);
+	buf_addf(out, "process %d", process->fate.pid);
+	if (with_host && process->origin->host.name)
+		buf_addf(out, " on %s", process->origin->host.name);
+	if (place->has_rank)
+		buf_addc(out, ')');
+}
+
+uint64_t process_identity(const struct process *process)
+{
+	const uint64_t parts[] = { process->origin->trace->index, (uint32_t)process->fate.pid,
+				   process->fate.dead_by };
+
+	return hash_bytes(parts, sizeof(parts));
+}
+
 void object_set_owner(const struct origin *origin, struct object *object, int32_t pid)
 {
 	const struct process *process = process_find(origin, pid);
 
 	object->has |= HAS_PID;
 	object->pid = pid;
+	object_set_rank(object, place_or_usual(origin, process));
 	if (!process || !process->facts.name)
 		return;
 	object->process_name = process->facts.name;

@@ -2,7 +2,17 @@
 
 #include "model/core/origin.h"
 
-void program_started(struct origin *origin, const char *command, int32_t pid, int64_t rank)
+enum { MAX_MEMBERS = 1 << 14 };
+
+static struct process *follow(struct origin *origin, int32_t pid)
+{
+	struct process *process = process_obtain(origin, pid);
+
+	process->is_followed = true;
+	return process;
+}
+
+void program_started(struct origin *origin, const char *command, int32_t pid, struct rank_place place)
 {
 	struct program *program = &origin->program;
 
@@ -11,16 +21,45 @@ void program_started(struct origin *origin, const char *command, int32_t pid, in
 		return;
 	program->command = command;
 	program->command_pid = pid;
-	program->rank = rank;
+	program->place = place;
 	program->command_has_ended = false;
+	if (place.has_rank)
+		follow(origin, pid);
 }
 
-static struct process *follow(struct origin *origin, int32_t pid)
+void program_placed(struct origin *origin, int32_t pid, struct rank_place place)
 {
-	struct process *process = process_obtain(origin, pid);
+	struct program *program = &origin->program;
 
-	process->is_followed = true;
-	return process;
+	if (program->command && pid == program->command_pid) {
+		program->place = place;
+	} else if (program->place.has_rank &&
+		   (program->place.rank != place.rank || program->place.job != place.job)) {
+		program->place = (struct rank_place){ 0 };
+		program->places.count = 0;
+	}
+	follow(origin, pid)->place = place;
+	if (pid == program->command_pid)
+		follow(origin, pid)->place.has_rank =
+			false; /* it may yet turn out to be a launcher */
+	if (program->places.count < MAX_MEMBERS)
+		*vector_push(&program->places) = place;
+}
+
+void program_told(struct origin *origin, int32_t pid, uint64_t time)
+{
+	uint64_t *told_at = pid < 0 ? &origin->program.told_at : &follow(origin, pid)->fate.told_at;
+
+	/* One that it has long outlived was not what ended it. */
+	if (!*told_at || elapsed(*told_at, time) > STOPS_WITHIN)
+		*told_at = time;
+}
+
+void program_enlist(struct origin *origin, struct process *process)
+{
+	if (!process->is_member && origin->program.members.count < MAX_MEMBERS)
+		*vector_push(&origin->program.members) = process_hold(process);
+	process->is_member = true;
 }
 
 void program_met(struct origin *origin, int32_t pid)
@@ -56,6 +95,13 @@ void program_seen(struct origin *origin, int32_t pid, bool is_alive)
 void program_ending(struct origin *origin, const struct fate *told)
 {
 	struct program *program = &origin->program;
+	const struct process *known = process_find(origin, told->pid);
+
+	/* The command's end is told a second time, once it has been waited for. */
+	if (known && known->is_gone && told->pid == program->command_pid &&
+	    program->command_has_ended)
+		return;
+
 	struct fate *fate = &follow(origin, told->pid)->fate;
 
 	if (!fate->has_said_exit) {
@@ -106,5 +152,9 @@ void program_free(struct program *program)
 {
 	for (size_t i = 0; i < program->failed.count; i++)
 		process_release(program->failed.items[i]);
+	for (size_t i = 0; i < program->members.count; i++)
+		process_release(program->members.items[i]);
+	free(program->members.items);
+	free(program->places.items);
 	free(program->failed.items);
 }

@@ -440,6 +440,20 @@ static void pin_free(struct origin *origin)
 	free(model->evictions);
 }
 
+static void add_totals(void *sum, const void *other)
+{
+	struct pin_totals *totals = sum;
+	const struct pin_totals *more = other;
+
+	totals->inserts += more->inserts;
+	totals->lookups += more->lookups;
+	totals->invalidations += more->invalidations;
+	totals->evictions += more->evictions;
+	totals->releases += more->releases;
+	totals->live_at_end += more->live_at_end;
+	histogram_add_all(&totals->release_delay, &more->release_delay);
+}
+
 const struct model pin_model = {
 	.state_size = sizeof(struct pin_state),
 	.init = pin_init,
@@ -447,6 +461,7 @@ const struct model pin_model = {
 	.finish = pin_finish,
 	.release = pin_free,
 	.totals_size = sizeof(struct pin_totals),
+	.add_totals = add_totals,
 	.life = &pin_class,
 	.thresholds = pin_thresholds,
 	.figures = pin_figures,

@@ -27,6 +27,9 @@ static const struct column columns[] = {
 	{ "waited_us", CELL_DURATION, false }, { "duration_us", CELL_DURATION, false },
 	{ "mtu", CELL_NUMBER, true }, { "max_rd_atomic", CELL_NUMBER, true },
 	{ "max_dest_rd_atomic", CELL_NUMBER, true }, { "qkey", CELL_HEX, true },
+	{ "peer_rank", CELL_NUMBER, false }, { "requests", CELL_NUMBER, false },
+	{ "bytes", CELL_NUMBER, false }, { "received", CELL_NUMBER, true },
+	{ "median_us", CELL_DURATION, true }, { "p99_us", CELL_DURATION, true },
 	{ 0 },
 };
 /* clang-format on */
@@ -34,6 +37,19 @@ static const struct column columns[] = {
 static bool has_peer(const struct qp *qp)
 {
 	return qp->ready_at && (qp->setup.peer.qpn || qp->life.object.peer);
+}
+
+static void fill_traffic(const struct traffic *known, struct cell *cell)
+{
+	static const struct traffic none;
+	const struct traffic *traffic = known ? known : &none;
+	const struct latencies *latencies = &traffic->latencies;
+
+	*cell++ = number_if(known, traffic->counts.requests);
+	*cell++ = number_if(known, traffic->counts.bytes);
+	*cell++ = number_if(known, traffic->counts.received.count);
+	*cell++ = number_if(latencies->longest, latencies_percentile(latencies, 50));
+	*cell = number_if(latencies->longest, latencies_percentile(latencies, 99));
 }
 
 static void fill_cells(const struct life *life, struct cell *cell)
@@ -65,7 +81,9 @@ static void fill_cells(const struct life *life, struct cell *cell)
 	*cell++ = number_if(setup->mtu, setup->mtu);
 	*cell++ = number_if(setup->has_details && has_peer(qp), setup->read_depth);
 	*cell++ = number_if(setup->has_details && has_peer(qp), setup->peer_read_depth);
-	*cell = number_if(setup->has_details && setup->is_datagram, setup->qkey);
+	*cell++ = number_if(setup->has_details && setup->is_datagram, setup->qkey);
+	*cell++ = number_if(qp->far_end.place.has_rank, qp->far_end.place.rank);
+	fill_traffic(qp->traffic, cell);
 }
 
 enum { BEING_SET_UP, IN_USE, DOWN };
@@ -162,7 +180,10 @@ static void tell_peer(const struct qp *qp, struct rows *rows)
 	buf_addf(&text, "QP 0x%x", qp->setup.peer.qpn);
 	if (qp->life.object.peer)
 		buf_addf(&text, " at %s", qp->life.object.peer);
-	if (qp->far_end.trace)
+	if (qp->far_end.place.has_rank)
+		buf_addf(&text, ", of rank %u (process %d)", qp->far_end.place.rank,
+			 qp->far_end.pid);
+	else if (qp->far_end.trace)
 		buf_addf(&text, ", of process %d", qp->far_end.pid);
 	else
 		buf_adds(&text, ", which was not found in the trace");
@@ -170,6 +191,19 @@ static void tell_peer(const struct qp *qp, struct rows *rows)
 		buf_addf(&text, " in %s", qp->far_end.trace->name);
 	rows_add(rows, "Peer", "%s", buf_string(&text));
 	buf_free(&text);
+}
+
+static void tell_traffic(const struct traffic *traffic, struct rows *rows)
+{
+	const struct traffic_counts *counts = &traffic->counts;
+
+	rows_add(rows, "Traffic", "%s request%s of %s in all; %s received",
+		 show_count(counts->requests).text, plural(counts->requests),
+		 show_bytes(counts->bytes).text, show_count(counts->received.count).text);
+	if (traffic->latencies.longest)
+		rows_add(rows, "Latency", "median about %s, longest %s",
+			 show_duration(latencies_percentile(&traffic->latencies, 50)).text,
+			 show_duration(traffic->latencies.longest).text);
 }
 
 static void tell(const struct life *life, struct story *story)
@@ -184,6 +218,8 @@ static void tell(const struct life *life, struct story *story)
 		tell_peer(qp, rows);
 	if (qp->owner)
 		tell_changes(qp, rows);
+	if (qp->traffic)
+		tell_traffic(qp->traffic, rows);
 	if (qp->waits)
 		rows_add(rows, "RNR waits", "%s, %s in all", show_count(qp->waits).text,
 			 show_duration(qp->waited).text);

@@ -73,6 +73,7 @@ static void forget(void *model, struct qp *qp)
 	lives->dead_count -= qp->ended_at && !qp->is_overdue;
 	list_remove(&qp->in_model);
 	list_remove(&qp->in_process);
+	traffic_forget(&lives->forgotten, qp->traffic);
 	process_release(qp->owner);
 	resource_release(qp->srq);
 	evidence_free(&qp->life.evidence);
@@ -251,6 +252,7 @@ static struct qp *begin_in_program(struct origin *origin, const struct event *ev
 	qp->follows_reset = follows_reset;
 	qp->owner = process_hold(process_obtain(origin, setup->process));
 	qp->owner->live_qps++;
+	program_enlist(origin, qp->owner);
 	list_append(qps_of(qp->owner), &qp->in_process);
 	qp->srq = resource_hold(resource_find(origin, setup->process, setup->shared_queue));
 	origin->program.qps += !follows_reset;

@@ -7,6 +7,7 @@
 #include "base/multimap.h"
 #include "model/core/origin.h"
 #include "model/qp/table.h"
+#include "model/qp/traffic.h"
 #include "model/region/domain.h"
 #include "model/resource/resource.h"
 
@@ -63,6 +64,8 @@ struct qp_requests {
 	uint64_t stalled_until;
 	uint64_t receives_dumped_at; /* when it was last shown to hold one */
 	uint64_t sends_dumped_at;
+	struct stretch
+		unanswered; /* from the post of a signalled send to when it was last pending */
 	size_t dumped_send; /* that dump's oldest signalled one, among those waiting, from 1 */
 	uint64_t quiet_send_posted; /* when its oldest unsignalled one that takes a receive was */
 	size_t unchecked;	    /* its place among the requests of that name, from 1 */
@@ -102,6 +105,7 @@ struct qp {
 	struct {
 		const struct trace *trace; /* NULL until the job has found the peer */
 		int32_t pid;
+		struct rank_place place;
 		struct qp *qp;
 		struct clock_gap clock;
 	} far_end;
@@ -124,7 +128,8 @@ struct qp {
 		uint32_t place, count;
 	} series;
 	struct qp_requests requests;
-	struct waiter *waiter; /* the RNR model's; NULL unless it has had to wait */
+	struct traffic *traffic; /* NULL until it has had some */
+	struct waiter *waiter;	 /* the RNR model's; NULL unless it has had to wait */
 	uint64_t waits, waited;
 
 	bool follows_reset;
@@ -156,6 +161,7 @@ struct qp_lives {
 	struct map by_number;
 	struct map by_pair; /* those that were connected, by both numbers */
 	const struct qp_watcher *watcher;
+	struct traffic_sum forgotten;
 };
 
 static inline struct qp_lives *qp_in(const struct origin *origin)

@@ -22,15 +22,17 @@ static void report_leak(struct origin *origin, const struct leak *leak, const st
 			       .blame = stack ? stack->id : (uint32_t)leak->first->process,
 			       .is_job_wide = stack,
 			       .count = leak->count,
+			       .is_leftover = true,
 			       .object = &life->object,
 			       .evidence = &life->evidence,
 			       .event = event,
 			       .absence = &(struct absence){ .since = life->start_time } },
-	      "Process %d %s with %s region%s of %s in all that it had registered%s, and never "
+	      "%s %s with %s region%s of %s in all that it had registered%s, and never "
 	      "deregistered. The first has key 0x%x.",
-	      leak->first->process, how == PROCESS_KILLED ? "was killed" : "exited",
-	      show_count(leak->count).text, plural(leak->count), show_bytes(leak->bytes).text,
-	      buf_string(&place), life->object.key);
+	      pid_title(origin, leak->first->process).text,
+	      how == PROCESS_KILLED ? "was killed" : "exited", show_count(leak->count).text,
+	      plural(leak->count), show_bytes(leak->bytes).text, buf_string(&place),
+	      life->object.key);
 	buf_free(&place);
 }
 
@@ -44,7 +46,9 @@ void leaks_report(struct origin *origin, const struct link *live, const struct e
 		const struct user_region *region = container_of(link, struct user_region, in_list);
 		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
 
+		/* A launcher kills its ranks as a matter of course. */
 		if (region->window.type ||
+		    (how == PROCESS_KILLED && pid_place(origin, region->process)->size > 1) ||
 		    !loss_none_since(&origin->loss, region->use.life.start_time))
 			continue;
 		leak = map_get(&by_stack, stack, 0);

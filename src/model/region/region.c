@@ -144,17 +144,49 @@ void region_correct_length(struct origin *origin, struct region *region, uint64_
 	region->life.object.len = length;
 }
 
-static void rank_by_length(struct region_totals *totals, const struct life *life, uint64_t duration)
+/* Between equals, the order of the files decides, whichever was read first. */
+static bool is_shorter(const struct long_life *life, const struct object *other, uint64_t duration)
+{
+	return life->duration != duration ? life->duration < duration
+					  : life->object.trace->index > other->trace->index;
+}
+
+static void rank_by_length(struct region_totals *totals, const struct object *object,
+			   uint64_t start_time, uint64_t duration, const char *outcome)
 {
 	size_t at = totals->longest_count;
 
-	if (at == LONGEST_KEPT && duration <= totals->longest[--at].duration)
+	if (at == LONGEST_KEPT && !is_shorter(&totals->longest[--at], object, duration))
 		return;
 	totals->longest_count = at + 1;
-	for (; at && totals->longest[at - 1].duration < duration; at--)
+	for (; at && is_shorter(&totals->longest[at - 1], object, duration); at--)
 		totals->longest[at] = totals->longest[at - 1];
-	totals->longest[at] =
-		(struct long_life){ life->object, life->start_time, duration, life->outcome };
+	totals->longest[at] = (struct long_life){ *object, start_time, duration, outcome };
+}
+
+void region_add_totals(void *sum, const void *other)
+{
+	struct region_totals *totals = sum;
+	const struct region_totals *more = other;
+
+	totals->uses += more->uses;
+	totals->bytes += more->bytes;
+	totals->live_at_end += more->live_at_end;
+	totals->begun_earlier += more->begun_earlier;
+	totals->endless += more->endless;
+	totals->buffers += more->buffers;
+	for (size_t i = 0; i < ENDING_COUNT; i++)
+		totals->endings[i] += more->endings[i];
+	histogram_add_all(&totals->exposure, &more->exposure);
+	histogram_add_all(&totals->invalidation, &more->invalidation);
+	histogram_add_all(&totals->registration, &more->registration);
+	for (const struct long_life *it = more->longest; it < more->longest + more->longest_count;
+	     it++)
+		rank_by_length(totals, &it->object, it->start_time, it->duration, it->outcome);
+	totals->pool.allocated += more->pool.allocated;
+	totals->pool.freed += more->pool.freed;
+	totals->pool.refills += more->pool.refills;
+	totals->pool.waits += more->pool.waits;
 }
 
 void region_retire(struct origin *origin, struct region *region)
@@ -181,7 +213,8 @@ void region_retire(struct origin *origin, struct region *region)
 		origin_move_gauge(origin, MODEL_region, &totals->live_bytes, -held_bytes(region));
 		totals->live_at_end += life->end == LIFE_OPEN;
 		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
-			rank_by_length(totals, life, elapsed(life->start_time, origin->now));
+			rank_by_length(totals, &life->object, life->start_time,
+				       elapsed(life->start_time, origin->now), life->outcome);
 	}
 	if (region->holder)
 		leave_holder(origin, region);

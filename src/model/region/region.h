@@ -103,6 +103,8 @@ static inline struct region_totals *region_totals(const struct origin *origin)
 	return origin->totals[MODEL_region];
 }
 
+void region_add_totals(void *sum, const void *other);
+
 /* Call it once `life` has begun and has its length. */
 void region_count_start(struct origin *origin, struct region *region);
 

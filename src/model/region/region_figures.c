@@ -152,6 +152,7 @@ static void summarise(const void *state, bool lost, struct rows *rows)
 /* It has no state of its own: the models of each way to register feed it. */
 const struct model region_model = {
 	.totals_size = sizeof(struct region_totals),
+	.add_totals = region_add_totals,
 	.life = &region_class,
 	.figures = figures,
 	.gauge = &(const struct gauge_kind){ "registered",

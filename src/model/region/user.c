@@ -4,6 +4,7 @@
 #include "model/call/registration.h"
 #include "model/core/census.h"
 #include "model/core/origin.h"
+#include "model/region/caller.h"
 #include "model/region/keyed.h"
 #include "model/region/leak.h"
 #include "model/region/user_keys.h"
@@ -222,6 +223,7 @@ void user_region_registered(struct origin *origin, const struct user_region_fact
 	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
 		region->use.exposed_at = origin->now;
 	region_count_start(origin, &region->use);
+	caller_registered(origin, fact->process, fact->stack, fact->length, fact->duration);
 	refusal_retried(origin, &(struct refusal_fact){ .process = fact->process,
 							.address = fact->address,
 							.iova = fact->iova,
@@ -343,9 +345,10 @@ void user_region_reclaimed(struct origin *origin, const struct user_region_fact 
 			       .amends = holdings->reclaimed > 1,
 			       .object = &life->object,
 			       .evidence = &life->evidence },
-	      "Process %d %s with %s region%s of %s in all that it never deregistered. The last "
+	      "%s %s with %s region%s of %s in all that it never deregistered. The last "
 	      "that the kernel freed has key 0x%x.",
-	      fact->process, how == PROCESS_KILLED ? "was killed" : "exited, or closed its device,",
+	      pid_title(origin, fact->process).text,
+	      how == PROCESS_KILLED ? "was killed" : "exited, or closed its device,",
 	      show_count(holdings->reclaimed).text, plural(holdings->reclaimed),
 	      show_bytes(holdings->reclaimed_bytes).text, life->object.key);
 	end_by_id(origin, region, ENDING_EXIT);

@@ -149,7 +149,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 						   : ". The region, of %s, was registered",
 			 show_bytes(object.len).text);
 	if (side->owner != side->origin || side->region->process != request->fact.process)
-		buf_addf(&text, " by process %d%s%s", side->region->process,
+		buf_addf(&text, " by %s%s%s", pid_name(side->owner, side->region->process).text,
 			 side->owner->host.name ? " on " : "",
 			 side->owner->host.name ? side->owner->host.name : "");
 	call_stack_add_place(&text, object.made_at);
@@ -197,7 +197,7 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 	struct buf text = { 0 };
 
 	if (region->ended_with) {
-		buf_addf(&text, "its owner, process %d, ", region->process);
+		buf_addf(&text, "its owner, %s, ", pid_name(side->owner, region->process).text);
 		fate_describe(&text, region->ended_with);
 	} else {
 		buf_addf(&text, "%s %s", side->use == KEY_LOCAL ? "the program" : "the peer",

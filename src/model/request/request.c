@@ -259,6 +259,9 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	request_in(origin)->has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;
 	request_in(origin)->naks_counted |= fact->rnr_naks > 0;
+	if ((fact->reason == REQUEST_OUTSTANDING || fact->reason == REQUEST_ABANDONED) &&
+	    request.qp && !fact->is_quiet && !fact->operation->is_receive)
+		request.qp->requests.unanswered = (struct stretch){ fact->posted, request.time };
 	if (fact->reason == REQUEST_FAILED && request.qp)
 		note_failure(&request, event);
 	if (fact->reason == REQUEST_FAILED || fact->reason == REQUEST_SUSPECT) {

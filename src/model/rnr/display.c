@@ -95,6 +95,19 @@ void rnr_totals_add(struct rnr_totals *totals, const struct rnr_summary *qp)
 	*vector_push(&totals->qps) = *qp;
 }
 
+static void add_totals(void *sum, const void *other)
+{
+	struct rnr_totals *totals = sum;
+	const struct rnr_totals *more = other;
+
+	totals->waits += more->waits;
+	totals->waited += more->waited;
+	totals->qps_left_out += more->qps_left_out;
+	histogram_add_all(&totals->lateness, &more->lateness);
+	for (size_t i = 0; i < more->qps.count; i++)
+		rnr_totals_add(totals, &more->qps.items[i]);
+}
+
 static void release_totals(void *totals)
 {
 	free(((struct rnr_totals *)totals)->qps.items);
@@ -204,6 +217,7 @@ static void summarise(const void *state, bool lost, struct rows *rows)
 /* It has no state of its own: the RNR model feeds it. */
 const struct model wait_model = {
 	.totals_size = sizeof(struct rnr_totals),
+	.add_totals = add_totals,
 	.arrange_totals = rank,
 	.release_totals = release_totals,
 	.life = &wait_class,

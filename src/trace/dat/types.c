@@ -1,29 +1,41 @@
 #include "trace/dat/types.h"
 
 #include "trace/dat/limits.h"
-#include "trace/format.h"
+#include "trace/dat/shared_types.h"
+
+enum { PAGES = DAT_MAX_FORMATS / TYPE_PAGE_SIZE };
+
+/* Never written to. */
+static struct type_slot empty_page[TYPE_PAGE_SIZE];
 
 void types_init(struct type_table *table, struct trace *trace, struct selector selector)
 {
 	*table = (struct type_table){
 		.trace = trace,
 		.selector = selector,
-		.slots = xcalloc(DAT_MAX_FORMATS, sizeof(*table->slots)),
+		.pages = xcalloc(PAGES, sizeof(struct type_slot *)),
 	};
+	for (size_t i = 0; i < PAGES; i++)
+		table->pages[i] = empty_page;
 }
 
 void types_rest(struct type_table *table)
 {
 	for (size_t i = 0; i < table->ids.count; i++) {
-		const struct type_slot *slot = &table->slots[table->ids.items[i]];
+		uint16_t id = table->ids.items[i];
+		const struct type_slot *slot =
+			&table->pages[id / TYPE_PAGE_SIZE][id % TYPE_PAGE_SIZE];
 
 		if (slot->state == TYPE_SELECTED)
 			*vector_push(&table->resting) = slot->type;
 		else
-			event_type_free(slot->type);
+			shared_type_free(slot->type);
 	}
 	free(table->ids.items);
-	free(table->slots);
+	for (size_t i = 0; table->pages && i < PAGES; i++)
+		if (table->pages[i] != empty_page)
+			free(table->pages[i]);
+	free(table->pages);
 	buf_free(&table->texts);
 	*table = (struct type_table){ .resting = table->resting };
 }
@@ -32,7 +44,7 @@ void types_free(struct type_table *table)
 {
 	types_rest(table);
 	for (size_t i = 0; i < table->resting.count; i++)
-		event_type_free(table->resting.items[i]);
+		shared_type_free(table->resting.items[i]);
 	free(table->resting.items);
 }
 
@@ -44,7 +56,12 @@ bool types_add(struct type_table *table, struct span system, struct span format)
 	    table->texts.length + system.length + format.length > DAT_MAX_SECTION_SIZE)
 		return false;
 
-	struct type_slot *slot = &table->slots[id];
+	struct type_slot **page = &table->pages[id / TYPE_PAGE_SIZE];
+
+	if (*page == empty_page)
+		*page = xcalloc(TYPE_PAGE_SIZE, sizeof(**page));
+
+	struct type_slot *slot = &(*page)[id % TYPE_PAGE_SIZE];
 
 	if (slot->format_length)
 		return true;
@@ -67,7 +84,7 @@ void types_parse(struct type_table *table, struct type_slot *slot)
 	const struct selector *selector = &table->selector;
 	struct error error;
 
-	slot->type = format_parse(table->trace, system, format, &error);
+	slot->type = shared_type_parse(table->trace, system, format, &error);
 	if (!slot->type) {
 		slot->state = TYPE_UNKNOWN;
 		trace_damaged(table->trace, "%s", error.text);

@@ -19,11 +19,14 @@ struct type_slot {
 	uint32_t pid_at; /* UINT32_MAX if it has no 32-bit pid */
 };
 
+/* Ids have 16 bits. A page of slots is made when it gets a format. */
+enum { TYPE_PAGE_SIZE = 256 };
+
 struct type_table {
 	struct trace *trace;
 	struct selector selector;
-	struct type_slot *slots; /* one for each 16-bit id */
-	VECTOR(uint16_t) ids;	 /* those with a format */
+	struct type_slot **pages;
+	VECTOR(uint16_t) ids; /* those with a format */
 	struct buf texts;
 	VECTOR(struct event_type *) resting;
 };
@@ -41,7 +44,7 @@ void types_parse(struct type_table *table, struct type_slot *slot);
 /* Never TYPE_UNPARSED. */
 static inline const struct type_slot *types_find(struct type_table *table, uint16_t id)
 {
-	struct type_slot *slot = &table->slots[id];
+	struct type_slot *slot = &table->pages[id / TYPE_PAGE_SIZE][id % TYPE_PAGE_SIZE];
 
 	if (unlikely(slot->state == TYPE_UNPARSED))
 		types_parse(table, slot);

@@ -293,7 +293,7 @@ static void write_plain_report(const struct html *html, struct buf *out)
 {
 	struct output text = output_in_memory(&(struct output){ .width = 100 });
 
-	report_text(&text, html->job);
+	report_write(&text, html->job, REPORT_TEXT);
 	for (const char *at = buf_string(&text.buf); *at; at++)
 		*at == '<' || *at == '&' ? buf_adds(out, *at == '<' ? "&lt;" : "&amp;")
 					 : buf_addc(out, *at);

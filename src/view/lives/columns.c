@@ -13,11 +13,9 @@ static const struct column first_columns[] = {
 };
 
 static const struct column last_columns[] = {
-	{ "outcome", CELL_TEXT, false },
-	{ "live", CELL_BOOL, true },
-	{ "start_seen", CELL_BOOL, true },
-	{ "file", CELL_TEXT, true },
-	{ 0 },
+	{ "outcome", CELL_TEXT, false },   { "live", CELL_BOOL, true },
+	{ "start_seen", CELL_BOOL, true }, { "file", CELL_TEXT, true },
+	{ "rank", CELL_NUMBER, false },	   { 0 },
 };
 
 void column_set_init(struct column_set *set, const struct life_class *kind)
@@ -46,7 +44,8 @@ void life_cells(const struct life *life, const char *task, struct cell cells[MAX
 	*cell++ = text_cell(life->outcome);
 	*cell++ = number_if(true, life->end == LIFE_OPEN);
 	*cell++ = number_if(true, life->start_seen);
-	*cell = text_cell(life->object.trace->name);
+	*cell++ = text_cell(life->object.trace->name);
+	*cell = number_if(life->object.has & HAS_RANK, life->object.rank);
 }
 
 struct span life_task_name(const struct life *life)

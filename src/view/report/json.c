@@ -2,6 +2,7 @@
 #include "view/json_parts.h"
 #include "view/report/command.h"
 #include "view/report/figures.h"
+#include "view/report/job.h"
 #include "view/report/report.h"
 
 static void write_file(struct json *json, const struct origin *origin)
@@ -13,6 +14,8 @@ static void write_file(struct json *json, const struct origin *origin)
 	json_string(json, "format", trace->format);
 	if (trace->host)
 		json_string(json, "host", trace->host);
+	if (origin->program.place.has_rank)
+		json_uint(json, "rank", origin->program.place.rank);
 	if (*trace->kernel)
 		json_string(json, "kernel", trace->kernel);
 	json_uint(json, "events", trace->events);
@@ -50,37 +53,6 @@ static void write_verdict(struct json *json, const struct job *job)
 	buf_free(&line.buf);
 }
 
-static void write_failure(struct json *json, const struct origin *origin, const struct fate *fate)
-{
-	json_object(json, NULL);
-	if (origin->program.command && origin->program.rank >= 0)
-		json_int(json, "rank", origin->program.rank);
-	json_int(json, "pid", fate->pid);
-	if (origin->host.name)
-		json_string(json, "host", origin->host.name);
-	if (fate->how == PROCESS_KILLED)
-		json_int(json, "signal", fate->signal);
-	else
-		json_int(json, "exit_status", fate->status);
-	json_object_end(json);
-}
-
-static void write_job(struct json *json, const struct job *job)
-{
-	json_object(json, "job");
-	json_uint(json, "processes", job->verdict.processes);
-	json_array(json, "ranks");
-	for (size_t i = 0; i < job->origins.count; i++) {
-		const struct origin *origin = job->origins.items[i];
-		const struct fate *fate;
-
-		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at));)
-			write_failure(json, origin, fate);
-	}
-	json_array_end(json);
-	json_object_end(json);
-}
-
 static void write_input(struct json *json, const struct job *job)
 {
 	struct input_totals totals = job_input_totals(job);
@@ -100,6 +72,7 @@ static void write_finding(struct json *json, const struct finding *finding,
 	json_string(json, "rule", rule_texts[finding->rule].name);
 	json_string(json, "level", level_name(finding->level));
 	json_uint(json, "count", finding->count);
+	json_ranges(json, "ranks", &finding->ranks);
 	json_seconds(json, "time", finding->time);
 	if (finding->trace != finding->objects[0].trace)
 		json_string(json, "time_in", finding->trace->name);
@@ -132,7 +105,7 @@ void report_json(struct json *json, const char *key, const struct job *job)
 	json_object(json, key);
 	json_uint(json, "schema", 1);
 	write_verdict(json, job);
-	write_job(json, job);
+	job_json(json, job);
 	write_input(json, job);
 	json_totals(json, job->analysis.totals);
 	json_array(json, "findings");
@@ -140,6 +113,7 @@ void report_json(struct json *json, const char *key, const struct job *job)
 		write_finding(json, &job->findings.list.items[i], &job->analysis.settings);
 	json_array_end(json);
 	json_timing(json, job->analysis.totals);
+	costs_json(json, job);
 	json_array(json, "files");
 	for (size_t i = 0; i < job->origins.count; i++)
 		write_file(json, job->origins.items[i]);

@@ -5,9 +5,12 @@
 #include "base/output.h"
 #include "job/job.h"
 
-void report_text(struct output *out, const struct job *job);
+/* A job of many recordings is cut down to two screens, except in the second. */
+enum report_form { REPORT_TEXT, REPORT_FULL_TEXT, REPORT_JSON };
 
-/* The parts of report_text(), in its order. */
+void report_write(struct output *out, const struct job *job, enum report_form form);
+
+/* The parts of the text, in its order. */
 void report_verdict_in_full(struct output *out, const struct job *job);
 void report_advice(struct output *out, const struct job *job); /* if it is inconclusive */
 void report_finding(struct output *out, const struct job *job, const struct finding *finding);

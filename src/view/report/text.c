@@ -2,8 +2,12 @@
 #include "view/text.h"
 #include "base/units.h"
 #include "view/report/command.h"
+#include "view/report/job.h"
 #include "view/report/report.h"
 #include "view/rows.h"
+
+/* Of a job's report, which is to fit two screens. */
+enum { LINES_FOR_FINDINGS = 48, BRIEF_ROWS = 4, USUAL_ROWS = 5, FULL_ROWS = PEERS_LISTED };
 
 static void describe_input(struct output *out, const struct trace *trace)
 {
@@ -39,23 +43,50 @@ static void name_other_objects(struct output *out, const struct finding *finding
 	buf_free(&one);
 }
 
-void report_finding(struct output *out, const struct job *job, const struct finding *finding)
+static void show_ranks(struct output *out, const struct ranges *ranks)
+{
+	struct buf text = { 0 };
+
+	if (!ranks->list.count)
+		return;
+	ranges_describe(&text, "rank", ranks);
+	text_put(out, STYLE_PLAIN, " on %s", buf_string(&text));
+	buf_free(&text);
+}
+
+static void show_name(struct output *out, enum level level, enum rule rule,
+		      const struct ranges *ranks)
+{
+	text_put(out, level_style(level), "%s: ", level_name(level));
+	text_put(out, STYLE_BOLD, "%s", rule_texts[rule].name);
+	show_ranks(out, ranks);
+}
+
+static void show_finding(struct output *out, const struct job *job, const struct finding *finding,
+			 bool with_proof)
 {
 	text_newline(out);
-	text_put(out, level_style(finding->level), "%s: ", level_name(finding->level));
-	text_put(out, STYLE_BOLD, "%s", rule_texts[finding->rule].name);
+	show_name(out, finding->level, finding->rule, &finding->ranks);
 	if (finding->count > 1)
 		text_put(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
 	if (finding->evidence.count)
 		text_put(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
-	if (job->origins.count > 1)
+	if (job->origins.count > 1 &&
+	    !(finding->objects[0].has & HAS_NO_RECORDING && !finding->evidence.count))
 		text_put(out, STYLE_PLAIN, " in %s", finding->trace->name);
 	text_newline(out);
 	text_prose(out, 2, "", finding->message);
-	text_evidence(out, 4, &finding->evidence);
-	text_stacks(out, &finding->objects[0]);
-	name_other_objects(out, finding);
+	if (with_proof) {
+		text_evidence(out, 4, &finding->evidence);
+		text_stacks(out, &finding->objects[0]);
+		name_other_objects(out, finding);
+	}
 	text_prose(out, 2, "Next: ", finding->advice);
+}
+
+void report_finding(struct output *out, const struct job *job, const struct finding *finding)
+{
+	show_finding(out, job, finding, true);
 }
 
 static void show_command(struct output *out, const struct finding *finding,
@@ -73,7 +104,7 @@ static void show_command(struct output *out, const struct finding *finding,
 }
 
 /* A model with nothing to say takes no room. */
-static void show_summary(struct output *out, const struct job *job)
+static void show_summary(struct output *out, const struct job *job, bool is_brief)
 {
 	bool lost = job_input_totals(job).lost;
 
@@ -84,20 +115,113 @@ static void show_summary(struct output *out, const struct job *job)
 			models[id]->summarise(job->analysis.totals[id], lost, &rows);
 		if (rows.list.count)
 			text_heading(out, models[id]->heading);
-		text_rows(out, &rows);
+
+		struct rows shown = rows;
+
+		shown.list.count =
+			(size_t)min_u64(rows.list.count, is_brief ? BRIEF_ROWS : SIZE_MAX);
+		text_rows(out, &shown);
 		rows_free(&rows);
 	}
 }
 
-void report_text(struct output *out, const struct job *job)
+/* One line for each level and rule. */
+static void sum_up(struct output *out, const struct finding *findings, size_t count)
 {
-	report_verdict_in_full(out, job);
-	for (size_t i = 0; i < job->origins.count; i++)
-		describe_input(out, job->origins.items[i]->trace);
-	report_advice(out, job);
-	for (size_t i = 0; i < job->findings.list.count; i++) {
-		report_finding(out, job, &job->findings.list.items[i]);
-		show_command(out, &job->findings.list.items[i], &job->analysis.settings);
+	struct {
+		uint64_t count;
+		struct ranges ranks;
+	} sums[LEVEL_NOTE + 1][RULE_COUNT] = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		sums[findings[i].level][findings[i].rule].count++;
+		ranges_add_all(&sums[findings[i].level][findings[i].rule].ranks,
+			       &findings[i].ranks);
 	}
-	show_summary(out, job);
+	text_heading(out, "Further findings, which 'rdmatrace report --full' shows");
+	for (enum level level = LEVEL_ERROR; level <= LEVEL_NOTE; level++) {
+		for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+			if (!sums[level][rule].count)
+				continue;
+			text_put(out, STYLE_PLAIN, "  ");
+			show_name(out, level, rule, &sums[level][rule].ranks);
+			text_put(out, STYLE_PLAIN, " (%s)",
+				 show_count(sums[level][rule].count).text);
+			text_newline(out);
+			ranges_free(&sums[level][rule].ranks);
+		}
+	}
+}
+
+static size_t count_lines(const struct buf *text)
+{
+	size_t lines = 0;
+
+	for (size_t i = 0; i < text->length; i++)
+		lines += text->data[i] == '\n';
+	return lines;
+}
+
+static void show_findings(struct output *out, const struct job *job, bool is_brief)
+{
+	const struct finding *findings = job->findings.list.items;
+	size_t count = job->findings.list.count, shown = 0;
+
+	for (size_t lines = 0; shown < count; shown++) {
+		struct output one = output_in_memory(out);
+		bool with_proof = !is_brief || findings[shown].level < LEVEL_NOTE;
+
+		show_finding(&one, job, &findings[shown], with_proof);
+		if (with_proof)
+			show_command(&one, &findings[shown], &job->analysis.settings);
+		lines += count_lines(&one.buf);
+
+		bool fits = !is_brief || !shown || lines <= LINES_FOR_FINDINGS;
+
+		buf_add(&out->buf, one.buf.data, fits ? one.buf.length : 0);
+		output_trickle(out);
+		buf_free(&one.buf);
+		if (!fits)
+			break;
+	}
+	if (shown < count)
+		sum_up(out, findings + shown, count - shown);
+}
+
+static void describe_inputs(struct output *out, const struct job *job, bool is_brief)
+{
+	struct input_totals totals = job_input_totals(job);
+	bool is_summed = is_brief && job->origins.count > 1;
+
+	for (size_t i = 0; !is_summed && i < job->origins.count; i++)
+		describe_input(out, job->origins.items[i]->trace);
+	if (!is_summed)
+		return;
+	text_put(out, STYLE_BOLD, "%s files", show_count(job->origins.count).text);
+	text_put(out, STYLE_PLAIN, ": %s event%s in %s", show_count(totals.events).text,
+		 plural(totals.events),
+		 show_duration(elapsed(totals.time.start, totals.time.end)).text);
+	text_newline(out);
+}
+
+void report_write(struct output *out, const struct job *job, enum report_form form)
+{
+	bool is_brief = form == REPORT_TEXT && (overview_is_of_ranks(&job->overview) ||
+						job->origins.count > FEW_RECORDINGS);
+
+	if (form == REPORT_JSON) {
+		report_json(&(struct json){ .out = &out->buf, .pretty = true }, NULL, job);
+		buf_addc(&out->buf, '\n');
+		return;
+	}
+	report_verdict_in_full(out, job);
+	describe_inputs(out, job, is_brief);
+	report_advice(out, job);
+	job_text(out, job);
+	show_findings(out, job, is_brief);
+	costs_text(out, job,
+		   form == REPORT_FULL_TEXT ? FULL_ROWS
+		   : is_brief		    ? BRIEF_ROWS
+					    : USUAL_ROWS);
+	show_summary(out, job, is_brief);
 }

@@ -42,7 +42,9 @@ static void describe_failure(struct buf *out, const struct origin *origin, const
 	const struct program *program = &origin->program;
 	bool is_alone = !origin->analysis->has_several_recordings;
 
-	if (is_alone && fate == &program->command_fate)
+	if (pid_place(origin, fate->pid)->has_rank && !(is_alone && fate == &program->command_fate))
+		buf_addf(out, " %s ", pid_title(origin, fate->pid).text);
+	else if (is_alone && fate == &program->command_fate)
 		buf_adds(out, " The program ");
 	else if (is_alone)
 		buf_addf(out, " Process %d ", fate->pid);
@@ -63,8 +65,8 @@ static void describe_failures(struct buf *out, const struct job *job)
 
 		for (size_t at = 0; (fate = program_next_failure(&origin->program, &at)); count++) {
 			if (first && (origin == first_origin ||
-				      job_time(origin->trace, fate->dead_by) >=
-					      job_time(first_origin->trace, first->dead_by)))
+				      fitted_time(origin->trace, fate->dead_by) >=
+					      fitted_time(first_origin->trace, first->dead_by)))
 				continue;
 			first = fate;
 			first_origin = origin;

@@ -125,6 +125,8 @@ static char *name_holder(struct trace *trace, const struct holder *holder)
 
 		buf_add(&name, task.text, task.length);
 	}
+	if (holder->process && process_place(holder->process)->has_rank)
+		buf_addf(&name, " (rank %u)", process_place(holder->process)->rank);
 	return buf_string(&name);
 }
 

@@ -1,4 +1,4 @@
-#include "job/clock.h"
+#include "job/clock/clock.h"
 
 static uint64_t boot_of(const struct host *host)
 {
@@ -38,12 +38,29 @@ void clock_free(struct job_clock *clock)
 /* Each recording's own offset is the fresher, where real time has been set since the boot. */
 struct clock_gap clock_compare(const struct origin *ours, const struct origin *theirs)
 {
-	if (ours == theirs || (ours->host.boot_id && ours->host.boot_id == theirs->host.boot_id))
+	const struct host *a = &ours->host, *b = &theirs->host;
+
+	if (ours == theirs || (a->boot_id && a->boot_id == b->boot_id))
 		return (struct clock_gap){ 0 };
-	if (!ours->host.name || !theirs->host.name)
+	if (!a->name || !b->name)
 		return (struct clock_gap){ SKEW_UNKNOWN, 0 };
-	return (struct clock_gap){
+
+	const struct clock_gap assumed = {
 		min_u64(max_u64(ours->analysis->settings.clock_skew, 1), SKEW_UNKNOWN),
-		(uint64_t)ours->host.realtime_offset - (uint64_t)theirs->host.realtime_offset,
+		(uint64_t)a->realtime_offset - (uint64_t)b->realtime_offset,
 	};
+	const struct clock_gap fitted = { max_u64(a->fit.error + b->fit.error, 1),
+					  a->fit.offset - b->fit.offset };
+
+	return a->fit.boot_id && a->fit.boot_id == b->fit.boot_id &&
+			       clock_is_better(fitted, assumed)
+		       ? fitted
+		       : assumed;
+}
+
+bool clock_is_better(struct clock_gap fitted, struct clock_gap assumed)
+{
+	uint64_t apart = min_u64(fitted.offset - assumed.offset, assumed.offset - fitted.offset);
+
+	return fitted.skew < assumed.skew || apart > fitted.skew + assumed.skew;
 }

@@ -19,3 +19,6 @@ uint64_t clock_shift(const struct job_clock *clock, const struct host *host);
 void clock_free(struct job_clock *clock);
 
 struct clock_gap clock_compare(const struct origin *ours, const struct origin *theirs);
+
+/* Whether what messages show is finer than what was assumed, or disproves it. */
+bool clock_is_better(struct clock_gap fitted, struct clock_gap assumed);

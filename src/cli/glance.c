@@ -1,0 +1,37 @@
+#include "cli/glance.h"
+
+#include "drivers/dispatch.h"
+
+/* A recording that has not named its host by then is taken not to. Its rank follows closely. */
+enum { EVENTS_SEARCHED = 4096, EVENTS_AFTER_HOST = 16 };
+
+int glance_at(const struct inputs *inputs, size_t index, struct analysis *scratch,
+	      struct glance *glance, struct error *error)
+{
+	struct dispatch *dispatch = dispatch_new();
+	struct source *source = inputs_open(inputs, index, dispatch_selector(dispatch), error);
+
+	if (!source) {
+		dispatch_free(dispatch);
+		return -1;
+	}
+
+	struct origin *origin = origin_new(scratch, &source->trace);
+	enum source_status status = SOURCE_GAP;
+	unsigned after_host = 0;
+
+	origin->is_recalled = true;
+	dispatch_attach(dispatch, origin);
+	/* A failure shows again when the file is read in earnest, after what comes before it. */
+	while (status <= SOURCE_GAP && after_host < EVENTS_AFTER_HOST &&
+	       origin->rdma_events < EVENTS_SEARCHED) {
+		if ((status = source->next(source, error)) == SOURCE_EVENT)
+			dispatch_event(&source->event);
+		after_host += origin->host.name != NULL;
+	}
+	*glance = (struct glance){ origin->host, origin->program.place.has_rank };
+	dispatch_free(dispatch);
+	origin_free(origin);
+	source->close(source);
+	return 0;
+}

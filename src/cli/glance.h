@@ -1,0 +1,14 @@
+/* What the start of a recording says about it. */
+#pragma once
+
+#include "cli/inputs.h"
+#include "model/core/origin.h"
+
+struct glance {
+	struct host host;
+	bool has_rank;
+};
+
+/* The host's names are interned in `scratch`. */
+int glance_at(const struct inputs *inputs, size_t index, struct analysis *scratch,
+	      struct glance *glance, struct error *error);
