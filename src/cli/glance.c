@@ -18,8 +18,12 @@ int glance_at(const struct inputs *inputs, size_t index, struct analysis *scratc
 
 	struct origin *origin = origin_new(scratch, &source->trace);
 	enum source_status status = SOURCE_GAP;
+	void *totals[MODEL_COUNT];
 	unsigned after_host = 0;
 
+	/* Totals point at the trace, which is closed below. */
+	totals_init(totals);
+	origin->totals = totals;
 	origin->is_recalled = true;
 	dispatch_attach(dispatch, origin);
 	/* A failure shows again when the file is read in earnest, after what comes before it. */
@@ -32,6 +36,7 @@ int glance_at(const struct inputs *inputs, size_t index, struct analysis *scratc
 	*glance = (struct glance){ origin->host, origin->program.place.has_rank };
 	dispatch_free(dispatch);
 	origin_free(origin);
+	totals_free(totals);
 	source->close(source);
 	return 0;
 }

@@ -160,14 +160,15 @@ static void follow(struct session *session)
 		if (signal == SIGCHLD && has_ended(&session->child))
 			return;
 
-		if (is_ending_signal(signal))
-			run_writer_add_signal(&session->writer, monotonic_now(), -1, signal);
-
+		uint64_t woken_at = signal ? monotonic_now() : 0;
 		uint32_t ticket;
 		int32_t stalled = collector_take_alarm(session->collector);
 		enum dump dump = dump_for(signal, desk_is_asked(desk, &ticket), stalled);
 		uint64_t now = collector_turn(session->collector, dump);
 
+		/* After the turn, as no event can be dated before one that is already written. */
+		if (is_ending_signal(signal))
+			run_writer_add_signal(&session->writer, woken_at, -1, signal);
 		if (signal)
 			relay_pass_on(&session->relay, &info);
 		relay_lend_terminal(&session->relay);

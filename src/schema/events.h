@@ -7,9 +7,9 @@
 #include "schema/recording.h"
 #include "schema/verbs.h"
 
-#define OWN_EVENTS(E)                                                                      \
-	VERBS_EVENTS(E)                                                                    \
-	OBJECT_EVENTS(E)                                                                   \
-	CALL_EVENTS(E)                                                                     \
-	E(verbs_request) RECORDER_EVENTS(E) RUN_EVENTS(E) PROCESS_EVENTS(E) RANK_EVENTS(E) \
-		WATCH_EVENTS(E)
+#define OWN_EVENTS(E)    \
+	VERBS_EVENTS(E)  \
+	OBJECT_EVENTS(E) \
+	CALL_EVENTS(E)   \
+	E(verbs_request) \
+	RECORDER_EVENTS(E) RUN_EVENTS(E) PROCESS_EVENTS(E) RANK_EVENTS(E) WATCH_EVENTS(E)

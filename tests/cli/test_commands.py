@@ -43,7 +43,7 @@ def test_unusable_input(tmp_path, command, content, cause):
 
 
 def test_a_directory_and_the_default_file(tmp_path):
-    assert_refused(run("report", tmp_path), "Is a directory")
+    assert_refused(run("report", tmp_path), "the folder has no recordings")
     assert_refused(run("report", cwd=tmp_path), "trace.dat")
     assert_refused(run("report", CLEAN, tmp_path / "second"), "second")
 

@@ -83,7 +83,7 @@ def test_a_program_that_cannot_start_leaves_the_old_file(tmp_path):
 @pytest.mark.parametrize(
     "options, said",
     [
-        (["-o", "missing/trace.dat"], "cannot write missing/trace.dat"),
+        (["-o", "/proc/missing/trace.dat"], "cannot make the folder /proc/missing"),
         (["-o", "a%q"], "%h, %p or %%"),
         (["-o", "a%"], "%h, %p or %%"),
         (["-o", "-"], "the name of a file"),

@@ -54,8 +54,8 @@ def test_a_program_that_succeeds_whatever_its_helpers_do(tmp_path):
 def test_the_rank_is_the_innermost_launchers(tmp_path):
     outer = {**os.environ, "SLURM_PROCID": "1", "RANK": "2"}
     for environment, rank in (outer, 1), (outer | {"TORCHELASTIC_RUN_ID": "x"}, 2):
-        _, result = judged(tmp_path, "false", status=1, env=environment)
-        assert result["job"]["ranks"][0]["rank"] == rank
+        record(tmp_path, "false", status=1, env=environment)
+        assert tool.report(tmp_path / "trace.dat")["job"]["ranks"][0]["rank"] == rank
 
 
 @needs_standin
@@ -134,15 +134,18 @@ def test_a_program_that_has_not_ended(tmp_path):
     assert verdict()["result"] == "clean"
 
 
-def test_a_job_names_the_file_that_failed_first(tmp_path):
+def test_a_job_names_the_rank_that_failed_first(tmp_path):
     for pid, seconds, status in (7, 3, 1), (8, 1, 2), (9, 2, 0):
         trace = VerbsTrace().add("rdmatrace_host").add("rdmatrace_command", proc=pid, rank=pid - 7)
         trace.add("qp", proc=pid, qpn=pid).wait(seconds).exited(pid, status)
         (tmp_path / f"r{pid}").write_text(str(trace))
     result = tool.report(*sorted(tmp_path.iterdir()))
-    assert "r8 exited with status 2, and 1 other process ended" in result["verdict"]["message"]
+    assert "Rank 1 (process 8) exited with status 2, and 1 other" in result["verdict"]["message"]
+    assert result["verdict"]["result"] == "inconclusive"
     assert result["job"] == {
         "processes": 3,
+        "hosts": 1,
+        "recorded_ranks": "0-2",
         "ranks": [
             {"rank": 0, "pid": 7, "host": "a", "exit_status": 1},
             {"rank": 1, "pid": 8, "host": "a", "exit_status": 2},

@@ -6,10 +6,11 @@
 static void on_rank(const struct driver_call *call, const struct rdmatrace_rank *rank)
 {
 	if (rank->rank >= 0)
-		program_placed(call->origin, rank->proc,
-			       (struct rank_place){ true, (uint32_t)rank->rank,
-					       rank->size > rank->rank ? (uint32_t)rank->size : 0,
-					       rank->job, own_text(rank->name) });
+		program_placed(
+			call->origin, rank->proc,
+			(struct rank_place){ true, (uint32_t)rank->rank,
+					     rank->size > rank->rank ? (uint32_t)rank->size : 0,
+					     rank->job, own_text(rank->name) });
 }
 
 static void on_traffic(const struct driver_call *call, const struct rdmatrace_traffic *qp)

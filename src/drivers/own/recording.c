@@ -70,8 +70,8 @@ static void on_command(const struct driver_call *call, const struct rdmatrace_co
 {
 	program_started(call->origin, command->name, command->proc,
 			(struct rank_place){ .has_rank = command->rank >= 0,
-					.rank = (uint32_t)command->rank,
-					.job = command->job });
+					     .rank = (uint32_t)command->rank,
+					     .job = command->job });
 }
 
 static void on_exiting(const struct driver_call *call, const struct rdmatrace_exiting *exiting)

@@ -131,8 +131,14 @@ static struct crowd *crowd_for(struct fall *fall, const struct member *member, u
 		return member->up_until + SAVED_WITHIN >= died ? &fall->cut : NULL;
 	if (member->up_until < died + margin(first, member))
 		return NULL;
-	if (has_gone_badly(member))
-		return member->outcome == WAS_STOPPED ? &fall->stopped : &fall->failed;
+	if (member->outcome == WAS_STOPPED)
+		return &fall->stopped;
+	/* Ranks that each give up over bad input do so one after another too. */
+	if (member->outcome == HAS_FAILED)
+		return first->fate->how == PROCESS_KILLED || failed_after(member, died) ||
+				       member_wait(member, AT_THE_END) >= SAME_BUG
+			       ? &fall->failed
+			       : NULL;
 	return member_wait(member, AT_THE_END) >= member_patience(member, AT_THE_END)
 		       ? &fall->waiting
 		       : NULL;

@@ -268,7 +268,9 @@ bool stall_find(struct stall *stall, const struct team *team, enum occasion occa
 {
 	uint64_t moment = find_moment(team, occasion);
 
-	*stall = (struct stall){ .team = moment ? team : NULL, .occasion = occasion, .moment = moment };
+	*stall = (struct stall){ .team = moment ? team : NULL,
+				 .occasion = occasion,
+				 .moment = moment };
 	if (!moment)
 		return false;
 

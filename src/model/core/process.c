@@ -99,7 +99,7 @@ void process_end(struct origin *origin, struct process *process, const struct ev
 }
 
 static const struct rank_place *place_or_usual(const struct origin *origin,
-					  const struct process *process)
+					       const struct process *process)
 {
 	return process && process->place.has_rank ? &process->place : &origin->program.place;
 }

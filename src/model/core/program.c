@@ -12,7 +12,8 @@ static struct process *follow(struct origin *origin, int32_t pid)
 	return process;
 }
 
-void program_started(struct origin *origin, const char *command, int32_t pid, struct rank_place place)
+void program_started(struct origin *origin, const char *command, int32_t pid,
+		     struct rank_place place)
 {
 	struct program *program = &origin->program;
 

@@ -10,19 +10,20 @@ struct program {
 	const char *command; /* NULL if the recording names none */
 	int32_t command_pid;
 	struct rank_place place; /* the command's, unless it has launched ranks of its own */
-	uint64_t told_at;   /* when the recorder got a signal to stop; or 0 */
+	uint64_t told_at;	 /* when the recorder got a signal to stop; or 0 */
 	bool command_has_ended;
 	struct fate command_fate;
 
 	VECTOR(struct process *) failed;
 	VECTOR(struct process *) members; /* those that have had a QP */
-	VECTOR(struct rank_place) places;	  /* each that a process has stated */
+	VECTOR(struct rank_place) places; /* each that a process has stated */
 	uint64_t processes, qps, requests;
 	bool hides_traffic; /* the recording says that it could not see some */
 	bool has_untraced;  /* a program was started that the tracer was not in */
 };
 
-void program_started(struct origin *origin, const char *command, int32_t pid, struct rank_place place);
+void program_started(struct origin *origin, const char *command, int32_t pid,
+		     struct rank_place place);
 void program_placed(struct origin *origin, int32_t pid, struct rank_place place);
 
 /* A signal to stop was sent. With a `pid` of -1, it was to the recorder, and so to all. */
