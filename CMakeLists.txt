@@ -81,7 +81,7 @@ include(cmake/tracepoint.cmake)
 include(cmake/verbs.cmake)
 include(cmake/lab.cmake)
 
-foreach(name live_memory stretch)
+foreach(name live_memory ranks stretch)
   add_executable(bench_${name} EXCLUDE_FROM_ALL bench/${name}.c)
   target_compile_options(bench_${name} PRIVATE ${STRICT_WARNINGS})
   target_link_libraries(bench_${name} PRIVATE core)

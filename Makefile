@@ -101,6 +101,11 @@ bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
 	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
 	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/verbs_cost cost
 
+bench-job: deps all ## Time the report on 1,000 and 10,000 generated ranks with one planted cause
+	$(DEPS) bench
+	cmake --build build --target bench_ranks >/dev/null
+	$(PYTHON) bench/job.py
+
 bench-live: deps all ## Show the memory of the live loop over ten million events
 	cmake --build build --target bench_live_memory >/dev/null
 	build/bench_live_memory

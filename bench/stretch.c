@@ -60,7 +60,7 @@ static void copy_formats(struct dat_writer *writer, const char *path)
 
 	must(index_read(&index, &error), &error);
 	for (size_t i = 0; i < types.ids.count; i++) {
-		const struct type_slot *slot = &types.slots[types.ids.items[i]];
+		const struct type_slot *slot = types_slot(&types, types.ids.items[i]);
 		const char *text = types.texts.data + slot->text_at;
 		char *system = xstrndup(text, slot->system_length);
 		char *format = xstrndup(text + slot->system_length, slot->format_length);

@@ -2,9 +2,6 @@
 
 #include "job/ranks/roster.h"
 
-/* A recorder saves once a second, and a launcher's signals take a moment more. */
-#define STOPS_TOGETHER (3 * NS_PER_S)
-
 enum { MOST_GROUPS = 256 };
 
 static void describe_ending(struct buf *out, const struct member *member)
@@ -73,14 +70,16 @@ static void add_suspects(struct overview *overview, const struct team *team)
 	for (size_t i = 0; i < team->members.count; i++) {
 		const struct member *member = team->members.items[i];
 
-		end = max_u64(end, fitted_time(member->origin->trace, member->up_until) +
-					   (member->outcome == CUT_OFF ? 0 : STOPS_TOGETHER + 1));
+		/* Beside a rank whose end is known, any cut stands out. */
+		end = member->outcome != CUT_OFF && member->down_at
+			      ? UINT64_MAX
+			      : max_u64(end, fitted_time(member->origin->trace, member->up_until));
 	}
 	for (size_t i = 0; i < team->members.count; i++) {
 		const struct member *member = team->members.items[i];
 
 		if (member->place->has_rank && member->outcome == CUT_OFF &&
-		    fitted_time(member->origin->trace, member->up_until) + STOPS_TOGETHER < end)
+		    fitted_time(member->origin->trace, member->due_by) < end)
 			ranges_add(&overview->suspects, member->place->rank);
 	}
 }

@@ -6,9 +6,9 @@ ADDRESS=192.0.2.1 # Of rxe0, where it is GID 1.
 NFS=/run/mnt      # Where nfs_up mounts the share,
 EXPORT=/run/share # and the folder that it serves.
 
-# wait_for COMMAND...: until it succeeds, for about 30 s.
+# wait_for COMMAND...: until it succeeds, for about $PATIENCE seconds (30).
 wait_for() {
-	local deadline=$((SECONDS + 30))
+	local deadline=$((SECONDS + ${PATIENCE:-30}))
 	until "$@"; do
 		((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
 		sleep 0.1

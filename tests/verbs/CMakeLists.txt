@@ -21,7 +21,7 @@ add_executable(verbs_linked loading.c)
 on_standin(verbs_linked standin)
 target_compile_definitions(verbs_linked PRIVATE LINKED)
 foreach(source memory_cases.c traffic_cases.c hardware_cases.c odd_cases.c mistake_cases.c
-    ${PROJECT_SOURCE_DIR}/bench/verbs_cost.c)
+    job_cases.c ${PROJECT_SOURCE_DIR}/bench/verbs_cost.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} rig.c)
   on_standin(${name} standin)

@@ -11,7 +11,6 @@
 #define SAME_SIGNAL_ELSEWHERE (5 * NS_PER_S)
 
 #define LAUNCHER_ACTS_WITHIN (5 * NS_PER_S)
-#define SAVED_WITHIN (3 * NS_PER_S)
 
 enum { MOST_TRIES = 8 };
 
@@ -128,7 +127,7 @@ static struct crowd *crowd_for(struct fall *fall, const struct member *member, u
 	/* A launcher that kills the ranks kills their recorders too. */
 	if (member->outcome == CUT_OFF && first->outcome == HAS_FAILED &&
 	    !origin_is_cut(first->origin))
-		return member->up_until + SAVED_WITHIN >= died ? &fall->cut : NULL;
+		return member->due_by >= died ? &fall->cut : NULL;
 	if (member->up_until < died + margin(first, member))
 		return NULL;
 	if (member->outcome == WAS_STOPPED)

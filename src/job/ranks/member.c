@@ -1,10 +1,14 @@
 #include "job/ranks/member.h"
+#include "model/silent/pulse.h"
 
 #include <ctype.h>
 #include <signal.h>
 
 /* A program's handler may exit before its recorder has noted the same signal. */
 #define NOTED_WITHIN (50 * NS_PER_MS)
+
+/* While a process works, its recorder saves once a second. */
+#define SAVED_WITHIN (3 * NS_PER_S)
 
 static bool asks_to_stop(int32_t signal)
 {
@@ -30,12 +34,16 @@ static void follow_unended(struct member *member)
 {
 	uint64_t told_at = max_u64(member->process->fate.told_at, member->origin->program.told_at);
 	uint64_t until = origin_known_until(member->origin);
+	const struct pulse *pulse = &pulses_of(member->process)->last;
 	bool is_cut = origin_is_cut(member->origin);
 
 	/* A launcher's SIGKILL, which follows its SIGTERM, takes the recorder too. */
 	member->down_at = is_cut && elapsed(told_at, until) <= STOPS_WITHIN ? told_at : 0;
 	member->outcome = member->down_at ? WAS_STOPPED : is_cut ? CUT_OFF : STILL_RUNNING;
 	member->up_until = member->down_at ? member->down_at : until;
+	/* In a lull it saves only when the lull has doubled. */
+	member->due_by = until + SAVED_WITHIN +
+			 (pulse->resumed_at ? 0 : elapsed(pulse->progress_at, pulse->time));
 }
 
 void member_init(struct member *member, struct process *process)

@@ -27,6 +27,7 @@ struct member {
 	enum outcome outcome;
 	uint64_t down_at;   /* it was told to stop, or died; 0 if neither */
 	uint64_t up_until;  /* it is known to have done neither before this */
+	uint64_t due_by;    /* with no end in it, its recording would have had more by then */
 	uint64_t qps_until; /* when its last QP ended; UINT64_MAX while one lives */
 	VECTOR(struct tie) ties;
 	size_t index; /* in its team */

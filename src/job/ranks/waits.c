@@ -1,9 +1,5 @@
 #include "job/ranks/waits.h"
 
-/* A recorder saves once a second, so a file that stops sooner than this did not stop with the job.
- */
-#define SAVED_WITHIN (3 * NS_PER_S)
-
 enum stance { IS_MOVING, IS_WAITING, IS_IDLE, IS_GONE, IS_UNKNOWN };
 
 struct standing {
@@ -87,11 +83,14 @@ static uint64_t find_moment(const struct team *team, enum occasion occasion)
 			latest = max_u64(latest, seen_until(team->members.items[i], occasion));
 	for (size_t i = 0; i < team->members.count; i++) {
 		const struct member *member = team->members.items[i];
-		uint64_t until = seen_until(member, occasion);
-		bool gave_up = occasion == AT_THE_END && member->down_at;
+		bool is_current =
+			occasion == AT_THE_ALARM
+				? seen_until(member, occasion) + member_wait(member, occasion) >=
+					  latest
+				: member->down_at || on_job_clock(member, member->due_by) >= latest;
 
-		if (waits_long(member, occasion) && (gave_up || until + SAVED_WITHIN >= latest))
-			moment = min_u64(moment, until);
+		if (waits_long(member, occasion) && is_current)
+			moment = min_u64(moment, seen_until(member, occasion));
 	}
 	return latest ? moment : 0;
 }
@@ -104,8 +103,7 @@ static enum stance stance_of(const struct stall *stall, const struct member *mem
 
 	if (member->down_at && on_job_clock(member, member->down_at) < since)
 		return IS_GONE;
-	if (!member->down_at &&
-	    on_job_clock(member, member->up_until) + SAVED_WITHIN < stall->moment)
+	if (!member->down_at && on_job_clock(member, member->due_by) < stall->moment)
 		return IS_UNKNOWN;
 	if (!pulse->time)
 		return pulses_of(member->process)->active_until ? IS_MOVING : IS_UNKNOWN;
@@ -193,8 +191,8 @@ static void gather_waiters(struct stall *stall, struct standing *standings)
 		usual += 2 * member_pulse(member, AT_THE_END)->usual_wait >= wait;
 		stall->has_resumed |= pulse->resumed_at > 0;
 		stall->was_fatal |= stall->occasion == AT_THE_END && member->down_at;
-		stall->was_noticed |=
-			pulse->reason > PULSE_QUIET || pulses_of(member->process)->alarm.time;
+		stall->was_noticed |= pulses_of(member->process)->is_noticed ||
+				      pulses_of(member->process)->alarm.time;
 		stall->all_serve &= member_serves(member);
 		stall->all_spin &= pulse->doing == DOING_POLLING;
 		stall->one_has_served |= has_served(member);

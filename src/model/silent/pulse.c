@@ -41,6 +41,8 @@ void pulse_taken(struct origin *origin, const struct event *event, int32_t pid,
 
 	pulses->waited = waited;
 	pulses->active_until = pulse->progress_at;
+	if (pulse->reason > PULSE_QUIET)
+		pulses->is_noticed = pulse->reason != PULSE_RESUMED;
 	if (last->reason == PULSE_SIGNAL && elapsed(last->time, origin->now) < STOPS_WITHIN)
 		return;
 	if (pulse->reason != PULSE_RESUMED)

@@ -23,6 +23,7 @@ struct pulses {
 	struct pulse alarm; /* the last that --hang-after asked for */
 	uint64_t waited;    /* in all */
 	uint64_t active_until;
+	bool is_noticed; /* its present lull has had a dump, an alarm, a signal or its end */
 };
 
 enum { PULSE_STUCK, PULSE_SLOW_PEER }; /* its thresholds */

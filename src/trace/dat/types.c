@@ -22,9 +22,7 @@ void types_init(struct type_table *table, struct trace *trace, struct selector s
 void types_rest(struct type_table *table)
 {
 	for (size_t i = 0; i < table->ids.count; i++) {
-		uint16_t id = table->ids.items[i];
-		const struct type_slot *slot =
-			&table->pages[id / TYPE_PAGE_SIZE][id % TYPE_PAGE_SIZE];
+		const struct type_slot *slot = types_slot(table, table->ids.items[i]);
 
 		if (slot->state == TYPE_SELECTED)
 			*vector_push(&table->resting) = slot->type;

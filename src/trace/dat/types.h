@@ -41,10 +41,15 @@ bool types_add(struct type_table *table, struct span system, struct span format)
 
 void types_parse(struct type_table *table, struct type_slot *slot);
 
+static inline struct type_slot *types_slot(const struct type_table *table, uint16_t id)
+{
+	return &table->pages[id / TYPE_PAGE_SIZE][id % TYPE_PAGE_SIZE];
+}
+
 /* Never TYPE_UNPARSED. */
 static inline const struct type_slot *types_find(struct type_table *table, uint16_t id)
 {
-	struct type_slot *slot = &table->pages[id / TYPE_PAGE_SIZE][id % TYPE_PAGE_SIZE];
+	struct type_slot *slot = types_slot(table, id);
 
 	if (unlikely(slot->state == TYPE_UNPARSED))
 		types_parse(table, slot);

@@ -1,17 +1,18 @@
 // Packages: ompi-c
 /*
- * Usage: mpirun mpi_ring
- * A healthy job. Each round passes a new buffer to the next rank, frees it, and ends in
- * collectives.
+ * Usage: mpirun mpi_ring [kill|nosend|slow]
+ * Each round passes a new buffer to the next rank, frees it, and ends in collectives. The job is
+ * healthy, unless an argument says what rank 2 is to do wrong.
  */
 #include <malloc.h>
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { ROUNDS = 3, SIZE = 256 << 10 };
+enum { ROUNDS = 3, SIZE = 256 << 10, CULPRIT = 2, SLOW_ROUNDS = 8 };
 
 static int rank, ranks;
 
@@ -33,6 +34,23 @@ __attribute__((noinline)) static int pass_buffer(int round)
 	return right;
 }
 
+static void misbehave(const char *trouble)
+{
+	for (int round = 0; !strcmp(trouble, "slow") && round < SLOW_ROUNDS; round++) {
+		if (rank == CULPRIT)
+			sleep(1);
+		pass_buffer(round);
+		MPI_Barrier(MPI_COMM_WORLD);
+	}
+	if (rank == CULPRIT && !strcmp(trouble, "kill"))
+		raise(SIGKILL);
+	if (rank == CULPRIT && !strcmp(trouble, "nosend")) {
+		puts("rank 2 stops");
+		fflush(stdout);
+		pause();
+	}
+}
+
 int main(int argc, char **argv)
 {
 	int total = 0;
@@ -49,6 +67,8 @@ int main(int argc, char **argv)
 		usleep(100000);
 		MPI_Allreduce(&right, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 		total += sum;
+		if (argc > 1 && !round)
+			misbehave(argv[1]);
 	}
 	MPI_Bcast(&total, 1, MPI_INT, 0, MPI_COMM_WORLD);
 	MPI_Barrier(MPI_COMM_WORLD);

@@ -1,4 +1,6 @@
-"""A healthy four-rank Open MPI job over UCX works under `run`, and has no finding."""
+"""Four ranks of Open MPI over UCX: a healthy job has no finding, and each fault names its rank."""
+
+import json
 
 import pytest
 
@@ -18,15 +20,25 @@ job() {{
     mpirun --allow-run-as-root --oversubscribe --bind-to none -n {RANKS} \\
         --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any --mca mpi_yield_when_idle 1 \\
         --mca btl self --mca osc ucx --mca mtl ^ofi,psm,psm2 \\
-        rdmatrace run --quiet "${{@:2}}" -o "$1.%p.dat" -- mpi_ring >"$1.truth"
+        rdmatrace run --quiet "${{@:2}}" -o "$1/%j.%r.dat" -- mpi_ring "$1" >"$1.truth"
 }}
 job default
 job all --all
+job slow
+job kill || true
+job nosend &
+PATIENCE=200 wait_for grep -q stops nosend.truth
+sleep 4
+children() {{ cat /proc/"$1"/task/*/children; }}
+read -r launcher < <(children $!) || true
+rdmatrace dump --json --fail-on never $(children "$launcher") >dump.json
+kill "$launcher"
+wait $! || true
 """
 
 
 def recordings(run, mode):
-    found = sorted(run.folder.glob(f"{mode}.*.dat"))
+    found = sorted(run.folder.glob(f"{mode}/*.dat"))
     assert len(found) == RANKS
     return found
 
@@ -58,3 +70,30 @@ def test_a_buffers_stack_reaches_the_program(run):
     story = tool.run("explain", path, "--key", buffer["key"]).stdout
     stack = story.split("Registered in:")[1].split("Released in:")[0]
     assert "pass_buffer (mpi_ring.c:" in stack
+
+
+def test_traffic_shows_each_rank_reading_from_the_one_before(run):
+    busiest = tool.report(run / "default")["traffic"][:RANKS]
+    assert {row["rank"]: row["peer_rank"] for row in busiest} == {0: 3, 1: 0, 2: 1, 3: 2}
+    assert all(0 <= row["bytes"] - ROUNDS * SIZE < 4096 for row in busiest)
+
+
+def test_registrations_are_summed_by_the_programs_line(run):
+    sites = tool.report(run / "default")["registrations"]
+    [site] = [site for site in sites if site["place"].startswith("pass_buffer (mpi_ring.c:")]
+    assert site["ranks"] == "0-3" and site["count"] >= RANKS * ROUNDS
+
+
+@pytest.mark.parametrize(
+    "mode, rule", [("kill", "process-died"), ("nosend", "hang"), ("slow", "slow-peer")]
+)
+def test_each_fault_is_one_finding_on_its_rank(run, mode, rule):
+    result = tool.report(run / mode)
+    assert tool.rules(result, "error", "warning") == [rule]
+    assert tool.only(result, rule)["object"]["rank"] == 2
+    assert "region-leak" not in tool.rules(result)
+
+
+def test_a_dump_names_the_rank_while_the_job_hangs(run):
+    hang = tool.only(json.loads(run.text("dump.json")), "hang")
+    assert hang["message"].startswith("3 ranks wait for rank 2 ")
