@@ -23,15 +23,17 @@ static const int distances[] = { 1, -1, 8, -8, 64, -64 };
 #define TIME_OUT (500 * NS_PER_MS)
 #define STOP (DEATH + 2 * NS_PER_S)
 
-#define USED(E)                                                                           \
-	E(rdmatrace_host)                                                                 \
-	E(rdmatrace_command)                                                              \
-	E(rdmatrace_rank)                                                                 \
-	E(rdmatrace_frame) E(rdmatrace_traffic) E(rdmatrace_latency) E(rdmatrace_pulse)   \
-		E(rdmatrace_signal) E(rdmatrace_ending) E(rdmatrace_exit) E(verbs_reg_mr) \
-			E(verbs_qp) E(verbs_request)
+#define USED(E)                                                                        \
+	E(rdmatrace_host)                                                              \
+	E(rdmatrace_command)                                                           \
+	E(rdmatrace_rank)                                                              \
+	E(rdmatrace_frame)                                                             \
+	E(rdmatrace_traffic)                                                           \
+	E(rdmatrace_latency) E(rdmatrace_pulse) E(rdmatrace_signal) E(rdmatrace_tally) \
+		E(rdmatrace_ending) E(rdmatrace_exit) E(verbs_reg_mr) E(verbs_qp) E(verbs_request)
 
 #define OWN_FIELD_CHARS OWN_FIELD_TEXT
+#define OWN_FIELD_CALLER OWN_FIELD_NUMBER
 #define INDEX(event) INDEX_##event,
 #define DESCRIBE(event) OWN_EVENT(event),
 #define DECLARE(event)                \
@@ -55,6 +57,7 @@ USED(DECLARE)
 		.number = (int64_t)(value) \
 	}
 #define VALUE_ENUM VALUE_NUMBER
+#define VALUE_CALLER VALUE_NUMBER
 #define ADD(rank, event, ...)                                                              \
 	do {                                                                               \
 		const struct event values = { __VA_ARGS__ };                               \
@@ -201,6 +204,7 @@ static void end(struct rank *rank, uint64_t connected)
 	sum_up(rank, connected, signal == SIGTERM ? PULSE_SIGNAL : PULSE_END);
 	for (size_t i = 0; i < RECEIVES; i++)
 		add_request(rank, i % ARRAY_SIZE(distances), REQUEST_OUTSTANDING, RECEIVE, 0);
+	ADD(rank, rdmatrace_tally, ARRAY_SIZE(distances) * 2000 + RECEIVES);
 	ADD(rank, rdmatrace_ending, rank->pid, -1, signal, rank->boot + rank->now - 5 * NS_PER_MS,
 	    rank->boot + rank->now);
 	ADD(rank, rdmatrace_exit, rank->pid, PROCESS_KILLED);

@@ -68,47 +68,15 @@ enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
 	}
 }
 
-static int read_again(struct pipeline *pipeline, size_t index, struct dispatch *dispatch,
-		      struct error *error)
-{
-	struct source *source =
-		inputs_open(pipeline->inputs, index, dispatch_selector(dispatch), error);
-
-	if (!source)
-		return -1;
-	*vector_push(&pipeline->done) = source;
-
-	struct recall recall = recall_begin(pipeline->job, &source->trace);
-
-	dispatch_attach(dispatch, recall.origin);
-	if (reading_feed(source, recall.origin, &recall, error))
-		return -1;
-	/* It may have grown, if its recorder still runs. */
-	if (source->trace.first_time != recall.summary->trace->first_time)
-		return error_set(
-			error, "%s: another recording took its place while it was read; try again",
-			source->trace.name);
-	recall_end(&recall);
-	source_rest(source, inputs_reopener(pipeline->inputs));
-	return 0;
-}
-
 int pipeline_finish(struct pipeline *pipeline, struct error *error)
 {
-	int status = 0;
-
 	for (size_t i = 0; i < pipeline->dispatches.count; i++)
 		dispatch_finish(pipeline->dispatches.items[i]);
 	job_join(pipeline->job);
-	for (size_t index; !status && questions_next(pipeline->job, &index);) {
-		struct dispatch *dispatch = dispatch_new();
-
-		status = read_again(pipeline, index, dispatch, error);
-		dispatch_free(dispatch);
-	}
-	if (!status)
-		job_finish(pipeline->job);
-	return status;
+	if (reading_again(pipeline, error))
+		return -1;
+	job_finish(pipeline->job);
+	return 0;
 }
 
 int pipeline_read(struct pipeline *pipeline, const struct inputs *inputs, struct error *error)

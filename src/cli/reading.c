@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "base/thread.h"
+#include "job/questions.h"
 
 /* Each has a few descriptors and some megabytes of buffers. */
 enum { MOST_READERS = 64 };
@@ -20,9 +21,12 @@ struct reader {
 
 struct reading {
 	struct pipeline *pipeline;
+	enum turn turn; /* TURNS for the first reading */
+	VECTOR(size_t) inputs;
+	struct source **sources; /* for each of those, among the pipeline's */
 	struct reader *readers;
 	size_t reader_count;
-	uint64_t size; /* of all inputs */
+	uint64_t size; /* of them all */
 	_Atomic uint64_t size_done;
 	_Atomic size_t next;
 };
@@ -46,24 +50,34 @@ static struct progress measure(const void *context)
 	return sum;
 }
 
-static int read_one(struct reader *reader, size_t index, struct dispatch *dispatch)
+/* `recall` is NULL in a first reading. */
+static ALWAYS_INLINE int feed(struct source *source, struct origin *origin, struct recall *recall,
+			      struct error *error)
+{
+	for (;;) {
+		enum source_status status = source->next(source, error);
+
+		if (likely(status == SOURCE_EVENT)) {
+			if (recall)
+				recall_answer_before(recall, source->event.time);
+			dispatch_event(&source->event);
+		} else if (status == SOURCE_GAP) {
+			origin_gap(origin, &source->gap);
+		} else {
+			return status == SOURCE_FAILED ? -1 : 0;
+		}
+	}
+}
+
+static int read_first(struct reader *reader, struct source *source, struct dispatch *dispatch)
 {
 	struct pipeline *pipeline = reader->reading->pipeline;
-	const struct inputs *inputs = pipeline->inputs;
-	struct source *source =
-		inputs_open(inputs, index, dispatch_selector(dispatch), &reader->error);
+	struct origin *origin = origin_new(reader->analysis, &source->trace);
 
-	if (!source)
-		return -1;
-	source->trace.index = (unsigned)index;
-	reader->source = pipeline->done.items[index] = source;
-
-	struct origin *origin = pipeline->job->origins.items[index] =
-		origin_new(reader->analysis, &source->trace);
-
+	pipeline->job->origins.items[source->trace.index] = origin;
 	dispatch_attach(dispatch, origin);
-	if (reading_feed(source, origin, NULL, &reader->error)) {
-		if (!inputs->is_lenient)
+	if (feed(source, origin, NULL, &reader->error)) {
+		if (!pipeline->inputs->is_lenient)
 			return -1;
 		source_give_up(source, &reader->error);
 	}
@@ -72,42 +86,86 @@ static int read_one(struct reader *reader, size_t index, struct dispatch *dispat
 	if (reader->analysis->has_several_recordings) {
 		origin_finish(origin);
 		origin_reduce(origin);
-		source_rest(source, inputs_reopener(inputs));
+		source_rest(source, inputs_reopener(pipeline->inputs));
 	}
-	reader->source = NULL;
-	reader->reading->size_done += inputs->list.items[index].size;
 	return 0;
+}
+
+static int read_again(struct reader *reader, struct source *source, struct dispatch *dispatch)
+{
+	struct pipeline *pipeline = reader->reading->pipeline;
+	struct recall recall = recall_begin(pipeline->job, reader->analysis, &source->trace,
+					    reader->reading->turn);
+
+	dispatch_attach(dispatch, recall.origin);
+
+	int status = feed(source, recall.origin, &recall, &reader->error);
+
+	/* That is where the first reading gave up too. */
+	if (pipeline->inputs->is_lenient)
+		status = 0;
+	/* It may have grown, if its recorder still runs. */
+	if (!status && source->trace.first_time != recall.summary->trace->first_time)
+		status = error_set(
+			&reader->error,
+			"%s: another recording took its place while it was read; try again",
+			source->trace.name);
+	recall_end(&recall);
+	source_rest(source, inputs_reopener(pipeline->inputs));
+	return status;
+}
+
+static int read_one(struct reader *reader, size_t at, struct dispatch *dispatch)
+{
+	struct reading *reading = reader->reading;
+	const struct inputs *inputs = reading->pipeline->inputs;
+	size_t index = reading->inputs.items[at];
+	struct source *source =
+		inputs_open(inputs, index, dispatch_selector(dispatch), &reader->error);
+
+	if (!source)
+		return -1;
+	source->trace.index = (unsigned)index;
+	reader->source = reading->sources[at] = source;
+
+	int status = (reading->turn == TURNS ? read_first : read_again)(reader, source, dispatch);
+
+	reader->source = NULL;
+	reading->size_done += inputs->list.items[index].size;
+	return status;
 }
 
 static void *read_some(void *context)
 {
 	struct reader *reader = context;
 	struct reading *reading = reader->reading;
-	size_t count = reading->pipeline->inputs->list.count;
 
-	for (size_t index; (index = reading->next++) < count;) {
+	for (size_t at; (at = reading->next++) < reading->inputs.count;) {
 		struct dispatch *dispatch = dispatch_new();
 
-		if (read_one(reader, index, dispatch)) {
-			reader->failed_at = index;
-			reading->next = count;
+		if (read_one(reader, at, dispatch)) {
+			reader->failed_at = at;
+			reading->next = reading->inputs.count;
 		}
 		dispatch_free(dispatch);
 	}
 	return NULL;
 }
 
-/* A view that follows along wants the recordings one after another. */
-static size_t count_readers(const struct pipeline *pipeline)
+/* A view that follows along wants the recordings one after another. It sees only the first reading.
+ */
+static size_t count_readers(const struct reading *reading)
 {
-	const struct observer *observer = &pipeline->job->analysis.observer;
+	const struct observer *observer = &reading->pipeline->job->analysis.observer;
+	bool is_followed =
+		reading->turn == TURNS && (observer->life || observer->gap || observer->event_done);
 	cpu_set_t cpus;
 
-	if (observer->life || observer->gap || observer->event_done ||
+	if (is_followed || reading->turn == TURN_OF_QUESTIONS ||
 	    sched_getaffinity(0, sizeof(cpus), &cpus))
 		return 1;
 	return (size_t)min_u64(min_u64((uint64_t)CPU_COUNT(&cpus), MOST_READERS),
-			       pipeline->inputs->list.count);
+			       reading->inputs.count);
 }
 
 static void start_readers(struct reading *reading)
@@ -142,29 +200,56 @@ static const struct reader *gather_readers(struct reading *reading)
 		if (job->origins.items[i])
 			origin_hand_over(job->origins.items[i], &job->analysis);
 	for (size_t i = 0; reading->reader_count > 1 && i < reading->reader_count; i++)
-		analysis_dismiss(&reading->readers[i].aide);
+		analysis_dismiss(&reading->readers[i].aide, reading->turn == TURNS);
 	return first->failed_at == SIZE_MAX ? NULL : first;
 }
 
-int reading_of_all(struct pipeline *pipeline, struct error *error)
+static int read_all(struct reading *reading, struct error *error)
 {
-	struct reading reading = { .pipeline = pipeline, .reader_count = count_readers(pipeline) };
+	struct pipeline *pipeline = reading->pipeline;
 
-	for (size_t i = 0; i < pipeline->inputs->list.count; i++) {
-		reading.size += pipeline->inputs->list.items[i].size;
-		*vector_push(&pipeline->job->origins) = NULL;
+	for (size_t i = 0; i < reading->inputs.count; i++) {
+		reading->size += pipeline->inputs->list.items[reading->inputs.items[i]].size;
 		*vector_push(&pipeline->done) = NULL;
 	}
-	reading.readers = xcalloc(reading.reader_count, sizeof(*reading.readers));
-	progress_start(measure, &reading);
-	start_readers(&reading);
-	read_some(reading.readers);
+	reading->sources = &pipeline->done.items[pipeline->done.count - reading->inputs.count];
+	reading->reader_count = count_readers(reading);
+	reading->readers = xcalloc(reading->reader_count, sizeof(*reading->readers));
+	progress_start(measure, reading);
+	start_readers(reading);
+	read_some(reading->readers);
 
-	const struct reader *failed = gather_readers(&reading);
+	const struct reader *failed = gather_readers(reading);
 
 	progress_stop();
 	if (failed)
 		*error = failed->error;
-	free(reading.readers);
+	free(reading->readers);
+	free(reading->inputs.items);
 	return failed ? -1 : 0;
+}
+
+int reading_of_all(struct pipeline *pipeline, struct error *error)
+{
+	struct reading reading = { .pipeline = pipeline, .turn = TURNS };
+
+	for (size_t i = 0; i < pipeline->inputs->list.count; i++) {
+		*vector_push(&reading.inputs) = i;
+		*vector_push(&pipeline->job->origins) = NULL;
+	}
+	return read_all(&reading, error);
+}
+
+int reading_again(struct pipeline *pipeline, struct error *error)
+{
+	for (enum turn turn = 0; turn < TURNS; turn++) {
+		struct reading reading = { .pipeline = pipeline, .turn = turn };
+
+		for (size_t i = 0; i < pipeline->job->origins.count; i++)
+			if (questions_want(pipeline->job, i, turn))
+				*vector_push(&reading.inputs) = i;
+		if (reading.inputs.count && read_all(&reading, error))
+			return -1;
+	}
+	return 0;
 }

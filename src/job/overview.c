@@ -7,13 +7,17 @@ enum { MOST_GROUPS = 256 };
 static void describe_ending(struct buf *out, const struct member *member)
 {
 	if (member->outcome == STILL_RUNNING) {
-		buf_adds(out, "had not ended");
+		buf_adds(out, "still running");
 	} else if (member->outcome == CUT_OFF) {
 		buf_adds(out, "unknown: the recording is cut off");
 	} else if (!member->fate->dead_by) {
 		buf_adds(out, "told to stop, and then the recording is cut off");
 	} else {
 		fate_describe(out, member->fate);
+		/* It follows a list of ranks. */
+		if (member->fate->how == PROCESS_KILLED)
+			memmove(out->data, out->data + strlen("was "),
+				out->length -= strlen("was "));
 		if (member->outcome == WAS_STOPPED &&
 		    (member->fate->told_at || member->origin->program.told_at))
 			buf_adds(out, ", when told to stop");
@@ -70,8 +74,8 @@ static void add_suspects(struct overview *overview, const struct team *team)
 	for (size_t i = 0; i < team->members.count; i++) {
 		const struct member *member = team->members.items[i];
 
-		/* Beside a rank whose end is known, any cut stands out. */
-		end = member->outcome != CUT_OFF && member->down_at
+		/* Beside a rank that ended in good order, any cut stands out. */
+		end = member->outcome == ENDED_WELL || member->outcome == WAS_STOPPED
 			      ? UINT64_MAX
 			      : max_u64(end, fitted_time(member->origin->trace, member->up_until));
 	}

@@ -7,7 +7,7 @@ struct roster;
 
 /* Ranks that ended in one way. */
 struct ending_group {
-	char *how;	/* such as "was killed by SIGKILL (signal 9)" */
+	char *how;	/* such as "killed by SIGKILL (signal 9)" */
 	uint64_t first; /* by fitted_time(); UINT64_MAX for those that did not end */
 	struct ranges ranks;
 };

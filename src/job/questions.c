@@ -18,22 +18,19 @@ struct question {
 };
 
 /*
- * Requests that succeeded are too many to be questions. So the first round keeps the regions that
- * had holes, and the second reads their peers' requests against those.
+ * Requests that succeeded are too many to be questions. So one reading keeps the regions that
+ * had holes, and another reads their peers' requests against those.
  */
-enum round { ROUND_OF_QUESTIONS, ROUND_OF_SUCCESSES, ROUNDS };
-
 struct docket {
 	VECTOR(struct question) questions;
 	bool is_asked_for_holes;
 	bool has_successes_to_check;
-	struct origin *readings[ROUNDS]; /* answers point into them */
+	struct origin *reading; /* answers point into it */
 };
 
 struct questions {
 	struct docket *dockets; /* one for each recording */
 	size_t count;
-	size_t turns_taken; /* a round has one for each recording */
 	size_t former_searches;
 	void *unused_totals[MODEL_COUNT];
 };
@@ -198,21 +195,14 @@ struct questions *questions_gather(struct job *job)
 	return questions;
 }
 
-bool questions_next(struct job *job, size_t *recording)
+bool questions_want(const struct job *job, size_t recording, enum turn turn)
 {
-	struct questions *questions = job->questions;
+	const struct docket *docket = &job->questions->dockets[recording];
 
-	while (questions->turns_taken < ROUNDS * questions->count) {
-		size_t turn = questions->turns_taken++;
-		const struct docket *docket = &questions->dockets[turn % questions->count];
-
-		*recording = turn % questions->count;
-		if (turn / questions->count == ROUND_OF_QUESTIONS
-			    ? docket->questions.count || docket->is_asked_for_holes
-			    : docket->has_successes_to_check)
-			return true;
-	}
-	return false;
+	if (turn == TURN_OF_SUCCESSES)
+		return docket->has_successes_to_check;
+	return docket->questions.count ? turn == TURN_OF_QUESTIONS
+				       : turn == TURN_OF_HOLES && docket->is_asked_for_holes;
 }
 
 static int compare_questions(const void *left, const void *right)
@@ -247,30 +237,29 @@ static void begin_successes(struct recall *recall, const struct questions *quest
 			peer->qp ? &questions->dockets[peer->qp->origin->trace->index] : NULL;
 
 		if (far && far->is_asked_for_holes)
-			peer->regions = far->readings[ROUND_OF_QUESTIONS];
+			peer->regions = far->reading;
 		else
 			peer->qp = NULL;
 	}
 }
 
-struct recall recall_begin(struct job *job, struct trace *trace)
+struct recall recall_begin(struct job *job, struct analysis *analysis, struct trace *trace,
+			   enum turn turn)
 {
 	static const struct observer nobody;
-	struct questions *questions = job->questions;
-	size_t turn = questions->turns_taken - 1, round = turn / questions->count;
-	struct docket *docket = &questions->dockets[turn % questions->count];
-	struct recall recall = { .origin = origin_new(&job->analysis, trace),
-				 .summary = job->origins.items[turn % questions->count] };
+	struct recall recall = { .origin = origin_new(analysis, trace),
+				 .summary = job->origins.items[trace->index],
+				 .questions = job->questions,
+				 .turn = turn };
 
-	trace->index = recall.summary->trace->index;
-	docket->readings[round] = recall.origin;
 	recall.origin->is_recalled = true;
-	recall.origin->totals = questions->unused_totals;
 	recall.origin->observer = &nobody;
-	if (round == ROUND_OF_QUESTIONS)
-		begin_questions(&recall, docket);
+	if (!analysis->principal)
+		recall.origin->totals = job->questions->unused_totals;
+	if (turn == TURN_OF_SUCCESSES)
+		begin_successes(&recall, job->questions);
 	else
-		begin_successes(&recall, questions);
+		begin_questions(&recall, &job->questions->dockets[trace->index]);
 	return recall;
 }
 
@@ -286,6 +275,12 @@ void recall_end(struct recall *recall)
 		recall->next->answer(recall->next, recall);
 	origin_finish(recall->origin);
 	origin_reduce(recall->origin);
+	recall->origin->analysis = recall->summary->analysis;
+	recall->origin->totals = recall->questions->unused_totals;
+	if (recall->turn == TURN_OF_SUCCESSES)
+		origin_free(recall->origin);
+	else
+		recall->questions->dockets[recall->summary->trace->index].reading = recall->origin;
 }
 
 void questions_free(struct questions *questions)
@@ -294,8 +289,7 @@ void questions_free(struct questions *questions)
 		return;
 	for (size_t i = 0; i < questions->count; i++) {
 		free(questions->dockets[i].questions.items);
-		for (enum round round = 0; round < ROUNDS; round++)
-			origin_free(questions->dockets[i].readings[round]);
+		origin_free(questions->dockets[i].reading);
 	}
 	totals_free(questions->unused_totals);
 	free(questions->dockets);

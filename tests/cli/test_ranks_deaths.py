@@ -37,7 +37,7 @@ def test_ranks_that_the_launcher_stops_are_echoes(tmp_path):
 def test_the_report_opens_with_the_job(tmp_path):
     judge(tmp_path, killed_job())
     opening = " ".join(run("report", tmp_path).stdout.split("error: ")[0].split())
-    assert "Job 7 Ranks 4, on 4 hosts Ended rank 2: was killed by SIGKILL" in opening
+    assert "Job 7 Ranks 4, on 4 hosts Ended rank 2: killed by SIGKILL" in opening
     assert "First fault process-died, rank 2 on n2, at 2027-01-15 08:00:05.000 UTC" in opening
 
 

@@ -52,10 +52,19 @@ struct clock_gap clock_compare(const struct origin *ours, const struct origin *t
 	const struct clock_gap fitted = { max_u64(a->fit.error + b->fit.error, 1),
 					  a->fit.offset - b->fit.offset };
 
-	return a->fit.boot_id && a->fit.boot_id == b->fit.boot_id &&
-			       clock_is_better(fitted, assumed)
-		       ? fitted
-		       : assumed;
+	const struct clock_gap *pair =
+		map_get(&ours->analysis->clock_pairs, (uintptr_t)a->boot_id, (uintptr_t)b->boot_id);
+	struct clock_gap best = assumed;
+
+	if (a->fit.boot_id && a->fit.boot_id == b->fit.boot_id && clock_is_better(fitted, best))
+		best = fitted;
+	if (!pair)
+		return best;
+
+	const struct clock_gap direct = { pair->skew, ours->trace->shift + pair->offset -
+							      theirs->trace->shift };
+
+	return clock_is_better(direct, best) ? direct : best;
 }
 
 bool clock_is_better(struct clock_gap fitted, struct clock_gap assumed)

@@ -80,26 +80,38 @@ static void add_messages(void *survey, struct qp *qp)
 }
 
 /* Only messages in both directions fix a clock. If they contradict each other, it was set. */
-static void reach(const struct survey *survey, const struct boot *from, const struct lead *lead)
+static void add_pairs(struct map *pairs, const struct survey *survey, const struct boot *from)
 {
-	const struct lead *back = map_get(&survey->leads, (uintptr_t)lead->to, (uintptr_t)from);
-	struct boot *to = lead->to;
+	for (size_t i = 0; i < from->leads.count; i++) {
+		const struct lead *lead = from->leads.items[i];
+		const struct lead *back =
+			map_get(&survey->leads, (uintptr_t)lead->to, (uintptr_t)from);
 
-	if (!back || lead->most + back->most < 0 || from->error > (uint64_t)FARTHEST ||
-	    llabs(from->ahead) > FARTHEST)
-		return;
+		if (!back || lead->most + back->most < 0)
+			continue;
 
-	uint64_t error = from->error + (uint64_t)(lead->most + back->most + 1) / 2;
+		struct clock_gap *pair = xmalloc(sizeof(*pair));
 
-	if (to->reference && to->error <= error)
+		*pair = (struct clock_gap){ (uint64_t)(lead->most + back->most) / 2 + 1,
+					    (uint64_t)((lead->most - back->most) / 2) };
+		free(map_put(pairs, (uintptr_t)from->id, (uintptr_t)lead->to->id, pair));
+	}
+}
+
+static void reach(const struct map *pairs, const struct boot *from, struct boot *to)
+{
+	const struct clock_gap *pair = map_get(pairs, (uintptr_t)from->id, (uintptr_t)to->id);
+
+	if (!pair || from->error > (uint64_t)FARTHEST || llabs(from->ahead) > FARTHEST ||
+	    (to->reference && to->error <= from->error + pair->skew))
 		return;
 	to->reference = from->reference;
-	to->ahead = from->ahead + (lead->most - back->most) / 2;
-	to->error = error;
+	to->ahead = from->ahead + (int64_t)pair->offset;
+	to->error = from->error + pair->skew;
 }
 
 /* The nearest boots first, as each step adds to the error. */
-static void spread_from(const struct survey *survey, struct boot *reference)
+static void spread_from(const struct map *pairs, struct boot *reference)
 {
 	VECTOR(struct boot *) queue = { 0 };
 
@@ -112,7 +124,7 @@ static void spread_from(const struct survey *survey, struct boot *reference)
 			bool is_new = !to->reference;
 
 			if (is_new || to->reference == reference)
-				reach(survey, from, from->leads.items[k]);
+				reach(pairs, from, to);
 			if (is_new && to->reference)
 				*vector_push(&queue) = to;
 		}
@@ -171,11 +183,13 @@ void clocks_fit(struct origin *const *origins, size_t count)
 	for (size_t i = 0; i < count; i++)
 		qp_visit_all(origins[i], add_messages, &survey);
 	vector_sort(&survey.all, compare_boots);
-	for (size_t i = 0; i < survey.all.count; i++)
+	for (size_t i = 0; i < survey.all.count; i++) {
 		vector_sort(&survey.all.items[i]->leads, compare_leads);
+		add_pairs(&origins[0]->analysis->clock_pairs, &survey, survey.all.items[i]);
+	}
 	for (size_t i = 0; i < survey.all.count; i++)
 		if (!survey.all.items[i]->reference)
-			spread_from(&survey, survey.all.items[i]);
+			spread_from(&origins[0]->analysis->clock_pairs, survey.all.items[i]);
 	for (size_t i = 0; i < count; i++) {
 		const struct boot *boot =
 			map_get(&survey.boots, (uintptr_t)origins[i]->host.boot_id, 0);

@@ -3,5 +3,6 @@
 
 #include "model/core/origin.h"
 
-/* Once each QP has its far end: sets each host's fit and each trace's nudge. */
+/* Once each QP has its far end: sets the pairs of clocks, each host's fit and each trace's nudge.
+ */
 void clocks_fit(struct origin *const *origins, size_t count);

@@ -4,16 +4,17 @@ void analysis_init(struct analysis *analysis, const struct settings *settings,
 		   struct observer observer)
 {
 	*analysis = (struct analysis){ .settings = *settings, .observer = observer };
-	pthread_mutex_init(&analysis->interning, NULL);
+	analysis->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	totals_init(analysis->totals);
 }
 
 void analysis_free(struct analysis *analysis)
 {
 	totals_free(analysis->totals);
-	pthread_mutex_destroy(&analysis->interning);
+	pthread_mutex_destroy(&analysis->lock);
 	map_free(&analysis->interned, analysis->principal ? NULL : free);
 	call_stacks_free(&analysis->stacks);
+	map_free(&analysis->clock_pairs, free);
 }
 
 void analysis_init_aide(struct analysis *aide, struct analysis *principal)
@@ -25,19 +26,18 @@ void analysis_init_aide(struct analysis *aide, struct analysis *principal)
 	aide->relieve = principal->relieve;
 }
 
-void analysis_dismiss(struct analysis *aide)
+void analysis_dismiss(struct analysis *aide, bool with_totals)
 {
 	struct analysis *principal = aide->principal;
 	struct call_stack *stack;
 
 	for_each_model(id)
-		if (models[id]->add_totals)
+		if (with_totals && models[id]->add_totals)
 			models[id]->add_totals(principal->totals[id], aide->totals[id]);
 	/* Objects point at them, so they are kept beside any of the same id. */
 	map_for_each(stack, &aide->stacks)
 		map_put(&principal->stacks, stack->id, (uintptr_t)stack, stack);
 	map_free(&aide->stacks, NULL);
-	principal->claims_made += aide->claims_made;
 	analysis_free(aide);
 }
 
@@ -45,7 +45,7 @@ static char *intern_new(struct analysis *analysis, struct span name, uint64_t ha
 {
 	struct analysis *owner = analysis->principal ? analysis->principal : analysis;
 
-	pthread_mutex_lock(&owner->interning);
+	pthread_mutex_lock(&owner->lock);
 
 	char *copy = map_get(&owner->interned, hash, name.length);
 
@@ -53,7 +53,7 @@ static char *intern_new(struct analysis *analysis, struct span name, uint64_t ha
 		copy = xstrndup(name.text, name.length);
 		map_put(&owner->interned, hash, name.length, copy);
 	}
-	pthread_mutex_unlock(&owner->interning);
+	pthread_mutex_unlock(&owner->lock);
 	if (owner != analysis)
 		map_put(&analysis->interned, hash, name.length, copy);
 	return copy;

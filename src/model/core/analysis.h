@@ -25,9 +25,10 @@ struct analysis {
 	void (*relieve)(struct origin *origin);
 
 	struct analysis *principal; /* of an aide; else NULL */
-	pthread_mutex_t interning;  /* between its aides */
+	pthread_mutex_t lock;	    /* for what it shares with its aides; recursive */
 	struct map interned;
 	struct map stacks;
+	struct map clock_pairs; /* by two boot ids; see job/clock */
 	uint64_t claims_made;
 	void *totals[MODEL_COUNT];
 };
@@ -36,10 +37,10 @@ void analysis_init(struct analysis *analysis, const struct settings *settings,
 		   struct observer observer);
 void analysis_free(struct analysis *analysis);
 
-/* An aide lets another thread read recordings. The principal must be left alone meanwhile. */
+/* An aide lets another thread read recordings. The principal is then used only under its lock. */
 void analysis_init_aide(struct analysis *aide, struct analysis *principal);
-/* Hands its totals and call stacks over, and frees it. Its recordings must be handed over too. */
-void analysis_dismiss(struct analysis *aide);
+/* Hands its call stacks over, and frees it. Its recordings must be handed over too. */
+void analysis_dismiss(struct analysis *aide, bool with_totals);
 
 /* One lasting copy of a name, so that equal names have equal addresses. */
 const char *analysis_intern(struct analysis *analysis, struct span name);

@@ -192,10 +192,13 @@ static void check_success_again(struct origin *first_reading, const struct event
 
 	if (!request.qp || !request.qp->requests.unchecked)
 		return;
+	/* Other threads check other recordings, against the same peers. */
+	pthread_mutex_lock(&first_reading->analysis->lock);
 	request.peer =
 		request_in(first_reading)->unchecked.items[request.qp->requests.unchecked - 1].peer;
 	evidence_add(&request.evidence, event, meanings[REQUEST_DONE]);
 	request_check_unmapped(first_reading, &request, KEY_REMOTE);
+	pthread_mutex_unlock(&first_reading->analysis->lock);
 	evidence_free(&request.evidence);
 }
 
