@@ -29,15 +29,15 @@ static request_record *parked_at(const struct queue *queue, uint64_t index)
 	return (request_record *)queue->parked + (index & queue->mask);
 }
 
-static void park_request(const struct queue *queue, uint64_t index)
+/* What is the same for all requests is written when a record is first used. */
+__attribute__((noinline)) static void prepare(const struct queue *queue, request_record *record)
 {
-	request_record *record = parked_at(queue, index);
-	const struct request *request = queue_at(queue, index);
+	describe_outcome(record, queue->device,
+			 &(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
+}
 
-	if (unlikely(!record->proc))
-		describe_outcome(
-			record, queue->device,
-			&(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
+static inline void park_request(request_record *record, const struct request *request)
+{
 	describe_request(record, request, &request->sge);
 	rdmatrace_set_live(record, true);
 }
@@ -229,16 +229,43 @@ static void uncount_send(struct shared_traffic *traffic, const struct request *r
 	shared_add(&traffic->messages, UINT64_MAX);
 }
 
+__attribute__((noinline)) static void publish_each(struct queue *queue)
+{
+	bool parks = queue->parked && !load_relaxed(&queue->astray);
+
+	for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++) {
+		if (queue->traffic)
+			count_send(queue->traffic, queue_at(queue, i));
+		if (parks && !parked_at(queue, i)->proc)
+			prepare(queue, parked_at(queue, i));
+		if (parks)
+			park_request(parked_at(queue, i), queue_at(queue, i));
+	}
+	if (parks)
+		rdmatrace_set_tally(queue->parked, queue->written);
+	store_release(&queue->tail, queue->written);
+}
+
+/* Most posts are of one request. That path makes no call, and so saves no registers. */
 void queue_publish(struct queue *queue)
 {
-	for (uint64_t i = load_relaxed(&queue->tail); queue->traffic && i < queue->written; i++)
-		count_send(queue->traffic, queue_at(queue, i));
-	if (queue->parked && likely(!load_relaxed(&queue->astray))) {
-		for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++)
-			park_request(queue, i);
-		rdmatrace_set_tally(queue->parked, queue->written);
+	uint64_t index = load_relaxed(&queue->tail);
+	void *parked = queue->parked;
+	struct shared_traffic *traffic = queue->traffic;
+
+	if (unlikely(queue->written != index + 1 || !parked || load_relaxed(&queue->astray) ||
+		     !parked_at(queue, index)->proc)) {
+		publish_each(queue);
+		return;
 	}
-	store_release(&queue->tail, queue->written);
+
+	const struct request *request = queue_at(queue, index);
+
+	park_request(parked_at(queue, index), request);
+	if (traffic)
+		count_send(traffic, request);
+	rdmatrace_set_tally(parked, index + 1);
+	store_release(&queue->tail, index + 1);
 }
 
 void queue_take_back(struct queue *queue, uint64_t count)

@@ -136,3 +136,14 @@ def test_the_order_of_deaths_survives_a_wrong_clock(tmp_path, clock_error):
     result = judge(tmp_path, [a, b])
     assert only(result, "process-died")["object"]["rank"] == 1
     assert result["job"]["first_fault_at"] == pytest.approx(REAL_START / 1e9 + 5, abs=0.001)
+
+
+def test_traffic_that_is_written_after_another_process_has_the_qp_number(tmp_path):
+    host, peer = Rank(0, 2), Rank(1, 2)
+    host.join(peer)
+    first, host.pid = host.pid, host.pid + 50
+    host.at(2).connect(peer, 0x101, 0x100)
+    host.pid = first
+    host.at(3).traffic(peer, sent=10, since=host.time(1))
+    [row] = judge(tmp_path, [host])["traffic"]
+    assert (row["pid"], row["requests"]) == (first, 10)

@@ -15,7 +15,7 @@ static void on_rank(const struct driver_call *call, const struct rdmatrace_rank 
 
 static void on_traffic(const struct driver_call *call, const struct rdmatrace_traffic *qp)
 {
-	traffic_counted(qp_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
+	traffic_counted(qp_of_process_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
 			call->record.event,
 			&(struct traffic_counts){
 				.requests = qp->requests,
@@ -32,7 +32,7 @@ static void on_traffic(const struct driver_call *call, const struct rdmatrace_tr
 
 static void on_latency(const struct driver_call *call, const struct rdmatrace_latency *qp)
 {
-	traffic_timed(qp_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
+	traffic_timed(qp_of_process_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
 		      call->record.event,
 		      &(struct latencies){
 			      qp->longest, qp->busy, qp->watched, { EACH_BUCKET(BUCKET, qp) } });

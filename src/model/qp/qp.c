@@ -50,6 +50,21 @@ struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, 
 	return qp->owner && !(qp->ended_with && qp->setup.process != process) ? qp : NULL;
 }
 
+struct qp *qp_of_process_at(const struct origin *origin, const char *device, uint32_t qpn,
+			    int32_t process, uint64_t time)
+{
+	struct link *head = lives_of(origin, device, qpn), *link = head ? head->previous : NULL;
+
+	for (unsigned i = 0; link != head && i < MAX_LIVES_SEARCHED; i++, link = link->previous) {
+		struct qp *qp = container_of(link, struct qp, with_number);
+
+		if (qp->owner && qp->setup.process == process &&
+		    (!time || qp->life.start_time <= time))
+			return qp;
+	}
+	return NULL;
+}
+
 void qp_visit_all(const struct origin *origin, void (*visit)(void *context, struct qp *qp),
 		  void *context)
 {

@@ -203,6 +203,10 @@ struct qp *qp_live(const struct origin *origin, const char *device, uint32_t qpn
 struct qp *qp_at(const struct origin *origin, const char *device, uint32_t qpn, int32_t process,
 		 uint64_t time);
 
+/* The same where `time` is known, though other processes may have had the number since. */
+struct qp *qp_of_process_at(const struct origin *origin, const char *device, uint32_t qpn,
+			    int32_t process, uint64_t time);
+
 /* The live ones, linked by `in_process`. */
 struct link *qps_of(struct process *process);
 
