@@ -137,7 +137,6 @@ static inline void begin(struct post *post, struct queue *queue, struct qp *qp, 
 	post->qp = qp;
 	post->list = list;
 	post->first = queue->written;
-	post->time = rdmatrace_clock();
 	post->deferred.count = 0;
 }
 
@@ -239,9 +238,18 @@ static const struct ibv_context_ops *unfollowed(const struct ibv_context *verbs,
 				 unfollowed((verbs)->context, queue)->member(verbs, __VA_ARGS__))
 
 /* `posting` is held through the post, so that our order is the provider's. */
-static inline bool enter(struct queue *queue)
+static inline bool enter(struct queue *queue, uint64_t *time)
 {
-	return likely(queue && queue->requests) && queue_lock(queue, &queue->posting);
+	if (unlikely(!queue || !queue->requests || load_relaxed(&queue->astray)))
+		return false;
+	/* A reading of the clock waits for all that is before it, so it goes before the lock. */
+	*time = rdmatrace_clock();
+	if (likely(lock_try(&queue->posting)))
+		return true;
+	if (!queue_lock(queue, &queue->posting))
+		return false;
+	*time = rdmatrace_clock();
+	return true;
 }
 
 /* Gives the first request that was not read, or NULL. */
@@ -273,7 +281,7 @@ int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_
 	struct queue *queue = qp ? &qp->sends : NULL;
 	struct post post;
 
-	if (!enter(queue))
+	if (!enter(queue, &post.time))
 		return PASS_ON(post_send, verbs, queue, list, bad);
 	begin(&post, queue, qp, list);
 	post.unread = append_sends(&post, verbs, list);
@@ -287,11 +295,12 @@ int traced_bind_mw(struct ibv_qp *verbs, struct ibv_mw *window, struct ibv_mw_bi
 {
 	struct qp *qp = qp_of(verbs);
 	struct queue *queue = qp ? &qp->sends : NULL;
+	uint64_t time;
 
-	if (!enter(queue))
+	if (!enter(queue, &time))
 		return PASS_ON(bind_mw, verbs, queue, window, order);
 	queue_append(queue, order->wr_id, IBV_WR_BIND_MW,
-		     qp->signals_all || (order->send_flags & IBV_SEND_SIGNALED), rdmatrace_clock());
+		     qp->signals_all || (order->send_flags & IBV_SEND_SIGNALED), time);
 	remark_bind(qp, window, ibv_inc_rkey(window->rkey), &order->bind_info);
 	check_and_publish(queue, qp, &(struct deferred){ 0 });
 	int error = load_relaxed(&qp->context)->ops.bind_mw(verbs, window, order);
@@ -359,7 +368,7 @@ int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_
 	if (unlikely(verbs->srq))
 		return posted_past_srq(verbs,
 				       context_of(verbs->context)->ops.post_recv(verbs, list, bad));
-	if (!enter(queue))
+	if (!enter(queue, &post.time))
 		return PASS_ON(post_recv, verbs, queue, list, bad);
 	begin_receives(&post, queue, list, verbs->state == IBV_QPS_RESET);
 	return end_receives(&post, verbs,
@@ -372,7 +381,7 @@ int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct
 	struct queue *queue = srq ? &srq->receives : NULL;
 	struct post post;
 
-	if (!enter(queue))
+	if (!enter(queue, &post.time))
 		return PASS_ON(post_srq_recv, verbs, queue, list, bad);
 	begin_receives(&post, queue, list, false);
 	return end_receives(&post, NULL,
