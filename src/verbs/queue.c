@@ -4,6 +4,7 @@
 
 #include "verbs/events.h"
 #include "verbs/notes.h"
+#include "verbs/publish.h"
 #include "verbs/seals.h"
 
 enum { SMALLEST_RING = 16, LARGEST_RING = 1 << 20, MOST_SGES = 64 };
@@ -24,22 +25,11 @@ static void *park(size_t count)
 	return records;
 }
 
-static request_record *parked_at(const struct queue *queue, uint64_t index)
-{
-	return (request_record *)queue->parked + (index & queue->mask);
-}
-
 /* What is the same for all requests is written when a record is first used. */
-__attribute__((noinline)) static void prepare(const struct queue *queue, request_record *record)
+static void prepare(const struct queue *queue, request_record *record)
 {
 	describe_outcome(record, queue->device,
 			 &(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
-}
-
-static inline void park_request(request_record *record, const struct request *request)
-{
-	describe_request(record, request, &request->sge);
-	rdmatrace_set_live(record, true);
 }
 
 static void unpark_request(const struct queue *queue, uint64_t index)
@@ -206,19 +196,6 @@ const struct ibv_sge *queue_sges(const struct queue *queue, const struct request
 	return stored ? sge_store(queue, request) : &request->sge;
 }
 
-static inline void count_send(struct shared_traffic *traffic, const struct request *request)
-{
-	shared_add(&traffic->requests, 1);
-	shared_add(&traffic->bytes, request->total);
-	shared_set(&traffic->last_post, request->posted);
-	if (!takes_receive(request))
-		return;
-	if (unlikely(!shared_get(&traffic->messages)))
-		shared_set(&traffic->first_message, request->posted);
-	shared_add(&traffic->messages, 1);
-	shared_set(&traffic->last_message, request->posted);
-}
-
 static void uncount_send(struct shared_traffic *traffic, const struct request *request)
 {
 	shared_add(&traffic->requests, UINT64_MAX);
@@ -229,7 +206,7 @@ static void uncount_send(struct shared_traffic *traffic, const struct request *r
 	shared_add(&traffic->messages, UINT64_MAX);
 }
 
-__attribute__((noinline)) static void publish_each(struct queue *queue)
+void queue_publish_each(struct queue *queue)
 {
 	bool parks = queue->parked && !load_relaxed(&queue->astray);
 
@@ -244,28 +221,6 @@ __attribute__((noinline)) static void publish_each(struct queue *queue)
 	if (parks)
 		rdmatrace_set_tally(queue->parked, queue->written);
 	store_release(&queue->tail, queue->written);
-}
-
-/* Most posts are of one request. That path makes no call, and so saves no registers. */
-void queue_publish(struct queue *queue)
-{
-	uint64_t index = load_relaxed(&queue->tail);
-	void *parked = queue->parked;
-	struct shared_traffic *traffic = queue->traffic;
-
-	if (unlikely(queue->written != index + 1 || !parked || load_relaxed(&queue->astray) ||
-		     !parked_at(queue, index)->proc)) {
-		publish_each(queue);
-		return;
-	}
-
-	const struct request *request = queue_at(queue, index);
-
-	park_request(parked_at(queue, index), request);
-	if (traffic)
-		count_send(traffic, request);
-	rdmatrace_set_tally(parked, index + 1);
-	store_release(&queue->tail, index + 1);
 }
 
 void queue_take_back(struct queue *queue, uint64_t count)

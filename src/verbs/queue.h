@@ -113,7 +113,6 @@ static inline void queue_ask_attention(struct queue *queue)
 void queue_make_room(struct queue *queue);
 void queue_set_sge_list(struct queue *queue, struct request *request, const struct ibv_sge *list,
 			size_t count);
-void queue_publish(struct queue *queue);
 void queue_take_back(struct queue *queue, uint64_t count);
 
 static inline struct request *queue_append(struct queue *queue, uint64_t wr_id, uint8_t opcode,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verbs/deferred.h"
+#include "verbs/publish.h"
 #include "verbs/qp.h"
 #include "verbs/seals.h"
 
