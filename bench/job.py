@@ -47,7 +47,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folders = [generate(Path(scratch) / str(ranks), ranks) for ranks in SIZES]
         lines = [check(folder, ranks) for folder, ranks in zip(folders, SIZES)]
-        costs = by_turns(*([PROGRAM, "report", folder] for folder in folders))
+        costs = by_turns(*((str(PROGRAM), "report", str(folder)) for folder in folders))
     print(f"On {len(os.sched_getaffinity(0))} cores:")
     for ranks, cost, count in zip(SIZES, costs, lines):
         print(

@@ -23,15 +23,23 @@ static const int distances[] = { 1, -1, 8, -8, 64, -64 };
 #define TIME_OUT (500 * NS_PER_MS)
 #define STOP (DEATH + 2 * NS_PER_S)
 
-#define USED(E)                                                                       \
-	E(rdmatrace_host)                                                             \
-	E(rdmatrace_command)                                                          \
-	E(rdmatrace_rank)                                                             \
-	E(rdmatrace_frame)                                                            \
-	E(rdmatrace_traffic)                                                          \
-	E(rdmatrace_latency)                                                          \
-	E(rdmatrace_pulse) E(rdmatrace_signal) E(rdmatrace_tally) E(rdmatrace_ending) \
-		E(rdmatrace_exit) E(verbs_reg_mr) E(verbs_qp) E(verbs_request)
+/* clang-format off */
+#define USED(E)              \
+	E(rdmatrace_host)    \
+	E(rdmatrace_command) \
+	E(rdmatrace_rank)    \
+	E(rdmatrace_frame)   \
+	E(rdmatrace_traffic) \
+	E(rdmatrace_latency) \
+	E(rdmatrace_pulse)   \
+	E(rdmatrace_signal)  \
+	E(rdmatrace_tally)   \
+	E(rdmatrace_ending)  \
+	E(rdmatrace_exit)    \
+	E(verbs_reg_mr)      \
+	E(verbs_qp)          \
+	E(verbs_request)
+/* clang-format on */
 
 #define OWN_FIELD_CHARS OWN_FIELD_TEXT
 #define OWN_FIELD_CALLER OWN_FIELD_NUMBER

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/inputs.h"
-#include "model/core/origin.h"
+#include "job/job.h"
 
 struct glance {
 	struct host host;

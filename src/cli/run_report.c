@@ -78,7 +78,8 @@ void run_report_stall(struct run_reporter *reporter, const struct run_writer *wr
 		add_folder_advice(&reporter->line, path);
 	else if (!dat_writer_is_stream(writer->dat))
 		reporter->path = xstrdup(path);
-	reporter->has_told = reporter->is_busy = true;
+	reporter->has_told = true;
+	reporter->is_busy = true;
 	reporter->has_thread = thread_start(&reporter->thread, tell_stall, reporter);
 	if (!reporter->has_thread)
 		reporter->is_busy = false;

@@ -4,8 +4,7 @@
 #include <pthread.h>
 
 #include "capture/program/writer.h"
-#include "model/core/rules.h"
-#include "model/core/settings.h"
+#include "job/job.h"
 
 struct run_reporter {
 	bool is_quiet;
