@@ -25,11 +25,16 @@ static void *park(size_t count)
 	return records;
 }
 
-/* What is the same for all requests is written when a record is first used. */
-static void prepare(const struct queue *queue, request_record *record)
+static void prepare_and_park(const struct queue *queue, uint64_t index)
 {
-	describe_outcome(record, queue->device,
-			 &(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
+	request_record *record = parked_at(queue, index);
+
+	/* What is the same for all requests is written when a record is first used. */
+	if (!record->proc)
+		describe_outcome(
+			record, queue->device,
+			&(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
+	park_request(record, queue_at(queue, index));
 }
 
 static void unpark_request(const struct queue *queue, uint64_t index)
@@ -213,10 +218,8 @@ void queue_publish_each(struct queue *queue)
 	for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++) {
 		if (queue->traffic)
 			count_send(queue->traffic, queue_at(queue, i));
-		if (parks && !parked_at(queue, i)->proc)
-			prepare(queue, parked_at(queue, i));
 		if (parks)
-			park_request(parked_at(queue, i), queue_at(queue, i));
+			prepare_and_park(queue, i);
 	}
 	if (parks)
 		rdmatrace_set_tally(queue->parked, queue->written);
