@@ -37,6 +37,17 @@ def test_it_is_proven_once_the_job_has_ended_so(tmp_path, doing, untaken_by, lev
     assert rules(judge(tmp_path, job)) == ["hang"]
 
 
+@pytest.mark.parametrize(
+    "first, said", [(3, " 4 processes ended badly."), (2, " Rank 2 (process 102) was killed")]
+)
+def test_the_verdict_names_no_rank_but_the_one_at_fault(tmp_path, first, said):
+    job = hung()
+    for rank in job:
+        rank.at(50 if rank.rank == first else 50.01)
+        rank.stopped("SLEEPING" if rank.rank == 2 else "POLLING")
+    assert said in judge(tmp_path, job)["verdict"]["message"]
+
+
 def test_a_waiter_that_gives_up_first_is_not_the_cause(tmp_path):
     job = hung()
     job[0].at(50).pulse("POLLING", "END").dies(6)

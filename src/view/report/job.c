@@ -48,8 +48,7 @@ static void show_endings(struct output *out, const struct overview *overview)
 	ranges_free(&rest);
 }
 
-/* NULL if there are only notes. */
-static const struct finding *first_fault(const struct job *job)
+const struct finding *first_fault(const struct job *job)
 {
 	return job->findings.list.count && job->findings.list.items[0].level < LEVEL_NOTE
 		       ? job->findings.list.items

@@ -15,3 +15,6 @@ void costs_json(struct json *json, const struct job *job);
 
 /* As a string, such as "0-3,7". Nothing for none. */
 void json_ranges(struct json *json, const char *key, const struct ranges *ranges);
+
+/* NULL if there are only notes. */
+const struct finding *first_fault(const struct job *job);

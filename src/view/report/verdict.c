@@ -1,5 +1,6 @@
 /* The report's first line: the result, how the program ended, what was checked and what was not. */
 #include "base/units.h"
+#include "view/report/job.h"
 #include "view/report/report.h"
 #include "view/text.h"
 
@@ -53,7 +54,15 @@ static void describe_failure(struct buf *out, const struct origin *origin, const
 	fate_describe(out, fate);
 }
 
-/* Names one: the command if it failed, and among files the earliest. */
+static bool blames_another_rank(const struct job *job, const struct rank_place *place)
+{
+	const struct finding *fault = first_fault(job);
+
+	return fault && place->has_rank && fault->objects[0].has & HAS_RANK &&
+	       fault->objects[0].rank != place->rank;
+}
+
+/* Names one, unless it would pass for the cause: the command, and among files the earliest. */
 static void describe_failures(struct buf *out, const struct job *job)
 {
 	const struct origin *first_origin = NULL;
@@ -74,6 +83,10 @@ static void describe_failures(struct buf *out, const struct job *job)
 	}
 	if (!first)
 		return;
+	if (count > 1 && blames_another_rank(job, pid_place(first_origin, first->pid))) {
+		buf_addf(out, " %s processes ended badly.", show_count(count).text);
+		return;
+	}
 	describe_failure(out, first_origin, first);
 	if (count > 1)
 		buf_addf(out, ", and %s other process%s ended badly", show_count(count - 1).text,
