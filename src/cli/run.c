@@ -94,6 +94,7 @@ static int start(struct session *session, struct error *error)
 	session->collector = collector_open(&session->writer, &options->collector, error);
 	if (!session->collector)
 		return -1;
+	desk_open(collector_desk(session->collector));
 
 	const char *obstacle = preload_tracer(options->command.items[0]);
 
@@ -116,9 +117,9 @@ static int start(struct session *session, struct error *error)
 	/* A program is not ended for our sake. The writer keeps a failure for the end. */
 	run_writer_flush(&session->writer, started_at, error);
 	dat_writer_publish(session->writer.dat, error);
-	desk_open(collector_desk(session->collector),
-		  dat_writer_is_stream(session->writer.dat) ? NULL
-							    : dat_writer_path(session->writer.dat));
+	if (!dat_writer_is_stream(session->writer.dat))
+		desk_set_path(collector_desk(session->collector),
+			      dat_writer_path(session->writer.dat));
 	return 0;
 }
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from standin import PROGRAMS, Trace, needs_standin
 from tool import PROGRAM, only, report, rules, run
-from traced import start, wait_until
+from traced import build, start, wait_until
 
 CASES = PROGRAMS / "job_cases"
 
@@ -111,7 +111,9 @@ def said(running):
 
 
 def dumped(pid):
-    return json.loads(run("dump", "--json", "--stuck", "300ms", pid).stdout)
+    done = run("dump", "--json", "--stuck", "300ms", pid)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
 
 
 @needs_standin
@@ -122,6 +124,16 @@ def test_dump_reports_and_the_program_goes_on(tmp_path, whom):
         pid = {"run": running.pid, "parent": parent, "child": child}[whom]
         wait_until(lambda: "hang" in rules(dumped(pid)))
         assert only(dumped(pid), "hang")["object"]["pid"] == child
+        running.stdin.close()
+        assert running.wait(30) == 0
+
+
+@needs_standin
+def test_dump_waits_for_a_recorder_that_is_still_making_its_file(tmp_path):
+    slow_disk = build("slow_disk.c", "-shared", "-fPIC")
+    variables = {"LD_PRELOAD": slow_disk, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    with start(tmp_path, CASES, "unanswered", env=os.environ | variables) as running:
+        assert dumped(said(running)[0])["job"]["processes"] == 2
         running.stdin.close()
         assert running.wait(30) == 0
 

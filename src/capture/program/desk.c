@@ -17,13 +17,17 @@
 
 static const struct host_files this_host = { "" };
 
-void desk_open(struct shared_desk *desk, const char *path)
+void desk_open(struct shared_desk *desk)
 {
-	char *whole = path ? realpath(path, NULL) : NULL;
-
-	snprintf(desk->path, sizeof(desk->path), "%s", whole ? whole : "");
 	desk->recorder = getpid();
 	desk->magic = DESK_MAGIC;
+}
+
+void desk_set_path(struct shared_desk *desk, const char *path)
+{
+	char *whole = realpath(path, NULL);
+
+	snprintf(desk->path, sizeof(desk->path), "%s", whole ? whole : "");
 	free(whole);
 }
 

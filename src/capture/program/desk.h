@@ -8,8 +8,10 @@
 #include "base/error.h"
 #include "tracepoint/shared.h"
 
-/* For `run`. `path` is NULL if the recording cannot be read back. */
-void desk_open(struct shared_desk *desk, const char *path);
+/* For `run`, before the program starts: whoever sees that running may ask at once. */
+void desk_open(struct shared_desk *desk);
+/* Before the first answer, unless the recording cannot be read back. */
+void desk_set_path(struct shared_desk *desk, const char *path);
 
 /* Whether somebody waits. Give `*ticket` to desk_answer() once the state is saved. */
 bool desk_is_asked(const struct shared_desk *desk, uint32_t *ticket);
