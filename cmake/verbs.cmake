@@ -41,4 +41,5 @@ install(TARGETS rdmatrace-verbs DESTINATION ${CMAKE_INSTALL_LIBDIR}/rdmatrace)
 
 if(RDMATRACE_TESTS)
   add_subdirectory(tests/verbs)
+  add_subdirectory(tests/softnic)
 endif()

@@ -28,7 +28,7 @@ run() {
 mapfile -t c < <(sources '*.c' '*.h')
 mapfile -t python < <(sources '*.py')
 mapfile -t typed < <(sources '*.py' ':!tests')
-mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run tests/lab/guest)
+mapfile -t shell < <(sources '*.sh' '*.bash' .ci/run tests/lab/guest tests/softnic/with-softnic)
 if [[ ${#c[@]} == 0 ]]; then
 	echo "Found no sources: linting needs a git checkout." >&2
 	exit 1

@@ -1,0 +1,95 @@
+"""Runs programs on the software NIC (docs/software-nic.md). Each run has a fabric of its own."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+import tool
+
+PROGRAMS = tool.PROGRAM.parent / "tests" / "softnic"
+TRANSPORTS = ["rc_v", "rc_x", "dc_x"]
+TIME_LIMIT = 120
+
+# The NIC counts a time-out only where nobody is there, so a slow machine cannot trip a short one.
+SETTINGS = {
+    "UCX_RC_TIMEOUT": "50ms",
+    "UCX_DC_MLX5_TIMEOUT": "50ms",
+    "UCX_WARN_UNUSED_ENV_VARS": "n",
+}
+
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+for setting in "pml ucx", "btl self", "oob_tcp_if_include lo", "mpi_yield_when_idle 1":
+    MPIRUN += ["--mca", *setting.split()]
+
+
+def program(name):
+    """One of the NIC's own programs, or else one on the PATH."""
+    return PROGRAMS / name if (PROGRAMS / name).is_file() else name
+
+
+def needs(*names):
+    """Skips a test unless the NIC and these programs are there."""
+    missing = [str(name) for name in names if not shutil.which(program(name))]
+    missing += ["libsoftnic.so"] * (not (PROGRAMS / "libsoftnic.so").exists())
+    reason = f"needs {' and '.join(missing)}: see docs/software-nic.md"
+    return pytest.mark.skipif(bool(missing), reason=reason)
+
+
+def no_core_files():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def start(name, *args, transport=None, roce=False, env=None, cwd=None):
+    """Two runs reach each other only if `env` gives them the same SOFTNIC_FABRIC."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("UCX_", "SOFTNIC_"))}
+    chosen = {"UCX_TLS": transport} if transport else {}
+    command = [PROGRAMS / "with-softnic", *["--roce"] * roce, program(name), *args]
+    return subprocess.Popen(
+        list(map(str, command)),
+        env=inherited | SETTINGS | chosen | (env or {}),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+        preexec_fn=no_core_files,
+    )
+
+
+def finish(process):
+    try:
+        stdout, stderr = process.communicate(timeout=TIME_LIMIT)
+    except BaseException:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    assert "Sanitizer" not in stderr and "runtime error" not in stderr, stderr
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def run(name, *args, **how):
+    """The status is negative for a signal, as when UCX aborts."""
+    return finish(start(name, *args, **how))
+
+
+def traced(trace, name, *args, options=(), **how):
+    """The same under `rdmatrace run`, which records into `trace`."""
+    command = ["run", "--quiet", "-o", trace, *options, "--", program(name), *args]
+    return run(tool.PROGRAM, *command, **how)
+
+
+def truth(output):
+    """`truth owner pid=7 maps 0x1000+8` gives {"owner": {"pid": 7, "address": 4096, "length": 8}}."""
+    facts = {}
+    for subject, rest in re.findall(r"^truth (\w+)(.*)", output, re.M):
+        said = facts.setdefault(subject, {})
+        said |= {name: int(value, 0) for name, value in re.findall(r"(\w+)=(-?\w+)", rest)}
+        for address, length in re.findall(r"(0x\w+)\+(\d+)", rest):
+            said |= {"address": int(address, 16), "length": int(length)}
+    return facts

@@ -1,0 +1,22 @@
+/* Writes WQEs and doorbells, and reads CQEs, with no help from a library. */
+#pragma once
+
+#include "queue.h"
+
+struct request {
+	uint8_t opcode; /* MLX5_OPCODE_ */
+	bool signalled, inlined;
+	unsigned pieces; /* The data is cut into so many segments. */
+	struct ibv_sge local;
+	uint64_t remote;
+	uint32_t rkey;
+};
+
+void rings_post(struct queue *queue, const struct request *request);
+void rings_post_receive(struct queue *queue, struct ibv_sge buffer);
+/* Waits for the next CQE. All but `syndrome` and its vendor's twin mean the same without an error.
+ */
+struct mlx5_err_cqe rings_await(struct queue *queue);
+/* Takes the pages of the rings and doorbell records from the process. The NIC has them pinned. */
+void rings_unmap(const struct queue *queue);
+void rings_protect(const struct queue *queue);
