@@ -1,11 +1,16 @@
 """Runs programs on the software NIC (docs/software-nic.md). Each run has a fabric of its own."""
 
+import contextlib
 import os
 import re
 import resource
 import shutil
 import signal
+import socket
 import subprocess
+import time
+import uuid
+from pathlib import Path
 
 import pytest
 
@@ -78,14 +83,51 @@ def run(name, *args, **how):
     return finish(start(name, *args, **how))
 
 
+def tracing(trace, name, *args, options=()):
+    """The command that runs a program under `rdmatrace run`, which records into `trace`."""
+    return [tool.PROGRAM, "run", "--quiet", "-o", trace, *options, "--", program(name), *args]
+
+
 def traced(trace, name, *args, options=(), **how):
-    """The same under `rdmatrace run`, which records into `trace`."""
-    command = ["run", "--quiet", "-o", trace, *options, "--", program(name), *args]
-    return run(tool.PROGRAM, *command, **how)
+    return run(*tracing(trace, name, *args, options=options), **how)
+
+
+def listens(port):
+    tables = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*"))
+    return re.search(rf":{port:04X} 0+:0000 0A ", tables)
+
+
+@contextlib.contextmanager
+def serving(*command, **how):
+    """Starts a server that takes `-p PORT`, and gives it and the arguments that reach it."""
+    with socket.socket() as reservation:
+        # A port that is bound but not listened on is free for the server, and for no other test.
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        port = reservation.getsockname()[1]
+        with start(*command, "-p", port, **how) as server:
+            try:
+                deadline = time.monotonic() + TIME_LIMIT
+                while not listens(port):
+                    assert server.poll() is None, server.communicate()
+                    assert time.monotonic() < deadline
+                    time.sleep(0.01)
+                yield server, ["-p", port, "127.0.0.1"]
+            finally:
+                if server.poll() is None:
+                    os.killpg(server.pid, signal.SIGKILL)
+
+
+def pair(server_command, client_command, env=None, **how):
+    """Runs both ends of a tool such as perftest on one fabric."""
+    how["env"] = {"SOFTNIC_FABRIC": str(uuid.uuid4())} | (env or {})
+    with serving(*server_command, **how) as (server, address):
+        client = run(*client_command, *address, **how)
+        return finish(server), client
 
 
 def truth(output):
-    """`truth owner pid=7 maps 0x1000+8` gives {"owner": {"pid": 7, "address": 4096, "length": 8}}."""
+    """`truth owner pid=7 0x10+8` gives {"owner": {"pid": 7, "address": 16, "length": 8}}."""
     facts = {}
     for subject, rest in re.findall(r"^truth (\w+)(.*)", output, re.M):
         said = facts.setdefault(subject, {})

@@ -52,7 +52,9 @@ enum { CAP_PART = 0x10, CAP_GENERAL = 0, CAP_ATOMIC = 3 };
 #define CAP_DCT 0x21a, 1
 #define CAP_HAS_ATOMICS 0x21e, 1
 #define CAP_CQ_IGNORE_OVERRUN 0x220, 1
-#define CAP_UD_UC_RC 0x23d, 3
+#define CAP_UD 0x23d, 1
+#define CAP_UC 0x23e, 1
+#define CAP_RC 0x23f, 1
 #define CAP_BLUE_FLAME 0x260, 1
 #define CAP_LOG_BF_REGISTER 0x26b, 5
 #define CAP_LOG_MAX_RMP 0x383, 5
@@ -79,7 +81,7 @@ enum { MODE_MTT = 1, MODE_KLM = 2, MODE_KSM = 3 };
 #define MKC_START 0x80, 64
 #define MKC_LENGTH 0xc0, 64
 #define MKC_ENTRIES 0x1a0, 32
-#define MKC_LOG_ENTITY_SIZE 0x1db, 5
+#define MKC_LOG_ENTITY_SIZE 0x1da, 6
 #define KLM_LENGTH 0x0, 32
 #define KLM_KEY 0x20, 32
 #define KLM_ADDRESS 0x40, 64
@@ -137,12 +139,10 @@ enum { OPTION_READ = 1 << 1, OPTION_ATOMIC = 1 << 2, OPTION_WRITE = 1 << 3 };
 #define QPC_HOP_LIMIT 0x118, 8
 #define QPC_UDP_PORT 0x1d0, 16
 #define QPC_PORT 0x1e8, 8
-#define QPC_LOG_READS_OUT 0x388, 3
 #define QPC_RETRY_COUNT 0x38d, 3
 #define QPC_RNR_RETRY 0x390, 3
 #define QPC_SEND_PSN 0x3c8, 24
 #define QPC_SEND_CQ 0x3e8, 24
-#define QPC_LOG_READS_IN 0x488, 3
 #define QPC_ATOMIC_MODE 0x48c, 4
 #define QPC_READ 0x490, 1
 #define QPC_WRITE 0x491, 1

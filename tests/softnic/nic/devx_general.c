@@ -2,7 +2,7 @@
 #include "device.h"
 #include "devx.h"
 
-enum { LOG_MAX_KLM_LIST = 16, UD_UC_AND_RC = 7, PLAIN_AND_MASKED_ATOMICS = 0xf };
+enum { LOG_MAX_KLM_LIST = 16, PLAIN_AND_MASKED_ATOMICS = 0xf };
 enum { ATOMIC_SIZES = sizeof(uint32_t) | sizeof(uint64_t) };
 
 static void describe_device(void *page)
@@ -23,7 +23,9 @@ static void describe_device(void *page)
 	prm_set(page, CAP_DCT, 1);
 	prm_set(page, CAP_HAS_ATOMICS, 1);
 	prm_set(page, CAP_CQ_IGNORE_OVERRUN, 1);
-	prm_set(page, CAP_UD_UC_RC, UD_UC_AND_RC);
+	prm_set(page, CAP_UD, 1);
+	prm_set(page, CAP_UC, 1);
+	prm_set(page, CAP_RC, 1);
 	prm_set(page, CAP_BLUE_FLAME, 1);
 	prm_set(page, CAP_LOG_BF_REGISTER, LOG_BLUE_FLAME);
 	prm_set(page, CAP_LOG_MAX_RMP, INDEX_BITS);

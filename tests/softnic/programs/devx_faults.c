@@ -172,6 +172,17 @@ static void check_data(void)
 		MUST(!memcmp(local.bytes, remote.bytes, size));
 }
 
+static void recover(void)
+{
+	MUST(plan.maker->move(&sender, IBV_QPS_RESET, 0));
+	MUST(plan.maker->move(&receiver, IBV_QPS_RESET, 0));
+	rings_restart(&sender);
+	rings_restart(&receiver);
+	connect_queue(&sender, &receiver);
+	connect_queue(&receiver, &sender);
+	run_healthy();
+}
+
 static void run_traffic(void)
 {
 	uint32_t blocks_per_request = 0;
@@ -196,6 +207,8 @@ static void run_traffic(void)
 			post_healthy(false);
 		run_healthy();
 	}
+	if (plan.recover)
+		recover();
 	printf("truth traffic requests=%" PRIu64 " bytes=%" PRIu64 " nops=%" PRIu64 " blocks=%u\n",
 	       done.requests, done.bytes, done.nops, sender.blocks_posted);
 }
@@ -217,6 +230,7 @@ static void end(void)
 		else if (plan.rings == RINGS_PROTECTED)
 			rings_protect(queues[i]);
 	}
+	sleep_seconds(plan.linger_seconds);
 	if (plan.ending == END_ABORT)
 		abort();
 	if (plan.ending == END_EXIT)

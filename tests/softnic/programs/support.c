@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
+
+enum { NS_PER_S = 1000000000 };
 
 void give_up(const char *condition, const char *file, int line)
 {
@@ -47,6 +50,15 @@ double number_between(const char *what, const char *text, double least, double m
 	fprintf(stderr, "%s: %s takes a number from %g to %g, not '%s'\n",
 		program_invocation_short_name, what, least, most, text);
 	exit(EXIT_UNPLANNED);
+}
+
+void sleep_seconds(double seconds)
+{
+	struct timespec left = { .tv_sec = (time_t)seconds };
+
+	left.tv_nsec = (long)((seconds - (double)left.tv_sec) * NS_PER_S);
+	while (nanosleep(&left, &left) && errno == EINTR)
+		;
 }
 
 void *new_pages(size_t size)

@@ -19,10 +19,10 @@
 #define USAGE "MODE [OPERATION] [--wrap] [--handler] [--hang SECONDS]"
 
 enum { SIZE = 1 << 20, LARGE = 64 << 10, MEDIUM = 2 << 10, TAG = 7 };
-enum { ADDRESS_ROOM = 4096, KEY_ROOM = 1024, NAP_US = 50, US_PER_S = 1000000, LONGEST_HANG = 3600 };
+enum { ADDRESS_ROOM = 4096, KEY_ROOM = 1024, NAP_US = 50 };
 /* A short put of this size takes three blocks or more, so these run past a 16-bit count of blocks.
  */
-enum { WRAP_PUTS = 22000, WRAP_SIZE = 128, WRAP_PUTS_PER_FLUSH = 4 };
+enum { WRAP_PUTS = 22000, WRAP_SIZE = 112, WRAP_PUTS_PER_FLUSH = 2 };
 /* What the buffer holds at first, and what the writer's data is before and at the fault. */
 enum { OWNERS_BYTE = 'O', FIRST_BYTE = 'A', SECOND_BYTE = 'B' };
 
@@ -162,7 +162,7 @@ static void own(void)
 		raise(SIGKILL);
 	if (mode == HANG) {
 		printf("truth owner pid=%d stops polling for %g s\n", getpid(), hang_seconds);
-		usleep((useconds_t)(hang_seconds * US_PER_S));
+		sleep_seconds(hang_seconds);
 	}
 	if (survives_fault()) {
 		meet();
@@ -181,14 +181,24 @@ static void put(const char *data, size_t size, uint64_t remote, ucp_rkey_h rkey)
 	     UCS_OK);
 }
 
+static void start_flush(void)
+{
+	ucs_status_ptr_t request = ucp_ep_flush_nbx(end.ep, &no_parameters);
+
+	MUST(!UCS_PTR_IS_ERR(request));
+	if (request)
+		ucp_request_free(request);
+}
+
 /* UCX asks for few CQEs by itself. Each flush asks for one, so that the CQ wraps too. */
 static void wrap_rings(const char *data, uint64_t remote, ucp_rkey_h rkey)
 {
 	for (unsigned i = 1; i <= WRAP_PUTS; i++) {
 		put(data, WRAP_SIZE, remote, rkey);
 		if (i % WRAP_PUTS_PER_FLUSH == 0)
-			MUST(ucx_flush(&end) == UCS_OK);
+			start_flush();
 	}
+	MUST(ucx_flush(&end) == UCS_OK);
 	printf("truth wrap puts=%d bytes=%d\n", WRAP_PUTS, WRAP_PUTS * WRAP_SIZE);
 }
 
@@ -304,7 +314,7 @@ static void read_arguments(int argc, char **argv)
 		else if (option == 'e')
 			has_handler = true;
 		else if (option == 'h')
-			hang_seconds = number_between("--hang", optarg, 0, LONGEST_HANG);
+			hang_seconds = number_between("--hang", optarg, 0, LONGEST_SLEEP);
 		else
 			refuse_usage(USAGE);
 	}
@@ -323,8 +333,8 @@ static void configure_ucx(void)
 		setenv("UCX_IB_REG_METHODS", "direct", 0);
 		setenv("UCX_RCACHE_ENABLE", "n", 0);
 	}
-	if (operation->size < LARGE)
-		setenv("UCX_ZCOPY_THRESH", "16k", 0);
+	/* So that each operation is one request, of the kind that its name says. */
+	setenv("UCX_ZCOPY_THRESH", "16k", 0);
 	if (is_atomic())
 		setenv("UCX_ATOMIC_MODE", "device", 0);
 }

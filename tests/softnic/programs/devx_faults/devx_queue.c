@@ -143,7 +143,9 @@ static bool move(struct queue *queue, enum ibv_qp_state state, uint32_t peer)
 	int error;
 
 	prm_set(in, IN_NUMBER, queue->qpn);
-	if (state == IBV_QPS_INIT) {
+	if (state == IBV_QPS_RESET) {
+		prm_set(in, IN_OPCODE, TO_RST_QP);
+	} else if (state == IBV_QPS_INIT) {
 		prm_set(in, IN_OPCODE, RST2INIT_QP);
 		prm_set(qpc, QPC_PATH_STATE, PATH_MIGRATED);
 		prm_set(qpc, QPC_PORT, queue->port->number);

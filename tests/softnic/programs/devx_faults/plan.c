@@ -6,10 +6,10 @@
 
 #include "programs/support.h"
 
-#define USAGE                                                                              \
-	"MODE [OPERATION] [--verbs-queues] [--devx-key] [--cqe128] [--wrap] [--split]\n"   \
-	"  [--unsignalled] [--rings kept|unmapped|protected] [--end destroy|exit|abort]\n" \
-	"  [--device NAME] [--port NUMBER] [--gid-index NUMBER]"
+#define USAGE                                                                                  \
+	"MODE [OPERATION] [--verbs-queues] [--devx-key] [--cqe128] [--wrap] [--split]\n"       \
+	"  [--unsignalled] [--recover] [--rings kept|unmapped|protected] [--linger SECONDS]\n" \
+	"  [--end destroy|exit|abort] [--device NAME] [--port NUMBER] [--gid-index NUMBER]"
 
 static const char *const modes[] = { "clean",	      "stale-key", "reused-key", "out-of-range",
 				     "access-denied", "bad-lkey",  "rnr",	 "refused" };
@@ -40,6 +40,8 @@ static const char *objection(const struct plan *plan)
 		return "an atomic fits one block, and cannot be split";
 	if (plan->rings != RINGS_KEPT && plan->maker == &verbs_maker)
 		return "libmlx5's rings are in the heap, and cannot be taken away";
+	if (plan->recover && plan->maker == &verbs_maker)
+		return "libmlx5 cannot reset a QP whose CQEs it has not read";
 	return NULL;
 }
 
@@ -53,6 +55,8 @@ static void take_option(struct plan *plan, int option)
 		plan->rings = CHOOSE("fate of the rings", optarg, ring_fates);
 	else if (option == 'e')
 		plan->ending = CHOOSE("ending", optarg, endings);
+	else if (option == 'l')
+		plan->linger_seconds = number_between("--linger", optarg, 0, LONGEST_SLEEP);
 	else if (option == 'd')
 		plan->port.device = optarg;
 	else if (option == 'p')
@@ -70,6 +74,8 @@ void plan_read(struct plan *plan, int argc, char **argv)
 		{ "wrap", no_argument, &plan->wrap, true },
 		{ "split", no_argument, &plan->split, true },
 		{ "unsignalled", no_argument, &plan->unsignalled, true },
+		{ "recover", no_argument, &plan->recover, true },
+		{ "linger", required_argument, NULL, 'l' },
 		{ "verbs-queues", no_argument, NULL, 'v' },
 		{ "cqe128", no_argument, NULL, 'c' },
 		{ "rings", required_argument, NULL, 'r' },

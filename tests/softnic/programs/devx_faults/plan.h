@@ -21,8 +21,9 @@ struct plan {
 	const struct queue_maker *maker;
 	struct port port;
 	unsigned cqe_size;
-	int devx_key, wrap, split, unsignalled;
+	int devx_key, wrap, split, unsignalled, recover;
 	enum ring_fate rings;
+	double linger_seconds;
 	enum ending ending;
 };
 

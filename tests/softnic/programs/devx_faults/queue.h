@@ -17,7 +17,7 @@ struct queue {
 
 struct queue_maker {
 	void (*create)(struct queue *queue, unsigned cqe_size);
-	/* Takes one step up, and is false if that is refused. */
+	/* Takes one step up, or goes to RESET. It is false if that is refused. */
 	bool (*move)(struct queue *queue, enum ibv_qp_state state, uint32_t peer);
 	void (*destroy)(struct queue *queue);
 };

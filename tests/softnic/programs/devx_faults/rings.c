@@ -120,6 +120,13 @@ struct mlx5_err_cqe rings_await(struct queue *queue)
 	return cqe;
 }
 
+void rings_restart(struct queue *queue)
+{
+	memset(queue->qp.sq.buf, 0, (size_t)queue->qp.sq.wqe_cnt * queue->qp.sq.stride);
+	queue->blocks_posted = queue->receives_posted = 0;
+	publish(&queue->qp.dbrec[MLX5_RCV_DBR], 0);
+}
+
 static int forbid(void *pages, size_t size)
 {
 	return mprotect(pages, size, PROT_NONE);

@@ -14,9 +14,10 @@ struct request {
 
 void rings_post(struct queue *queue, const struct request *request);
 void rings_post_receive(struct queue *queue, struct ibv_sge buffer);
-/* Waits for the next CQE. All but `syndrome` and its vendor's twin mean the same without an error.
- */
+/* Waits for the next CQE. Its syndromes are 0 if it tells of no error. */
 struct mlx5_err_cqe rings_await(struct queue *queue);
+/* Follows a move to RESET. As in UCX, the ring is zeroed and its doorbell record is not. */
+void rings_restart(struct queue *queue);
 /* Takes the pages of the rings and doorbell records from the process. The NIC has them pinned. */
 void rings_unmap(const struct queue *queue);
 void rings_protect(const struct queue *queue);
