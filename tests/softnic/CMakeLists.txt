@@ -1,10 +1,11 @@
 # The software NIC, and the programs that run on it or on a real ConnectX (docs/software-nic.md).
 find_library(IBVERBS ibverbs)
 find_library(MLX5 mlx5)
-check_struct_has_member("struct mlx5_ib_alloc_ucontext_resp" dump_fill_mkey
-  "infiniband/mlx5dv.h;rdma/mlx5-abi.h;rdma/mlx5_user_ioctl_cmds.h" HAVE_MLX5_HEADERS)
-if(NOT IBVERBS OR NOT MLX5 OR NOT HAVE_MLX5_HEADERS)
-  message(STATUS "No libmlx5: the tests on the software NIC will be skipped")
+# Headers with this, from Linux 5.14, have all that the NIC needs.
+include(CheckSymbolExists)
+check_symbol_exists(MADV_POPULATE_WRITE sys/mman.h HAVE_POPULATE)
+if(NOT IBVERBS OR NOT MLX5 OR NOT HAVE_POPULATE)
+  message(STATUS "No libmlx5, or an old libc: the tests on the software NIC will be skipped")
   return()
 endif()
 

@@ -26,13 +26,13 @@ static int invoke_write(struct call call)
 {
 	uint64_t in[VERBS_WORDS], driver_in[VERBS_WORDS];
 	uint64_t out[VERBS_WORDS] = { 0 }, driver_out[VERBS_WORDS] = { 0 };
-	struct command command = { call.fd,
-				   in,
-				   driver_in,
-				   out,
-				   driver_out,
-				   sizeof(in),
-				   attribute(call, UVERBS_ATTR_CORE_OUT)->len };
+	struct command command = { .context = call.fd,
+				   .in = in,
+				   .driver_in = driver_in,
+				   .out = out,
+				   .driver_out = driver_out,
+				   .in_size = sizeof(in),
+				   .out_size = attribute(call, UVERBS_ATTR_CORE_OUT)->len };
 	int error;
 
 	/* This is how libibverbs asks whether the method exists. */
@@ -54,7 +54,9 @@ static int firmware_command(struct call call, uint16_t in_id)
 	static uint8_t out[DEVX_ROOM];
 	size_t size = attribute(call, in_id)->len;
 	uint8_t *in = pool_get(size + DEVX_ROOM);
-	struct command command = { call.fd, in, NULL, out, NULL, size, sizeof(out) };
+	struct command command = {
+		.context = call.fd, .in = in, .out = out, .in_size = size, .out_size = sizeof(out)
+	};
 	uint32_t handle = 0;
 	int error;
 
