@@ -35,9 +35,14 @@ static void enable_probe(struct live *live, struct kernel_types *types,
 {
 	struct error why;
 
-	if (!is_loaded(event->probe->module))
+	if (!is_loaded(event->probe->module)) {
 		await_module(live, event->probe->module);
-	else if (probe_enable(live->capture, types, event->name, event->probe, &why))
+		return;
+	}
+	if (event->flags & EVENT_OF_NEWER_KERNELS &&
+	    kernel_types_choose(types, event->probe->module, event->probe->function, &why))
+		return;
+	if (probe_enable(live->capture, types, event->name, event->probe, &why))
 		live_note_unavailable(live->capture, event->probe->function, why.text);
 }
 

@@ -16,6 +16,8 @@ enum event_flag {
 	EVENT_NOT_RDMA = 1 << 0,    /* it comes from any host, and only matters beside the others */
 	EVENT_DANGEROUS = 1 << 1,   /* read it, but never switch it on */
 	EVENT_BLANK_AFTER = 1 << 2, /* its print format ends with a newline */
+	/* A probe of a call that older kernels do not offer, so they have nothing to miss. */
+	EVENT_OF_NEWER_KERNELS = 1 << 3,
 };
 
 struct driver_event {

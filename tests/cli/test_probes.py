@@ -33,6 +33,20 @@ class Text:
             f"memlock={memlock:#x} mm=0xffff1000 pinned=15 caps={caps:#x} userns={userns}",
         )
 
+    def ask_ex(self, is_dma_buf=False, access=7, memlock=UNLIMITED):
+        """The slots of the attributes that are not given hold rubbish."""
+        given, addr, offset = (0x155445, 0xBAD, 0x64) if is_dma_buf else (0x141545, 0x10064, 0xBAD)
+        return self.probe(
+            "reg_mr_ex",
+            f'dev="mlx5_0" proc={PROCESS} given={given:#x} addr={addr:#x} offset={offset:#x} '
+            f"iova=0x10064 length=4096 access={access:#x} memlock={memlock:#x} mm=0xffff1000 "
+            "pinned=15 caps=0x0 userns=0",
+        )
+
+    def ask_dma_buf(self, iova=0x10064):
+        more = f"offset=0x64 iova={iova:#x} length=4096 access=0x7"
+        return self.probe("reg_dmabuf_mr", f'dev="mlx5_0" proc={PROCESS} {more}')
+
     def new(self, id, kind=7, **more):
         self.probe("own_mr", f"proc={PROCESS} kind=4 task=0xffff2000")
         return self.mr("new_mr", id, f"dm=0x0 opener=400 kind={kind}", **more)
@@ -82,6 +96,41 @@ def test_other_kinds_of_memory_pin_nothing():
         ("on-demand", 4096, None),
         ("dma-buf", 65536, None),
     ]
+
+
+@pytest.mark.parametrize("kept", [{}, {"iova": 0, "length": 0}])
+def test_regions_that_come_by_ioctl_whether_or_not_the_driver_keeps_their_range(kept):
+    text = Text().ask_ex().new(1, **kept).ask_ex(access=0x41).new(2, **kept)
+    rows = text.ask_ex(is_dma_buf=True).new(3, **kept).ask_dma_buf().new(4, **kept).rows()
+    assert {(row["addr"], row["len"]) for row in rows} == {("0x10064", 4096)}
+    assert [(row["memory"], row["access"], row["pinned"]) for row in rows] == [
+        ("host", "0x7", 8192),
+        ("on-demand", "0x41", None),
+        ("dma-buf", "0x7", None),
+        ("dma-buf", "0x7", None),
+    ]
+
+
+def test_such_a_region_leaks_the_bytes_that_were_asked_for():
+    text = Text().ask_dma_buf().new(1, iova=0, length=0).free(1, why=1, iova=0, length=0)
+    assert "4.0 KiB" in only(text.report(), "region-leak")["message"]
+
+
+@pytest.mark.parametrize("is_dma_buf", [False, True])
+def test_a_refused_ibv_reg_mr_ex_meets_memlock_only_with_host_memory(is_dma_buf):
+    text = Text().ask_ex(is_dma_buf, memlock=65536).probe("reg_ex_failed", "ret=-12")
+    finding = only(text.report(), "registration-failed")
+    assert finding["level"] == "error" and ("memlock" in finding["message"]) != is_dma_buf
+
+
+@pytest.mark.parametrize(
+    "error, iova, level",
+    [(22, 0x10064, "note"), (22, 0x90064, "error"), (9, 0x90064, "note"), (95, 0x90064, "note")],
+)
+def test_a_refused_dma_buf_is_a_note_if_it_was_a_probe_or_has_a_fall_back(error, iova, level):
+    text = Text().ask_dma_buf(iova).probe("reg_dmabuf_failed", f"ret=-{error}").ask().new(1)
+    assert only(text.report(), "registration-failed")["level"] == level
+    assert [row["memory"] for row in text.rows()] == ["host"]
 
 
 def test_other_objects_are_no_regions_and_unseen_access_is_unknown():

@@ -67,8 +67,8 @@ class Run:
         moved["segments"] = sum(moved[f"{kind}_segments"] for kind in ("read", "write", "reply"))
         return moved
 
-    def rows(self, what):
-        return tool.json_lines("list", what, self / "trace.dat")
+    def rows(self, what, trace="trace.dat"):
+        return tool.json_lines("list", what, self / trace)
 
     def count(self, event):
         return len(self.events(event))

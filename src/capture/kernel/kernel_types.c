@@ -195,7 +195,8 @@ static bool enter_element(struct place *place, struct scan *path)
 
 	if (!scan_text(path, "RLIMIT_MEMLOCK") && !scan_decimal(path, &index))
 		return false;
-	if (btf_is_array(type) && index < btf_array(type)->nelems)
+	/* A flexible array has a length of 0. */
+	if (btf_is_array(type) && (index < btf_array(type)->nelems || !btf_array(type)->nelems))
 		place->type = btf_array(type)->type;
 	else if (!follow_pointer(place))
 		return false;

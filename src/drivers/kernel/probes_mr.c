@@ -10,13 +10,13 @@
 /* clang-format off */
 enum {
 	DEV, PROC, OPENER, ID, LKEY, RKEY, ADDR, IOVA, LENGTH, ACCESS, MEMLOCK, PINNED, MM, CAPS,
-	USERNS, RET, KIND, DM, WHY, EXIT_CODE, OWNER, TASK
+	USERNS, RET, KIND, DM, WHY, EXIT_CODE, OWNER, TASK, OFFSET, GIVEN
 };
 
 static const char *const fields[] = {
 	"dev", "proc", "opener", "id", "lkey", "rkey", "addr", "iova", "length", "access", "memlock",
 	"pinned", "mm", "caps", "userns", "ret", "kind", "dm", "why", "exit_code", "owner",
-	"task", NULL
+	"task", "offset", "given", NULL
 };
 /* clang-format on */
 
@@ -28,14 +28,29 @@ enum {
 	MAX_TASKS = 1 << 14,
 };
 
+/*
+ * Where the kernel puts the attributes of two ioctls: at twice their numbers in
+ * rdma/ib_user_ioctl_cmds.h, with the drivers' own between them.
+ */
+#define DMABUF_OFFSET 4
+#define DMABUF_LENGTH 6
+#define DMABUF_IOVA 8
+#define DMABUF_ACCESS 12
+#define EX_IOVA 6
+#define EX_ADDR 8
+#define EX_LENGTH 10
+#define EX_ACCESS 12
+#define EX_FD 14
+#define EX_FD_OFFSET 16
+
 enum removal { REMOVAL_ASKED, REMOVAL_CLOSED };
 
 /* What the earlier probes of a thread's call have said. */
 struct task_call {
 	uint64_t began_at;
 	bool has_request;
+	bool is_ioctl;
 	struct refusal_fact request;
-	uint64_t iova;
 	int32_t process;
 	bool is_deregistering;
 	struct user_region_fact region;
@@ -86,26 +101,57 @@ static bool memlock_applies(const struct record *record)
 	       record_number(record, MEMLOCK) != UINT64_MAX;
 }
 
-static void on_request(const struct driver_call *call)
+static struct task_call *begin_request(const struct driver_call *call, enum memory_kind memory,
+				       uint64_t address)
 {
 	const struct record *record = &call->record;
 	uint32_t access = record_u32(record, ACCESS);
+	struct task_call *begun = call_of(call);
 
-	*call_of(call) = (struct task_call){
+	if (memory == MEMORY_HOST && access & ACCESS_ON_DEMAND)
+		memory = MEMORY_ON_DEMAND;
+	*begun = (struct task_call){
 		.began_at = call->origin->now,
 		.has_request = true,
-		.iova = record_number(record, IOVA),
 		.request = { .device = driver_intern(call, DEV),
 			     .process = record_int(record, PROC),
-			     .address = record_number(record, ADDR),
+			     .address = address,
+			     .iova = record_number(record, IOVA),
 			     .length = record_number(record, LENGTH),
 			     .access = access,
-			     .memory = access & ACCESS_ON_DEMAND ? MEMORY_ON_DEMAND
-								 : (enum memory_kind)call->variant,
+			     .memory = memory,
 			     .has_memlock = memlock_applies(record),
 			     .memlock = record_number(record, MEMLOCK),
 			     .pinned = record_number(record, PINNED) * page_size_of(call->origin) },
 	};
+	return begun;
+}
+
+static void on_request(const struct driver_call *call)
+{
+	begin_request(call, (enum memory_kind)call->variant, record_number(&call->record, ADDR));
+}
+
+static void on_dmabuf_request(const struct driver_call *call)
+{
+	begin_request(call, MEMORY_DMA_BUF, record_number(&call->record, OFFSET))->is_ioctl = true;
+}
+
+/* The slot of an attribute that was not given holds whatever was there before. */
+static uint64_t if_given(const struct record *record, unsigned slot, int field)
+{
+	return record_number(record, GIVEN) >> slot & 1 ? record_number(record, field) : 0;
+}
+
+static void on_extended_request(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	if (record_number(record, GIVEN) >> EX_FD & 1)
+		begin_request(call, MEMORY_DMA_BUF, if_given(record, EX_FD_OFFSET, OFFSET));
+	else
+		begin_request(call, MEMORY_HOST, if_given(record, EX_ADDR, ADDR));
+	call_of(call)->is_ioctl = true;
 }
 
 static void on_refusal(const struct driver_call *call)
@@ -158,11 +204,16 @@ static void add_request(const struct origin *origin, struct user_region_fact *fa
 {
 	const struct refusal_fact *request = &ended->request;
 
-	/* The core keeps neither iova nor length for a dma-buf; only some drivers do. */
-	if (request->memory == MEMORY_DMA_BUF) {
+	/* After an ioctl the core keeps neither iova nor length; only some drivers do. */
+	if (ended->is_ioctl) {
+		if (fact->length && fact->length != request->length)
+			return;
+		fact->length = request->length;
+		fact->iova = request->iova;
+	} else if (request->memory == MEMORY_DMA_BUF) {
 		fact->length = request->length;
 		fact->lacks_iova = !fact->iova;
-	} else if (request->length != fact->length || ended->iova != fact->iova) {
+	} else if (request->length != fact->length || request->iova != fact->iova) {
 		return;
 	}
 	fact->lacks_access = false;
@@ -321,26 +372,55 @@ static void release(void *state)
 #define MR_LAYOUT \
 	PROBED "dev=\"{dev:s}\" id={id:d} lkey={lkey:x} rkey={rkey:x} iova={iova:x} length={length:d} "
 #define FREED "uobject.object(ib_mr)"
+#define CALLER_FIELDS "dev=attrs.ufile.device.ib_dev.name:string", "proc=" CALLER ".tgid:s"
+#define CALLER_LAYOUT PROBED "dev=\"{dev:s}\" proc={proc:d} "
+#define LIMIT_FIELDS \
+	"memlock=" CALLER ".signal.rlim[RLIMIT_MEMLOCK].rlim_cur:x", \
+	"mm=" CALLER ".group_leader.mm:x", "pinned=" CALLER ".group_leader.mm.pinned_vm:u", \
+	"caps=" CALLER ".group_leader.cred.cap_effective:x", \
+	"userns=" CALLER ".group_leader.cred.user_ns.level:s"
+#define LIMIT_LAYOUT "memlock={memlock:x} mm={mm:x} pinned={pinned:d} caps={caps:x} userns={userns:D}"
+/* An ioctl's attribute of eight bytes or less has its value in place. */
+#define ATTRIBUTE(slot) ATTRIBUTE_AT(slot)
+#define ATTRIBUTE_AT(slot) "attrs.attrs[" #slot "].ptr_attr.data"
+/* Linux has these since 5.12 and 6.17. Every form of dma-buf, pinned or not, comes through them. */
+#define REG_DMABUF_MR "ib_uverbs_handler_UVERBS_METHOD_REG_DMABUF_MR"
+#define REG_MR_EX "ib_uverbs_handler_UVERBS_METHOD_REG_MR"
 
 static const struct driver_event events[] = {
 	EVENT("probe_reg_mr",
-	      LAYOUTS(PROBED "dev=\"{dev:s}\" proc={proc:d} addr={addr:x} iova={iova:x} "
-		      "length={length:d} access={access:x} memlock={memlock:x} mm={mm:x} "
-		      "pinned={pinned:d} caps={caps:x} userns={userns:D}"),
+	      LAYOUTS(CALLER_LAYOUT "addr={addr:x} iova={iova:x} length={length:d} "
+		      "access={access:x} " LIMIT_LAYOUT),
 	      on_request, MEMORY_HOST,
-	      PROBE("ib_uverbs", "ib_uverbs_reg_mr", NULL,
-		    "dev=attrs.ufile.device.ib_dev.name:string", "proc=" CALLER ".tgid:s",
+	      PROBE("ib_uverbs", "ib_uverbs_reg_mr", NULL, CALLER_FIELDS,
 		    "addr=" COMMAND ".start:x", "iova=" COMMAND ".hca_va:x",
-		    "length=" COMMAND ".length:u", "access=" COMMAND ".access_flags:x",
-		    "memlock=" CALLER ".signal.rlim[RLIMIT_MEMLOCK].rlim_cur:x",
-		    "mm=" CALLER ".group_leader.mm:x", "pinned=" CALLER ".group_leader.mm.pinned_vm:u",
-		    "caps=" CALLER ".group_leader.cred.cap_effective:x",
-		    "userns=" CALLER ".group_leader.cred.user_ns.level:s")),
+		    "length=" COMMAND ".length:u", "access=" COMMAND ".access_flags:x", LIMIT_FIELDS)),
 	EVENT("probe_reg_failed", LAYOUTS(PROBED "ret={ret:D}"), on_refusal,
 	      PROBE("ib_uverbs", "ib_uverbs_reg_mr", "ret < 0", "ret=$retval:s")),
+	EVENT("probe_reg_mr_ex",
+	      LAYOUTS(CALLER_LAYOUT "given={given:x} addr={addr:x} offset={offset:x} iova={iova:x} "
+		      "length={length:d} access={access:x} " LIMIT_LAYOUT),
+	      on_extended_request, .flags = EVENT_OF_NEWER_KERNELS,
+	      PROBE("ib_uverbs", REG_MR_EX, NULL, CALLER_FIELDS, "given=attrs.attr_present[0]:x",
+		    "addr=" ATTRIBUTE(EX_ADDR) ":x", "offset=" ATTRIBUTE(EX_FD_OFFSET) ":x",
+		    "iova=" ATTRIBUTE(EX_IOVA) ":x", "length=" ATTRIBUTE(EX_LENGTH) ":u",
+		    "access=" ATTRIBUTE(EX_ACCESS) ":x", LIMIT_FIELDS)),
+	EVENT("probe_reg_ex_failed", LAYOUTS(PROBED "ret={ret:D}"), on_refusal,
+	      .flags = EVENT_OF_NEWER_KERNELS,
+	      PROBE("ib_uverbs", REG_MR_EX, "ret < 0", "ret=$retval:s")),
+	EVENT("probe_reg_dmabuf_mr",
+	      LAYOUTS(CALLER_LAYOUT "offset={offset:x} iova={iova:x} length={length:d} "
+		      "access={access:X}"),
+	      on_dmabuf_request, .flags = EVENT_OF_NEWER_KERNELS,
+	      PROBE("ib_uverbs", REG_DMABUF_MR, NULL, CALLER_FIELDS,
+		    "offset=" ATTRIBUTE(DMABUF_OFFSET) ":x", "iova=" ATTRIBUTE(DMABUF_IOVA) ":x",
+		    "length=" ATTRIBUTE(DMABUF_LENGTH) ":u", "access=" ATTRIBUTE(DMABUF_ACCESS) ":x")),
+	EVENT("probe_reg_dmabuf_failed", LAYOUTS(PROBED "ret={ret:D}"), on_refusal,
+	      .flags = EVENT_OF_NEWER_KERNELS,
+	      PROBE("ib_uverbs", REG_DMABUF_MR, "ret < 0", "ret=$retval:s")),
+	/* Only older recordings have this one, from ib_umem_dmabuf_get. */
 	EVENT("probe_reg_dmabuf", LAYOUTS(PROBED "length={length:d} access={access:X}"),
-	      on_request, MEMORY_DMA_BUF,
-	      PROBE("ib_uverbs", "ib_umem_dmabuf_get", NULL, "length=size:u", "access=access:x")),
+	      on_request, MEMORY_DMA_BUF),
 	EVENT("probe_rereg_mr", LAYOUTS(PROBED "proc={proc:D}"), on_change,
 	      PROBE("ib_uverbs", "ib_uverbs_rereg_mr", NULL, "proc=" CALLER ".tgid:s")),
 	/* The object may be no region, so no pointer in it is followed. */
