@@ -40,11 +40,15 @@ static void answer_key(const struct question *question, const struct recall *rec
 	struct request *request = question->subject;
 	const uint64_t times[] = { their_time(request->peer.clock, request->fact.posted),
 				   question->time };
+	struct user_region_state *regions = user_region_in(recall->origin);
 
 	request->peer.regions = recall->origin;
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		user_keys_keep(user_region_in(recall->origin), request->peer.qp->setup.device,
-			       KEY_REMOTE, request->fact.rkey, times[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		struct user_region *last = user_keys_keep(regions, request->peer.qp->setup.device,
+							  KEY_REMOTE, request->fact.rkey, times[i]);
+
+		user_keys_keep_meant(regions, last, KEY_REMOTE, request->fact.remote_address);
+	}
 }
 
 /* The latest recording that had the key is the one. */

@@ -4,7 +4,9 @@
 #include "verbs/cq.h"
 #include "verbs/events.h"
 #include "verbs/proc.h"
+#include "verbs/ration.h"
 #include "verbs/srq.h"
+#include "verbs/survey.h"
 
 /* Calls that have begun, above those that are under way. */
 #define ONE_BEGUN (UINT64_C(1) << 32)
@@ -38,7 +40,20 @@ static void take_for_qp(struct verbs_async *told, const struct ibv_qp *verbs)
 		qp->async_taken++;
 }
 
-static void take(const struct ibv_context *verbs, const struct ibv_async_event *event)
+/* Most changes are to other entries than those in use, which only the new table shows. */
+static void survey_gids(struct ibv_context *verbs)
+{
+	enum { BURST = 8 };
+	static struct ration surveys;
+
+	tables_lock();
+	bool is_allowed = ration_allows(&surveys, BURST, NS_PER_S, rdmatrace_clock());
+	tables_unlock();
+	if (is_allowed && trace_verbs_gid_enabled())
+		survey_ports(verbs);
+}
+
+static void take(struct ibv_context *verbs, const struct ibv_async_event *event)
 {
 	struct verbs_async told = { .dev = verbs->device->name, .type = event->event_type };
 
@@ -65,12 +80,19 @@ static void take(const struct ibv_context *verbs, const struct ibv_async_event *
 		break;
 	case IBV_EVENT_PORT_ERR:
 	case IBV_EVENT_PORT_ACTIVE:
+	case IBV_EVENT_LID_CHANGE:
+	case IBV_EVENT_PKEY_CHANGE:
+	case IBV_EVENT_GID_CHANGE:
+	case IBV_EVENT_SM_CHANGE:
+	case IBV_EVENT_CLIENT_REREGISTER:
 		told.port = (uint32_t)event->element.port_num;
 		break;
 	default:
 		break;
 	}
 	trace_verbs_async(&told);
+	if (event->event_type == IBV_EVENT_GID_CHANGE)
+		survey_gids(verbs);
 }
 
 int hook_ibv_get_async_event(struct ibv_context *verbs, struct ibv_async_event *event)

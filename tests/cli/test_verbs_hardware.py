@@ -2,6 +2,7 @@
 
 import pytest
 import tool
+from hosts import judged, link, summary, three_hosts
 from tool import only, report, rules
 from verbstrace import OUTSTANDING, SECOND, SEND, SUSPECT, VerbsTrace, found, silent
 
@@ -25,6 +26,19 @@ def test_a_stale_key_that_another_region_has_by_now(status):
 def test_the_region_that_was_meant_may_be_several_uses_back():
     trace = key_reused(**ELSEWHERE).add("dereg_mr", mr=2).add("reg_mr", mr=3, iova=0x90000)
     assert found(trace.request(), "stale-key")["object"]["addr"] == "0x10000"
+
+
+@pytest.mark.parametrize("status", ["REM_ACCESS_ERR", "LOC_PROT_ERR"])
+@pytest.mark.parametrize("address, rule", [(0x10000, "stale-key"), (0x8000, "out-of-range")])
+def test_or_hundreds_back_in_a_job(tmp_path, status, address, rule):
+    a, b, _ = three_hosts()
+    link(a, b)
+    owner = b if status == "REM_ACCESS_ERR" else a
+    for use in range(1, 301):
+        owner.at(1 + use / 100).register(addr=use << 16, iova=use << 16).deregister()
+    owner.register(addr=1 << 40, iova=1 << 40)
+    a.at(10).fail(status, lkey=0x202, addr=address, remote_addr=address)
+    assert summary(judged(tmp_path, a, b)) == [(rule, 1)]
 
 
 def test_the_same_buffer_registered_again_in_another_domain():

@@ -85,6 +85,19 @@ static void idle_when_killed(struct rig *rig)
 	raise(SIGKILL);
 }
 
+/* The stand-in hands back whatever event it is given. */
+static void port_events(struct rig *rig)
+{
+	static const enum ibv_event_type types[] = { IBV_EVENT_PORT_ERR,   IBV_EVENT_PORT_ACTIVE,
+						     IBV_EVENT_LID_CHANGE, IBV_EVENT_PKEY_CHANGE,
+						     IBV_EVENT_GID_CHANGE, IBV_EVENT_DEVICE_FATAL };
+
+	for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++)
+		ibv_get_async_event(
+			rig->context,
+			&(struct ibv_async_event){ .event_type = types[i], .element.port_num = 2 });
+}
+
 const struct test_case cases[] = {
 	CASE(gpu_write),
 	CASE(gpu_writes),
@@ -93,5 +106,6 @@ const struct test_case cases[] = {
 	CASE(another_imported_domain),
 	CASE(efa_flow_control),
 	CASE(idle_when_killed),
+	CASE(port_events),
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 /* The events on calls that fail, block, connect or fork, of our own libibverbs tracer. */
 #include "drivers/own/driver.h"
 #include "model/cm/cm.h"
+#include "model/qp/qp.h"
 #include "model/silent/blocked.h"
 #include "model/silent/misuse.h"
 #include "model/validation/refused.h"
@@ -59,12 +60,16 @@ static void on_cm_call(const struct driver_call *call, const struct verbs_cm_cal
 	if (told->call <= CM_CALL_DISCONNECT)
 		cm_called(call->origin, CM_FACT(call, told), (enum cm_call)told->call,
 			  own_stack(call, told->stack));
+	if (told->call == CM_CALL_DISCONNECT)
+		qp_disconnected(call->origin, call->record.event, told->dev, told->qpn);
 }
 
 static void on_cm_event(const struct driver_call *call, const struct verbs_cm_event *told)
 {
 	program_met(call->origin, told->proc);
 	cm_answered(call->origin, CM_FACT(call, told), told->event, told->status);
+	if (told->event == CM_DISCONNECTED)
+		qp_disconnected(call->origin, call->record.event, told->dev, told->qpn);
 }
 
 static void on_fork(const struct driver_call *call, const struct verbs_fork *fork)

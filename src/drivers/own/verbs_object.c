@@ -3,6 +3,7 @@
 #include "model/cm/cm.h"
 #include "model/qp/peer.h"
 #include "model/region/window.h"
+#include "model/request/port_log.h"
 #include "model/resource/device.h"
 #include "model/silent/cq_sign.h"
 #include "model/validation/refused.h"
@@ -38,6 +39,7 @@ static void on_gid(const struct driver_call *call, const struct verbs_gid *gid)
 {
 	device_gid_described(call->origin, gid->dev, gid->port,
 			     (struct gid){ gid->index, gid->gid, gid->type });
+	port_log_gid_listed(call->origin, gid->dev, gid->port, gid->gid);
 }
 
 static void on_made(const struct driver_call *call, const struct verbs_object *object)

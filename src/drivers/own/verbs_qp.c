@@ -3,6 +3,7 @@
 #include "drivers/own/verbs_domain.h"
 #include "model/qp/datagram.h"
 #include "model/qp/empty_queue.h"
+#include "model/request/port_log.h"
 #include "model/request/request.h"
 #include "model/silent/cq_sign.h"
 #include "model/silent/discard.h"
@@ -124,6 +125,23 @@ static void on_refill(const struct driver_call *call, const struct verbs_refill 
 			     refill->srq, refill->empty_since);
 }
 
+static void log_if_about_port(const struct driver_call *call, const struct verbs_async *async)
+{
+	static const uint32_t types[] = {
+		[PORT_WENT_DOWN] = ASYNC_PORT_ERR,	 [PORT_CAME_UP] = ASYNC_PORT_ACTIVE,
+		[PORT_LOST_DEVICE] = ASYNC_DEVICE_FATAL, [PORT_GOT_NEW_LID] = ASYNC_LID_CHANGE,
+		[PORT_GOT_NEW_GIDS] = ASYNC_GID_CHANGE,	 [PORT_GOT_NEW_PKEYS] = ASYNC_PKEY_CHANGE,
+	};
+
+	for (size_t what = 0; what < ARRAY_SIZE(types); what++)
+		if (types[what] == async->type)
+			port_log_add(call->origin, call->record.event,
+				     (struct port_news){ .what = (enum port_happening)what,
+							 .device = async->dev,
+							 .port = async->port,
+							 .process = async->proc });
+}
+
 static void on_async(const struct driver_call *call, const struct verbs_async *async)
 {
 	/* The others are routine. */
@@ -138,9 +156,7 @@ static void on_async(const struct driver_call *call, const struct verbs_async *a
 	};
 	uint32_t type = async->type;
 
-	if (type == ASYNC_PORT_ACTIVE || type == ASYNC_PORT_ERR)
-		request_port_changed(call->origin, call->record.event, async->dev, async->port,
-				     type == ASYNC_PORT_ACTIVE);
+	log_if_about_port(call, async);
 	if (type == ASYNC_CQ_ERR &&
 	    cq_has_overrun(call->origin, async->proc, async->object, call->origin->now))
 		return;

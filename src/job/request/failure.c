@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "job/pair/mismatch.h"
 #include "job/request/far_end.h"
+#include "job/request/link.h"
 #include "job/request/shape.h"
 #include "model/completion/completion.h"
 #include "model/core/origin.h"
@@ -32,16 +33,40 @@ static void describe_path(struct buf *out, const struct request *request)
 		 setup->retries);
 }
 
+/* Says why the wait was so much longer than the QP's attributes make it. */
+static void describe_floor(struct buf *out, const struct request *request)
+{
+	enum { MLX5_NO_ANSWER = 0x81 };
+	const uint64_t reported_floor = 400 * NS_PER_MS;
+	const struct request_fact *fact = &request->fact;
+	const struct qp_setup *setup = &request->qp->setup;
+	uint64_t nominal = qp_timeout(setup) * (min_u64(setup->retries, 7) + 1);
+
+	if ((!strncmp(fact->device, "mlx5", 4) || fact->vendor_code == MLX5_NO_ANSWER) && nominal &&
+	    qp_timeout(setup) < reported_floor && fact->posted &&
+	    elapsed(fact->posted, request->time) > 2 * nominal)
+		buf_addf(out,
+			 " That would be %s in all, but ConnectX is reported to wait about %s for "
+			 "each try at the least.",
+			 show_duration(nominal).text, show_duration(reported_floor).text);
+}
+
+/* Empties `link` if there is a likelier cause. */
 static const char *describe_silence(struct buf *out, const struct origin *origin,
-				    const struct request *request, struct evidence *evidence)
+				    const struct request *request, struct link_trouble *link,
+				    struct evidence *evidence)
 {
 	describe_path(out, request);
+	describe_floor(out, request);
 	evidence_append(evidence, &request->qp->set_up);
 
-	const char *advice = request_describe_outage(out, request, evidence);
+	const char *advice =
+		link_trouble_is_sure(link) ? NULL : request_describe_peer_end(out, origin, request);
 
-	if (!advice)
-		advice = request_describe_peer_end(out, origin, request);
+	if (advice)
+		*link = (struct link_trouble){ 0 };
+	if (link->news)
+		advice = link_trouble_describe(out, link, request, evidence);
 	return advice ? advice
 		      : "Check that the peer is alive with its QP in RTR or RTS, that both ends "
 			"chose "
@@ -201,16 +226,16 @@ static void report_failure(struct origin *origin, const struct request *request,
 
 /* What the peer refused or left unanswered is blamed on its port, which any host calls the same. */
 static void lay_blame(struct completion_fact *failure, const struct request *request,
-		      enum key_verdict verdict)
+		      enum key_verdict verdict, const struct link_trouble *link)
 {
 	uint32_t status = request->fact.status;
 	uint64_t parts[3] = { verdict };
 
 	if (status == WC_RETRY_EXCEEDED)
 		failure->cause = "silence";
-	if (status == WC_RETRY_EXCEEDED && request_lost_own_port(request)) {
-		parts[1] = (uintptr_t)request->fact.device;
-		parts[2] = request->qp->setup.port;
+	if (link->news) {
+		parts[1] = link_trouble_identity(link);
+		failure->is_job_wide = true;
 	} else if (request->qp && status >= WC_REMOTE_INVALID && status <= WC_RETRY_EXCEEDED) {
 		const struct qp_address *peer = &request->qp->setup.peer;
 
@@ -312,11 +337,17 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		verdict = KEY_FINE;
 		region = NULL;
 	}
+
+	struct link_trouble link = { 0 };
+
+	if (fact->status == WC_RETRY_EXCEEDED)
+		link = link_trouble_of(request);
 	if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_RETRY_EXCEEDED &&
+	    !link_failed_before_peer(&link, request) &&
 	    request_blame_death(origin, request,
 				fact->status == WC_REMOTE_ACCESS && verdict == KEY_FINE))
 		return;
-	if (mismatch_explains(origin, request))
+	if (!link_trouble_is_sure(&link) && mismatch_explains(origin, request))
 		return;
 
 	bool is_about_keys =
@@ -335,7 +366,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 			region && verdict != KEY_UNKNOWN ? region->use.life.object.made_at : NULL;
 	}
 	if (fact->status == WC_RETRY_EXCEEDED && request->qp)
-		advice = describe_silence(&more, origin, request, &evidence);
+		advice = describe_silence(&more, origin, request, &link, &evidence);
 	else if (fact->status >= WC_REMOTE_INVALID && fact->status <= WC_REMOTE_OPERATION &&
 		 !(is_about_keys && verdict == KEY_FINE))
 		peer_had_ended = request_describe_peer_end(&more, origin, request);
@@ -345,7 +376,7 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		.object = object, .evidence = &evidence, .more = buf_string(&more), .advice = advice
 	};
 
-	lay_blame(&failure, request, is_about_keys ? verdict : KEY_NOT_USED);
+	lay_blame(&failure, request, is_about_keys ? verdict : KEY_NOT_USED, &link);
 	if (peer_had_ended)
 		failure.blame ^= request_peer_identity(request);
 	report_failure(origin, request, failure);

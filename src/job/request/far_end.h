@@ -1,4 +1,4 @@
-/* What had become of a request's peer, and of the way to it. */
+/* What had become of a request's peer. */
 #pragma once
 
 #include "model/request/request.h"
@@ -6,13 +6,9 @@
 /* Reports process-died if the end of the peer's process explains a status from 9 to 13. */
 bool request_blame_death(struct origin *origin, const struct request *request, bool key_is_sound);
 
-/* Each adds a sentence if there is something to say, and then returns the advice for it. */
+/* Adds a sentence if there is something to say, and then returns the advice for it. */
 const char *request_describe_peer_end(struct buf *out, const struct origin *origin,
 				      const struct request *request);
-const char *request_describe_outage(struct buf *out, const struct request *request,
-				    struct evidence *evidence);
-
-bool request_lost_own_port(const struct request *request);
 
 /* Tells the peer's process from every other of the job, and whether that has ended. */
 uint64_t request_peer_identity(const struct request *request);

@@ -4,7 +4,8 @@
 #include "job/pair/mismatch.h"
 #include "job/request/failure.h"
 #include "job/request/far_end.h"
-#include "job/request/shape.h"
+#include "job/request/flush.h"
+#include "job/request/link.h"
 #include "model/request/keys.h"
 #include "model/request/stall.h"
 #include "model/silent/cq_sign.h"
@@ -73,7 +74,10 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 	bool is_starved = !abandoned && peer_is_starved(origin, request);
 	struct object object = request_object(request);
 	const char *cause = abandoned ? "abandoned" : "send";
+	struct link_trouble link = link_trouble_of(request);
+	const char *advice = NULL;
 	uint64_t blame = 0;
+	struct evidence evidence = { 0 };
 	struct buf text = { 0 };
 
 	if (abandoned)
@@ -82,13 +86,17 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 		buf_addf(&text,
 			 "posted %s before the dump, and no completion for it had been polled.",
 			 age.text);
-	if (is_starved) {
+	if (link_was_still_down(&link)) {
+		advice = link_trouble_describe(&text, &link, request, &evidence);
+		blame = link_trouble_identity(&link);
+	} else if (is_starved) {
 		cause = "starved";
 		buf_adds(&text,
 			 " Its peer has no receive posted, so it may be waiting after RNR NAKs.");
 	} else if (request_describe_peer_end(&text, origin, request)) {
 		blame = request_peer_identity(request);
 	}
+	evidence_append(&evidence, &request->evidence);
 
 	bool is_mismatch = !blame && mismatch_explains(origin, request);
 
@@ -100,32 +108,12 @@ static void report_outstanding(struct origin *origin, const struct request *requ
 				       .blame = blame,
 				       .time = request->time,
 				       .object = &object,
-				       .evidence = &request->evidence },
+				       .advice = advice,
+				       .evidence = &evidence },
 		      "%s on QP 0x%x was %s", request->fact.operation->name, request->fact.qpn,
 		      buf_string(&text));
+	evidence_free(&evidence);
 	buf_free(&text);
-}
-
-static void judge_flush(struct origin *origin, const struct request *request)
-{
-	struct object object = request_object(request);
-
-	if (request->qp->requests.has_finding || request->qp->stopped_at ||
-	    request_blame_window(origin, request))
-		return;
-	claim(origin,
-	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
-			       .cause = "flush",
-			       .is_leftover = true,
-			       .time = request->time,
-			       .object = &object,
-			       .evidence = &request->evidence,
-			       .advice = "Unless the connection was being closed, check the lkeys "
-					 "of its sends: Soft-RoCE answers a wrong one with a "
-					 "flush. ibv_get_async_event may give the reason." },
-	      "%s on QP 0x%x was flushed, though the program had not stopped the QP and no "
-	      "completion says why it failed.",
-	      request->fact.operation->name, request->fact.qpn);
 }
 
 /* The peer says why in its own completion. Soft-RoCE fails the receive of a refused write too. */
@@ -149,7 +137,7 @@ static void judge(struct origin *origin, struct request *request)
 		 request->fact.reason == REQUEST_OUTSTANDING)
 		report_outstanding(origin, request);
 	else if (request->fact.reason == REQUEST_FAILED && request->fact.status == WC_FLUSH)
-		judge_flush(origin, request);
+		request_judge_flush(origin, request);
 	else if (request->fact.reason == REQUEST_FAILED)
 		request_judge_failure(origin, request);
 }
@@ -181,23 +169,14 @@ static void judge_if_effect(struct origin *origin, struct request *request)
 		judge(origin, request);
 }
 
-/* A NIC fails each QP of a CQ that overruns. */
-static bool had_overrun(const struct device_error *error)
-{
-	const struct qp *qp = error->qp;
-
-	return qp &&
-	       (cq_has_overrun(qp->origin, qp->setup.process, qp->setup.send_cq, error->time) ||
-		cq_has_overrun(qp->origin, qp->setup.process, qp->setup.recv_cq, error->time));
-}
-
 static void judge_device_errors(struct origin *origin)
 {
 	for (size_t i = 0; i < request_in(origin)->errors.count; i++) {
 		const struct device_error *error = &request_in(origin)->errors.items[i];
 
-		if (!peer_has_failed(error->qp, &error->peer, error->time) && !had_overrun(error) &&
-		    !(error->qp && error->qp->requests.has_finding))
+		if (!peer_has_failed(error->qp, &error->peer, error->time) &&
+		    !(error->qp &&
+		      (error->qp->requests.has_finding || qp_had_overrun(error->qp, error->time))))
 			claim(origin,
 			      &(struct claim){ .rule = RULE_DEVICE_ERROR,
 					       .cause = error->what,
@@ -215,10 +194,18 @@ struct dated_request {
 	struct request *request;
 };
 
+/* Any other failure at either end explains it, even one that was polled later. */
+static bool says_least(const struct request *request)
+{
+	return request->fact.status == WC_FLUSH && !request->fact.operation->is_on_window;
+}
+
 static int compare_dates(const void *left, const void *right)
 {
 	const struct dated_request *a = left, *b = right;
 
+	if (says_least(a->request) != says_least(b->request))
+		return says_least(a->request) ? 1 : -1;
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
 	if (a->origin != b->origin)

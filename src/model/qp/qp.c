@@ -247,8 +247,17 @@ static enum qp_effect effect_of(const struct qp *qp, enum qp_step step,
 	return qp_transitions[qp->state][step].effect;
 }
 
-static void stop(struct qp *qp)
+static void close_on_purpose(struct qp *qp, const struct event *event)
 {
+	if (qp->closed.time)
+		return;
+	qp->closed.time = max_u64(qp->origin->now, 1);
+	qp->closed.task = task_of(event);
+}
+
+static void stop(struct qp *qp, const struct event *event)
+{
+	close_on_purpose(qp, event);
 	if (qp->ready_at && !qp->stopped_at)
 		qp->stopped_at = max_u64(qp->origin->now, 1);
 }
@@ -310,7 +319,7 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	const struct room room = effect == QP_NEW_LIFE ? qp->room : (struct room){ 0 };
 
 	if (effect == QP_NEW_LIFE) {
-		stop(qp);
+		stop(qp, event);
 		end(qp, event, "reset", "reset, which begins another life");
 	} else if (effect == QP_RESET_MISSED && qp) {
 		end_unseen(qp);
@@ -323,7 +332,7 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	life_note(&qp->life, event, meanings[step]);
 	/* What follows a connection says nothing of how it was set up. */
 	if (qp->ready_at && !connects(step)) {
-		stop(qp);
+		stop(qp, event);
 	} else {
 		qp->qkey_has_changed |= qp->ready_at && qp->setup.qkey != setup->qkey;
 		qp->setup = *setup;
@@ -377,6 +386,17 @@ void qp_failed(struct qp *qp, const struct event *event, uint32_t status)
 		enter(qp, QP_FAILS);
 }
 
+void qp_disconnected(struct origin *origin, const struct event *event, const char *device,
+		     uint32_t qpn)
+{
+	struct qp *qp = qp_live(origin, device, qpn);
+
+	if (!qp)
+		return;
+	close_on_purpose(qp, event);
+	qp->closed.by_cm = true;
+}
+
 void qp_ended(struct origin *origin, const struct event *event, const char *device, uint32_t qpn,
 	      enum qp_ending how)
 {
@@ -384,6 +404,7 @@ void qp_ended(struct origin *origin, const struct event *event, const char *devi
 
 	if (!qp)
 		return;
+	close_on_purpose(qp, event);
 	if (how == QP_DESTROYED)
 		end(qp, event, "destroyed", "destroyed");
 	else

@@ -75,6 +75,7 @@ struct qp_requests {
 	bool has_finding;	 /* that says why it failed */
 	struct stretch failed;	 /* the requests of those findings did so within this time */
 	bool key_at_fault;	 /* and that finding is on a key */
+	bool has_device_error;	 /* an asynchronous event says why */
 	uint64_t refused_length; /* of the first send that the peer refused */
 	/* The last bind or invalidation that looks wrong; see struct window_doubt. */
 	struct {
@@ -101,6 +102,11 @@ struct qp {
 	uint64_t ended_at;
 	uint32_t first_failure;	       /* a completion's status */
 	const struct fate *ended_with; /* its process, if the program never destroyed it */
+	/* The first step that flushes it on purpose: a stop, a reset, a disconnect or a destroy. */
+	struct {
+		uint64_t time, task;
+		bool by_cm; /* the connection manager had a part in its end, then or later */
+	} closed;
 
 	struct {
 		const struct trace *trace; /* NULL until the job has found the peer */
@@ -187,6 +193,10 @@ struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, en
 
 /* A request failed, or with a status of 0 the device said that the QP has. */
 void qp_failed(struct qp *qp, const struct event *event, uint32_t status);
+
+/* Its program called rdma_disconnect, or was told that the connection is gone. */
+void qp_disconnected(struct origin *origin, const struct event *event, const char *device,
+		     uint32_t qpn);
 
 enum qp_ending { QP_DESTROYED, QP_REMOVED /* reset or destroyed: the event does not say which */ };
 

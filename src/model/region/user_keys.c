@@ -101,12 +101,13 @@ bool user_keys_were_reused(const struct user_region_state *model, const struct u
 	return head->next != head->previous;
 }
 
-void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
-		    uint32_t key, uint64_t time)
+struct user_region *user_keys_keep(struct user_region_state *model, const char *device,
+				   enum key_use use, uint32_t key, uint64_t time)
 {
 	struct user_region *binding =
 		use == KEY_REMOTE ? user_keys_find_window(model, device, key, time) : NULL;
-	struct user_region *region = user_keys_find(model, device, use, key, time);
+	struct user_region *latest = user_keys_find(model, device, use, key, time),
+			   *region = latest;
 
 	if (binding)
 		binding->kept_in = model->keeping;
@@ -114,4 +115,14 @@ void user_keys_keep(struct user_region_state *model, const char *device, enum ke
 		region->kept_in = model->keeping;
 		region = user_keys_earlier(model, region, use);
 	}
+	return latest;
+}
+
+void user_keys_keep_meant(const struct user_region_state *model, struct user_region *region,
+			  enum key_use use, uint64_t address)
+{
+	while (region && address - region->use.life.object.addr >= region->use.life.object.len)
+		region = user_keys_earlier(model, region, use);
+	if (region)
+		region->kept_in = model->keeping;
 }

@@ -30,6 +30,11 @@ struct user_region *user_keys_earlier(const struct user_region_state *model,
 bool user_keys_were_reused(const struct user_region_state *model, const struct user_region *region,
 			   enum key_use use);
 
-/* Keeps the last few regions that had this key by then, and its window's binding, for good. */
-void user_keys_keep(struct user_region_state *model, const char *device, enum key_use use,
-		    uint32_t key, uint64_t time);
+/* Keeps the last few regions that had this key by then, and its window's binding. Gives the last.
+ */
+struct user_region *user_keys_keep(struct user_region_state *model, const char *device,
+				   enum key_use use, uint32_t key, uint64_t time);
+
+/* Keeps the latest of `region` and those that had its key before it to hold the address, if any. */
+void user_keys_keep_meant(const struct user_region_state *model, struct user_region *region,
+			  enum key_use use, uint64_t address);

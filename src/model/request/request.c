@@ -7,7 +7,7 @@
 /* A failure that is polled later than this is not taken to explain what its peer saw. */
 static const uint64_t POLLED_WITHIN = 30 * NS_PER_S;
 
-enum { FIRST_RELIEF = 8192, MAX_DEVICE_ERRORS = 8192, MAX_OUTAGES = 1024 };
+enum { FIRST_RELIEF = 8192, MAX_DEVICE_ERRORS = 8192 };
 
 static const char *const meanings[] = {
 	"a request fails",	"a request completes late",
@@ -97,11 +97,19 @@ void request_mark_explained(const struct request *request)
 
 static void keep_regions(struct origin *origin, const struct request *request, uint64_t time)
 {
-	user_keys_keep(user_region_in(origin), request->fact.device, KEY_LOCAL, request->fact.lkey,
-		       time);
-	if (request->peer.qp)
-		user_keys_keep(user_region_in(origin), request->peer.qp->setup.device, KEY_REMOTE,
-			       request->fact.rkey, time);
+	struct user_region_state *regions = user_region_in(origin);
+	const struct request_fact *fact = &request->fact;
+	struct user_region *local =
+		user_keys_keep(regions, fact->device, KEY_LOCAL, fact->lkey, time);
+	struct user_region *remote =
+		request->peer.qp ? user_keys_keep(regions, request->peer.qp->setup.device,
+						  KEY_REMOTE, fact->rkey, time)
+				 : NULL;
+
+	if (fact->status == WC_SUCCESS)
+		return;
+	user_keys_keep_meant(regions, local, KEY_LOCAL, fact->address);
+	user_keys_keep_meant(regions, remote, KEY_REMOTE, fact->remote_address);
 }
 
 static void keep(struct origin *origin, const struct request *request)
@@ -224,11 +232,15 @@ static bool check_flush(struct origin *origin, struct request *request)
 	const struct qp *qp = request->qp;
 	const struct user_region *region;
 
-	if (request->fact.operation->is_receive || (qp && qp->requests.key_at_fault) ||
+	/* When a peer's request is refused, this may be all that its target polls. */
+	if (request->fact.operation->is_receive || !request->fact.posted)
+		return qp && qp->ready_at && !qp->closed.time &&
+		       (request->fact.posted || !qp->follows_reset);
+	if ((qp && qp->requests.key_at_fault) ||
 	    request_check_key(origin, request, KEY_LOCAL, &region) == KEY_FAULTY ||
 	    request->fact.reason == REQUEST_SUSPECT)
 		return false;
-	return check_stall(origin, request) || (qp && !qp->stopped_at && request->fact.posted);
+	return check_stall(origin, request) || (qp && !qp->closed.time);
 }
 
 /* A flush only shows that the QP was down already. */
@@ -249,6 +261,7 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 {
 	struct request request = { .fact = *fact,
 				   .time = time_of(fact, origin->now),
+				   .task = task_of(event),
 				   .qp = find_qp(origin, fact) };
 	bool needs_verdict = false;
 
@@ -307,28 +320,10 @@ void request_device_error(struct origin *origin, const struct event *event,
 	if (qp_hold(error->qp))
 		error->peer = qp_local_peer(error->qp);
 	qp_hold(error->peer.qp);
-	if (error->qp)
-		qp_failed(error->qp, event, 0);
-}
-
-void request_port_changed(struct origin *origin, const struct event *event, const char *device,
-			  uint32_t port, bool is_up)
-{
-	struct request_state *model = request_in(origin);
-
-	for (size_t i = 0; is_up && i < model->outages.count; i++) {
-		struct port_outage *outage = &model->outages.items[i];
-
-		if (outage->device == device && outage->port == port && !outage->up_at)
-			outage->up_at = origin->now;
-	}
-	if (is_up || model->outages.count == MAX_OUTAGES)
+	if (!error->qp)
 		return;
-
-	struct port_outage *outage = vector_push(&model->outages);
-
-	*outage = (struct port_outage){ device, port, .down_at = origin->now };
-	evidence_add(&outage->evidence, event, "the port goes down");
+	error->qp->requests.has_device_error = true;
+	qp_failed(error->qp, event, 0);
 }
 
 static void request_free(struct origin *origin)
@@ -339,10 +334,7 @@ static void request_free(struct origin *origin)
 		evidence_free(&model->waiting.items[i].evidence);
 	for (size_t i = 0; i < model->errors.count; i++)
 		evidence_free(&model->errors.items[i].evidence);
-	for (size_t i = 0; i < model->outages.count; i++)
-		evidence_free(&model->outages.items[i].evidence);
 	free(model->unchecked.items);
-	free(model->outages.items);
 	free(model->waiting.items);
 	free(model->errors.items);
 }

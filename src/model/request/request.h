@@ -42,6 +42,7 @@ struct request_fact {
 struct request {
 	struct request_fact fact;
 	uint64_t time;
+	uint64_t task; /* that polled it */
 	struct qp *qp; /* may be NULL */
 	struct peer peer;
 	/* An earlier recording of the peer's host that had the rkey, and a second reading of that.
@@ -69,13 +70,6 @@ struct device_error {
 	struct evidence evidence;
 };
 
-struct port_outage {
-	const char *device;
-	uint32_t port;		 /* 0 if the recording does not say */
-	uint64_t down_at, up_at; /* as the program learned; 0 while it lasts */
-	struct evidence evidence;
-};
-
 struct request_state {
 	VECTOR(struct request) waiting;
 	size_t relief_at;
@@ -85,7 +79,6 @@ struct request_state {
 	/* In a later reading: the first one, for which all such requests are now checked. */
 	struct origin *checks_for;
 	VECTOR(struct device_error) errors;
-	VECTOR(struct port_outage) outages;
 	bool has_nak_counter, naks_counted; /* on any port */
 };
 
@@ -93,8 +86,6 @@ void request_seen(struct origin *origin, const struct event *event,
 		  const struct request_fact *fact);
 void request_device_error(struct origin *origin, const struct event *event,
 			  const struct object *object, const char *what);
-void request_port_changed(struct origin *origin, const struct event *event, const char *device,
-			  uint32_t port, bool is_up);
 
 /* A finding now says why its QP failed. */
 void request_mark_explained(const struct request *request);
