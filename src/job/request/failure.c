@@ -220,6 +220,7 @@ static void report_failure(struct origin *origin, const struct request *request,
 	fact.work = request->fact.operation->name;
 	fact.status = request->fact.status;
 	fact.vendor_code = request->fact.vendor_code;
+	fact.is_on_efa = is_on_efa(request);
 	fact.time = request->time;
 	completion_failed(origin, &fact);
 }

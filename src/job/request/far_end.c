@@ -101,6 +101,7 @@ bool request_blame_death(struct origin *origin, const struct request *request, b
 		buf_adds(&text, "as it was dying.");
 	else
 		buf_addf(&text, "%s later.", show_duration(elapsed(fate->dead_by, failed)).text);
+	vendor_code_second(&text, request_vendor_code(fact), RULE_PROCESS_DIED);
 	death_report(peer->owner, &(struct death){ .fate = fate,
 						   .time = min_u64(fate->dead_by, failed),
 						   .how = buf_string(&text),

@@ -37,6 +37,11 @@ const char *wc_status_name(uint32_t status)
 	return status < ARRAY_SIZE(names) ? names[status] : "UNKNOWN";
 }
 
+const char *wc_status_meaning(uint32_t status)
+{
+	return status < ARRAY_SIZE(meanings) ? meanings[status] : "no such status is defined";
+}
+
 static void describe_region(const struct origin *origin, const struct completion_fact *fact,
 			    struct buf *out)
 {
@@ -82,13 +87,14 @@ void completion_failed(struct origin *origin, const struct completion_fact *fact
 		.advice = fact->advice,
 		.event = fact->region && fact->region_has_event ? NULL : fact->event,
 	};
-	struct buf region = { 0 };
+	const char *device = fact->object.device ? fact->object.device : failed.object->device;
+	struct buf more = { 0 };
 
-	describe_region(origin, fact, &region);
+	describe_region(origin, fact, &more);
+	vendor_code_explain(&more, (struct vendor_code){ fact->is_on_efa ? NIC_EFA : nic_of(device),
+							 fact->status, fact->vendor_code });
 	claim(origin, &failed, "%s failed with %s (status %u, vendor code 0x%x): %s.%s", fact->work,
 	      wc_status_name(fact->status), fact->status, fact->vendor_code,
-	      fact->status < ARRAY_SIZE(meanings) ? meanings[fact->status]
-						  : "no such status is defined",
-	      buf_string(&region));
-	buf_free(&region);
+	      wc_status_meaning(fact->status), buf_string(&more));
+	buf_free(&more);
 }

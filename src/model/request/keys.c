@@ -161,6 +161,8 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 			 later->object.addr);
 		call_stack_add_place(&text, later->object.made_at);
 	}
+	buf_addc(&text, '.');
+	vendor_code_second(&text, request_vendor_code(&request->fact), rule);
 	object.trace = side->owner->trace;
 	object.has |= HAS_QPN;
 	object.qpn = request->fact.qpn;
@@ -180,7 +182,7 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 			       .advice = advice,
 			       .object = &object,
 			       .evidence = &evidence },
-	      "%s.", buf_string(&text));
+	      "%s", buf_string(&text));
 	evidence_free(&evidence);
 	buf_free(&text);
 	return KEY_FAULTY;

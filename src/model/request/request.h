@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/completion/vendor.h"
 #include "model/core/origin.h"
 #include "model/qp/peer.h"
 #include "model/region/user.h"
@@ -38,6 +39,11 @@ struct request_fact {
 	uint64_t remote_address, total_length;
 	int64_t rnr_naks; /* that its port has counted lately; -1 if unknown */
 };
+
+static inline struct vendor_code request_vendor_code(const struct request_fact *fact)
+{
+	return (struct vendor_code){ nic_of(fact->device), fact->status, fact->vendor_code };
+}
 
 struct request {
 	struct request_fact fact;
