@@ -8,7 +8,7 @@ from pathlib import Path
 
 TRACE = "trace trace/dat trace/render"
 MODEL_NAMES = """core connection call region pin completion resource qp rnr request cm validation
-    silent"""
+    silent log"""
 MODELS = " ".join(f"model/{name}" for name in MODEL_NAMES.split())
 VIEW = "trace trace/render model/core job view"
 
@@ -22,6 +22,7 @@ LAYERS = {
     "trace": "",
     "trace/render": "trace",
     "trace/text": "trace",
+    "trace/log": "trace trace/text",
     "trace/dat": "trace",
     "trace/perf": "trace trace/dat",
     "model/core": "trace/event.h",
@@ -37,14 +38,17 @@ LAYERS = {
     "model/cm": "model/core model/resource",
     "model/validation": "model/core model/region model/resource model/qp model/cm",
     "model/silent": "model/core model/resource model/qp",
+    "model/log": "model/core",
+    "job/log": "model/core model/completion model/log",
     "job/pair": MODELS,
     "job/request": f"{MODELS} job/pair",
     "job/clock": MODELS,
     "job/ranks": f"{MODELS} job/request job/clock",
-    "job": f"{MODELS} job/pair job/request job/clock job/ranks",
+    "job": f"{MODELS} job/pair job/request job/clock job/ranks job/log",
     "drivers": "trace model/core",
     "drivers/kernel": f"{MODELS} drivers",
     "drivers/own": f"{MODELS} drivers",
+    "drivers/log": "trace/log trace/log_grammar.h model/log drivers",
     "view": "trace trace/render model/core",
     "view/report": VIEW,
     "view/metrics": VIEW,
@@ -56,8 +60,8 @@ LAYERS = {
     "capture/own": "capture/host",
     "capture/kernel": f"{TRACE} capture/host capture/own",
     "capture/program": f"{TRACE} capture/host capture/own tracepoint",
-    "cli": "trace job job/clock drivers view view/report view/metrics view/top view/lives "
-    "view/timeline view/html capture/host capture/kernel capture/program",
+    "cli": "trace job job/clock drivers drivers/log view view/report view/metrics view/top "
+    "view/lives view/timeline view/html capture/host capture/kernel capture/program",
 }
 
 

@@ -21,7 +21,7 @@ struct command {
 	/* For a command whose first operand is one of some words; else NULL. */
 	void (*name_choices)(struct buf *out);
 	void (*describe_choices)(struct buf *out);
-	struct example examples[4];
+	struct example examples[5];
 	bool runs_program; /* its first operand ends the options */
 	int (*run)(const struct command *command, int argc, char **argv);
 };

@@ -118,6 +118,7 @@ static int run(const struct command *command, int argc, char **argv)
 					      .limit = limit.value };
 	pipeline_init(&pipeline, &settings,
 		      (struct observer){ .life = take_life, .context = readings });
+	pipeline.needs_lives = true;
 	status = pipeline_read_files(&pipeline, files, &error) ? fail(&error)
 							       : show(readings, pipeline.job);
 	for (int reading = 0; reading < READINGS; reading++)

@@ -13,6 +13,7 @@ static int export_to(const char *path, struct perfetto *perfetto, const struct s
 	if (outputs_open(&file, path, 0666, &files, error))
 		return -1;
 	pipeline_init(&pipeline, settings, perfetto_observer(perfetto));
+	pipeline.needs_lives = true;
 	perfetto->out = &file.out;
 	perfetto->job = pipeline.job;
 	perfetto_begin(perfetto);

@@ -1,4 +1,4 @@
-/* The recordings in a folder, which may also hold the job's logs. */
+/* The recordings in a folder, which may also hold the job's logs. With none, those logs. */
 #pragma once
 
 #include "base/alloc.h"

@@ -27,13 +27,14 @@ int glance_at(const struct inputs *inputs, size_t index, struct analysis *scratc
 	origin->is_recalled = true;
 	dispatch_attach(dispatch, origin);
 	/* A failure shows again when the file is read in earnest, after what comes before it. */
-	while (status <= SOURCE_GAP && after_host < EVENTS_AFTER_HOST &&
+	while (status <= SOURCE_GAP && !source->trace.is_log && after_host < EVENTS_AFTER_HOST &&
 	       origin->rdma_events < EVENTS_SEARCHED) {
 		if ((status = source->next(source, error)) == SOURCE_EVENT)
 			dispatch_event(&source->event);
 		after_host += origin->host.name != NULL;
 	}
-	*glance = (struct glance){ origin->host, origin->program.place.has_rank };
+	*glance = (struct glance){ origin->host, origin->program.place.has_rank,
+				   source->trace.events, source->trace.is_log };
 	dispatch_free(dispatch);
 	origin_free(origin);
 	totals_free(totals);

@@ -6,7 +6,7 @@
 
 struct glance {
 	struct host host;
-	bool has_rank;
+	bool has_rank, has_events, is_log;
 };
 
 /* The host's names are interned in `scratch`. */

@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "cli/glance.h"
+#include "drivers/log/grammar.h"
 
 enum { FILES_GLANCED_AT = 2 };
 
@@ -51,7 +52,8 @@ static int list_paths(struct operands files, struct paths *paths, bool *has_fold
 	return 0;
 }
 
-/* A folder needs one file that can be read. Other files have to show that they are of ranks. */
+/* A folder needs one file that can be read. Other files have to show that they are of ranks, or
+ * logs. */
 static bool are_of_a_job(const struct inputs *inputs)
 {
 	struct analysis scratch;
@@ -64,8 +66,9 @@ static bool are_of_a_job(const struct inputs *inputs)
 
 		if (glance_at(inputs, i, &scratch, &glance, &(struct error){ 0 }))
 			continue;
-		seen++;
-		is_found = glance.has_rank || inputs->has_folder;
+		/* The logs of most ranks may have nothing to say. */
+		seen += glance.has_events;
+		is_found = glance.has_rank || glance.is_log || inputs->has_folder;
 	}
 	analysis_free(&scratch);
 	return is_found;
@@ -108,12 +111,14 @@ struct source *inputs_open(const struct inputs *inputs, size_t index, struct sel
 		error_set(error, "%s", named->refusal);
 	else if (!(named->copy.name ? input_reopen(&input, &named->copy, error)
 				    : input_open(&input, named->path, error)))
-		source = source_from_input(&input, selector, error);
+		source = source_from_input(&input, selector, &drivers_log_grammar, error);
 	/* Our own limit is no fault of the file. */
 	if (!source && inputs->is_lenient && errno != EMFILE)
 		source = source_in_place_of(named->path, error);
-	if (source)
+	if (source) {
 		source->trace.shift = named->shift;
+		source->trace.is_one_of_several = inputs->list.count > 1;
+	}
 	return source;
 }
 
@@ -187,7 +192,7 @@ void inputs_tell_damage(const struct trace *trace)
 {
 	for (size_t i = 0; i < trace->damage.count; i++)
 		tell("%s: %s", trace->name, trace->damage.items[i]);
-	if (trace->skipped_lines)
+	if (trace->skipped_lines && !trace->is_log)
 		tell("%s: skipped %s line%s with no event, the first at line %" PRIu64, trace->name,
 		     show_count(trace->skipped_lines).text, plural(trace->skipped_lines),
 		     trace->first_skipped_line);

@@ -97,6 +97,7 @@ static int run(const struct command *command, int argc, char **argv)
 	listing.limit = limit.given ? limit.value : UINT64_MAX;
 	pipeline_init(&pipeline, &settings,
 		      (struct observer){ .life = listing_take, .context = &listing });
+	pipeline.needs_lives = true;
 	listing.job = pipeline.job;
 	if (pipeline_read_files(&pipeline, operands, &error))
 		status = fail(&error);

@@ -29,6 +29,24 @@ static void take_inputs(struct pipeline *pipeline, const struct inputs *inputs)
 	pipeline->job->analysis.expects_every_rank = inputs->list.count > 1 || inputs->has_folder;
 }
 
+static int check_for_lives(const struct pipeline *pipeline, struct error *error)
+{
+	const struct trace *log = NULL;
+
+	for (size_t i = 0; pipeline->needs_lives && i < pipeline->job->origins.count; i++) {
+		const struct trace *trace = pipeline->job->origins.items[i]->trace;
+
+		if (!trace->is_log && !trace->is_unreadable)
+			return 0;
+		log = log || !trace->is_log ? log : trace;
+	}
+	return log ? error_set(error,
+			       "%s: it is a log, and this command needs a recording; 'rdmatrace "
+			       "report' and 'rdmatrace print' read logs",
+			       log->name)
+		   : 0;
+}
+
 int pipeline_open_together(struct pipeline *pipeline, const struct inputs *inputs,
 			   struct error *error)
 {
@@ -41,7 +59,7 @@ int pipeline_open_together(struct pipeline *pipeline, const struct inputs *input
 			return -1;
 		pipeline_add(pipeline, source);
 	}
-	return 0;
+	return check_for_lives(pipeline, error);
 }
 
 enum source_status pipeline_pump(struct pipeline *pipeline, struct error *error)
@@ -82,7 +100,9 @@ int pipeline_finish(struct pipeline *pipeline, struct error *error)
 int pipeline_read(struct pipeline *pipeline, const struct inputs *inputs, struct error *error)
 {
 	take_inputs(pipeline, inputs);
-	return reading_of_all(pipeline, error) ? -1 : pipeline_finish(pipeline, error);
+	return reading_of_all(pipeline, error) || check_for_lives(pipeline, error)
+		       ? -1
+		       : pipeline_finish(pipeline, error);
 }
 
 void pipeline_tell_damage(const struct pipeline *pipeline)
@@ -92,7 +112,8 @@ void pipeline_tell_damage(const struct pipeline *pipeline)
 	for (size_t i = 0; i < pipeline->job->origins.count; i++) {
 		const struct trace *trace = pipeline->job->origins.items[i]->trace;
 
-		if ((trace->damage.count || trace->skipped_lines) && ++damaged <= FEW_RECORDINGS)
+		if ((trace->damage.count || (trace->skipped_lines && !trace->is_log)) &&
+		    ++damaged <= FEW_RECORDINGS)
 			inputs_tell_damage(trace);
 	}
 	if (damaged > FEW_RECORDINGS)

@@ -13,6 +13,7 @@ struct pipeline {
 	VECTOR(struct dispatch *) dispatches; /* theirs */
 	VECTOR(struct source *) done;	      /* findings quote their events */
 	struct buf advice;
+	bool needs_lives; /* so logs alone are refused */
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct settings *settings,

@@ -44,7 +44,7 @@ static bool select_type(void *context, struct event_type *type)
 		wanted |= matches(options->patterns.items[i], type, system);
 	if (wanted && entry && type->is_text)
 		*vector_push(&options->decoders) = type->binding =
-			decoder_new(type, drivers[driver]->fields, entry->layouts);
+			driver_decoder(drivers[driver], entry, type);
 	options->selected_any |= wanted;
 	return wanted;
 }

@@ -154,6 +154,7 @@ static int open_replay(struct top *top, struct replay *replay, struct error *err
 	struct pipeline *pipeline = &top->pipeline;
 	bool is_divided = replay->spans && top->options->frames > 1;
 
+	pipeline->needs_lives = true;
 	if (inputs_init(&pipeline->own_inputs, top->options->files, false, error) ||
 	    shifts_find(&pipeline->own_inputs, error) ||
 	    (is_divided && divide_recording(top, replay, error)) ||

@@ -34,7 +34,7 @@ static bool bind_type(void *context, struct event_type *type)
 	size_t driver;
 	const struct driver_event *entry = driver_find_event(type->system, type->name, &driver);
 
-	if (!entry)
+	if (!entry || driver_reads_logs(drivers[driver]) != type->trace->is_log)
 		return false;
 
 	struct binding *binding = xcalloc(1, sizeof(*binding));
@@ -43,7 +43,7 @@ static bool bind_type(void *context, struct event_type *type)
 	binding->call.state = dispatch->states[driver];
 	binding->call.variant = entry->variant;
 	binding->entry = entry;
-	binding->decoder = decoder_new(type, drivers[driver]->fields, entry->layouts);
+	binding->decoder = driver_decoder(drivers[driver], entry, type);
 	*vector_push(&dispatch->bindings) = binding;
 	type->binding = binding;
 	return true;

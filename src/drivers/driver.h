@@ -3,6 +3,7 @@
 
 #include "model/core/origin.h"
 #include "trace/decode.h"
+#include "trace/log_grammar.h"
 #include "trace/probe_spec.h"
 
 struct driver_call {
@@ -16,8 +17,10 @@ enum event_flag {
 	EVENT_NOT_RDMA = 1 << 0,    /* it comes from any host, and only matters beside the others */
 	EVENT_DANGEROUS = 1 << 1,   /* read it, but never switch it on */
 	EVENT_BLANK_AFTER = 1 << 2, /* its print format ends with a newline */
+	EVENT_GENERAL = 1 << 3,	    /* in a log: any other event on the same line comes first */
+	EVENT_SHORT = 1 << 4,	    /* in a log: what its last field takes may be another event */
 	/* A probe of a call that older kernels do not offer, so they have nothing to miss. */
-	EVENT_OF_NEWER_KERNELS = 1 << 3,
+	EVENT_OF_NEWER_KERNELS = 1 << 5,
 };
 
 struct driver_event {
@@ -31,6 +34,7 @@ struct driver_event {
 	/* For an event of the whole host: record it only if its field "function" is this. */
 	const char *only_function;
 	const struct probe_spec *probe; /* if the kernel has no such event until we define it */
+	const char *const *details;	/* of a log's line; see decoder_add_details() */
 };
 
 struct driver {
@@ -69,6 +73,14 @@ static inline const char *driver_event_system(const struct driver *driver,
 	return event->system ? event->system : driver->system;
 }
 
+static inline bool driver_reads_logs(const struct driver *driver)
+{
+	return driver->system && !strcmp(driver->system, LOG_SYSTEM);
+}
+
+struct decoder *driver_decoder(const struct driver *driver, const struct driver_event *event,
+			       const struct event_type *type);
+
 static inline const char *driver_intern(const struct driver_call *call, int field)
 {
 	return analysis_intern(call->origin->analysis, record_text(&call->record, field));
@@ -82,6 +94,9 @@ extern const size_t driver_count;
 
 /* The entry for an event and the index of its driver, or NULL. `system` may be NULL. */
 const struct driver_event *driver_find_event(const char *system, const char *name, size_t *driver);
+
+/* Whether a trace may have an event of that name, which a driver reads. */
+bool driver_knows_event(struct span name);
 
 /* Lends the trace what the drivers know of event names and enum values. */
 void drivers_advise(struct trace *trace);

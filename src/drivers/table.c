@@ -6,6 +6,8 @@ extern const struct driver rdma_core_driver, rdmavt_mr_driver, rdmavt_rnr_driver
 extern const struct driver verbs_memory_driver, verbs_qp_driver, verbs_request_driver,
 	verbs_object_driver, verbs_call_driver;
 extern const struct driver probes_mr_driver, probes_rnr_driver;
+extern const struct driver nccl_log_driver, ucx_log_driver, mlx5_log_driver, perftest_log_driver,
+	kernel_log_driver;
 
 const struct driver *const drivers[] = {
 	&rpcrdma_driver,       &rpcrdma_connection_driver,
@@ -17,6 +19,9 @@ const struct driver *const drivers[] = {
 	&verbs_request_driver, &verbs_object_driver,
 	&verbs_call_driver,    &probes_mr_driver,
 	&probes_rnr_driver,    &job_driver,
+	&nccl_log_driver,      &ucx_log_driver,
+	&mlx5_log_driver,      &perftest_log_driver,
+	&kernel_log_driver,
 };
 
 const size_t driver_count = ARRAY_SIZE(drivers);
@@ -28,11 +33,21 @@ const struct driver_event *driver_find_event(const char *system, const char *nam
 		     event++) {
 			const char *own = driver_event_system(drivers[*driver], event);
 
-			if (!strcmp(event->name, name) && (!system || !strcmp(own, system)))
+			if (!strcmp(event->name, name) &&
+			    (system ? !strcmp(own, system) : !driver_reads_logs(drivers[*driver])))
 				return event;
 		}
 	}
 	return NULL;
+}
+
+struct decoder *driver_decoder(const struct driver *driver, const struct driver_event *event,
+			       const struct event_type *type)
+{
+	struct decoder *decoder = decoder_new(type, driver->fields, event->layouts);
+
+	decoder_add_details(decoder, event->details);
+	return decoder;
 }
 
 bool driver_traces_module(const struct driver_call *call, int field)
@@ -58,7 +73,7 @@ static bool find_enum(struct span name, int64_t *value)
 	return false;
 }
 
-static bool is_known_event(struct span name)
+bool driver_knows_event(struct span name)
 {
 	char *copy = xstrndup(name.text, name.length);
 	size_t driver;
@@ -79,7 +94,7 @@ static bool prints_blank_after(const struct event_type *type)
 void drivers_advise(struct trace *trace)
 {
 	trace->find_enum = find_enum;
-	trace->is_known_event = is_known_event;
+	trace->is_known_event = driver_knows_event;
 	trace->prints_blank_after = prints_blank_after;
 }
 

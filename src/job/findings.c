@@ -90,6 +90,8 @@ static int compare_findings(const void *left, const void *right)
 
 	if (a->level != b->level)
 		return a->level < b->level ? -1 : 1;
+	if (a->place_in_logs != b->place_in_logs)
+		return compare_u64(a->place_in_logs, b->place_in_logs);
 	if (time_of(a) != time_of(b))
 		return time_of(a) < time_of(b) ? -1 : 1;
 	if (a->rule != b->rule)

@@ -3,6 +3,7 @@
 #include "job/connects.h"
 #include "job/findings.h"
 #include "job/gauges.h"
+#include "job/log/judge.h"
 #include "job/pair/datagrams.h"
 #include "job/pair/mismatch.h"
 #include "job/peers.h"
@@ -43,6 +44,7 @@ void job_settle(struct job *job)
 	for (size_t i = 0; i < job->origins.count; i++)
 		origin_settle(job->origins.items[i], &job->findings);
 	findings_fold(job);
+	logs_add_findings(job->origins.items, job->origins.count, &job->findings);
 	overview_add_notes(&job->overview, &job->findings);
 	verdict_free(&job->verdict);
 	verdict_list_unseen(&job->verdict, job);
@@ -104,6 +106,7 @@ void job_free(struct job *job)
 struct input_totals job_input_totals(const struct job *job)
 {
 	struct input_totals totals = { 0 };
+	bool has_time = false;
 
 	for (size_t i = 0; i < job->origins.count; i++) {
 		const struct origin *origin = job->origins.items[i];
@@ -111,9 +114,13 @@ struct input_totals job_input_totals(const struct job *job)
 		struct stretch time =
 			job_stretch(trace, (struct stretch){ trace->first_time, trace->last_time });
 
-		if (trace->events && (!totals.events || time.start < totals.time.start))
-			totals.time.start = time.start;
-		totals.time.end = max_u64(totals.time.end, time.end);
+		/* A log is not on the job's clock. */
+		if (trace->events && !trace->is_log) {
+			totals.time.start =
+				has_time ? min_u64(totals.time.start, time.start) : time.start;
+			has_time = true;
+		}
+		totals.time.end = max_u64(totals.time.end, trace->is_log ? 0 : time.end);
 		totals.events += trace->events;
 		totals.rdma_events += origin->rdma_events;
 		totals.skipped_lines += trace->skipped_lines;

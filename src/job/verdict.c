@@ -29,6 +29,8 @@ void verdict_list_unseen(struct verdict *verdict, const struct job *job)
 
 		if (finding->rule == RULE_NOT_VISIBLE || finding->rule == RULE_EVENTS_LOST)
 			add_unseen(verdict, first_sentence(finding->message));
+		if (finding->place_in_logs)
+			verdict->doubt = DOUBT_LOG;
 	}
 	for (size_t i = 0; i < job->origins.count; i++) {
 		const struct origin *origin = job->origins.items[i];
@@ -43,6 +45,8 @@ static enum reservation doubt_about(const struct origin *origin)
 {
 	const struct program *program = &origin->program;
 
+	if (origin->trace->is_log)
+		return origin->trace->damage.count ? DOUBT_LOG : DOUBT_NONE;
 	if (program_next_failure(program, &(size_t){ 0 }))
 		return DOUBT_FAILED;
 	if (program->command && !program->command_has_ended)
@@ -127,6 +131,8 @@ const char *verdict_advice(const struct verdict *verdict)
 {
 	if (verdict->result != RESULT_INCONCLUSIVE)
 		return NULL;
+	if (verdict->doubt == DOUBT_LOG)
+		return "The findings below say what the log has, and how to record the rest.";
 	if (verdict->doubt == DOUBT_UNSEEN)
 		return "The notes below say what is missing, and how to record it.";
 	if (verdict->doubt == DOUBT_UNFINISHED)

@@ -11,6 +11,7 @@ enum result { RESULT_CLEAN, RESULT_INCONCLUSIVE, RESULT_FAULTS };
 /* Why a result with no error is not clean. The later ones weigh more. */
 enum reservation {
 	DOUBT_NONE,
+	DOUBT_LOG,	  /* a log cannot show that all went well */
 	DOUBT_UNSEEN,	  /* some or all of the traffic */
 	DOUBT_UNFINISHED, /* the recording stops before the program does */
 	DOUBT_FAILED,

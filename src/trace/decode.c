@@ -20,7 +20,7 @@ struct direct_field {
 struct decoder {
 	const char *const *names;
 	char *own_names[LAYOUT_MAX_FIELDS + 1]; /* if the caller has none */
-	VECTOR(struct layout) layouts;
+	VECTOR(struct layout) layouts, details;
 	char conversions[LAYOUT_MAX_FIELDS]; /* 0 for a field that no layout has */
 	const struct layout_choice *choices[LAYOUT_MAX_FIELDS];
 	uint32_t required;
@@ -32,9 +32,10 @@ struct decoder {
 	uint64_t least_size;
 };
 
-static void add_layout(struct decoder *decoder, const char *pattern, size_t tails)
+/* Gives a bit for each field that it has. */
+static uint32_t compile(struct decoder *decoder, struct layout *layout, const char *pattern,
+			size_t tails)
 {
-	struct layout *layout = vector_push(&decoder->layouts);
 	uint32_t slots = 0;
 
 	layout_compile(layout, pattern, tails, decoder->names);
@@ -47,7 +48,7 @@ static void add_layout(struct decoder *decoder, const char *pattern, size_t tail
 		decoder->conversions[step->slot] = step->conversion;
 		decoder->choices[step->slot] = step->choices;
 	}
-	decoder->required &= slots;
+	return slots;
 }
 
 static void bind_fields(struct decoder *decoder, const struct event_type *type)
@@ -87,14 +88,24 @@ struct decoder *decoder_new(const struct event_type *type, const char *const *na
 	decoder->required = UINT32_MAX;
 	for (; *layouts; layouts++)
 		for (size_t tails = layout_count_tails(*layouts) + 1; tails--;)
-			add_layout(decoder, *layouts, tails);
+			decoder->required &=
+				compile(decoder, vector_push(&decoder->layouts), *layouts, tails);
 	if (!type->is_text)
 		bind_fields(decoder, type);
 	return decoder;
 }
 
+void decoder_add_details(struct decoder *decoder, const char *const *details)
+{
+	for (; details && *details; details++)
+		compile(decoder, vector_push(&decoder->details), *details, 0);
+}
+
 void decoder_free(struct decoder *decoder)
 {
+	for (size_t i = 0; i < decoder->details.count; i++)
+		layout_free(&decoder->details.items[i]);
+	free(decoder->details.items);
 	for (size_t i = 0; i < decoder->layouts.count; i++)
 		layout_free(&decoder->layouts.items[i]);
 	for (char **name = decoder->own_names; *name; name++)
@@ -192,13 +203,50 @@ static bool match_layouts(const struct decoder *decoder, const struct event *eve
 	return false;
 }
 
+static bool has_only_words(const struct layout *layout, const struct values *values)
+{
+	for (size_t i = 0; i < layout->steps.count; i++) {
+		const struct layout_step *step = &layout->steps.items[i];
+
+		if (step->slot >= 0 && step->conversion == 's' && !step->takes_rest &&
+		    memchr(values->of[step->slot].text.text, ' ',
+			   values->of[step->slot].text.length))
+			return false;
+	}
+	return true;
+}
+
+static void read_detail(const struct layout *detail, const struct event *event,
+			struct values *values)
+{
+	const char *end = (const char *)event->data + event->size;
+	struct values found;
+
+	for (const char *at = (const char *)event->data;
+	     (at = memchr(at, *detail->steps.items->literal.text, (size_t)(end - at))); at++) {
+		if (!layout_match(detail, (struct span){ at, (size_t)(end - at) },
+				  event->parts.unterminated, &found) ||
+		    !has_only_words(detail, &found))
+			continue;
+		for (int slot = 0; slot < LAYOUT_MAX_FIELDS; slot++)
+			if ((found.present & ~values->present) >> slot & 1)
+				values->of[slot] = found.of[slot];
+		values->present |= found.present;
+		return;
+	}
+}
+
 bool decoder_read(const struct decoder *decoder, const struct event *event, struct record *record)
 {
 	record->event = event;
 	if (!event->type->is_text)
 		return read_binary(decoder, event, &record->values);
-	return match_layouts(decoder, event, &record->values) ||
-	       read_pairs(decoder, payload_of(event), event->parts.unterminated, &record->values);
+	if (!match_layouts(decoder, event, &record->values))
+		return read_pairs(decoder, payload_of(event), event->parts.unterminated,
+				  &record->values);
+	for (size_t i = 0; i < decoder->details.count; i++)
+		read_detail(&decoder->details.items[i], event, &record->values);
+	return true;
 }
 
 static void value_json(struct json *json, const char *name, char conversion, union value value)

@@ -45,6 +45,11 @@ static inline struct span record_text(const struct record *record, int field)
  */
 struct decoder *decoder_new(const struct event_type *type, const char *const *names,
 			    const char *const *layouts);
+/*
+ * Layouts of parts that may stand anywhere in a log's line, or nowhere. The first to give a field
+ * counts, and their text fields are single words. The list ends with NULL, or is NULL.
+ */
+void decoder_add_details(struct decoder *decoder, const char *const *details);
 void decoder_free(struct decoder *decoder);
 
 /* False if the event fits no layout. */

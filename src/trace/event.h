@@ -38,8 +38,10 @@ struct trace {
 	char kernel[128];   /* the release; likewise */
 	const char *host;   /* NULL unless an event in it has said */
 	bool is_unreadable; /* it stands in for a file; `damage` has the error */
-	bool is_untimed;    /* text with no timestamps: its times only give the order */
-	bool unaccounted;   /* text with no entry count: it may stop inside a gap */
+	bool is_log; /* a program's output or dmesg: its events are lines, in no sure order */
+	bool is_one_of_several;
+	bool is_untimed;  /* text with no timestamps: its times only give the order */
+	bool unaccounted; /* text with no entry count: it may stop inside a gap */
 
 	uint64_t events; /* all of them, selected or not */
 	uint64_t first_time;
@@ -113,7 +115,10 @@ struct event {
 	const uint8_t *data; /* the record, from its common fields on; or the line */
 	uint32_t size;
 	int32_t pid; /* -1 if unknown */
-	int32_t cpu; /* likewise */
+	union {
+		int32_t cpu;   /* likewise */
+		uint32_t line; /* in a log, which has no CPUs */
+	};
 	struct line_parts parts;
 };
 

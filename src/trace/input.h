@@ -1,6 +1,7 @@
 /* An opened file or pipe, with the first bytes already read so that its format can be told. */
 #pragma once
 
+#include <string.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -35,5 +36,10 @@ int input_make_seekable(struct input *input, struct error *error);
 
 /* Another reader of a seekable input, from its start. They share one position in the file. */
 int input_reopen(struct input *input, const struct input *original, struct error *error);
+
+static inline bool input_looks_binary(const struct input *input)
+{
+	return memchr(input->head, '\0', input->head_length);
+}
 
 void input_close(struct input *input);

@@ -63,7 +63,9 @@ static void compile_field(struct layout_step *step, struct span field, const cha
 	if (colon[1] == 'e' || colon[1] == 'E')
 		step->choices =
 			compile_choices((struct scan){ colon + 2, field.text + field.length });
-	step->slot = slot_of((struct span){ field.text, (size_t)(colon - field.text) }, names);
+	if (colon > field.text)
+		step->slot =
+			slot_of((struct span){ field.text, (size_t)(colon - field.text) }, names);
 }
 
 void layout_compile(struct layout *layout, const char *pattern, size_t tails,
@@ -140,6 +142,8 @@ static ALWAYS_INLINE bool scan_number(struct scan *scan, char conversion, uint64
 	case 'y':
 		*value = scan_text(scan, "yes");
 		return *value || scan_text(scan, "no") || scan_signed(scan, value);
+	case 'w':
+		return scan_hex(scan, value) && scan->at - ahead.at == 8;
 	case 't':
 		if (!scan_hex(&ahead, value) || ahead.at - scan->at != 8)
 			return scan_signed(scan, value);

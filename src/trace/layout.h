@@ -4,12 +4,14 @@
  *   {name:d}  decimal, perhaps negative
  *   {name:x}  hex, with or without 0x
  *   {name:p}  a pointer: hex, or 0 for a placeholder such as (____ptrval____)
+ *   {name:w}  a word of a hex dump: eight digits, no more and no fewer
  *   {name:t}  hex if it has eight digits, else decimal
  *   {name:y}  yes or no, as 1 or 0
  *   {name:e 0=OFF 1=ON}  one of these words, or a number: decimal, or hex after 0x
  *   {name:s}  text, up to the literal that follows or the next blank
  *   {name:r}  the rest of the line
- *   {}        the same, not kept
+ *   {}        text as with s, not kept
+ *   {:x}      likewise for any other kind
  *   {|}       directly after a field: a tail begins here, which older lines lack
  *
  * A capital D, E or X refuses a number that may have been cut off by the end of the input.

@@ -105,6 +105,29 @@ bool recognise_start(const char *path)
 	return !input_open(&input, path, &error) && holds_events(&input, NULL, true);
 }
 
+bool recognise_log(const char *path, const struct log_grammar *grammar)
+{
+	struct input input;
+	struct error error;
+
+	if (input_open(&input, path, &error))
+		return false;
+
+	bool is_ours = is_our_output(&input);
+
+	input_close(&input);
+
+	struct source *source =
+		is_ours || input_open(&input, path, &error)
+			? NULL
+			: source_from_input(&input, selector_of_none, grammar, &error);
+	bool is_log = source && source->trace.is_log;
+
+	if (source)
+		source->close(source);
+	return is_log;
+}
+
 bool recognise_part(int fd, uint64_t offset, trace_adviser *advise)
 {
 	struct input input;

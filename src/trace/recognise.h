@@ -17,5 +17,7 @@ enum holding recognise_file(const char *path, trace_adviser *advise, struct erro
 /* Whether it begins as a recording does, as against a log or a report that quotes events. */
 bool recognise_start(const char *path);
 
+bool recognise_log(const char *path, const struct log_grammar *grammar);
+
 /* Whether an open file has a recording from `offset` on. This moves its position. */
 bool recognise_part(int fd, uint64_t offset, trace_adviser *advise);

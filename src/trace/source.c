@@ -8,20 +8,23 @@ static bool select_none(void *context, struct event_type *type)
 
 const struct selector selector_of_none = { select_none, NULL };
 
-struct source *source_from_input(struct input *input, struct selector selector, struct error *error)
+struct source *source_from_input(struct input *input, struct selector selector,
+				 const struct log_grammar *logs, struct error *error)
 {
 	if (dat_recognises(input))
 		return dat_open(input, selector, error);
 	if (perf_recognises(input))
 		return perf_open(input, selector, error);
-	return text_open(input, selector, error);
+	return logs ? log_or_text_open(input, selector, logs, error)
+		    : text_open(input, selector, error);
 }
 
 struct source *source_open(const char *path, struct selector selector, struct error *error)
 {
 	struct input input;
 
-	return input_open(&input, path, error) ? NULL : source_from_input(&input, selector, error);
+	return input_open(&input, path, error) ? NULL
+					       : source_from_input(&input, selector, NULL, error);
 }
 
 static enum source_status give_nothing(struct source *source, struct error *error)

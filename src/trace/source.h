@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "trace/event.h"
 #include "trace/input.h"
+#include "trace/log_grammar.h"
+
+struct lines;
 
 enum source_status {
 	SOURCE_EVENT,
@@ -58,9 +61,9 @@ static inline void source_has_read(struct source *source, uint64_t bytes)
 /* Tells the format from the content. "-" is standard input. `path` must outlive the source. */
 struct source *source_open(const char *path, struct selector selector, struct error *error);
 
-/* The same, taking an input over. */
+/* The same, taking an input over. With a grammar, it may also be a log. */
 struct source *source_from_input(struct input *input, struct selector selector,
-				 struct error *error);
+				 const struct log_grammar *logs, struct error *error);
 
 /* One with no events, for a file that cannot be read. `error` says why. */
 struct source *source_in_place_of(const char *name, const struct error *error);
@@ -77,3 +80,6 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 bool perf_recognises(const struct input *input);
 struct source *perf_open(struct input *input, struct selector selector, struct error *error);
 struct source *text_open(struct input *input, struct selector selector, struct error *error);
+struct source *text_open_lines(struct lines *lines, struct selector selector, struct error *error);
+struct source *log_or_text_open(struct input *input, struct selector selector,
+				const struct log_grammar *grammar, struct error *error);

@@ -41,7 +41,9 @@ static void write_event_json(struct event_printer *printer, const struct event *
 
 	json_object(&json, NULL);
 	json_uint(&json, "time_ns", event->time);
-	if (event->cpu >= 0)
+	if (event->type->trace->is_log)
+		json_uint(&json, "line", event->line);
+	else if (event->cpu >= 0)
 		json_int(&json, "cpu", event->cpu);
 	if (event->pid >= 0)
 		json_int(&json, "pid", event->pid);

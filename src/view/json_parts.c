@@ -59,8 +59,8 @@ void json_object_parts(struct json *json, const struct object *object)
 		json_string(json, "peer", object->peer);
 	if (object->has & HAS_NO_RECORDING)
 		return;
-	if (object->trace && object->trace->host)
-		json_string(json, "host", object->trace->host);
+	if (object->host || (object->trace && object->trace->host))
+		json_string(json, "host", object->host ? object->host : object->trace->host);
 	if (object->trace)
 		json_string(json, "file", object->trace->name);
 }

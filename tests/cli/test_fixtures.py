@@ -27,7 +27,7 @@ def test_verdict(name, form):
 
 
 def test_each_is_checked_labelled_and_small():
-    recordings = [path for path in FIXTURES.iterdir() if path.suffix != ".md"]
+    recordings = [path for path in FIXTURES.iterdir() if path.name not in ("README.md", "logs")]
     assert {path.name for path in recordings} == set(VERDICTS)
     for path in recordings:
         assert f"| `{path.name}` |" in (FIXTURES / "README.md").read_text()

@@ -14,7 +14,7 @@ function(add_fuzzer name source)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-foreach(kind dat perf text packed)
+foreach(kind dat perf text packed log)
   add_fuzzer(${kind} file.c)
 endforeach()
 add_fuzzer(format format.c)

@@ -5,13 +5,17 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "drivers/log/grammar.h"
 #include "fuzz.h"
-#include "trace/source.h"
+#include "trace/recognise.h"
 
 extern const struct command report_command, list_command, print_command, export_command,
 	explain_command, metrics_command;
 
-enum kind { KIND_DAT, KIND_PERF, KIND_TEXT, KIND_PACKED };
+enum kind { KIND_DAT, KIND_PERF, KIND_TEXT, KIND_PACKED, KIND_LOG };
+
+/* The first few, and one that refuses it. */
+enum { USES_OF_A_LOG = 6 };
 
 static const struct {
 	const struct command *command;
@@ -30,6 +34,8 @@ static bool is_of_kind(const char *path, enum kind kind)
 	struct input input;
 	struct error error;
 
+	if (kind == KIND_LOG)
+		return recognise_log(path, &drivers_log_grammar);
 	if (input_open(&input, path, &error))
 		return kind == KIND_PACKED;
 
@@ -45,7 +51,7 @@ static bool is_of_kind(const char *path, enum kind kind)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int file = memfd_create("input", 0), count = 1;
-	size_t use = size % ARRAY_SIZE(uses);
+	size_t use = size % (FUZZED_KIND == KIND_LOG ? USES_OF_A_LOG : ARRAY_SIZE(uses));
 	char path[32], *argv[5] = { (char *)uses[use].command->name };
 
 	if (write(file, data, size) != (ssize_t)size)

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 
 from seeds import seeds  # noqa: E402
 
-TARGETS = ("dat", "perf", "text", "packed", "format", "description")
+TARGETS = ("dat", "perf", "text", "packed", "log", "format", "description")
 LIMITS = ["-timeout=10", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-max_len=65536"]
 SHORT_RUN = ["-seed=1", "-runs=2000"]
 

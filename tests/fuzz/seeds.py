@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+import logs
 import test_pastes
 import test_perf
 from dat_ticks import CONTAINERS, Ticks
@@ -40,5 +41,6 @@ def seeds(scratch):
     for data in test_pastes.FORMS.values():
         yield ("text", data[:2500].encode()) if isinstance(data, str) else ("packed", data[:4000])
     yield "packed", test_pastes.zstd(test_pastes.EVENTS[:2500].encode())
+    yield from (("log", text.encode()) for text in logs.samples())
     yield "description", "\0".join(DESCRIPTION).encode()
     yield "description", b"1.5GiB"

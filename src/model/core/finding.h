@@ -22,6 +22,9 @@ struct finding {
 	struct fold_key key;
 	uint64_t time;		   /* the rest describes the first occurrence */
 	const struct trace *trace; /* whose clock the time is on; its object may be in another */
+	uint32_t line;		   /* if that is a log; else 0 */
+	size_t place_in_logs;	   /* their findings keep this order, after the recordings' */
+	uint64_t outage;	   /* how long a connection was lost; 0 if unknown */
 	struct ranges ranks;	   /* of all occurrences */
 	char *message;
 	char *advice;

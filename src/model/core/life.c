@@ -22,6 +22,10 @@ void object_describe(struct buf *out, const struct object *object)
 		buf_addf(out, "%s, ", show_bytes(object->len).text);
 	if (object->device)
 		buf_addf(out, "on %s, ", object->device);
+	if (object->host && object->has & HAS_PID)
+		buf_addf(out, "process %d of %s, ", object->pid, object->host);
+	else if (object->host)
+		buf_addf(out, "host %s, ", object->host);
 	if (object->peer)
 		buf_addf(out, "peer %s, ", object->peer);
 	if (object->has & HAS_RANK)

@@ -29,6 +29,7 @@ struct object {
 	uint64_t len;
 	const char *device; /* these may be NULL; see analysis_intern() */
 	const char *peer;
+	const char *host;	  /* where a log names it; a recording's is its trace's */
 	const char *process_name; /* with the cgroup, as /proc had them */
 	const char *cgroup;
 	const struct trace *trace;

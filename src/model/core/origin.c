@@ -53,6 +53,8 @@ static void note_input(const struct origin *origin, struct findings *findings)
 		return;
 	}
 	loss_add_notes(origin, findings);
+	if (trace->is_log)
+		return;
 	if (trace->is_untimed) {
 		message = (struct buf){ 0 };
 		buf_addf(&message,

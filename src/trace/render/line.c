@@ -144,6 +144,16 @@ static void add_text_line(struct buf *out, const struct event *event)
 	render_payload(out, event);
 }
 
+static void add_log_line(struct buf *out, const struct event *event)
+{
+	const struct trace *trace = event->type->trace;
+
+	if (trace->is_one_of_several)
+		buf_addf(out, "%s, ", trace->name);
+	buf_addf(out, "line %u: ", event->line);
+	buf_add(out, event->data, event->size);
+}
+
 /* Escapes all but the newlines that follow `keep_from`. */
 static void escape_lines(struct buf *out, size_t start, size_t keep_from)
 {
@@ -167,7 +177,7 @@ void render_line(struct buf *out, const struct event *event)
 	size_t start = out->length;
 
 	if (event->type->is_text) {
-		add_text_line(out, event);
+		(event->type->trace->is_log ? add_log_line : add_text_line)(out, event);
 		escape_terminal_tail(out, start);
 		return;
 	}

@@ -22,8 +22,6 @@ static ssize_t read_here(struct lines *lines, struct error *error)
 				 error);
 
 	lines->block.length += got > 0 ? (size_t)got : 0;
-	if (got > 0 && lines->input.position > WORTH_A_THREAD && lines->input.is_file)
-		prefetch_start(&lines->prefetch, &lines->input);
 	return got;
 }
 
@@ -49,12 +47,8 @@ static ssize_t take_prefetched(struct lines *lines, struct error *error)
 	return got;
 }
 
-static int refill(struct lines *lines, struct error *error)
+int lines_read_ahead(struct lines *lines, struct error *error)
 {
-	if (lines_ahead(lines).length > LINES_MAX_LENGTH)
-		return error_set(error, "%s: line %" PRIu64 " is longer than the limit of %d MiB",
-				 lines->input.name, lines->number + 1, LINES_MAX_LENGTH >> 20);
-
 	ssize_t got =
 		lines->prefetch.input ? take_prefetched(lines, error) : read_here(lines, error);
 
@@ -62,6 +56,24 @@ static int refill(struct lines *lines, struct error *error)
 		return -1;
 	lines->bytes_read += (uint64_t)got;
 	lines->at_end = !got;
+	return 0;
+}
+
+int lines_refuse_long(const struct lines *lines, uint64_t number, struct error *error)
+{
+	return error_set(error, "%s: line %" PRIu64 " is longer than the limit of %d MiB",
+			 lines->input.name, number, LINES_MAX_LENGTH >> 20);
+}
+
+static int refill(struct lines *lines, struct error *error)
+{
+	if (lines_ahead(lines).length > LINES_MAX_LENGTH)
+		return lines_refuse_long(lines, lines->number + 1, error);
+	if (lines_read_ahead(lines, error))
+		return -1;
+	if (!lines->prefetch.input && !lines->at_end && lines->input.is_file &&
+	    lines->input.position > WORTH_A_THREAD)
+		prefetch_start(&lines->prefetch, &lines->input);
 	return 0;
 }
 

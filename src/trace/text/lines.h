@@ -33,4 +33,16 @@ static inline void lines_put_back(struct lines *lines, struct span line)
 	lines->number--;
 }
 
+/* Adds to what lies ahead, or sets `at_end`. It starts no thread, so the struct may still move. */
+int lines_read_ahead(struct lines *lines, struct error *error);
+
+static inline void lines_pass_over(struct lines *lines, size_t bytes, uint64_t newlines)
+{
+	lines->next += bytes;
+	lines->number += newlines;
+}
+
+/* Gives -1. */
+int lines_refuse_long(const struct lines *lines, uint64_t number, struct error *error);
+
 void lines_close(struct lines *lines);

@@ -189,10 +189,12 @@ static int take_end(struct text_source *text, struct error *error)
 	if (*text->lines.input.damage)
 		trace_damaged(&text->source.trace, "%s", text->lines.input.damage);
 	if (!trace->events && !text->has_header)
-		return error_set(error,
-				 "%s: no trace events in it: it is not a trace.dat or perf.data, "
-				 "nor the text of ftrace, trace-cmd report or perf script",
-				 trace->name);
+		return error_set(
+			error,
+			"%s: no trace events in it: it is not a trace.dat or perf.data, "
+			"nor the text of ftrace, trace-cmd report or perf script; nor is it a log "
+			"with an RDMA line of NCCL, UCX, libmlx5, perftest or dmesg",
+			trace->name);
 	text_gaps_end(&text->gaps);
 	return 0;
 }
@@ -340,12 +342,14 @@ static void text_close(struct source *source)
 	free(text);
 }
 
-struct source *text_open(struct input *input, struct selector selector, struct error *error)
+struct source *text_open_lines(struct lines *lines, struct selector selector, struct error *error)
 {
-	if (memchr(input->head, '\0', input->head_length)) {
+	const struct input *input = &lines->input;
+
+	if (input_looks_binary(input)) {
 		error_set(error, "%s: not a trace: it is binary, but no trace.dat or perf.data",
 			  input->name);
-		input_close(input);
+		lines_close(lines);
 		return NULL;
 	}
 
@@ -358,8 +362,15 @@ struct source *text_open(struct input *input, struct selector selector, struct e
 		(struct trace){ .name = input->name, .format = "text", .unaccounted = true };
 	text->source.bytes_total = input->size;
 	text->selector = selector;
-	text->lines.input = *input;
+	text->lines = *lines;
+	text->source.trace.skipped_lines = lines->number;
+	text->source.trace.first_skipped_line = lines->number > 0;
 	text->paste.mail.lines = &text->lines;
 	text->paste.untimed.trace = text->gaps.trace = &text->source.trace;
 	return &text->source;
+}
+
+struct source *text_open(struct input *input, struct selector selector, struct error *error)
+{
+	return text_open_lines(&(struct lines){ .input = *input }, selector, error);
 }

@@ -47,7 +47,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 	const struct object *object = &finding->objects[0];
 	bool has_name = object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
 
-	if (!finding->evidence.count)
+	if (!finding->evidence.count || finding->trace->is_log)
 		return;
 	buf_adds(out, has_name ? "rdmatrace explain " : "rdmatrace print ");
 	add_file_argument(out, (has_name ? object->trace : finding->trace)->name);

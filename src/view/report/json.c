@@ -74,6 +74,10 @@ static void write_finding(struct json *json, const struct finding *finding,
 	json_uint(json, "count", finding->count);
 	json_ranges(json, "ranks", &finding->ranks);
 	json_seconds(json, "time", finding->time);
+	if (finding->line)
+		json_uint(json, "line", finding->line);
+	if (finding->outage)
+		json_microseconds(json, "outage_us", finding->outage);
 	if (finding->trace != finding->objects[0].trace)
 		json_string(json, "time_in", finding->trace->name);
 	json_string(json, "message", finding->message);

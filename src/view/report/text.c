@@ -12,6 +12,13 @@ enum { LINES_FOR_FINDINGS = 48, BRIEF_ROWS = 4, USUAL_ROWS = 5, FULL_ROWS = PEER
 static void describe_input(struct output *out, const struct trace *trace)
 {
 	text_put(out, STYLE_BOLD, "%s", trace->name);
+	if (trace->is_log) {
+		text_put(out, STYLE_PLAIN, ": a log, with %s known line%s and %s other%s",
+			 show_count(trace->events).text, plural(trace->events),
+			 show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
+		text_newline(out);
+		return;
+	}
 	text_put(out, STYLE_PLAIN, ": %s event%s in %s (%s%s%s)", show_count(trace->events).text,
 		 plural(trace->events),
 		 show_duration(elapsed(trace->first_time, trace->last_time)).text, trace->format,
@@ -69,7 +76,9 @@ static void show_finding(struct output *out, const struct job *job, const struct
 	show_name(out, finding->level, finding->rule, &finding->ranks);
 	if (finding->count > 1)
 		text_put(out, STYLE_PLAIN, ", %s times, first", show_count(finding->count).text);
-	if (finding->evidence.count)
+	if (finding->line)
+		text_put(out, STYLE_PLAIN, " at line %u", finding->line);
+	else if (finding->evidence.count)
 		text_put(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
 	if (job->origins.count > 1 &&
 	    !(finding->objects[0].has & HAS_NO_RECORDING && !finding->evidence.count))
@@ -198,9 +207,11 @@ static void describe_inputs(struct output *out, const struct job *job, bool is_b
 	if (!is_summed)
 		return;
 	text_put(out, STYLE_BOLD, "%s files", show_count(job->origins.count).text);
-	text_put(out, STYLE_PLAIN, ": %s event%s in %s", show_count(totals.events).text,
-		 plural(totals.events),
-		 show_duration(elapsed(totals.time.start, totals.time.end)).text);
+	text_put(out, STYLE_PLAIN, ": %s event%s", show_count(totals.events).text,
+		 plural(totals.events));
+	if (totals.time.end)
+		text_put(out, STYLE_PLAIN, " in %s",
+			 show_duration(elapsed(totals.time.start, totals.time.end)).text);
 	text_newline(out);
 }
 

@@ -6,7 +6,8 @@ const OPEN_FINDINGS = 2;
 
 function showVerdict(report) {
   const grave = report.findings.find((finding) => finding.level !== "note");
-  const files = report.files.map((file) => `${file.file}: ${count(file.events)} events in ` +
+  const files = report.files.map((file) => file.format === "log" ? `${file.file}: a log, with ${count(file.events)} known lines` :
+    `${file.file}: ${count(file.events)} events in ` +
     `${duration((file.end - file.start) * 1e6)}${file.kernel ? `, Linux ${file.kernel}` : ""}`);
   byId("verdict").textContent = data.verdict.trim();
   byId("verdict").className = report.verdict.result === "inconclusive" ? "warning" :
@@ -37,7 +38,7 @@ function frameLine(frame) {
 
 function findingCard(finding, index, goTo) {
   const when = (finding.count > 1 ? `${count(finding.count)} times, first ` : "") +
-    (finding.evidence.length ? `at ${finding.time.toFixed(6)}` : "");
+    (finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${finding.time.toFixed(6)}` : "");
   const title = element("h2", "", element("span", "level", finding.level), finding.rule, element("span", "quiet", when));
   const card = element("article", `finding ${finding.level}`, title, element("p", "", finding.message));
   const [advice, ...commands] = finding.advice.split("\n");
