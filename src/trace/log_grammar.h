@@ -12,7 +12,8 @@ enum { LOG_LONGEST_PART = 1024 };
 struct log_match {
 	const char *name; /* static */
 	size_t at;	  /* where the message starts; a launcher's prefix comes before */
-	bool is_telling;  /* no other kind of text has such a line */
+	size_t end; /* from here on there may be another, as in a paste that lost its newlines */
+	bool is_telling; /* no other kind of text has such a line */
 };
 
 struct log_grammar {

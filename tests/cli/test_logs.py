@@ -194,6 +194,12 @@ HEADER, ERRORS = PERFTEST.split("mlx5: ")
 TIME_OUT = " Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81\n"
 
 
+def test_perftests_errors_on_one_line():
+    finding = the("mlx5: " + ERRORS.replace("\n", " "))
+    assert_says(finding, "An RDMA Write", "status 4", "logged by perftest", qpn="0x1a7")
+    assert_says(the(TIME_OUT.replace("\n", "")), "status 12, vendor code 0x81")
+
+
 def test_perftests_header_may_come_after_its_errors():
     earlier = HEADER.replace("2f3", "777") + " 65536 5000 97.1 97.0 0.18\n" + "-" * 87 + "\n"
     assert_says(the(earlier + TIME_OUT + HEADER), "An RDMA Write", "QP 0x2f3", qpn="0x1a7")

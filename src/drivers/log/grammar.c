@@ -53,7 +53,7 @@ struct search {
 	struct span line;
 	bool unterminated;
 	const struct driver_event *found;
-	size_t at;
+	size_t at, end;
 };
 
 /* Whether the search is over. */
@@ -69,6 +69,12 @@ static bool try_form(struct search *search, const struct form *form, size_t at)
 		return false;
 	search->found = form->event;
 	search->at = at;
+	search->end = search->line.length;
+
+	const struct layout_step *last = &form->layout.steps.items[form->layout.steps.count - 1];
+
+	if (form->event->flags & EVENT_SHORT && last[-1].takes_rest)
+		search->end = (size_t)(values.of[last[-1].slot].text.text - search->line.text);
 	return !is_general;
 }
 
@@ -107,7 +113,7 @@ static bool find(struct span line, bool unterminated, struct log_match *match)
 	pthread_once(&once, compile_forms);
 	search_line(&search);
 	if (search.found)
-		*match = (struct log_match){ search.found->name, search.at,
+		*match = (struct log_match){ search.found->name, search.at, search.end,
 					     !(search.found->flags & EVENT_NOT_RDMA) };
 	return search.found;
 }

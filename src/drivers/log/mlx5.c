@@ -242,11 +242,12 @@ static void release(void *state)
 }
 
 static const struct driver_event events[] = {
-	EVENT("libmlx5_dump", LAYOUTS("mlx5: {host:s}: got completion with error"), on_heading),
+	EVENT("libmlx5_dump", LAYOUTS("mlx5: {host:s}: got completion with error{words:r}"),
+	      on_heading, .flags = EVENT_SHORT),
 	EVENT("mlx5_ib_dump", LAYOUTS("WC error: {status:d}, Message: ", "): dump error cqe"),
 	      on_heading, true),
-	EVENT("mlx5_dump_words", LAYOUTS("00000000 {:w} {:w} {:w}", "{:w} {:w} {:w} {:w}"),
-	      on_words, .flags = EVENT_NOT_RDMA | EVENT_GENERAL),
+	EVENT("mlx5_dump_words", LAYOUTS("00000000 {:w} {:w} {:w}{words:r}", "{:w} {:w} {:w} {:w}"),
+	      on_words, .flags = EVENT_NOT_RDMA | EVENT_SHORT),
 	EVENT("mlx5_ib_dump_bytes", LAYOUTS("cqe_dump: 00000030: {words:r}"), on_bytes, true),
 	EVENT("mlx5_dump_bytes", LAYOUTS("00000030: {words:r}"), on_bytes, .flags = EVENT_NOT_RDMA),
 	EVENT("mlx5_command", LAYOUTS(" op_mod({}) failed, status "), on_command),

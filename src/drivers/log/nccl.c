@@ -42,6 +42,8 @@ static struct log_fact fact_of(const struct driver_call *call, enum log_kind kin
 /* At the other levels NCCL tells of what it tolerates, or tries again. */
 static bool is_warning(const struct driver_call *call)
 {
+	if (span_has(line_front(call), "NCCL WARN"))
+		return true;
 	return !span_has(line_front(call), "NCCL INFO") &&
 	       !span_has(line_front(call), "NCCL TRACE") &&
 	       !span_has(line_message(call), ", retrying ");

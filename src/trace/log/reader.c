@@ -18,6 +18,8 @@ struct log_source {
 	const struct log_grammar *grammar;
 	struct lines lines;
 	struct buf scratch;
+	struct piece piece; /* what is left of it */
+	uint64_t line;
 	struct map types;     /* by the address of their name */
 	bool has_no_newlines; /* so its lines are counted by their carriage returns */
 	bool is_inside_line, ended;
@@ -47,17 +49,20 @@ static void free_type(void *entry)
 }
 
 /* Whether it gave an event that is wanted. */
-static bool take_piece(struct log_source *log, const struct piece *piece, uint64_t line)
+static bool take_event(struct log_source *log)
 {
 	struct trace *trace = &log->source.trace;
+	struct piece *piece = &log->piece;
 	struct log_match match;
 
-	if (!log->grammar->find(piece->text, piece->unterminated, &match))
+	if (!log->grammar->find(piece->text, piece->unterminated, &match)) {
+		piece->text.length = 0;
 		return false;
+	}
 
 	const struct log_type *entry = find_type(log, match.name);
 	struct span front = { piece->text.text, min_u64(match.at, LOG_LONGEST_PART) };
-	size_t rest = min_u64(piece->text.length - match.at, LOG_LONGEST_PART);
+	size_t rest = min_u64(match.end - match.at, LOG_LONGEST_PART);
 
 	front.text += match.at - front.length;
 
@@ -73,10 +78,12 @@ static bool take_piece(struct log_source *log, const struct piece *piece, uint64
 		.data = (const uint8_t *)front.text,
 		.size = (uint32_t)(front.length + rest),
 		.pid = -1,
-		.line = (uint32_t)min_u64(line, UINT32_MAX),
+		.line = (uint32_t)min_u64(log->line, UINT32_MAX),
 		.parts = { .payload_at = (uint16_t)front.length,
 			   .unterminated = piece->unterminated },
 	};
+	piece->text.text += match.end;
+	piece->text.length -= match.end;
 	return entry->selected;
 }
 
@@ -90,28 +97,34 @@ static void take_end(struct log_source *log)
 		trace_damaged(trace, "%s", log->lines.input.damage);
 }
 
+static int take_piece(struct log_source *log, struct error *error)
+{
+	size_t length = 0;
+	int got = piece_read(&log->lines, &length, &log->scratch, &log->piece, error);
+
+	if (!got)
+		take_end(log);
+	if (got <= 0)
+		return got;
+
+	bool ends_line = log->piece.ends_line || (log->has_no_newlines && !log->piece.unterminated);
+
+	log->line = log->lines.number + 1;
+	log->is_inside_line = !ends_line;
+	lines_pass_over(&log->lines, length, ends_line);
+	source_has_read(&log->source, log->lines.bytes_read);
+	return 0;
+}
+
 static enum source_status log_next(struct source *source, struct error *error)
 {
 	struct log_source *log = container_of(source, struct log_source, source);
 
 	while (!log->ended) {
-		uint64_t line = log->lines.number + 1;
-		struct piece piece;
-		size_t length = 0;
-		int got = piece_read(&log->lines, &length, &log->scratch, &piece, error);
-
-		if (got < 0)
-			return SOURCE_FAILED;
-		if (!got) {
-			take_end(log);
-			break;
-		}
-		piece.ends_line |= log->has_no_newlines && !piece.unterminated;
-		lines_pass_over(&log->lines, length, piece.ends_line);
-		log->is_inside_line = !piece.ends_line;
-		source_has_read(source, log->lines.bytes_read);
-		if (take_piece(log, &piece, line))
+		if (log->piece.text.length && take_event(log))
 			return SOURCE_EVENT;
+		if (!log->piece.text.length && take_piece(log, error))
+			return SOURCE_FAILED;
 	}
 	return SOURCE_END;
 }
