@@ -104,6 +104,7 @@ def gist(result):
     return [without_lines(finding) for finding in result["findings"]]
 
 
+TITLE = "# My job\ncpus=8\nepoch 3 [5] 100: loss: 2\nstep 5 1.250: INFO:root: ok\n"
 JUNK = bytes(range(11, 256)) + b"\x1f\x8b\x08\0\0\n"
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -112,7 +113,7 @@ SAVED = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
-    "title": lambda text: f"# My job\ncpus=8\nepoch 3 [5] 100: loss: 2\n```\n{text}```\nThanks",
+    "title": lambda text: f"{TITLE}```\n{text}```\nThanks",
     "no last newline": str.rstrip,
     "colours": lambda text: re.sub(r"(\w{4})(\w+)", "\033[1;31m\\1\033[m\033[K\\2", text),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),

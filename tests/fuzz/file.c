@@ -51,7 +51,8 @@ static bool is_of_kind(const char *path, enum kind kind)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int file = memfd_create("input", 0), count = 1;
-	size_t use = size % (FUZZED_KIND == KIND_LOG ? USES_OF_A_LOG : ARRAY_SIZE(uses));
+	const enum kind kind = FUZZED_KIND;
+	size_t use = size % (kind == KIND_LOG ? USES_OF_A_LOG : ARRAY_SIZE(uses));
 	char path[32], *argv[5] = { (char *)uses[use].command->name };
 
 	if (write(file, data, size) != (ssize_t)size)
@@ -61,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		argv[count] = (char *)uses[use].arguments[count - 1];
 	argv[count++] = path;
 	optind = 0;
-	if (is_of_kind(path, FUZZED_KIND))
+	if (is_of_kind(path, kind))
 		uses[use].command->run(uses[use].command, count, argv);
 	close(file);
 	return 0;

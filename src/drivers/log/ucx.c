@@ -63,8 +63,9 @@ static void on_direct(const struct driver_call *call)
 	struct log_fact fact = fact_of(call, LOG_COMPLETION, (unsigned)call->variant);
 	struct scan buffers = scan_of(line_message(call));
 
-	/* The length is that of the first buffer. */
-	if (scan_past(&buffers, " len ") && scan_past(&buffers, " len "))
+	/* With several buffers, the length is only that of the first. */
+	scan_past(&buffers, " len ");
+	if (scan_past(&buffers, " len "))
 		log_unset(&fact, LOG_LENGTH);
 	if (level_of(call) != UCX_DEBUG)
 		line_tell(call, &fact);

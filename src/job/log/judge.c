@@ -239,9 +239,8 @@ static void note_no_failure(struct judge *judge, struct origin *origin)
 {
 	struct buf message = { 0 };
 
-	buf_adds(&message,
-		 "A log shows only the failures that were printed, and this one has none. It "
-		 "cannot show a hang, a slow peer, or data that went to the wrong place.");
+	buf_adds(&message, "A hang, or a failure that nobody printed, leaves no line in a log. Of "
+			   "the failures that rdmatrace knows, this log has none.");
 	add_note(judge, &(struct incident){ .origin = origin }, &message,
 		 "NCCL prints its failures only with NCCL_DEBUG=WARN or INFO.");
 }

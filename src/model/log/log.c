@@ -176,25 +176,20 @@ static struct incident *open_incident(struct origin *origin, const struct log_fa
 				      const struct event *event)
 {
 	struct log_state *model = log_in(origin);
-	struct evidence spare = { 0 };
 
-	if (model->recent.count < MOST_RECENT) {
-		(void)vector_push(&model->recent);
-	} else {
-		const struct incident *oldest = &model->recent.items[model->opened % MOST_RECENT];
+	if (model->opened < MOST_RECENT)
+		*vector_push(&model->recent) = (struct incident){ 0 };
 
-		log_file_away(origin, oldest);
-		spare = oldest->evidence;
-		evidence_clear(&spare);
-	}
+	struct incident *incident = &model->recent.items[model->opened++ % MOST_RECENT];
 
-	struct incident *incident = recent_at(model, ++model->opened);
-
+	if (model->opened > MOST_RECENT)
+		log_file_away(origin, incident);
+	evidence_clear(&incident->evidence);
 	*incident = (struct incident){ .fact = *fact,
 				       .origin = origin,
 				       .time = event->time,
 				       .line = event->line,
-				       .evidence = spare };
+				       .evidence = incident->evidence };
 	return incident;
 }
 
@@ -226,8 +221,10 @@ static void finish(struct origin *origin)
 	struct log_state *model = log_in(origin);
 
 	for (uint64_t serial = model->opened - model->recent.count; serial++ < model->opened;) {
-		log_file_away(origin, recent_at(model, serial));
-		evidence_free(&recent_at(model, serial)->evidence);
+		struct incident *incident = &model->recent.items[(serial - 1) % MOST_RECENT];
+
+		log_file_away(origin, incident);
+		evidence_free(&incident->evidence);
 	}
 	free(model->recent.items);
 	memset(&model->recent, 0, sizeof(model->recent));

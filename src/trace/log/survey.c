@@ -35,7 +35,10 @@ static bool has_event_columns(const struct log_grammar *grammar, struct span lin
 	bool has_cpu = columns.cpu >= 0 && (columns.parts.flags_length ||
 					    (scan_char(&cpu, '[') && scan_word(&cpu).length >= 3));
 
-	return (has_cpu || columns.system.length) && columns_task(line, &columns) >= 0;
+	/* Unlike the "INFO:root:" of Python's logging. */
+	bool has_system = columns.system.length && *columns.system.text >= 'a';
+
+	return (has_cpu || has_system) && columns_task(line, &columns) >= 0;
 }
 
 static bool is_of_trace(struct survey *survey, struct span line)
