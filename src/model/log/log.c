@@ -144,18 +144,19 @@ static bool fits(const struct incident *incident, const struct log_fact *fact,
 	       !contradict(told, fact) && is_near(incident, event);
 }
 
+static bool is_recent(const struct log_state *model, uint64_t serial)
+{
+	return serial && model->opened - serial < model->recent.count;
+}
+
 static struct incident *recent_at(const struct log_state *model, uint64_t serial)
 {
-	return serial && model->opened - serial < model->recent.count
-		       ? &model->recent.items[(serial - 1) % MOST_RECENT]
-		       : NULL;
+	return &model->recent.items[(serial - 1) % MOST_RECENT];
 }
 
 struct log_fact *log_recent(const struct origin *origin, uint64_t serial)
 {
-	struct incident *incident = recent_at(log_in(origin), serial);
-
-	return incident ? &incident->fact : NULL;
+	return is_recent(log_in(origin), serial) ? &recent_at(log_in(origin), serial)->fact : NULL;
 }
 
 static void join(struct log_fact *told, const struct log_fact *fact)
@@ -180,7 +181,7 @@ static struct incident *open_incident(struct origin *origin, const struct log_fa
 	if (model->opened < MOST_RECENT)
 		*vector_push(&model->recent) = (struct incident){ 0 };
 
-	struct incident *incident = &model->recent.items[model->opened++ % MOST_RECENT];
+	struct incident *incident = recent_at(model, ++model->opened);
 
 	if (model->opened > MOST_RECENT)
 		log_file_away(origin, incident);
@@ -202,9 +203,10 @@ uint64_t log_failure(struct origin *origin, const struct log_fact *fact,
 	struct exhibit first;
 
 	evidence_next(lines, &(size_t){ 0 }, &first);
-	while ((incident = recent_at(model, serial)) && !fits(incident, fact, &first.event))
+	while (is_recent(model, serial) && !fits(recent_at(model, serial), fact, &first.event))
 		serial--;
-	if (incident) {
+	if (is_recent(model, serial)) {
+		incident = recent_at(model, serial);
 		join(&incident->fact, fact);
 	} else if (fact->parts == PART_SEQUEL) {
 		return 0;
@@ -221,7 +223,7 @@ static void finish(struct origin *origin)
 	struct log_state *model = log_in(origin);
 
 	for (uint64_t serial = model->opened - model->recent.count; serial++ < model->opened;) {
-		struct incident *incident = &model->recent.items[(serial - 1) % MOST_RECENT];
+		struct incident *incident = recent_at(model, serial);
 
 		log_file_away(origin, incident);
 		evidence_free(&incident->evidence);
