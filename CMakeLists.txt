@@ -31,7 +31,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib liblzma)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
-  src/base/*.c src/trace/*.c src/model/*.c src/job/*.c src/drivers/*.c src/view/*.c src/capture/*.c)
+  src/base/*.c src/trace/*.c src/model/*.c src/job/*.c src/drivers/*.c src/view/*.c src/capture/*.c
+  src/mlx5/*.c)
 set(assets ${PROJECT_SOURCE_DIR}/src/view/html/assets)
 file(GLOB ASSET_FILES CONFIGURE_DEPENDS ${assets}/*)
 add_custom_command(OUTPUT assets.c DEPENDS ${ASSET_FILES} cmake/embed.cmake VERBATIM COMMAND

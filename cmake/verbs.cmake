@@ -3,8 +3,8 @@ include(CheckStructHasMember)
 include(GNUInstallDirs)
 
 # Headers with this member, from rdma-core 25, have all that the tracer needs.
-check_struct_has_member("struct ibv_qp_ex" wr_start "infiniband/verbs.h;rdma/rdma_cma.h"
-  HAVE_VERBS_HEADERS)
+check_struct_has_member("struct ibv_qp_ex" wr_start
+  "infiniband/verbs.h;infiniband/mlx5dv.h;rdma/rdma_cma.h" HAVE_VERBS_HEADERS)
 if(NOT HAVE_VERBS_HEADERS)
   unset(HAVE_VERBS_HEADERS CACHE)
   message(STATUS "No libibverbs or librdmacm headers: `rdmatrace run` will trace only tracepoints")
@@ -34,7 +34,7 @@ function(as_verbs_tracer target)
   target_link_options(${target} PRIVATE LINKER:--version-script=${versions} LINKER:-z,now)
 endfunction()
 
-file(GLOB VERBS_SOURCES CONFIGURE_DEPENDS src/verbs/*.c)
+file(GLOB VERBS_SOURCES CONFIGURE_DEPENDS src/verbs/*.c src/mlx5/*.c)
 add_library(rdmatrace-verbs MODULE ${VERBS_SOURCES})
 as_verbs_tracer(rdmatrace-verbs)
 install(TARGETS rdmatrace-verbs DESTINATION ${CMAKE_INSTALL_LIBDIR}/rdmatrace)

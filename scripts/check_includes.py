@@ -18,7 +18,8 @@ LAYERS = {
     "schema": "",
     "base": "",
     "tracepoint": "",
-    "verbs": "tracepoint",
+    "mlx5": "tracepoint",
+    "verbs": "tracepoint mlx5",
     "trace": "",
     "trace/render": "trace",
     "trace/text": "trace",
@@ -59,7 +60,7 @@ LAYERS = {
     "capture/host": "",
     "capture/own": "capture/host",
     "capture/kernel": f"{TRACE} capture/host capture/own",
-    "capture/program": f"{TRACE} capture/host capture/own tracepoint",
+    "capture/program": f"{TRACE} capture/host capture/own tracepoint mlx5",
     "cli": "trace job job/clock drivers drivers/log view view/report view/metrics view/top "
     "view/lives view/timeline view/html capture/host capture/kernel capture/program",
 }

@@ -61,7 +61,7 @@ void run_report_wait(struct run_reporter *reporter)
 void run_report_stall(struct run_reporter *reporter, const struct run_writer *writer,
 		      const struct pulse_summary *pulse)
 {
-	bool waits = pulse->doing == DOING_POLLING || pulse->doing == DOING_AWAITING;
+	bool waits = is_waiting(pulse->doing);
 	struct placement place = launcher_placement();
 	const char *path = dat_writer_path(writer->dat);
 
@@ -73,7 +73,10 @@ void run_report_stall(struct run_reporter *reporter, const struct run_writer *wr
 		buf_addf(&reporter->line, "rank %" PRId64 ", ", place.rank);
 	buf_addf(&reporter->line, "process %d: no progress for %s, and it is %s; saved in %s",
 		 pulse->proc, show_duration(pulse->limit).text,
-		 waits ? "waiting for a completion" : "not polling", path);
+		 pulse->doing == DOING_PERHAPS_WAITING ? "polling or computing"
+		 : waits			       ? "waiting for a completion"
+						       : "not polling",
+		 path);
 	if (is_one_of_many(place))
 		add_folder_advice(&reporter->line, path);
 	else if (!dat_writer_is_stream(writer->dat))

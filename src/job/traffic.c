@@ -36,7 +36,9 @@ static int compare_owners(const struct qp *a, const struct qp *b)
 
 static const struct qp *receiver_of(const struct qp *qp)
 {
-	return qp->far_end.qp && qp->far_end.qp->owner ? qp->far_end.qp : NULL;
+	const struct qp *far = qp->far_end.qp;
+
+	return far && far->owner && !qp->traffic->sampling.has_many_peers ? far : NULL;
 }
 
 static const char *address_of(const struct qp *qp)
@@ -106,8 +108,10 @@ static struct flow flow_of(const struct run *run)
 			     .requests = run->requests,
 			     .bytes = run->bytes };
 
-	for (size_t i = 0; i < run->count; i++)
+	for (size_t i = 0; i < run->count; i++) {
 		latencies_add(&latencies, &run->qps[i]->traffic->latencies);
+		flow.is_estimated |= run->qps[i]->traffic->sampling.is_estimated;
+	}
 	flow.median = latencies_percentile(&latencies, 50);
 	flow.p99 = latencies_percentile(&latencies, 99);
 	object_set_rank(&flow.from, process_place(qp->owner));
@@ -142,6 +146,7 @@ void traffic_gather(struct job_traffic *traffic, struct origin *const *origins, 
 	for (size_t i = 0; i < qps.list.count; i++) {
 		traffic->requests += qps.list.items[i].requests;
 		traffic->bytes += qps.list.items[i].bytes;
+		traffic->is_estimated |= qps.list.items[i].qps[0]->traffic->sampling.is_estimated;
 		if (i < TRAFFIC_LISTED)
 			*vector_push(&traffic->by_qp) = flow_of(&qps.list.items[i]);
 	}

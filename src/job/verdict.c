@@ -81,7 +81,7 @@ static void list_checked(struct verdict *verdict, const struct job *job)
 		if (origin_is_of_program(origin))
 			verdict->processes += max_u64(program->processes, program->command != NULL);
 		qps += program->qps;
-		requests += program->requests;
+		requests += program->requests + program->ring_requests;
 		counts_requests |= program->command && origin_is_of_program(origin);
 	}
 

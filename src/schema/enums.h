@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* clang-format off */
@@ -58,7 +59,7 @@
 	V(128, OPCODE_RECEIVE, RECV)
 
 /* enum ibv_qp_type */
-#define QP_TYPES(V)                      \
+#define VERBS_QP_TYPES(V)                      \
 	V(2, QPT_RC, RC)                 \
 	V(3, QPT_UC, UC)                 \
 	V(4, QPT_UD, UD)                 \
@@ -66,6 +67,12 @@
 	V(9, QPT_XRC_SEND, XRC_SEND)     \
 	V(10, QPT_XRC_RECV, XRC_RECV)    \
 	V(255, QPT_DRIVER, DRIVER)
+
+/* To libibverbs, ConnectX's DC initiators and targets are both DRIVER. */
+#define QP_TYPES(V)          \
+	VERBS_QP_TYPES(V)    \
+	V(256, QPT_DCI, DCI) \
+	V(257, QPT_DCT, DCT)
 
 /* enum ibv_qp_state */
 #define QP_STATES(V)           \
@@ -187,7 +194,8 @@
 	V(4, OBJECT_SRQ, SRQ)         \
 	V(5, OBJECT_AH, AH)           \
 	V(6, OBJECT_WINDOW, WINDOW)   \
-	V(7, OBJECT_CM_ID, CM_ID)
+	V(7, OBJECT_CM_ID, CM_ID) \
+	V(8, OBJECT_UMEM, UMEM)
 
 #define WINDOW_STEPS(V)                               \
 	V(0, WINDOW_BIND, BIND)                       \
@@ -264,7 +272,9 @@
 	V(3, DOING_RUNNING, RUNNING)   \
 	V(4, DOING_SLEEPING, SLEEPING) \
 	V(5, DOING_STOPPED, STOPPED)   \
-	V(6, DOING_BLOCKED, BLOCKED)
+	V(6, DOING_BLOCKED, BLOCKED) \
+	/* It reads its CQs itself, so polling looks like computing. */ \
+	V(7, DOING_PERHAPS_WAITING, PERHAPS_WAITING)
 
 /* clang-format on */
 
@@ -317,3 +327,8 @@ SCHEMA_NAMER(qp_attribute_name, QP_ATTRIBUTES)
 SCHEMA_NAMER(port_state_name, PORT_STATES)
 SCHEMA_NAMER(gid_type_name, GID_TYPES)
 SCHEMA_NAMER(cm_event_name, CM_EVENTS)
+
+static inline bool is_waiting(uint32_t doing)
+{
+	return doing == DOING_POLLING || doing == DOING_AWAITING || doing == DOING_PERHAPS_WAITING;
+}

@@ -9,6 +9,7 @@
 #define VERBS_EVENTS(E)     \
 	E(verbs_reg_mr)     \
 	E(verbs_null_mr)    \
+	E(verbs_indirect_key) \
 	E(verbs_reg_failed) \
 	E(verbs_dereg_mr)   \
 	E(verbs_unmap)      \
@@ -51,6 +52,20 @@
 #define FIELDS_verbs_null_mr(F, TAIL) \
 	CALLER_AND_DEVICE(F)          \
 	F(HEX32, lkey, 0x700)
+
+/* It ends with a verbs_dereg_mr. `over_lkey` is 0 unless it leads to one stretch of one key. */
+#define FIELDS_verbs_indirect_key(F, TAIL) \
+	CALLER_AND_DEVICE(F)               \
+	F(HEX64, mr, 0x2)                  \
+	F(HEX64, pd, 0xa)                  \
+	DOMAIN_HANDLE(F)                   \
+	F(HEX32, key, 0x300)               \
+	F(HEX64, iova, 0x10000)            \
+	F(U64, length, 8192)               \
+	F(HEX32, access, 0xf)              \
+	F(HEX32, over_lkey, 0)             \
+	F(HEX64, over_addr, 0)             \
+	F(STACK, stack, 0)
 
 #define FIELDS_verbs_reg_failed(F, TAIL)     \
 	CALLER_AND_DEVICE(F)                 \

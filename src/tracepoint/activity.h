@@ -10,7 +10,7 @@
 #include "schema/job.h"
 
 /* The ids of their parked arrays, which no event has. */
-enum { PARKED_PULSE = 1, PARKED_TRAFFIC = 2 };
+enum { PARKED_PULSE = 1, PARKED_TRAFFIC, PARKED_CQ_RINGS, PARKED_QP_RINGS };
 
 /* A process that has not polled for this long has stopped waiting. */
 #define POLLING_GAP NS_PER_S

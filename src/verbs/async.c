@@ -5,6 +5,7 @@
 #include "verbs/events.h"
 #include "verbs/proc.h"
 #include "verbs/ration.h"
+#include "verbs/rings.h"
 #include "verbs/srq.h"
 #include "verbs/survey.h"
 
@@ -90,6 +91,9 @@ static void take(struct ibv_context *verbs, const struct ibv_async_event *event)
 	default:
 		break;
 	}
+	/* The completions say more, and came first. */
+	if (told.qpn)
+		rings_look_at_qp(context_of(verbs) ? context_of(verbs)->device : NULL, told.qpn);
 	trace_verbs_async(&told);
 	if (event->event_type == IBV_EVENT_GID_CHANGE)
 		survey_gids(verbs);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "verbs/async.h"
+#include "verbs/direct.h"
 #include "verbs/events.h"
 #include "verbs/notes.h"
 #include "verbs/object.h"
@@ -42,7 +43,7 @@ static struct cq *follow(struct ibv_cq *verbs)
 	cq->waited_until = 0;
 	cq->size = verbs->cqe > 0 ? (uint32_t)verbs->cqe : UINT32_MAX;
 	cq->armings = cq->events_taken = cq->async_taken = 0;
-	cq->is_inherited = cq->serves_connections = false;
+	cq->is_inherited = cq->serves_connections = cq->is_exposed = false;
 	cq->async_fd = verbs->context->async_fd;
 	cq->channel_fd = verbs->channel ? verbs->channel->fd : -1;
 	vigil_begin(cq);
@@ -83,6 +84,12 @@ int hook_ibv_resize_cq(struct ibv_cq *verbs, int size)
 {
 	struct cq *cq = cq_of(verbs);
 	struct call call = call_begin("ibv_resize_cq", verbs->context, verbs);
+
+	/* Its ring moves. */
+	if (cq && cq->is_exposed) {
+		direct_withdraw(verbs);
+		note(NOTE_RING_GONE);
+	}
 	int result = CALL_OR_ERROR(ibv_resize_cq, verbs, size);
 
 	if (cq && result == 0) {
@@ -123,6 +130,9 @@ int hook_ibv_destroy_cq(struct ibv_cq *verbs)
 	struct cq *cq = cq_of(verbs);
 	int async_fd = verbs->context->async_fd;
 	struct call call = object_begin_ending("ibv_destroy_cq", verbs->context, verbs);
+
+	if (cq && cq->is_exposed)
+		direct_withdraw(verbs);
 	bool blocks = cq && may_block(&call, cq, verbs);
 	struct async_glance glance = async_before(async_fd);
 	int error = REAL(ibv_destroy_cq)(verbs);

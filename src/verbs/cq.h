@@ -18,6 +18,7 @@ struct cq {
 	_Atomic int async_fd, channel_fd;
 	struct entry by_channel;
 	atomic_bool shares_channel, is_inherited, serves_connections;
+	atomic_bool is_exposed; /* The program has the address of its ring. */
 	_Atomic uint32_t armings, events_taken, async_taken;
 	struct ibv_cq_ex provider;
 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "verbs/cq.h"
+#include "verbs/devx.h"
 #include "verbs/events.h"
 #include "verbs/extras.h"
 #include "verbs/notes.h"
@@ -12,6 +13,7 @@
 #include "verbs/proc.h"
 #include "verbs/qp.h"
 #include "verbs/registration.h"
+#include "verbs/rings.h"
 #include "verbs/srq.h"
 #include "verbs/survey.h"
 #include "verbs/unwinding.h"
@@ -131,11 +133,15 @@ int hook_ibv_close_device(struct ibv_context *verbs)
 	struct call call = object_begin_ending("ibv_close_device", verbs, verbs);
 
 	/* First, while they can still be looked at. */
-	if (context)
+	if (context) {
 		cqs_take_stock(context);
+		rings_close(context);
+	}
 	int result = REAL(ibv_close_device)(verbs);
 	KEEP_ERRNO;
 	if (context && result == 0) {
+		devx_qps_close(context);
+		direct_objects_close(context);
 		qps_close(context);
 		cqs_close(context);
 		srqs_close(context);
@@ -194,6 +200,7 @@ static void forget_parent(void)
 	qps_disown();
 	srqs_disown();
 	cqs_disown();
+	rings_disown();
 }
 
 __attribute__((constructor)) static void watch_forks(void)

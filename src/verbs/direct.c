@@ -1,99 +1,70 @@
-/* The providers' own interfaces. Their queues are followed as far as they use libibverbs. */
-#include "verbs/cq.h"
-#include "verbs/notes.h"
-#include "verbs/qp.h"
+#include "verbs/direct.h"
 
-enum { MLX5_OBJECT_QP = 1, MLX5_OBJECT_CQ = 2, MLX5_OBJECT_SRQ = 4 };
+#include "verbs/rings.h"
 
-struct ibv_context *hook_mlx5dv_open_device(struct ibv_device *device, void *attr)
+static struct table by_handle, by_number;
+struct pool direct_pool;
+
+static uint64_t key_of(const struct device *device, enum direct_kind kind, uint32_t number)
 {
-	struct ibv_context *verbs = CALL_OR_NULL(mlx5dv_open_device, device, attr);
-
-	if (verbs)
-		note(NOTE_DIRECT_VERBS);
-	return context_opened("mlx5dv_open_device", device, verbs);
+	return device_key(device, number) | (uint64_t)kind << 56;
 }
 
-/* This gives the program the address of a queue's memory. */
-int hook_mlx5dv_init_obj(void *objects, uint64_t types)
+struct direct_object *direct_object_of(const void *handle)
 {
-	int error = REAL(mlx5dv_init_obj) ? REAL(mlx5dv_init_obj)(objects, types) : EOPNOTSUPP;
-
-	if (!error && (types & (MLX5_OBJECT_QP | MLX5_OBJECT_CQ | MLX5_OBJECT_SRQ)))
-		note(NOTE_DIRECT_VERBS);
-	return error;
+	return handle ? table_get(&by_handle, (uintptr_t)handle, struct direct_object, by_handle)
+		      : NULL;
 }
 
-static void *noting(enum note cause, void *made)
+struct direct_object *direct_numbered(const struct device *device, enum direct_kind kind,
+				      uint32_t number)
 {
-	if (made)
-		note(cause);
-	return made;
+	return table_get(&by_number, key_of(device, kind, number), struct direct_object, by_number);
 }
 
-void *hook_mlx5dv_qp_ex_from_ibv_qp_ex(struct ibv_qp_ex *qp)
+struct direct_object *direct_add(struct ibv_context *verbs, const void *handle,
+				 const struct direct_facts *facts)
 {
-	return noting(NOTE_DIRECT_VERBS, CALL_OR_NULL(mlx5dv_qp_ex_from_ibv_qp_ex, qp));
+	const struct context *context = context_of(verbs);
+	struct direct_object *object = context ? pool_get(&direct_pool, sizeof(*object)) : NULL;
+
+	if (!object)
+		return NULL;
+	object->verbs = verbs;
+	object->facts = *facts;
+	tables_lock();
+	object->context = context;
+	table_add(&by_handle, &object->by_handle, (uintptr_t)handle);
+	table_add(&by_number, &object->by_number,
+		  key_of(context->device, facts->kind, facts->number));
+	tables_unlock();
+	return object;
 }
 
-void *hook_mlx5dv_devx_umem_reg(struct ibv_context *verbs, void *addr, size_t size, uint32_t access)
+void direct_remove(struct direct_object *object)
 {
-	return noting(NOTE_DIRECT_MEMORY,
-		      CALL_OR_NULL(mlx5dv_devx_umem_reg, verbs, addr, size, access));
+	tables_lock();
+	if (object->context) {
+		object->context = NULL;
+		table_remove(&by_handle, &object->by_handle);
+		table_remove(&by_number, &object->by_number);
+		pool_put(&direct_pool, &object->pooled);
+	}
+	tables_unlock();
 }
 
-void *hook_mlx5dv_devx_umem_reg_ex(struct ibv_context *verbs, void *attr)
+void direct_withdraw(const void *handle)
 {
-	return noting(NOTE_DIRECT_MEMORY, CALL_OR_NULL(mlx5dv_devx_umem_reg_ex, verbs, attr));
+	struct direct_object *object = direct_object_of(handle);
+
+	rings_end_cq((uintptr_t)handle);
+	if (object)
+		direct_remove(object);
 }
 
-static struct ibv_cq_ex *create_mlx5_cq(const struct cq_order *order,
-					struct ibv_cq_init_attr_ex *attr)
+void direct_objects_close(const struct context *context)
 {
-	return CALL_OR_NULL(mlx5dv_create_cq, order->verbs, attr, order->vendor_attr);
-}
-
-struct ibv_cq_ex *hook_mlx5dv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
-					void *mlx5_attr)
-{
-	return cq_create_extended(
-		&(struct cq_order){ "mlx5dv_create_cq", create_mlx5_cq, verbs, mlx5_attr, 0 },
-		attr);
-}
-
-struct ibv_qp *hook_mlx5dv_create_qp(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
-				     void *mlx5_attr)
-{
-	return qp_made_extended("mlx5dv_create_qp", verbs,
-				CALL_OR_NULL(mlx5dv_create_qp, verbs, attr, mlx5_attr), attr);
-}
-
-static struct ibv_cq_ex *create_efa_cq(const struct cq_order *order,
-				       struct ibv_cq_init_attr_ex *attr)
-{
-	return CALL_OR_NULL(efadv_create_cq, order->verbs, attr, order->vendor_attr,
-			    order->vendor_size);
-}
-
-struct ibv_cq_ex *hook_efadv_create_cq(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr,
-				       void *efa_attr, uint32_t size)
-{
-	return cq_create_extended(
-		&(struct cq_order){ "efadv_create_cq", create_efa_cq, verbs, efa_attr, size },
-		attr);
-}
-
-struct ibv_qp *hook_efadv_create_driver_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr,
-					   uint32_t type)
-{
-	return qp_made("efadv_create_driver_qp", pd->context,
-		       CALL_OR_NULL(efadv_create_driver_qp, pd, attr, type), attr);
-}
-
-struct ibv_qp *hook_efadv_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
-				       void *efa_attr, uint32_t size)
-{
-	return qp_made_extended("efadv_create_qp_ex", verbs,
-				CALL_OR_NULL(efadv_create_qp_ex, verbs, attr, efa_attr, size),
-				attr);
+	pool_for_each(&direct_pool, struct direct_object, object)
+		if (object->context == context)
+			direct_remove(object);
 }

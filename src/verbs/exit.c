@@ -7,6 +7,7 @@
 #include "verbs/neighbours.h"
 #include "verbs/notes_trace.h"
 #include "verbs/real.h"
+#include "verbs/rings.h"
 
 static void say_exit(int status, void *unused)
 {
@@ -14,6 +15,7 @@ static void say_exit(int status, void *unused)
 	if (!rdmatrace_say(LAST_WORD_STATUS + (status & 0xff)))
 		return;
 	neighbours_check();
+	rings_take_stock();
 	EMIT(rdmatrace_exiting, .status = status & 0xff);
 }
 

@@ -11,11 +11,24 @@ static const struct {
 	const char *what, *why;
 } notes[NOTE_COUNT] = {
 	[NOTE_NO_MEMORY] = { "some verbs objects", "the tracer ran out of memory" },
-	[NOTE_DIRECT_VERBS] = { "the data path of mlx5 direct verbs",
-				"the program can write requests and read completions without "
-				"libibverbs" },
-	[NOTE_DIRECT_MEMORY] = { "memory registered through DEVX",
-				 "its keys are made by firmware commands" },
+	[NOTE_VENDOR_BUILDERS] = { "the requests that are built with mlx5dv_wr_*",
+				   "the tracer does not see a DC request's target, or a key's "
+				   "update" },
+	[NOTE_POLLED_DIRECTLY] = { "the completions of some QPs",
+				   "the program posts to them through libibverbs, and reads their "
+				   "CQ's ring itself" },
+	[NOTE_RING_ON_GPU] = { "the data path of queues in GPU memory",
+			       "the GPU posts and polls them, and the CPU must not read them" },
+	[NOTE_RING_GONE] = { "the data path of some mlx5 queues",
+			     "their rings were unmapped while the queues lived, or "
+			     "process_vm_readv "
+			     "is not allowed" },
+	[NOTE_RING_LAYOUT] = { "the data path of some mlx5 queues",
+			       "their rings have a layout that rdmatrace does not know, such as "
+			       "compressed or collapsed completions" },
+	[NOTE_EFA_DIRECT] = { "the data path of EFA's direct queues",
+			      "the program writes them itself, which FI_EFA_USE_DATA_PATH_DIRECT=0 "
+			      "turns off in libfabric" },
 	[NOTE_UNKNOWN_QUEUE] = { "the requests of some queues",
 				 "they were created by a call that the tracer does not know" },
 	[NOTE_NO_QP_NUMBER] = { "the completions of an extended CQ",

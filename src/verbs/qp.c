@@ -7,8 +7,10 @@
 #include "verbs/completion.h"
 #include "verbs/cq.h"
 #include "verbs/events.h"
+#include "verbs/notes.h"
 #include "verbs/object.h"
 #include "verbs/post.h"
+#include "verbs/rings.h"
 #include "verbs/seals.h"
 #include "verbs/srq.h"
 #include "verbs/traffic.h"
@@ -58,22 +60,43 @@ struct qp *qp_local_peer(const struct qp *qp)
 	return peer;
 }
 
-void qp_record(const struct qp *qp, const struct connection *link)
+struct qp_identity qp_identity_of(const struct qp *qp)
 {
 	const struct queue *queue = &qp->sends;
 
-	EMIT(verbs_qp, .dev = queue->device->name, .qpn = queue->qpn, .pd = queue->domain.id,
-	     .srq = queue->srq, .srq_pd = link->srq_pd, .type = link->type, .state = link->state,
-	     .access = link->access, .port = link->port, .lid = link->lid,
-	     .gid = gid_text(&link->gid).text, .psn = link->psn, .dest_qpn = link->dest_qpn,
-	     .dest_lid = link->dest_lid, .dest_gid = gid_text(&link->dest_gid).text,
-	     .dest_psn = link->dest_psn, .timeout = link->timeout, .retry_cnt = link->retry_cnt,
-	     .rnr_retry = link->rnr_retry, .min_rnr_timer = link->min_rnr_timer,
-	     .pd_handle = queue->domain.handle, .pd_imported = queue->domain.is_imported,
-	     .mtu = link->mtu, .rd_atomic = link->rd_atomic, .dest_rd_atomic = link->dest_rd_atomic,
-	     .qkey = link->qkey, .gid_index = link->gid_index,
-	     .send_cq = (uintptr_t)load_relaxed(&qp->send_cq),
-	     .recv_cq = (uintptr_t)load_relaxed(&qp->recv_cq), .stack = rdmatrace_stack());
+	return (struct qp_identity){ .device = queue->device,
+				     .qpn = queue->qpn,
+				     .domain = queue->domain,
+				     .srq = queue->srq,
+				     .send_cq = (uintptr_t)load_relaxed(&qp->send_cq),
+				     .recv_cq = (uintptr_t)load_relaxed(&qp->recv_cq) };
+}
+
+static bool awaits_number(const struct qp *qp)
+{
+	return qp->connection.type == QPT_DCT && !qp->sends.qpn;
+}
+
+void qp_record(const struct qp *qp, const struct connection *link)
+{
+	const struct qp_identity identity = qp_identity_of(qp);
+
+	if (!awaits_number(qp))
+		connection_record(&identity, link);
+}
+
+void qp_take_number(struct qp *qp, uint32_t qpn)
+{
+	if (!qpn || !awaits_number(qp))
+		return;
+	tables_lock();
+	qp->sends.qpn = qp->receives.qpn = qpn;
+	table_remove(&qps_by_number, &qp->by_number);
+	table_add(&qps_by_number, &qp->by_number, device_key(qp->sends.device, qpn));
+	struct connection connection = qp->connection;
+	tables_unlock();
+	qp_record(qp, &connection);
+	qp_begin_counting(qp);
 }
 
 void qp_begin_counting(const struct qp *qp)
@@ -84,7 +107,8 @@ void qp_begin_counting(const struct qp *qp)
 	traffic_begin(&qp->sends, is_datagram);
 }
 
-static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int signals_all)
+static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int signals_all,
+			 uint32_t type)
 {
 	struct context *context = context_of(verbs->context);
 	struct qp *qp = context ? pool_get(&qp_pool, sizeof(*qp)) : NULL;
@@ -129,7 +153,7 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 	qp->building = NULL;
 	qp->in_batch = false;
 	qp->connection =
-		(struct connection){ .type = verbs->qp_type,
+		(struct connection){ .type = type ? type : verbs->qp_type,
 				     .state = verbs->state,
 				     .srq_pd = srq_domain.is_imported ? 0 : srq_domain.id };
 	qp_record(qp, &qp->connection);
@@ -148,7 +172,7 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 
 /* The extended attributes begin as the plain ones do. */
 static struct qp *made(const char *call_name, struct ibv_context *context, struct ibv_qp *verbs,
-		       const struct ibv_qp_init_attr *attr, const char *more)
+		       const struct ibv_qp_init_attr *attr, const char *more, uint32_t type)
 {
 	struct call call = call_begin_making(call_name, context, "qp");
 	const struct ibv_qp_cap *cap = &attr->cap;
@@ -160,7 +184,7 @@ static struct qp *made(const char *call_name, struct ibv_context *context, struc
 		  qp_type_name(attr->qp_type), cap->max_send_wr, cap->max_recv_wr,
 		  cap->max_send_sge, cap->max_recv_sge, cap->max_inline_data,
 		  (uintptr_t)attr->send_cq, (uintptr_t)attr->recv_cq, (uintptr_t)attr->srq, more);
-	return verbs ? follow(verbs, cap, attr->sq_sig_all) : NULL;
+	return verbs ? follow(verbs, cap, attr->sq_sig_all, type) : NULL;
 }
 
 struct ibv_qp *qp_made(const char *call_name, struct ibv_context *context, struct ibv_qp *verbs,
@@ -168,12 +192,13 @@ struct ibv_qp *qp_made(const char *call_name, struct ibv_context *context, struc
 {
 	KEEP_ERRNO;
 
-	made(call_name, context, verbs, attr, "");
+	made(call_name, context, verbs, attr, "", 0);
 	return verbs;
 }
 
 struct ibv_qp *qp_made_extended(const char *call_name, struct ibv_context *context,
-				struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr)
+				struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr,
+				uint32_t type)
 {
 	KEEP_ERRNO;
 	bool has_builders = attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
@@ -185,7 +210,7 @@ struct ibv_qp *qp_made_extended(const char *call_name, struct ibv_context *conte
 		 attr->comp_mask,
 		 attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS ? attr->create_flags : 0,
 		 has_builders ? attr->send_ops_flags : 0);
-	struct qp *qp = made(call_name, context, verbs, &plain, more);
+	struct qp *qp = made(call_name, context, verbs, &plain, more, type);
 	if (qp && has_builders) {
 		qp->extended = true;
 		qp->send_ops = attr->send_ops_flags;
@@ -202,7 +227,7 @@ struct ibv_qp *hook_ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *at
 struct ibv_qp *traced_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr)
 {
 	return qp_made_extended("ibv_create_qp_ex", verbs,
-				context_of(verbs)->extended.create_qp_ex(verbs, attr), attr);
+				context_of(verbs)->extended.create_qp_ex(verbs, attr), attr, 0);
 }
 
 void qp_give_up_sends(struct qp *qp)
@@ -214,8 +239,19 @@ void qp_give_up_sends(struct qp *qp)
 		completion_abandoned(&poll, qp);
 }
 
+static void note_if_polled_directly(const struct qp *qp)
+{
+	const struct cq *cq = cq_of(load_relaxed(&qp->send_cq));
+
+	if (cq && cq->is_exposed && qp->sends.tail && !qp->sends.head)
+		note(NOTE_POLLED_DIRECTLY);
+}
+
 static void record_end(struct qp *qp)
 {
+	if (awaits_number(qp))
+		return;
+	note_if_polled_directly(qp);
 	key_uses_write(qp);
 	qp_give_up_sends(qp);
 	traffic_end(&qp->sends);
@@ -250,6 +286,7 @@ int hook_ibv_destroy_qp(struct ibv_qp *verbs)
 	if (!qp)
 		return call_returned(&call, REAL(ibv_destroy_qp)(verbs), NO_ARGUMENTS);
 	/* First, as its number may be another QP's before the call returns. */
+	rings_end_qp(qp->sends.device, qp->sends.qpn);
 	vigil_qp_ending(qp);
 	record_end(qp);
 	bool blocks = call_may_block(&call, (struct debt){ SOURCE_ASYNC, qp->async_taken,
@@ -289,6 +326,7 @@ __attribute__((destructor)) static void give_up_all_sends(void)
 	qps_for_each(qp)
 	{
 		if (qp->context) {
+			note_if_polled_directly(qp);
 			key_uses_write(qp);
 			qp_give_up_sends(qp);
 		}

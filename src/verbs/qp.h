@@ -1,19 +1,10 @@
 /* QPs, from creation to destruction. */
 #pragma once
 
+#include "verbs/connection.h"
 #include "verbs/key_uses.h"
 #include "verbs/queue.h"
 #include "verbs/remarks.h"
-
-/* Changed under the tables' lock. A GID of zeros is none. */
-struct connection {
-	uint32_t type, state, access, psn, dest_qpn, dest_psn, mtu, qkey;
-	uint16_t lid, dest_lid;
-	uint64_t srq_pd;
-	uint8_t port, timeout, retry_cnt, rnr_retry, min_rnr_timer;
-	uint8_t rd_atomic, dest_rd_atomic, gid_index;
-	union ibv_gid gid, dest_gid;
-};
 
 struct qp {
 	struct pooled pooled;
@@ -33,7 +24,7 @@ struct qp {
 	struct verbs_discard discard;
 	struct verbs_buffer_changed doubtful_change; /* None if its total is 0. */
 
-	struct connection connection;
+	struct connection connection;  /* Changed under the tables' lock. */
 	_Atomic uint64_t sends_before; /* Posted before the last reset. */
 	_Atomic uint32_t async_taken;
 	int counted_by;	    /* The process that gave it `sends.traffic`. */
@@ -76,13 +67,26 @@ struct qp *qp_peer(const struct qp *qp);
 /* The same, for a caller without that lock. */
 struct qp *qp_local_peer(const struct qp *qp);
 
-/* Both follow a QP that was just created, or record the refusal, and return `verbs`. */
+/*
+ * Both follow a QP that was just created, or record the refusal, and return `verbs`. `type` is
+ * QPT_DCI or QPT_DCT, or else 0 for the QP's own.
+ */
 struct ibv_qp *qp_made(const char *call_name, struct ibv_context *context, struct ibv_qp *verbs,
 		       const struct ibv_qp_init_attr *attr);
 struct ibv_qp *qp_made_extended(const char *call_name, struct ibv_context *context,
-				struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr);
+				struct ibv_qp *verbs, const struct ibv_qp_init_attr_ex *attr,
+				uint32_t type);
 
 struct ibv_qp *traced_create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr);
+
+/* A DC target has no number until it is moved to RTR, and nothing is recorded of it till then. */
+void qp_take_number(struct qp *qp, uint32_t qpn);
+
+struct qp_identity qp_identity_of(const struct qp *qp);
+/* After the program has changed it. */
+void qp_moved(struct qp *qp, const struct connection *connection);
+/* Before the program tries to. */
+struct connection qp_connection(const struct qp *qp);
 
 void qp_record(const struct qp *qp, const struct connection *link);
 /* After the record that begins a life. */

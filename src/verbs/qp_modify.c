@@ -6,6 +6,7 @@
 #include "verbs/due.h"
 #include "verbs/events.h"
 #include "verbs/post.h"
+#include "verbs/rings.h"
 #include "verbs/survey.h"
 #include "verbs/traffic.h"
 
@@ -17,24 +18,16 @@ static void apply_path(struct connection *to, struct ibv_context *verbs,
 	if (!path->is_global)
 		return;
 	to->dest_gid = path->grh.dgid;
-	to->gid_index = path->grh.sgid_index;
-	if (REAL(ibv_query_gid)(verbs, to->port, path->grh.sgid_index, &to->gid) != 0)
-		to->gid = (union ibv_gid){ 0 };
+	connection_set_gid_index(to, verbs, path->grh.sgid_index);
 }
 
 static void apply(struct connection *to, struct ibv_context *verbs, const struct ibv_qp_attr *attr,
 		  int mask)
 {
-	if (mask & IBV_QP_STATE) {
-		if (attr->qp_state == IBV_QPS_RESET)
-			*to = (struct connection){ .type = to->type, .srq_pd = to->srq_pd };
-		to->state = attr->qp_state;
-	}
-	if (mask & IBV_QP_PORT) {
-		struct ibv_port_attr port = { 0 };
-		to->port = attr->port_num;
-		to->lid = REAL(ibv_query_port)(verbs, to->port, &port) == 0 ? port.lid : 0;
-	}
+	if (mask & IBV_QP_STATE)
+		connection_set_state(to, attr->qp_state);
+	if (mask & IBV_QP_PORT)
+		connection_set_port(to, verbs, attr->port_num);
 	if (mask & IBV_QP_AV)
 		apply_path(to, verbs, &attr->ah_attr);
 	if (mask & IBV_QP_ACCESS_FLAGS)
@@ -160,45 +153,64 @@ static void store(struct qp *qp, const struct connection *connection)
 	qp->is_stopped = connection->state == IBV_QPS_ERR;
 }
 
-int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
+struct connection qp_connection(const struct qp *qp)
 {
-	struct qp *qp = qp_of(verbs);
-	struct call call = call_begin_on_qp("ibv_modify_qp", verbs);
-	int error = REAL(ibv_modify_qp)(verbs, attr, mask);
-	KEEP_ERRNO;
-
-	/* A retry is for the same state. */
-	call.subject |= (uint64_t)(mask & IBV_QP_STATE ? attr->qp_state : IBV_QPS_UNKNOWN) << 32;
-	if (qp && qp->extended)
-		patch_builders(qp, (struct ibv_qp_ex *)verbs);
-	if (call_is_news(&call, error_of(error)))
-		record_refusal(&call, error_of(error), verbs, attr, mask);
-	if (!qp || error)
-		return error;
 	tables_lock();
 	struct connection connection = qp->connection;
 	tables_unlock();
-	apply(&connection, verbs->context, attr, mask);
-	if (connection.state == IBV_QPS_RESET) {
+	return connection;
+}
+
+void qp_moved(struct qp *qp, const struct connection *connection)
+{
+	if (connection->state == IBV_QPS_RESET) {
 		key_uses_write(qp);
 		vigil_qp_ending(qp);
 		record_discard(qp);
 		traffic_end(&qp->sends);
 	}
-	store(qp, &connection);
-	qp_record(qp, &connection);
+	store(qp, connection);
+	qp_record(qp, connection);
 
-	if (connection.state == IBV_QPS_RTR || connection.state == IBV_QPS_RTS)
-		pulse_set_up(connection.type == IBV_QPT_UD);
-	if (connection.state == IBV_QPS_RTS)
-		rnr_start_counting(qp->sends.device, connection.port);
-	if (connection.state == IBV_QPS_RESET) {
+	if (connection->state == IBV_QPS_RTR || connection->state == IBV_QPS_RTS)
+		pulse_set_up(connection->type == IBV_QPT_UD);
+	if (connection->state == IBV_QPS_RTS)
+		rnr_start_counting(qp->sends.device, connection->port);
+	if (connection->state == IBV_QPS_RESET) {
 		qp_give_up_sends(qp);
 		queue_discard(&qp->sends);
 		queue_discard(&qp->receives);
 		qp->flushed = qp->sends_failed = false;
 		qp->sends_before = qp->sends.tail;
-		traffic_begin(&qp->sends, connection.type == IBV_QPT_UD);
+		traffic_begin(&qp->sends, connection->type == IBV_QPT_UD);
 	}
+	rings_qp_moved(qp->sends.device, qp->sends.qpn, connection);
+}
+
+int hook_ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
+{
+	struct qp *qp = qp_of(verbs);
+	struct call call = call_begin_on_qp("ibv_modify_qp", verbs);
+	enum ibv_qp_state wanted = mask & IBV_QP_STATE ? attr->qp_state : IBV_QPS_UNKNOWN;
+
+	if (qp)
+		rings_qp_moving(qp->sends.device, qp->sends.qpn, wanted);
+	int error = REAL(ibv_modify_qp)(verbs, attr, mask);
+	KEEP_ERRNO;
+
+	/* A retry is for the same state. */
+	call.subject |= (uint64_t)wanted << 32;
+	if (qp && qp->extended)
+		patch_builders(qp, (struct ibv_qp_ex *)verbs);
+	if (call_is_news(&call, error_of(error)))
+		record_refusal(&call, error_of(error), verbs, attr, mask);
+	if (qp && error)
+		rings_qp_moved(qp->sends.device, qp->sends.qpn, NULL);
+	if (!qp || error)
+		return error;
+	qp_take_number(qp, verbs->qp_num);
+	struct connection connection = qp_connection(qp);
+	apply(&connection, verbs->context, attr, mask);
+	qp_moved(qp, &connection);
 	return error;
 }

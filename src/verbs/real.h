@@ -86,6 +86,13 @@ struct gid_entry {
 	X(mlx5dv_qp_ex_from_ibv_qp_ex, "MLX5_1.10", void *, struct ibv_qp_ex *) \
 	X(mlx5dv_devx_umem_reg, "MLX5_1.7", void *, struct ibv_context *, void *, size_t, uint32_t) \
 	X(mlx5dv_devx_umem_reg_ex, "MLX5_1.19", void *, struct ibv_context *, void *) \
+	X(mlx5dv_devx_umem_dereg, "MLX5_1.7", int, void *) \
+	X(mlx5dv_devx_obj_create, "MLX5_1.7", void *, struct ibv_context *, COMMAND_PARAMETERS) \
+	X(mlx5dv_devx_obj_modify, "MLX5_1.7", int, void *, COMMAND_PARAMETERS) \
+	X(mlx5dv_devx_obj_destroy, "MLX5_1.7", int, void *) \
+	X(mlx5dv_devx_general_cmd, "MLX5_1.7", int, struct ibv_context *, COMMAND_PARAMETERS) \
+	X(mlx5dv_devx_qp_modify, "MLX5_1.8", int, struct ibv_qp *, COMMAND_PARAMETERS) \
+	X(mlx5dv_devx_get_event, "MLX5_1.11", ssize_t, void *, void *, size_t) \
 	X(mlx5dv_reg_dmabuf_mr, "MLX5_1.25", struct ibv_mr *, struct ibv_pd *, uint64_t, size_t, \
 	  uint64_t, int, int, int) \
 	X(efadv_create_driver_qp, "EFA_1.0", struct ibv_qp *, struct ibv_pd *, \
@@ -93,7 +100,12 @@ struct gid_entry {
 	X(efadv_create_qp_ex, "EFA_1.1", struct ibv_qp *, struct ibv_context *, \
 	  struct ibv_qp_init_attr_ex *, void *, uint32_t) \
 	X(efadv_create_cq, "EFA_1.2", struct ibv_cq_ex *, struct ibv_context *, \
-	  struct ibv_cq_init_attr_ex *, void *, uint32_t)
+	  struct ibv_cq_init_attr_ex *, void *, uint32_t) \
+	X(efadv_query_qp_wqs, "EFA_1.4", int, struct ibv_qp *, void *, void *, uint32_t) \
+	X(efadv_query_cq, "EFA_1.4", int, struct ibv_cq *, void *, uint32_t)
+
+/* A firmware command and the room for its answer. */
+#define COMMAND_PARAMETERS const void *, size_t, void *, size_t
 
 #define QUERY_HOOKS(X) \
 	X(ibv_get_device_list, "IBVERBS_1.1", struct ibv_device **, int *) \
@@ -201,6 +213,9 @@ struct gid_entry {
 	X(waitid, NULL, int, idtype_t, id_t, siginfo_t *, int) \
 	X(kill, NULL, int, pid_t, int) \
 	X(killpg, NULL, int, pid_t, int) \
+	X(abort, NULL, void, void) \
+	X(raise, NULL, int, int) \
+	X(__assert_fail, NULL, void, const char *, const char *, unsigned, const char *) \
 	X(fork, NULL, pid_t, void) \
 	X(_exit, NULL, void, int) \
 	X(_Exit, NULL, void, int)

@@ -6,6 +6,7 @@
 #include "verbs/neighbours.h"
 #include "verbs/notes.h"
 #include "verbs/refusal.h"
+#include "verbs/rings.h"
 
 /* One form calls another, and only the outermost counts. */
 THREAD_LOCAL bool registering;
@@ -234,6 +235,7 @@ int hook_ibv_dereg_mr(struct ibv_mr *mr)
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
 	neighbours_check();
+	rings_look_before_release();
 	EMIT(verbs_dereg_mr, .dev = device, .mr = facts.mr, .stack = stack);
 	int error = REAL(ibv_dereg_mr)(mr);
 	KEEP_ERRNO;

@@ -1,6 +1,7 @@
 #include "verbs/srq.h"
 
 #include "verbs/async.h"
+#include "verbs/direct.h"
 #include "verbs/events.h"
 #include "verbs/object.h"
 
@@ -100,8 +101,10 @@ int hook_ibv_destroy_srq(struct ibv_srq *verbs)
 	async_was_dropped(glance);
 	if (blocks)
 		call_unblocked(&call);
-	if (srq && !error)
+	if (srq && !error) {
+		direct_withdraw(verbs);
 		forget(srq);
+	}
 	return object_ended(&call, error);
 }
 

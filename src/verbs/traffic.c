@@ -1,46 +1,16 @@
 #include "verbs/traffic.h"
 
 #include "verbs/device.h"
-#include "verbs/notes.h"
 #include "verbs/notes_trace.h"
+#include "verbs/slab.h"
 
-enum { SLAB_RECORDS = 1024 };
-
-static struct shared_traffic *slab, nowhere;
-static size_t slab_left;
-
-/* The tally lets `run` stop at the records that were never used. */
-static struct shared_traffic *take_from(struct shared_traffic *fresh)
-{
-	struct shared_traffic *place = NULL;
-
-	tables_lock();
-	if (!slab_left && fresh) {
-		slab = fresh;
-		slab_left = SLAB_RECORDS;
-	}
-	if (slab_left) {
-		place = &slab[SLAB_RECORDS - slab_left--];
-		rdmatrace_set_tally(slab, SLAB_RECORDS - slab_left);
-	}
-	tables_unlock();
-	return place;
-}
+static struct slab slab = { .id = PARKED_TRAFFIC, .record_size = sizeof(struct shared_traffic) };
+static struct shared_traffic nowhere;
 
 struct shared_traffic *traffic_take_place(void)
 {
-	struct shared_traffic *place = take_from(NULL);
+	struct shared_traffic *place = slab_take(&slab);
 
-	if (place)
-		return place;
-
-	struct shared_traffic *fresh = rdmatrace_park(PARKED_TRAFFIC, sizeof(*fresh), SLAB_RECORDS);
-
-	place = take_from(fresh);
-	if (place != fresh)
-		rdmatrace_unpark(fresh);
-	if (!place)
-		note(NOTE_NOT_PARKED);
 	return place ? place : &nowhere;
 }
 
@@ -104,6 +74,6 @@ void traffic_end(const struct queue *sends)
 
 void traffic_disown(void)
 {
-	slab_left = 0;
+	slab_disown(&slab);
 	pulse_disown();
 }

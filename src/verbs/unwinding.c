@@ -36,17 +36,19 @@ static bool may_be_in_handler(void)
 	return false;
 }
 
-static bool has_room(void)
+bool stack_has_room(size_t bytes)
 {
 	stack_t alternate;
 
 	return sigaltstack(NULL, &alternate) != 0 || !(alternate.ss_flags & SS_ONSTACK) ||
-	       (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp >= ROOM_TO_UNWIND;
+	       (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp >= bytes;
 }
 
 uint64_t stack_in_any_context(void)
 {
 	KEEP_ERRNO;
 
-	return has_room() && (is_lock_free || !may_be_in_handler()) ? rdmatrace_stack() : 0;
+	return stack_has_room(ROOM_TO_UNWIND) && (is_lock_free || !may_be_in_handler())
+		       ? rdmatrace_stack()
+		       : 0;
 }

@@ -63,7 +63,8 @@ static bool is_about_waking(const struct vigil *vigil)
 
 static bool enter(struct cq *cq)
 {
-	return cq && !cq->is_inherited && trace_verbs_cq_enabled() && lock_try(&cq->vigil.lock);
+	return cq && !cq->is_inherited && !cq->is_exposed && trace_verbs_cq_enabled() &&
+	       lock_try(&cq->vigil.lock);
 }
 
 /* Counting takes a look at every QP. What is left of those that have ended stays counted. */

@@ -12,6 +12,7 @@ Field = namedtuple("Field", "name c_type is_hex enum example tail")
 
 AS_PYTHON = """
 #include "schema/events.h"
+#include "schema/firmware.h"
 #define EVENT(event, ...) #event: [FIELDS_##event(FIELD, BREAK)],
 #define BREAK None,
 #define FIELD(type, name, example) (SCHEMA_FIELD(DESCRIBE, type, name), example),

@@ -73,13 +73,17 @@ def test_closing_the_device_deregisters_nothing_but_ends_the_watch(memory):
     assert len(trace.named("verbs_qp_destroy")) == 1
 
 
-def test_direct_verbs_are_said_once_to_be_out_of_sight(memory):
+def test_efas_direct_path_is_said_once_to_be_out_of_sight(memory):
     trace = memory("direct")
     assert trace.columns("rdmatrace_unavailable", "what") == [
-        ("the data path of mlx5 direct verbs",)
+        ("the data path of EFA's direct queues",)
     ]
-    assert len(trace.named("verbs_dereg_mr")) == 1
-    assert "direct verbs" in str(tool.report(trace.path)["findings"])
+    assert "FI_EFA_USE_DATA_PATH_DIRECT=0" in str(tool.report(trace.path)["findings"])
+
+
+def test_a_vendors_open_or_a_refused_query_hides_nothing(memory):
+    trace = memory("vendors_open")
+    assert not trace.named("rdmatrace_unavailable") and trace.named("verbs_dereg_mr")
 
 
 def test_another_allocator_is_said_to_be_out_of_sight(tmp_path):

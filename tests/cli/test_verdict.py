@@ -112,9 +112,9 @@ def test_an_error_decides_however_the_program_ends(tmp_path):
 @needs_standin
 def test_traffic_that_was_not_seen_cannot_be_ignored_away(tmp_path):
     line, _ = judged(tmp_path, TRAFFIC.with_name("memory_cases"), "direct")
-    assert line.startswith("Inconclusive") and "Not seen: " in line and "direct verbs" in line
+    assert line.startswith("Inconclusive") and "Not seen: " in line and "direct queues" in line
     verdict = tool.report(tmp_path / "trace.dat", "--ignore", "not-visible")["verdict"]
-    assert verdict["result"] == "inconclusive" and "direct verbs" in verdict["not_seen"][0]
+    assert verdict["result"] == "inconclusive" and "direct queues" in verdict["not_seen"][0]
 
 
 def test_a_static_program_has_its_status_and_is_not_seen(tmp_path):

@@ -43,11 +43,17 @@ static void closing(struct rig *rig)
 	munmap(rig->memory, PAGE);
 }
 
-static void direct(struct rig *rig)
+static void vendors_open(struct rig *rig)
 {
-	mlx5dv_open_device(NULL, NULL);
 	rig->pd = ibv_alloc_pd(mlx5dv_open_device(NULL, NULL));
 	ibv_dereg_mr(enrol(rig, rig->memory, 1));
+	efadv_query_cq(rig->cq, NULL, 0);
+}
+
+static void direct(struct rig *rig)
+{
+	efadv_query_cq(rig->cq, NULL, 1);
+	efadv_query_cq(rig->cq, NULL, 1);
 }
 
 static void expect(const void *start, size_t length)
@@ -292,27 +298,10 @@ static void twins(struct rig *rig)
 }
 
 const struct test_case cases[] = {
-	CASE(forms),
-	CASE(refusals),
-	CASE(closing),
-	CASE(direct),
-	CASE(unmap),
-	CASE(map_over),
-	CASE(shrink),
-	CASE(move),
-	CASE(dont_need),
-	CASE(lazy_free),
-	CASE(punch),
-	CASE(detach),
-	CASE(lower_break),
-	CASE(free_large),
-	CASE(realloc_smaller),
-	CASE(trim),
-	CASE(trim_arena),
-	CASE(harmless),
-	CASE(random_unmaps),
-	CASE(keeps_errno),
-	CASE(next_symbol),
-	CASE(twins),
-	{ 0 },
+	CASE(forms),	    CASE(refusals),    CASE(closing),	 CASE(direct),
+	CASE(vendors_open), CASE(unmap),       CASE(map_over),	 CASE(shrink),
+	CASE(move),	    CASE(dont_need),   CASE(lazy_free),	 CASE(punch),
+	CASE(detach),	    CASE(lower_break), CASE(free_large), CASE(realloc_smaller),
+	CASE(trim),	    CASE(trim_arena),  CASE(harmless),	 CASE(random_unmaps),
+	CASE(keeps_errno),  CASE(next_symbol), CASE(twins),	 { 0 },
 };

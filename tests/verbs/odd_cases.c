@@ -127,7 +127,7 @@ static void destroy_in_batch(struct rig *rig)
 
 static void devx_modify(struct rig *rig)
 {
-	mlx5dv_devx_qp_modify(rig->qp);
+	mlx5dv_devx_qp_modify(rig->qp, NULL, 0, NULL, 0);
 	batch(rig->qp);
 	batch(rig->qp);
 	fail_a_send(rig, rig->qp);
@@ -147,7 +147,7 @@ static void batch_across_threads(struct rig *rig)
 static void modify_in_batch(struct rig *rig)
 {
 	ibv_wr_start(ibv_qp_to_qp_ex(rig->qp));
-	mlx5dv_devx_qp_modify(rig->qp);
+	mlx5dv_devx_qp_modify(rig->qp, NULL, 0, NULL, 0);
 	complete_batch(rig->qp);
 	batch(rig->qp);
 	fail_a_send(rig, rig->qp);

@@ -297,7 +297,7 @@ struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 	return (struct ibv_qp_ex *)qp;
 }
 
-int mlx5dv_devx_qp_modify(struct ibv_qp *qp)
+int mlx5dv_devx_qp_modify(struct ibv_qp *qp, const void *in, size_t inlen, void *out, size_t outlen)
 {
 	ibv_qp_to_qp_ex(qp)->wr_complete = wr_complete;
 	return 0;
@@ -307,7 +307,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
 	if (attr_mask & IBV_QP_STATE)
 		qp->state = attr->qp_state;
-	return mlx5dv_devx_qp_modify(qp);
+	return mlx5dv_devx_qp_modify(qp, NULL, 0, NULL, 0);
 }
 
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
@@ -487,6 +487,11 @@ struct ibv_context *standin_open_unseen(void)
 struct ibv_context *ibv_open_device(struct ibv_device *ignored)
 {
 	return standin_open_unseen();
+}
+
+int efadv_query_cq(struct ibv_cq *cq, void *attr, uint32_t size)
+{
+	return size ? 0 : EINVAL;
 }
 
 struct ibv_context *mlx5dv_open_device(struct ibv_device *ignored, void *attr)

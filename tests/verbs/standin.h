@@ -39,9 +39,12 @@ struct ibv_mr *standin_reg_mr_ex(struct ibv_pd *pd,
 				 struct standin_mr_request *request) __asm__("ibv_reg_mr_ex");
 struct ibv_mr *standin_reg_buf_mr(struct ibv_pd *pd, void *buffer, void *addr, size_t length,
 				  int access) __asm__("ibv_reg_buf_mr");
+/* It refuses a size of 0. */
+int efadv_query_cq(struct ibv_cq *cq, void *attr, uint32_t size);
 struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr);
 /* This puts another wr_complete in place, as the real one does. */
-int mlx5dv_devx_qp_modify(struct ibv_qp *qp);
+int mlx5dv_devx_qp_modify(struct ibv_qp *qp, const void *in, size_t inlen, void *out,
+			  size_t outlen);
 /* Unlike the real ones, these two cannot give QP numbers. They round the size up in place. */
 struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
 				   void *own);

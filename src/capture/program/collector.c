@@ -358,6 +358,8 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 	}
 	drain_until(&collector->drain, now);
 	for (size_t i = 0; i < count; i++)
+		ring_watch_write_found(&processes[i]->watch.rings, collector->drain.writer, now);
+	for (size_t i = 0; i < count; i++)
 		if (processes[i]->is_gone &&
 		    (!processes[i]->replaced_at || processes[i]->replaced_at > now))
 			announce_end(collector, processes[i], now);
@@ -434,6 +436,18 @@ static void dump_all(struct collector *collector, enum dump dump, uint64_t now)
 			dump_parked(collector, &collector->blocks.items[i], monotonic_now(), dump);
 }
 
+static void look_at_rings(struct collector *collector, enum dump dump)
+{
+	if (dump)
+		take_in_blocks(collector);
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		struct process *process = collector->processes.items[i];
+
+		if (!process->end.dead_by && !process->replaced_at)
+			ring_watch_look(&process->watch.rings, dump || collector->is_finishing);
+	}
+}
+
 /* The order matters: whatever a process did before a look at the clock is found after it. */
 uint64_t collector_turn(struct collector *collector, enum dump dump)
 {
@@ -447,6 +461,8 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 			check_liveness(collector, collector->processes.items[i]);
 		collector->checked_at = collector->turned_at;
 	}
+
+	look_at_rings(collector, dump);
 
 	uint64_t now = monotonic_now(), lost = session->lost;
 

@@ -6,7 +6,9 @@
 #include "tracepoint/shared.h"
 
 #define INDEX(event) INDEX_##event,
-enum run_event { RANK_EVENTS(INDEX) WATCH_EVENTS(INDEX) RUN_EVENTS(INDEX) RUN_EVENT_COUNT };
+enum run_event {
+	RING_EVENTS(INDEX) RANK_EVENTS(INDEX) WATCH_EVENTS(INDEX) RUN_EVENTS(INDEX) RUN_EVENT_COUNT
+};
 
 /* Their ids end where those of the program's events begin. */
 enum { FIRST_ID = FIRST_EVENT_ID - RUN_EVENT_COUNT };
@@ -15,7 +17,7 @@ enum { FIRST_ID = FIRST_EVENT_ID - RUN_EVENT_COUNT };
 
 /* clang-format off */
 static const struct own_event events[RUN_EVENT_COUNT] = {
-	RANK_EVENTS(PLAIN_EVENT) WATCH_EVENTS(PLAIN_EVENT)
+	RING_EVENTS(PLAIN_EVENT) RANK_EVENTS(PLAIN_EVENT) WATCH_EVENTS(PLAIN_EVENT)
 	[INDEX_rdmatrace_exit] = OWN_EVENT(rdmatrace_exit),
 	[INDEX_rdmatrace_frame] =
 		OWN_EVENT(rdmatrace_frame, .recorded = OWN_RECORD(rdmatrace_frame)),
@@ -86,6 +88,16 @@ void pack_traffic(struct buf *record, const struct traffic_summary *values)
 void pack_latency(struct buf *record, const struct latency_summary *values)
 {
 	PACK(rdmatrace_latency);
+}
+
+void pack_ring(struct buf *record, const struct ring_summary *values)
+{
+	PACK(rdmatrace_ring);
+}
+
+void pack_ring_request(struct buf *record, const struct ring_request_summary *values)
+{
+	PACK(rdmatrace_ring_request);
 }
 
 void pack_pulse(struct buf *record, const struct pulse_summary *values)

@@ -4,8 +4,8 @@
 #include "base/launcher.h"
 #include "capture/host/process_end.h"
 #include "capture/program/frames.h"
+#include "mlx5/summary.h"
 #include "trace/dat/writer.h"
-#include "tracepoint/activity.h"
 
 void run_facts_add_formats(struct dat_writer *writer);
 
@@ -19,6 +19,8 @@ struct pulse_summary {
 
 void pack_traffic(struct buf *record, const struct traffic_summary *values);
 void pack_latency(struct buf *record, const struct latency_summary *values);
+void pack_ring(struct buf *record, const struct ring_summary *values);
+void pack_ring_request(struct buf *record, const struct ring_request_summary *values);
 void pack_pulse(struct buf *record, const struct pulse_summary *values);
 void pack_rank(struct buf *record, int32_t pid, const struct placement *place);
 void pack_signal(struct buf *record, int32_t pid, int signal, uint64_t sent);

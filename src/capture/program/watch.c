@@ -1,6 +1,5 @@
 #include "capture/program/watch.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "capture/host/host.h"
@@ -13,33 +12,27 @@
 
 enum { MOST_CHANGES = 4, BUSY_PERCENT = 20 };
 
-static void unmap(const void *records, size_t size)
-{
-	munmap((char *)records - PARKED_OFFSET, size);
-}
-
 void watch_take_in(struct watch *watch, const struct shared_file *file,
 		   const struct shared_area *area)
 {
-	bool is_pulse = area->id == PARKED_PULSE;
-	uint64_t size = is_pulse ? sizeof(struct shared_pulse)
-				 : area->count * sizeof(struct shared_traffic);
-	const char *memory = area->size == PARKED_OFFSET + size && !(is_pulse && watch->pulse)
-				     ? shared_file_map(file, area->offset, area->size)
-				     : NULL;
+	if (area->id == PARKED_TRAFFIC) {
+		struct parked slab = parked_map(file, area, sizeof(struct shared_traffic));
 
-	if (memory && is_pulse)
-		watch->pulse = (const void *)(memory + PARKED_OFFSET);
-	else if (memory)
-		*vector_push(&watch->slabs) =
-			(struct watched_slab){ (const void *)(memory + PARKED_OFFSET),
-					       .area = *area };
+		if (slab.records)
+			*vector_push(&watch->slabs) = (struct watched_slab){ .parked = slab };
+	} else if (area->id != PARKED_PULSE) {
+		watch->rings.pid = watch->pid;
+		watch->rings.is_visible = watch->is_visible;
+		ring_watch_take_in(&watch->rings, file, area);
+	} else if (!watch->pulse) {
+		watch->pulse_memory = parked_map(file, area, sizeof(*watch->pulse));
+		watch->pulse = watch->pulse_memory.records;
+	}
 }
 
-static size_t records_used(const struct watched_slab *slab)
+static const struct shared_traffic *record_of(const struct watched_slab *slab, size_t index)
 {
-	return (size_t)min_u64(shared_get((const shared_u64 *)(const void *)slab->records - 1),
-			       slab->area.count);
+	return (const struct shared_traffic *)slab->parked.records + index;
 }
 
 /* All but what it is doing. */
@@ -47,6 +40,8 @@ static struct pulse_summary read_pulse(const struct watch *watch)
 {
 	const struct shared_pulse *shared = watch->pulse;
 	struct pulse_summary pulse = { .proc = watch->pid,
+				       .progress_at = watch->rings.activity.progress_at,
+				       .posted_at = watch->rings.activity.posted_at,
 				       .polled_at = shared_get(&shared->polled_at),
 				       .waited = shared_get(&shared->waited),
 				       .usual_wait = shared_get(&shared->second_wait),
@@ -55,8 +50,8 @@ static struct pulse_summary read_pulse(const struct watch *watch)
 	for (size_t i = 0; i < watch->slabs.count; i++) {
 		const struct watched_slab *slab = &watch->slabs.items[i];
 
-		for (size_t k = records_used(slab); k--;) {
-			const struct shared_traffic *qp = &slab->records[k];
+		for (size_t k = parked_used(&slab->parked); k--;) {
+			const struct shared_traffic *qp = record_of(slab, k);
 
 			pulse.progress_at = max_u64(pulse.progress_at, traffic_progress(qp));
 			if (qp->is_datagram && shared_get(&shared->has_connections))
@@ -89,6 +84,7 @@ static void glance(struct watch *watch, uint64_t now)
 		elapsed(watch->cpu_ticks, ticks) * NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	uint64_t window = elapsed(watch->cpu_read_at, now);
 
+	watch->runnable = state == 'R' ? watch->runnable + 1 : 0;
 	if (state == 'T' || state == 't')
 		watch->last_seen = DOING_STOPPED;
 	else if (watch->cpu_read_at && window >= NOTABLE_LULL)
@@ -127,6 +123,21 @@ static uint64_t awaiting_since(const struct watch *watch, enum pulse_reason reas
 	return armed_at && sleeps_on_descriptors(watch) ? armed_at : 0;
 }
 
+/* A poll of a ring leaves no mark unless it finds something, so only this much can be told. */
+static bool may_wait_on_rings(const struct watch *watch, enum pulse_reason reason)
+{
+	const struct ring_activity *rings = &watch->rings.activity;
+
+	if (!rings->has_connections || rings->leaves_messages)
+		return false;
+	/* On a crowded host, one that spins may get little of the CPU. */
+	if (watch->last_seen == DOING_RUNNING || watch->runnable > 1)
+		return true;
+	if (reason == PULSE_END || reason == PULSE_SIGNAL)
+		return watch->is_in_lull && watch->last.doing == DOING_PERHAPS_WAITING;
+	return rings->has_armed && sleeps_on_descriptors(watch);
+}
+
 static struct pulse_summary examine(const struct watch *watch, enum pulse_reason reason,
 				    uint64_t now)
 {
@@ -142,6 +153,9 @@ static struct pulse_summary examine(const struct watch *watch, enum pulse_reason
 	} else if (since) {
 		pulse.doing = DOING_AWAITING;
 		pulse.waiting_since = max_u64(since, pulse.progress_at);
+	} else if (may_wait_on_rings(watch, reason)) {
+		pulse.doing = DOING_PERHAPS_WAITING;
+		pulse.waiting_since = pulse.progress_at;
 	}
 	return pulse;
 }
@@ -149,8 +163,8 @@ static struct pulse_summary examine(const struct watch *watch, enum pulse_reason
 static void write_traffic(struct watched_slab *slab, struct run_writer *writer, int32_t pid,
 			  uint64_t now)
 {
-	for (size_t i = 0, used = records_used(slab); i < used; i++) {
-		const struct shared_traffic *qp = &slab->records[i];
+	for (size_t i = 0, used = parked_used(&slab->parked); i < used; i++) {
+		const struct shared_traffic *qp = record_of(slab, i);
 		uint64_t mark = shared_get(&qp->requests) + shared_get(&qp->received);
 
 		if (slab->written.count == i)
@@ -194,7 +208,10 @@ void watch_write(struct watch *watch, struct run_writer *writer, enum pulse_reas
 	}
 	for (size_t i = 0; i < watch->slabs.count; i++)
 		write_traffic(&watch->slabs.items[i], writer, watch->pid, now);
+	ring_watch_write_traffic(&watch->rings, writer, now);
 	run_writer_add_pulse(writer, now, &pulse);
+	if (reason == PULSE_ASKED || reason == PULSE_ALARM || reason == PULSE_SIGNAL)
+		ring_watch_write_outstanding(&watch->rings, writer, now);
 	watch->last = pulse;
 	watch->written_at = now;
 	/* Readers take a state to last until they are told otherwise. */
@@ -203,8 +220,7 @@ void watch_write(struct watch *watch, struct run_writer *writer, enum pulse_reas
 
 static bool has_waited_long(const struct pulse_summary *pulse, uint64_t now)
 {
-	return (pulse->doing == DOING_POLLING || pulse->doing == DOING_AWAITING) &&
-	       elapsed(pulse->waiting_since, now) >= FIRST_PATIENCE;
+	return is_waiting(pulse->doing) && elapsed(pulse->waiting_since, now) >= FIRST_PATIENCE;
 }
 
 static bool is_news(struct watch *watch, uint64_t lull, uint64_t now)
@@ -226,10 +242,14 @@ static bool is_news(struct watch *watch, uint64_t lull, uint64_t now)
 
 bool watch_look(struct watch *watch, struct run_writer *writer, uint64_t now)
 {
-	if (!watch->pulse)
+	/* It may be making progress that cannot be seen. */
+	if (!watch->pulse || watch->rings.is_barred)
 		return false;
 
-	uint64_t progress_at = read_pulse(watch).progress_at, lull = elapsed(progress_at, now);
+	uint64_t seen_until =
+		watch->rings.activity.looked_at ? watch->rings.activity.looked_at : now;
+	uint64_t progress_at = read_pulse(watch).progress_at,
+		 lull = elapsed(progress_at, seen_until);
 
 	if (!watch->began_at)
 		watch->began_at = now;
@@ -238,6 +258,7 @@ bool watch_look(struct watch *watch, struct run_writer *writer, uint64_t now)
 	if (watch->cpu_read_at < progress_at) {
 		watch->cpu_read_at = 0;
 		watch->last_seen = DOING_UNKNOWN;
+		watch->runnable = 0;
 	}
 	if (!progress_at)
 		return false;
@@ -257,11 +278,11 @@ bool watch_look(struct watch *watch, struct run_writer *writer, uint64_t now)
 
 void watch_free(struct watch *watch)
 {
-	if (watch->pulse)
-		unmap(watch->pulse, PARKED_OFFSET + sizeof(*watch->pulse));
+	parked_unmap(&watch->pulse_memory);
 	for (size_t i = 0; i < watch->slabs.count; i++) {
-		unmap(watch->slabs.items[i].records, (size_t)watch->slabs.items[i].area.size);
+		parked_unmap(&watch->slabs.items[i].parked);
 		free(watch->slabs.items[i].written.items);
 	}
 	free(watch->slabs.items);
+	ring_watch_free(&watch->rings);
 }

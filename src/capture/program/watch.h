@@ -4,12 +4,10 @@
  */
 #pragma once
 
-#include "capture/program/shared_file.h"
-#include "capture/program/writer.h"
+#include "capture/program/ring_watch.h"
 
 struct watched_slab {
-	const struct shared_traffic *records;
-	struct shared_area area;
+	struct parked parked;
 	VECTOR(uint64_t) written; /* what each record was when it was last written */
 };
 
@@ -20,19 +18,22 @@ struct watch {
 	uint64_t alarm_after; /* without progress; 0 for never */
 
 	const struct shared_pulse *pulse;
+	struct parked pulse_memory;
 	VECTOR(struct watched_slab) slabs;
+	struct ring_watch rings;
 	struct pulse_summary last; /* as it was last written */
 	uint64_t written_at, began_at, periodic_at;
 	uint64_t patience, quiet_at; /* how long a lull is first written after, and next */
 	unsigned changes;	     /* between waiting and not, that this lull has had written */
 	bool is_in_lull, has_alarmed;
 	enum activity last_seen;
+	unsigned runnable; /* at how many glances in a row it has wanted the CPU */
 	uint64_t cpu_ticks, cpu_read_at;
 };
 
 static inline bool watch_wants(const struct shared_area *area)
 {
-	return area->id == PARKED_PULSE || area->id == PARKED_TRAFFIC;
+	return area->id >= PARKED_PULSE && area->id <= PARKED_QP_RINGS;
 }
 
 void watch_take_in(struct watch *watch, const struct shared_file *file,

@@ -82,6 +82,12 @@ void run_writer_add_traffic(struct run_writer *writer, const struct shared_traff
 	add_record(writer, LANE_EVENTS, time);
 }
 
+void run_writer_add_ring(struct run_writer *writer, uint64_t time, const struct ring_summary *ring)
+{
+	pack_ring(new_record(writer), ring);
+	add_record(writer, LANE_EVENTS, time);
+}
+
 void run_writer_add_pulse(struct run_writer *writer, uint64_t time,
 			  const struct pulse_summary *pulse)
 {

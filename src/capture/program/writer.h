@@ -34,6 +34,7 @@ void run_writer_add_exit(struct run_writer *writer, uint64_t time, int32_t pid,
 			 enum process_end how);
 void run_writer_add_traffic(struct run_writer *writer, const struct shared_traffic *qp, int32_t pid,
 			    uint64_t time);
+void run_writer_add_ring(struct run_writer *writer, uint64_t time, const struct ring_summary *ring);
 void run_writer_add_pulse(struct run_writer *writer, uint64_t time,
 			  const struct pulse_summary *pulse);
 void run_writer_add_rank(struct run_writer *writer, uint64_t time, int32_t pid,

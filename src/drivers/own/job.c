@@ -45,8 +45,9 @@ static void on_pulse(const struct driver_call *call, const struct rdmatrace_puls
 	pulse_taken(call->origin, call->record.event, pulse->proc,
 		    &(struct pulse){
 			    .reason = (enum pulse_reason)pulse->reason,
-			    .doing = pulse->doing > DOING_BLOCKED ? DOING_UNKNOWN
-								  : (enum activity)pulse->doing,
+			    .doing = pulse->doing > DOING_PERHAPS_WAITING
+					     ? DOING_UNKNOWN
+					     : (enum activity)pulse->doing,
 			    .progress_at = pulse->progress_at,
 			    .posted_at = pulse->posted_at,
 			    .polled_at = pulse->polled_at,

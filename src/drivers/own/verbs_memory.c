@@ -40,6 +40,28 @@ static void on_register(const struct driver_call *call, const struct verbs_reg_m
 	user_region_registered(call->origin, &fact);
 }
 
+static void on_indirect_key(const struct driver_call *call, const struct verbs_indirect_key *key)
+{
+	struct user_region_fact fact = {
+		.event = call->record.event,
+		.family = "verbs",
+		.device = key->dev,
+		.process = key->proc,
+		.handle = key->mr,
+		.domain = VERBS_DOMAIN(key),
+		.lkey = key->key,
+		.rkey = key->key,
+		.iova = key->iova,
+		.length = key->length,
+		.access = key->access,
+		.stack = own_stack(call, key->stack),
+	};
+
+	program_met(call->origin, fact.process);
+	refused_went_on(call->origin, fact.process, fact.stack);
+	user_indirect_key_made(call->origin, fact, key->over_lkey, key->over_addr);
+}
+
 static void on_null_key(const struct driver_call *call, const struct verbs_null_mr *region)
 {
 	user_keys_add_null(call->origin, region->dev, region->lkey);
@@ -116,11 +138,12 @@ static void on_unmap(const struct driver_call *call, const struct verbs_unmap *u
 		  });
 }
 
-#define HANDLERS(H)                      \
-	H(verbs_reg_mr, on_register)     \
-	H(verbs_null_mr, on_null_key)    \
-	H(verbs_reg_failed, on_refusal)  \
-	H(verbs_dereg_mr, on_deregister) \
+#define HANDLERS(H)                            \
+	H(verbs_reg_mr, on_register)           \
+	H(verbs_indirect_key, on_indirect_key) \
+	H(verbs_null_mr, on_null_key)          \
+	H(verbs_reg_failed, on_refusal)        \
+	H(verbs_dereg_mr, on_deregister)       \
 	H(verbs_unmap, on_unmap)
 
 OWN_DRIVER(verbs_memory_driver, "verbs", HANDLERS);

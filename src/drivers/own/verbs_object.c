@@ -56,7 +56,7 @@ static void on_made(const struct driver_call *call, const struct verbs_object *o
 					    .dest_gid = own_text(object->dest_gid),
 					    .stack = own_stack(call, object->stack) };
 
-	if (object->kind > OBJECT_CM_ID)
+	if (object->kind > OBJECT_UMEM)
 		return;
 	program_met(call->origin, fact.process);
 	refused_went_on(call->origin, fact.process, fact.stack);

@@ -37,7 +37,8 @@ static void on_change(const struct driver_call *call, const struct verbs_qp *qp)
 			   .domain = VERBS_DOMAIN(qp),
 			   .shared_queue = qp->srq,
 			   .shared_domain = { qp->srq_pd, .process = qp->proc },
-			   .reliable = qp->type == QPT_RC || qp->type == QPT_XRC_SEND,
+			   .reliable = qp->type == QPT_RC || qp->type == QPT_XRC_SEND ||
+				       qp->type == QPT_DCI,
 			   .is_drivers_own = qp->type == QPT_DRIVER,
 			   .access = qp->access,
 			   .port = qp->port,
@@ -50,6 +51,8 @@ static void on_change(const struct driver_call *call, const struct verbs_qp *qp)
 			   .rnr_timer_code = qp->min_rnr_timer,
 			   .is_connected = (qp->type == QPT_RC || qp->type == QPT_UC) &&
 					   (qp->dest_lid || own_text(qp->dest_gid)),
+			   .is_dc_initiator = qp->type == QPT_DCI,
+			   .is_dc_target = qp->type == QPT_DCT,
 			   .is_datagram = qp->type == QPT_UD,
 			   .has_details = qp->has.stack,
 			   .mtu = qp->mtu,

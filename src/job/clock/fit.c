@@ -68,7 +68,7 @@ static void add_messages(void *survey, struct qp *qp)
 	const struct qp *peer = qp->far_end.qp;
 
 	if (!peer || !qp->traffic || !peer->traffic || !qp->far_end.clock.skew ||
-	    qp->far_end.clock.skew == SKEW_UNKNOWN)
+	    qp->far_end.clock.skew == SKEW_UNKNOWN || qp->has_rings || peer->has_rings)
 		return;
 
 	const struct messages *sent = &qp->traffic->counts.sent;

@@ -28,7 +28,8 @@ static struct loss_of_datagram find_at_receiver(struct buf *out, const struct da
 			NULL
 		};
 	}
-	if (to->origin->program.hides_traffic || !loss_none_since(&to->origin->loss, 0))
+	if (to->has_rings || to->origin->program.hides_traffic ||
+	    !loss_none_since(&to->origin->loss, 0))
 		return (struct loss_of_datagram){ 0 };
 	if (!to->ready_at) {
 		buf_adds(out, " never reached RTR");

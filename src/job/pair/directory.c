@@ -80,17 +80,41 @@ static void build(struct directory *directory)
 	}
 }
 
-struct qp *directory_find(struct directory *directory, const struct qp *from,
-			  const struct qp_address *to, uint64_t time)
+static const struct lives *lives_at(struct directory *directory, const struct qp_address *to)
 {
 	if (!directory->is_built)
 		build(directory);
 
 	const struct owner *owner =
 		map_get(&directory->ports, (uintptr_t)to->gid, to->gid ? 0 : to->lid);
-	const struct lives *lives = owner && !owner->is_contested
-					    ? map_get(&directory->qps, to->qpn, owner->device)
-					    : NULL;
+
+	return owner && !owner->is_contested ? map_get(&directory->qps, to->qpn, owner->device)
+					     : NULL;
+}
+
+struct peer directory_find_target(struct directory *directory, const struct qp *from,
+				  const struct qp_address *to, uint64_t time)
+{
+	const struct lives *lives = to->qpn ? lives_at(directory, to) : NULL;
+	struct peer found = { 0 };
+
+	for (size_t i = 0; lives && lives->all.count <= LIVES_SEARCHED && i < lives->all.count;
+	     i++) {
+		struct qp *qp = lives->all.items[i];
+		struct clock_gap clock = directory->compare(from->origin, qp->origin);
+
+		if (qp->setup.is_dc_target &&
+		    qp->life.start_time <= their_time(clock, time) + clock.skew &&
+		    (!found.qp || qp->life.start_time > found.qp->life.start_time))
+			found = (struct peer){ qp, qp->origin, clock, true };
+	}
+	return found;
+}
+
+struct qp *directory_find(struct directory *directory, const struct qp *from,
+			  const struct qp_address *to, uint64_t time)
+{
+	const struct lives *lives = lives_at(directory, to);
 	struct qp *found = NULL;
 
 	for (size_t i = 0; lives && lives->all.count <= LIVES_SEARCHED && i < lives->all.count;

@@ -1,7 +1,7 @@
 /* Finds the QP that an address names, whether or not that QP answers to the sender. */
 #pragma once
 
-#include "model/qp/qp.h"
+#include "model/qp/peer.h"
 
 /* Zeroed but for the recordings is ready. It is built when it is first asked. */
 struct directory {
@@ -17,5 +17,9 @@ struct directory {
 /* The life that `from` would have reached at `time`, or NULL if that is not sure. */
 struct qp *directory_find(struct directory *directory, const struct qp *from,
 			  const struct qp_address *to, uint64_t time);
+
+/* The DC target that had that address last before `time`, though it may have ended by then. */
+struct peer directory_find_target(struct directory *directory, const struct qp *from,
+				  const struct qp_address *to, uint64_t time);
 
 void directory_free(struct directory *directory);

@@ -16,13 +16,21 @@ static enum level doubtful(const struct stall *stall)
 	return stall->was_noticed && (stall->team->has_ranks || !stall->all_serve) ? LEVEL_NOTE : 0;
 }
 
+/* Who spoke first is chance where both ends greet, so under --hang-after a debt outweighs it. */
+static bool are_idle_servers(const struct stall *stall)
+{
+	return stall->all_serve &&
+	       !(stall->debt && member_pulse(stall->longest, stall->occasion)->limit);
+}
+
 static enum level level_for_idle(const struct stall *stall)
 {
 	bool is_outnumbered = stall->waiters.count > stall->roots.count;
 	bool computes = stall->running_roots;
 	bool is_expected = stall->debt || stall->team->has_ranks;
 
-	if (stall->all_serve && !stall->unanswered && !(stall->team->has_ranks && is_outnumbered))
+	if (are_idle_servers(stall) && !stall->unanswered &&
+	    !(stall->team->has_ranks && is_outnumbered))
 		return doubtful(stall);
 	if (stall->has_resumed)
 		return stall->debt && !computes ? LEVEL_WARNING : doubtful(stall);
@@ -46,10 +54,30 @@ static enum level level_for_all_waiting(const struct stall *stall)
 									       : LEVEL_WARNING;
 }
 
+/* The waiters may only be computing, so this takes more than a wait does, and proves nothing. */
+static enum level level_for_presumed(const struct stall *stall)
+{
+	bool is_owed =
+		stall->debt || (stall->may_be_owed && stall->waiters.count >= stall->roots.count);
+	bool is_outnumbered = stall->team->has_ranks && !stall->has_resumed &&
+			      stall->waiters.count > stall->roots.count;
+
+	if (stall->unanswered)
+		return LEVEL_WARNING;
+	if ((stall->root != ROOT_OWING && stall->root != ROOT_IDLE) ||
+	    (are_idle_servers(stall) && !stall->team->has_ranks))
+		return doubtful(stall);
+	if (stall->running_roots)
+		return stall->debt && is_outnumbered ? LEVEL_WARNING : doubtful(stall);
+	return is_owed || is_outnumbered ? LEVEL_WARNING : doubtful(stall);
+}
+
 enum level hang_level(const struct stall *stall)
 {
 	if (stall->root == ROOT_STOPPED)
 		return stall->was_fatal ? LEVEL_ERROR : LEVEL_WARNING;
+	if (stall->is_presumed)
+		return level_for_presumed(stall);
 	if (stall->is_usual && !stall->unanswered)
 		return doubtful(stall);
 	switch (stall->root) {
@@ -92,7 +120,7 @@ static bool has_other_fault(const struct stall *stall)
 
 static void describe_idle(struct buf *out, const struct stall *stall)
 {
-	static const char *const doings[DOING_BLOCKED + 1] = {
+	static const char *const doings[DOING_PERHAPS_WAITING + 1] = {
 		[DOING_RUNNING] = " It is using the CPU.",
 		[DOING_SLEEPING] = " It is asleep.",
 		[DOING_STOPPED] = " It is stopped, by a signal or a debugger.",
@@ -102,16 +130,18 @@ static void describe_idle(struct buf *out, const struct stall *stall)
 	uint64_t now = stall->has_resumed ? pulse->time : pulse_until(stall->culprit, pulse);
 
 	if (pulse->posted_at)
-		buf_addf(out, " last posted %s ago and",
+		buf_addf(out, " last posted %s ago",
 			 show_duration(elapsed(pulse->posted_at, now)).text);
 	else
-		buf_adds(out, " has never posted a send and");
-	if (!pulse->polled_at)
-		buf_adds(out, " has never polled.");
+		buf_adds(out, " has never posted a send");
+	if (stall->culprit->process->has_rings)
+		buf_addc(out, '.');
+	else if (!pulse->polled_at)
+		buf_adds(out, " and has never polled.");
 	else if (pulse->polled_at <= pulse->posted_at)
-		buf_adds(out, " has not polled since.");
+		buf_adds(out, " and has not polled since.");
 	else
-		buf_addf(out, " has not polled for %s.",
+		buf_addf(out, " and has not polled for %s.",
 			 show_duration(elapsed(pulse->polled_at, now)).text);
 	if (doings[pulse->doing])
 		buf_adds(out, doings[pulse->doing]);
@@ -141,14 +171,15 @@ static void describe_count(struct buf *out, const struct stall *stall)
 
 	if (stall->root == ROOT_DEAF && !count)
 		count = stall->waiters.count;
-	buf_addf(out, "%s %s%s wait%s", show_count(count).text,
+	buf_addf(out, "%s %s%s ", show_count(count).text,
 		 stall->waiters.without_rank ? "process" : "rank",
 		 count == 1		       ? ""
 		 : stall->waiters.without_rank ? "es"
-					       : "s",
-		 stall->has_resumed ? "ed"
-		 : count == 1	    ? "s"
-				    : "");
+					       : "s");
+	if (stall->is_presumed)
+		buf_adds(out, stall->has_resumed ? "may have waited" : "may be waiting");
+	else
+		buf_adds(out, stall->has_resumed ? "waited" : count == 1 ? "waits" : "wait");
 }
 
 static void describe_roots(struct buf *out, const struct stall *stall)
@@ -200,6 +231,8 @@ static void describe_stall(struct buf *out, const struct stall *stall)
 			out, " A send on QP 0x%x of %s did not complete in that time.",
 			stall->unanswered->setup.own.qpn,
 			pid_name(stall->unanswered->origin, stall->unanswered->setup.process).text);
+	if (stall->is_presumed)
+		buf_adds(out, " On ConnectX's direct path, polling cannot be told from computing.");
 	if (stall->is_usual)
 		buf_adds(out, " The job has had other waits of about that length.");
 }
@@ -241,7 +274,7 @@ static struct object object_of(const struct stall *stall, const struct member *n
 					.rank = stall->team->missing.list.items[0].first };
 	if (stall->creditor) {
 		object.has |= HAS_QPN;
-		object.qpn = stall->creditor->qp->setup.peer.qpn;
+		object.qpn = stall->creditor->qp->far_end.qp->setup.own.qpn;
 		object.device = stall->creditor->qp->far_end.qp->setup.device;
 	}
 	return object;

@@ -84,8 +84,11 @@ bool member_serves(const struct member *member)
 		const struct traffic_counts *counts =
 			&traffic_or_none(member->ties.items[i].qp)->counts;
 
+		/* One look at a ring gives both the same time. */
+		uint64_t asked_at = counts->received.first_at + member->ties.items[i].qp->has_rings;
+
 		if ((counts->requests && !counts->received.count) ||
-		    (counts->sent.count && counts->sent.first_at < counts->received.first_at))
+		    (counts->sent.count && counts->sent.first_at < asked_at))
 			return false;
 	}
 	return true;

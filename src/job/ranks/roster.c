@@ -88,7 +88,8 @@ static void add_tie(void *draft, struct qp *qp)
 	if (!member)
 		return;
 	member->qps_until = max_u64(member->qps_until, qp->ended_at ? qp->ended_at : UINT64_MAX);
-	if (!qp->ready_at || !qp->setup.is_connected || peer == member)
+	if (!qp->ready_at || peer == member ||
+	    (!qp->setup.is_connected && !traffic_or_none(qp)->sampling.to.qpn))
 		return;
 	*vector_push(&member->ties) = (struct tie){ qp, peer };
 	if (peer)

@@ -6,6 +6,7 @@ struct standing {
 	enum stance stance;
 	bool is_awaited; /* a waiter is connected to it */
 	bool owes_reply;
+	bool may_owe; /* its CQs do not show what it has polled */
 	uint64_t debt;
 	const struct tie *creditor;
 };
@@ -29,8 +30,7 @@ uint64_t member_wait(const struct member *member, enum occasion occasion)
 {
 	const struct pulse *pulse = member_pulse(member, occasion);
 
-	if ((pulse->doing != DOING_POLLING && pulse->doing != DOING_AWAITING) ||
-	    !pulse->waiting_since ||
+	if (!is_waiting(pulse->doing) || !pulse->waiting_since ||
 	    (occasion == AT_THE_END && (pulse->resumed_at || member->outcome == ENDED_WELL)))
 		return 0;
 	return max_u64(elapsed(pulse->waiting_since, pulse_until(member, pulse)), 1);
@@ -51,6 +51,11 @@ uint64_t tie_debt(const struct tie *tie, enum occasion occasion)
 	const struct traffic *theirs = traffic_or_none(tie->qp->far_end.qp);
 
 	if (!tie->peer || !tie->qp->setup.reliable)
+		return 0;
+	/* Counts from rings are too rough to subtract, but the receiver's CQ shows what is left. */
+	if (tie->qp->far_end.qp->has_rings)
+		return occasion == AT_THE_ALARM ? theirs->unread_at_alarm : theirs->sampling.unread;
+	if (ours->sampling.is_estimated)
 		return 0;
 	return occasion == AT_THE_ALARM
 		       ? elapsed(theirs->received_at_alarm, ours->sent_at_alarm)
@@ -137,6 +142,42 @@ static bool awaits_reply(const struct qp *qp)
 	       counts->sent.count > counts->received.count;
 }
 
+static uint64_t received_on(const struct qp *qp, enum occasion occasion)
+{
+	const struct traffic *traffic = traffic_or_none(qp);
+
+	return occasion == AT_THE_ALARM ? traffic->received_at_alarm
+					: traffic->counts.received.count;
+}
+
+static uint64_t sent_by(const struct member *member, enum occasion occasion)
+{
+	uint64_t sent = 0;
+
+	for (size_t i = 0; i < member->ties.count; i++) {
+		const struct traffic *traffic = traffic_or_none(member->ties.items[i].qp);
+
+		if (traffic->sampling.is_estimated)
+			return UINT64_MAX;
+		sent += occasion == AT_THE_ALARM ? traffic->sent_at_alarm
+						 : traffic->counts.sent.count;
+	}
+	return sent;
+}
+
+/* Without ranks, only a peer that has had more messages than it gave is taken to be awaited. */
+static bool may_be_owed(const struct stall *stall, const struct tie *tie)
+{
+	const struct qp *far = tie->qp->far_end.qp;
+	uint64_t taken = received_on(far, stall->occasion);
+
+	if (!far->has_rings || traffic_or_none(far)->sampling.knows_unread || !taken)
+		return false;
+	return stall->team->has_ranks ||
+	       taken > (far->setup.is_dc_target ? sent_by(tie->peer, stall->occasion)
+						: received_on(tie->qp, stall->occasion));
+}
+
 static void add_ties(struct stall *stall, struct standing *standings, const struct member *member)
 {
 	for (size_t i = 0; i < member->ties.count; i++) {
@@ -156,7 +197,11 @@ static void add_ties(struct stall *stall, struct standing *standings, const stru
 
 		peer->is_awaited = true;
 		peer->owes_reply |= awaits_reply(tie->qp);
-		peer->debt += tie_debt(tie, stall->occasion);
+		peer->may_owe |= may_be_owed(stall, tie);
+		/* A DC target has one count for all who send to it. */
+		peer->debt = tie->qp->setup.is_dc_initiator
+				     ? max_u64(peer->debt, tie_debt(tie, stall->occasion))
+				     : peer->debt + tie_debt(tie, stall->occasion);
 		if (!peer->creditor && tie_debt(tie, stall->occasion))
 			peer->creditor = tie;
 	}
@@ -194,6 +239,7 @@ static void gather_waiters(struct stall *stall, struct standing *standings)
 		stall->was_noticed |= pulses_of(member->process)->is_noticed ||
 				      pulses_of(member->process)->alarm.time;
 		stall->all_serve &= member_serves(member);
+		stall->is_presumed |= pulse->doing == DOING_PERHAPS_WAITING;
 		stall->all_spin &= pulse->doing == DOING_POLLING;
 		stall->one_has_served |= has_served(member);
 	}
@@ -243,6 +289,7 @@ static void gather_roots(struct stall *stall, const struct standing *standings)
 		stall->running_roots +=
 			member_pulse(member, stall->occasion)->doing == DOING_RUNNING;
 		stall->debt += standings[i].debt;
+		stall->may_be_owed |= standings[i].may_owe;
 		stall->awaits_reply |= standings[i].owes_reply;
 		if (stall->culprit &&
 		    still_since(stall, stall->culprit) <= still_since(stall, member))

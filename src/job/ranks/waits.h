@@ -31,6 +31,8 @@ struct stall {
 	bool was_fatal;	  /* they were stopped in it, or gave up */
 	bool was_noticed; /* by a dump, an alarm or a signal */
 	bool all_serve, all_spin, one_has_served;
+	bool is_presumed; /* one of them reads its rings itself, and may only be computing */
+	bool may_be_owed; /* by a root whose CQs do not show what it has polled */
 	bool has_unseen_peers;
 	bool awaits_reply;	     /* from a root */
 	const struct qp *unanswered; /* a waiter's, with a send that does not complete; or NULL */

@@ -16,17 +16,20 @@ enum { MOST_SUSPECTS = 256 };
 static void describe_path(struct buf *out, const struct request *request)
 {
 	const struct qp_setup *setup = &request->qp->setup;
+	const struct qp_address *peer = request_destination(request);
+	const struct qp *far = setup->is_dc_initiator ? request->peer.qp : request->qp->far_end.qp;
 
-	if (request->fact.posted)
+	if (request->fact.posted && !request->fact.is_from_ring)
 		buf_addf(out, " It had been posted %s before.",
 			 show_duration(elapsed(request->fact.posted, request->time)).text);
-	buf_addf(out, " The peer is QP 0x%x at ", setup->peer.qpn);
-	if (setup->peer.gid)
-		buf_addf(out, "GID %s", setup->peer.gid);
+	if (!peer->qpn && setup->is_dc_initiator)
+		buf_adds(out, " It went to a DC target that the trace does not name");
+	else if (peer->gid)
+		buf_addf(out, " The peer is QP 0x%x at GID %s", peer->qpn, peer->gid);
 	else
-		buf_addf(out, "LID %u", setup->peer.lid);
-	if (request->qp->far_end.place.has_rank)
-		buf_addf(out, " (rank %u)", request->qp->far_end.place.rank);
+		buf_addf(out, " The peer is QP 0x%x at LID %u", peer->qpn, peer->lid);
+	if (far && far->owner && process_place(far->owner)->has_rank)
+		buf_addf(out, " (rank %u)", process_place(far->owner)->rank);
 	buf_addf(out, ", through port %u of %s, with timeout %u (%s) and retry count %u.",
 		 setup->port, setup->device, setup->timeout_code,
 		 setup->timeout_code ? show_duration(qp_timeout(setup)).text : "none",
@@ -141,6 +144,24 @@ static const char *describe_key(struct buf *out, struct origin *origin,
 		return "Check how the key reaches this request: lkey against rkey, byte order, and "
 		       "the order of the exchange.";
 	}
+	if (verdict == KEY_INDIRECT) {
+		buf_addf(
+			out,
+			" Its key 0x%x is an indirect one. The trace shows nothing wrong with that "
+			"key itself, and does not follow it to the keys beneath.",
+			key);
+		return "Check that the regions beneath the key are still registered, and cover the "
+		       "request.";
+	}
+	if (verdict == KEY_REUSED) {
+		buf_addf(out,
+			 " Its key 0x%x was deregistered and given out again at about that time, "
+			 "and the ring does not show when the request was posted.",
+			 key);
+		return "Check that no region is deregistered while a request that names it is "
+		       "under "
+		       "way.";
+	}
 	if (verdict == KEY_TOO_CLOSE)
 		buf_addf(out,
 			 " The peer's key 0x%x came or went within %s of it, which is too close "
@@ -170,7 +191,9 @@ static const char *describe_request(struct buf *out, const struct request_fact *
 		return "The peer's receive may be too short or have a wrong key. Its own "
 		       "completion "
 		       "says which, once the peer polls it.";
-	if (!fact->posted)
+	if (!fact->posted && fact->is_from_ring)
+		buf_adds(out, " Its ring did not have the request.");
+	else if (!fact->posted)
 		buf_adds(out, " The tracer could not tell which request this was; give each a "
 			      "wr_id of its own.");
 	return NULL;
@@ -238,7 +261,7 @@ static void lay_blame(struct completion_fact *failure, const struct request *req
 		parts[1] = link_trouble_identity(link);
 		failure->is_job_wide = true;
 	} else if (request->qp && status >= WC_REMOTE_INVALID && status <= WC_RETRY_EXCEEDED) {
-		const struct qp_address *peer = &request->qp->setup.peer;
+		const struct qp_address *peer = request_destination(request);
 
 		parts[1] = peer->gid ? (uintptr_t)peer->gid : peer->lid;
 		failure->is_job_wide = parts[1];
@@ -308,7 +331,8 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 	struct evidence evidence = { 0 };
 	struct buf more = { 0 };
 
-	if ((!fact->posted && request->qp && request->qp->requests.key_at_fault) ||
+	if (((!fact->posted || fact->is_from_ring) && request->qp &&
+	     request->qp->requests.key_at_fault) ||
 	    is_effect_of_mtu(request))
 		return;
 	if (excuse(origin, request)) {
@@ -338,6 +362,10 @@ void request_judge_failure(struct origin *origin, const struct request *request)
 		verdict = KEY_FINE;
 		region = NULL;
 	}
+	/* Another of its buffers is in doubt. */
+	if (fact->is_from_ring && verdict == KEY_FINE && request->qp &&
+	    request->qp->requests.suspects > request->qp->requests.suspects_cleared)
+		verdict = KEY_NOT_USED;
 
 	struct link_trouble link = { 0 };
 

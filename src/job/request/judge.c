@@ -33,7 +33,8 @@ static bool peer_is_starved(const struct origin *origin, const struct request *r
 	const struct qp *peer = request->peer.qp;
 
 	if (!peer || peer->origin != origin || !waits_for_receive(request) ||
-	    peer->setup.shared_queue || (peer->ended_at && peer->ended_at < request->time))
+	    peer->setup.shared_queue || peer->has_rings ||
+	    (peer->ended_at && peer->ended_at < request->time))
 		return false;
 	return (peer->setup.process == request->fact.process ||
 		request->qp->ended_at != request->time) &&

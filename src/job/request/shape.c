@@ -39,7 +39,7 @@ static struct shape_fault describe_send(struct buf *out, const struct request *r
 	const struct room *room = peer ? qp_room(peer) : NULL;
 	uint64_t sent = request->fact.total_length;
 
-	if (!room || !room->is_known || room->bytes >= sent ||
+	if (!room || !room->is_known || room->bytes >= sent || peer->has_rings ||
 	    peer->origin->program.hides_traffic || !loss_none_since(&peer->origin->loss, 0))
 		return (struct shape_fault){ 0 };
 	buf_addf(out,
@@ -55,6 +55,9 @@ static struct shape_fault describe_atomic(struct buf *out, const struct request_
 {
 	const char *advice = "An atomic works on 8 bytes at an address that is a multiple of 8.";
 
+	/* ConnectX has atomics of other sizes too. */
+	if (fact->is_from_ring && fact->total_length != sizeof(uint64_t))
+		return (struct shape_fault){ 0 };
 	if (fact->status == WC_REMOTE_INVALID && fact->remote_address % sizeof(uint64_t))
 		buf_addf(out, " Its remote_addr is 0x%" PRIx64 ", which is not aligned to 8 bytes.",
 			 fact->remote_address);

@@ -61,6 +61,7 @@ struct process {
 	bool is_counted;	/* among those that used RDMA */
 	bool is_member;		/* of the program's list */
 	bool is_gone;		/* so the next to have its pid is another */
+	bool has_rings;		/* it writes and reads some queues itself */
 	unsigned live_qps;	/* until it has one, a library may still be trying things out */
 	size_t references;
 	void *state[MODEL_COUNT];

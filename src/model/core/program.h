@@ -18,8 +18,9 @@ struct program {
 	VECTOR(struct process *) members; /* those that have had a QP */
 	VECTOR(struct rank_place) places; /* each that a process has stated */
 	uint64_t processes, qps, requests;
-	bool hides_traffic; /* the recording says that it could not see some */
-	bool has_untraced;  /* a program was started that the tracer was not in */
+	uint64_t ring_requests; /* which `requests` leaves out */
+	bool hides_traffic;	/* the recording says that it could not see some */
+	bool has_untraced;	/* a program was started that the tracer was not in */
 };
 
 void program_started(struct origin *origin, const char *command, int32_t pid,

@@ -197,9 +197,10 @@ static void tell_traffic(const struct traffic *traffic, struct rows *rows)
 {
 	const struct traffic_counts *counts = &traffic->counts;
 
-	rows_add(rows, "Traffic", "%s request%s of %s in all; %s received",
-		 show_count(counts->requests).text, plural(counts->requests),
-		 show_bytes(counts->bytes).text, show_count(counts->received.count).text);
+	rows_add(rows, "Traffic", "%s%s request%s of %s in all; %s received",
+		 traffic->sampling.is_estimated ? "about " : "", show_count(counts->requests).text,
+		 plural(counts->requests), show_bytes(counts->bytes).text,
+		 show_count(counts->received.count).text);
 	if (traffic->latencies.longest)
 		rows_add(rows, "Latency", "median about %s, longest %s",
 			 show_duration(latencies_percentile(&traffic->latencies, 50)).text,

@@ -1,5 +1,7 @@
 #include "model/qp/peer.h"
 
+enum { MAX_SEARCHED = 64 };
+
 /* On InfiniBand one end may use a GID and the other only a LID. */
 static bool is_same_port(const struct qp_address *told, const struct qp_address *own)
 {
@@ -22,7 +24,6 @@ static bool ends_before(const struct qp *a, const struct qp *b)
 /* Numbers recur, so sequence numbers and then time choose among the latest that fit. */
 struct peer qp_local_peer(const struct qp *qp)
 {
-	enum { MAX_SEARCHED = 64 };
 	struct link *head =
 		multimap_get(&qp_in(qp->origin)->by_pair, qp->setup.peer.qpn, qp->setup.own.qpn);
 	struct link *link = head && qp->ready_at ? head->previous : head;
@@ -38,6 +39,20 @@ struct peer qp_local_peer(const struct qp *qp)
 		best = best ? best : other;
 	}
 	return (struct peer){ .qp = best, .regions = best ? best->origin : NULL };
+}
+
+struct peer qp_local_target(const struct origin *origin, const struct qp_address *address)
+{
+	struct link *head = multimap_get(&qp_in(origin)->by_pair, address->qpn, 0);
+	struct link *link = head ? head->previous : head;
+
+	for (unsigned i = 0; link != head && i < MAX_SEARCHED; link = link->previous, i++) {
+		struct qp *target = container_of(link, struct qp, in_pair);
+
+		if (target->setup.is_dc_target && is_same_port(address, &target->setup.own))
+			return (struct peer){ .qp = target, .regions = target->origin };
+	}
+	return (struct peer){ 0 };
 }
 
 static bool faces_out(const struct qp *qp)

@@ -14,13 +14,6 @@
 /* What a UD receive needs before the message. */
 enum { GRH_BYTES = 40 };
 
-struct qp_address {
-	uint32_t qpn;
-	uint32_t lid;
-	const char *gid; /* interned; NULL if there is none */
-	uint32_t psn;	 /* of the packets that this end sends */
-};
-
 /* The kernel's events give only the device and the number. */
 struct qp_setup {
 	const char *device;
@@ -37,6 +30,7 @@ struct qp_setup {
 	uint32_t timeout_code, retries, rnr_retries, rnr_timer_code;
 	bool is_connected; /* RC or UC, and it was given its peer's address */
 	bool is_datagram;
+	bool is_dc_initiator, is_dc_target; /* each request of the first names one of the second */
 
 	bool has_details;		      /* older recordings lack the rest */
 	uint32_t mtu;			      /* in bytes */
@@ -77,6 +71,8 @@ struct qp_requests {
 	bool key_at_fault;	 /* and that finding is on a key */
 	bool has_device_error;	 /* an asynchronous event says why */
 	uint64_t refused_length; /* of the first send that the peer refused */
+	/* A failure in its rings is found by two readers. */
+	bool send_failure_told, receive_failure_told;
 	/* The last bind or invalidation that looks wrong; see struct window_doubt. */
 	struct {
 		const char *text; /* NULL if there was none */
@@ -122,6 +118,7 @@ struct qp {
 	struct {
 		const struct call_stack *to_rtr, *to_rts;
 	} calls;
+	bool has_rings;	  /* the program may post and poll unseen, so no receives are known */
 	bool can_send;	  /* it has reached RTS */
 	bool was_refused; /* a call to modify it was */
 	bool qkey_has_changed;

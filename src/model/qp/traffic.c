@@ -23,6 +23,28 @@ void traffic_counted(struct qp *qp, const struct event *event, const struct traf
 	evidence_add(&traffic->counted, event, "its traffic so far");
 }
 
+/* The tracer's summaries have no receives, and may come before older ones of the recorder's. */
+void traffic_sampled(struct qp *qp, const struct event *event, struct traffic_counts counts,
+		     struct sampling sampling)
+{
+	const struct traffic *known = qp ? qp->traffic : NULL;
+
+	if (!qp)
+		return;
+	qp->has_rings = qp->owner->has_rings = true;
+	if (!counts.requests && !counts.received.count)
+		return;
+	if (known && !counts.received.count) {
+		counts.received = known->counts.received;
+		sampling.knows_unread |= known->sampling.knows_unread;
+	}
+	if (known && known->counts.requests > counts.requests)
+		return;
+	qp->origin->program.ring_requests += counts.requests - (known ? known->counts.requests : 0);
+	traffic_counted(qp, event, &counts);
+	qp->traffic->sampling = sampling;
+}
+
 void traffic_timed(struct qp *qp, const struct event *event, const struct latencies *latencies)
 {
 	struct traffic *traffic = qp ? traffic_of(qp) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/core/evidence.h"
+#include "model/qp/address.h"
 #include "schema/job.h"
 
 /* Requests that take a receive. */
@@ -24,10 +25,20 @@ struct latencies {
 	uint64_t buckets[LATENCY_BUCKETS];
 };
 
+/* What else is known of counts that come from looks at its rings. Their times are the looks'. */
+struct sampling {
+	bool is_estimated;    /* some requests were overwritten between two looks */
+	bool knows_unread;    /* the program tells the NIC what it has polled */
+	uint64_t unread;      /* messages that have arrived, and have not been polled */
+	struct qp_address to; /* of a DC initiator's last request; a number of 0 is none */
+	bool has_many_peers;
+};
+
 struct traffic {
 	struct traffic_counts counts;
 	struct latencies latencies;
-	uint64_t sent_at_alarm, received_at_alarm;
+	struct sampling sampling;
+	uint64_t sent_at_alarm, received_at_alarm, unread_at_alarm;
 	struct evidence counted, timed; /* the last event of each */
 };
 
@@ -38,7 +49,9 @@ struct traffic_sum {
 
 struct qp;
 
-/* Both take a NULL `qp` too. */
+/* These take a NULL `qp` too. */
+void traffic_sampled(struct qp *qp, const struct event *event, struct traffic_counts counts,
+		     struct sampling sampling);
 void traffic_counted(struct qp *qp, const struct event *event, const struct traffic_counts *counts);
 void traffic_timed(struct qp *qp, const struct event *event, const struct latencies *latencies);
 

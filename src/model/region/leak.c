@@ -47,7 +47,7 @@ void leaks_report(struct origin *origin, const struct link *live, const struct e
 		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
 
 		/* A launcher kills its ranks as a matter of course. */
-		if (region->window.type ||
+		if (!user_region_has_memory(region) ||
 		    (how == PROCESS_KILLED && pid_place(origin, region->process)->size > 1) ||
 		    !loss_none_since(&origin->loss, region->use.life.start_time))
 			continue;

@@ -71,7 +71,7 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 {
 	struct user_region_state *model = user_region_in(origin);
 
-	if (model->on_end && !region->window.type)
+	if (model->on_end && user_region_has_memory(region))
 		model->on_end(origin, region);
 	region->use.life.end = end;
 	region->use.ending = ending;
@@ -79,7 +79,7 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 		region->ended_at = origin->now;
 		region->use.invalid_at = origin->now;
 	}
-	if (!region->window.type)
+	if (user_region_has_memory(region))
 		region_retire(origin, &region->use);
 	map_remove(&model->by_handle, region->handle, region->scope);
 	list_remove(&region->in_list);
@@ -129,7 +129,7 @@ const char *user_regions_describe(struct origin *origin, int32_t process)
 	list_for_each(link, &holdings->live) {
 		const struct user_region *region = container_of(link, struct user_region, in_list);
 
-		if (!region->window.type && region->use.memory != MEMORY_ON_DEMAND)
+		if (user_region_has_memory(region) && region->use.memory != MEMORY_ON_DEMAND)
 			census_add(&census, region->use.life.object.made_at,
 				   region->use.life.object.len);
 	}
@@ -229,6 +229,36 @@ void user_region_registered(struct origin *origin, const struct user_region_fact
 							.iova = fact->iova,
 							.length = fact->length,
 							.memory = fact->memory });
+}
+
+/* UCX starts such a key up to 2 GiB before the region that it stands for. */
+static void narrow(struct user_region_fact *fact, const struct object *over, uint64_t over_address)
+{
+	uint64_t start = elapsed(over_address, over->addr);
+	uint64_t end = min_u64(fact->length, elapsed(over_address, over->addr + over->len));
+
+	if (start >= end)
+		return;
+	fact->iova += start;
+	fact->length = end - start;
+}
+
+void user_indirect_key_made(struct origin *origin, struct user_region_fact fact, uint32_t over_lkey,
+			    uint64_t over_address)
+{
+	struct user_region_state *model = user_region_in(origin);
+	struct user_region *region = find_live(model, &fact);
+
+	if (region)
+		retire(origin, region, LIFE_END_LOST, ENDING_NONE);
+	region = user_keys_find(model, fact.device, KEY_LOCAL, over_lkey, UINT64_MAX);
+	if (over_lkey && region && !region->ended_at)
+		narrow(&fact, &region->use.life.object, over_address);
+	/* It has no pages that could be unmapped. */
+	fact.memory = MEMORY_ON_DEMAND;
+	region = begin(origin, &fact, true);
+	region->is_indirect = true;
+	life_note(&region->use.life, fact.event, "made");
 }
 
 void user_binding_begin(struct origin *origin, const struct user_region_fact *fact,

@@ -36,10 +36,17 @@ struct user_region {
 	uint64_t ended_at;     /* 0 while it lives */
 	const struct fate *ended_with; /* its process, if that took it along */
 	uint32_t kept_in; /* in this round, a request that awaits its verdict may be about it */
+	bool is_indirect; /* a key that leads to other keys, and has no memory of its own */
 	bool reported_unmapped;
 	struct link with_key[2];
 	struct link in_list; /* of its process, or of the dead */
 };
+
+/* The others are only keys, and are in no total and no view. */
+static inline bool user_region_has_memory(const struct user_region *region)
+{
+	return !region->window.type && !region->is_indirect;
+}
 
 static inline struct user_region_state *user_region_in(const struct origin *origin)
 {
@@ -78,6 +85,10 @@ struct user_region_fact {
 };
 
 void user_region_registered(struct origin *origin, const struct user_region_fact *fact);
+
+/* `over_lkey` is 0 unless it leads to that one key, from `over_address` on. */
+void user_indirect_key_made(struct origin *origin, struct user_region_fact fact, uint32_t over_lkey,
+			    uint64_t over_address);
 
 /* Only the event, process, handle and stack are used. */
 void user_region_deregistered(struct origin *origin, const struct user_region_fact *fact);

@@ -77,9 +77,9 @@ static enum key_verdict find_side(struct origin *origin, const struct request *r
 	side->skew = far->clock.skew;
 	side->posted = their_time(far->clock, fact->posted);
 	side->completed = their_time(far->clock, request->time);
-	side->region = user_keys_find(side->regions,
-				      use == KEY_LOCAL ? fact->device : side->qp->setup.device, use,
-				      side->key, side->posted);
+	side->region = user_keys_find(
+		side->regions, use == KEY_LOCAL ? fact->device : side->qp->setup.device, use,
+		side->key, fact->is_from_ring ? side->completed : side->posted);
 	if (use == KEY_LOCAL && side->region && side->region->window.type)
 		side->region = NULL;
 	if (use == KEY_REMOTE && !side->region)
@@ -143,6 +143,8 @@ static enum key_verdict report(const struct side *side, enum rule rule, const ch
 	va_end(args);
 	if (side->region->window.type == WINDOW_NEVER_BOUND)
 		buf_adds(&text, ". The window was made");
+	else if (side->region->is_indirect)
+		buf_adds(&text, ". It is an indirect key, and was made");
 	else
 		buf_addf(&text,
 			 side->region->window.type ? ". The window, of %s, was bound"
@@ -198,6 +200,11 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 	const struct user_region *region = side->region;
 	struct buf text = { 0 };
 
+	/* Only the failure has a time. */
+	if (side->request->fact.is_from_ring) {
+		since = side->completed;
+		in_flight = true;
+	}
 	if (region->ended_with) {
 		buf_addf(&text, "its owner, %s, ", pid_name(side->owner, region->process).text);
 		fate_describe(&text, region->ended_with);
@@ -222,7 +229,8 @@ static enum key_verdict report_stale(const struct side *side, uint64_t since, bo
 		       : "Keep the region registered until every request that names it "
 			 "has completed, and tell the peer before a key goes.",
 	       NULL, ", but %s%s", buf_string(&text),
-	       in_flight ? ", with the request in flight" : "");
+	       in_flight && !side->request->fact.is_from_ring ? ", with the request in flight"
+							      : "");
 	buf_free(&text);
 	return KEY_FAULTY;
 }
@@ -435,6 +443,10 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	if (names_no_binding(&side))
 		return skew && born + skew > side.posted ? KEY_TOO_CLOSE : report_unbound(&side);
 	choose_region(&side);
+	/* With no time of its post, a region that has gone since may have been there for it. */
+	if (side.successor && request->fact.is_from_ring && end_of(side.region) > side.posted &&
+	    check_shape(&side) == KEY_FAULTY)
+		return KEY_FAULTY;
 	if (side.successor)
 		return report_stale(&side, side.posted, false);
 	/* It went with the QP at the other end, and then that death is the cause. */
@@ -446,9 +458,14 @@ enum key_verdict request_check_key(struct origin *origin, const struct request *
 	if (verdict != KEY_FINE)
 		return verdict;
 	/* To deregister and then flush is ordinary teardown. */
-	if (ended && !skew && ended < side.completed && request->fact.status != WC_FLUSH)
+	if (ended && (!skew || request->fact.is_from_ring) && ended + skew < side.completed &&
+	    request->fact.status != WC_FLUSH)
 		return report_stale(&side, side.completed, true);
-	return ended && ended < side.completed + skew ? KEY_TOO_CLOSE : KEY_FINE;
+	if (ended && ended < side.completed + skew)
+		return KEY_TOO_CLOSE;
+	if (request->fact.is_from_ring && reused && born > side.posted)
+		return KEY_REUSED;
+	return side.region->is_indirect ? KEY_INDIRECT : KEY_FINE;
 }
 
 bool request_check_unmapped(struct origin *origin, const struct request *request, enum key_use use)

@@ -11,6 +11,8 @@ enum key_verdict {
 	KEY_OUT_OF_SIGHT, /* the peer is not traced, or events were lost */
 	KEY_TOO_CLOSE,	  /* to its deregistration, for two hosts' clocks to tell */
 	KEY_FOREIGN,	  /* another process's, which may share the domain */
+	KEY_INDIRECT,	  /* it is right, and those that it leads to are unknown */
+	KEY_REUSED, /* for several regions, within the time in which it may have been posted */
 };
 
 /* For a failed request. `*region` is the one that the key names, or NULL. */

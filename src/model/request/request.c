@@ -270,7 +270,9 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 	if (origin->is_recalled)
 		return;
 	if (qp_hold(request.qp))
-		request.peer = qp_local_peer(request.qp);
+		request.peer = request.qp->setup.is_dc_initiator
+				       ? qp_local_target(origin, &fact->to)
+				       : qp_local_peer(request.qp);
 	qp_hold(request.peer.qp);
 	evidence_add(&request.evidence, event, meanings[fact->reason]);
 	request_in(origin)->has_nak_counter |= fact->reason == REQUEST_SLOW && fact->rnr_naks >= 0;

@@ -31,7 +31,9 @@ struct request_fact {
 	uint64_t posted;	/* 0 if the request is unknown, and then so are its keys */
 	uint64_t pending_until; /* it is known not to have completed by then */
 	bool is_quiet;		/* it is known not to be signalled */
-	bool is_told_late; /* its event is from long after, and says nothing of its completion */
+	bool is_told_late;    /* its event is from long after, and says nothing of its completion */
+	bool is_from_ring;    /* so a failure was posted at any time after `posted` */
+	struct qp_address to; /* of a DC initiator; a number of 0 is unknown */
 	bool has_buffer;
 	uint32_t lkey;
 	uint64_t address, length;
@@ -42,7 +44,8 @@ struct request_fact {
 
 static inline struct vendor_code request_vendor_code(const struct request_fact *fact)
 {
-	return (struct vendor_code){ nic_of(fact->device), fact->status, fact->vendor_code };
+	return (struct vendor_code){ fact->is_from_ring ? NIC_MLX5 : nic_of(fact->device),
+				     fact->status, fact->vendor_code };
 }
 
 struct request {
@@ -92,6 +95,12 @@ void request_seen(struct origin *origin, const struct event *event,
 		  const struct request_fact *fact);
 void request_device_error(struct origin *origin, const struct event *event,
 			  const struct object *object, const char *what);
+
+/* Where it was sent. Its QP must be known. */
+static inline const struct qp_address *request_destination(const struct request *request)
+{
+	return request->qp->setup.is_dc_initiator ? &request->fact.to : &request->qp->setup.peer;
+}
 
 /* A finding now says why its QP failed. */
 void request_mark_explained(const struct request *request);

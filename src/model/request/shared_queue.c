@@ -19,6 +19,8 @@ const struct call_stack *request_describe_shared_queue(struct buf *out,
 	buf_addf(out, " It holds %u, and was made", srq->made.size);
 	call_stack_add_path(out, srq->made.stack);
 	buf_addc(out, '.');
+	if (peer->has_rings)
+		return srq->made.stack;
 	/* A later drought says nothing of this one. */
 	if (srq->srq.dry_at && srq->srq.dry_at <= their_time(request->peer.clock, request->time) +
 							  request->peer.clock.skew)

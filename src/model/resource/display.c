@@ -16,6 +16,7 @@ static const struct {
 	[OBJECT_AH] = { "ah", "address handle" },
 	[OBJECT_WINDOW] = { "window", "memory window" },
 	[OBJECT_CM_ID] = { "cm_id", "rdma_cm id" },
+	[OBJECT_UMEM] = { "umem", "DEVX umem" },
 };
 
 const char *resource_noun(enum object_kind kind)

@@ -26,6 +26,7 @@ static void keep_counts(struct process *process)
 		struct traffic *traffic = container_of(link, struct qp, in_process)->traffic;
 
 		if (traffic) {
+			traffic->unread_at_alarm = traffic->sampling.unread;
 			traffic->sent_at_alarm = traffic->counts.sent.count;
 			traffic->received_at_alarm = traffic->counts.received.count;
 		}

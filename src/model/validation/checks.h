@@ -69,6 +69,9 @@ bool check_destroy(const struct inquiry *inquiry);
 bool check_destroy_qp(const struct inquiry *inquiry);
 bool check_dereg_mr(const struct inquiry *inquiry);
 
+bool check_command(const struct inquiry *inquiry);
+bool check_umem(const struct inquiry *inquiry);
+
 bool check_cm_start(const struct inquiry *inquiry);
 bool check_bind(const struct inquiry *inquiry);
 bool check_resolve_address(const struct inquiry *inquiry);

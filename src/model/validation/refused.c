@@ -160,7 +160,7 @@ static bool follows_refused_step(struct process_refusals *refusals, const struct
 	list_for_each(link, &refusals->waiting)
 		if (refused->cause == CAUSE_STATE && at_link(link)->fact.qpn == refused->fact.qpn &&
 		    at_link(link)->fact.aim != refused->fact.aim &&
-		    !strcmp(at_link(link)->fact.call, "ibv_modify_qp"))
+		    strstr(at_link(link)->fact.call, "_modify"))
 			return true;
 	return false;
 }

@@ -17,9 +17,10 @@ static void show_flow(struct output *out, const struct flow *flow, bool is_first
 {
 	struct buf text = { 0 };
 
-	buf_addf(&text, "%s to %s: %s in %s request%s", name_end(&flow->from).text,
-		 name_end(&flow->to).text, show_bytes(flow->bytes).text,
-		 show_count(flow->requests).text, plural(flow->requests));
+	buf_addf(&text, "%s to %s: %s%s in %s request%s", name_end(&flow->from).text,
+		 name_end(&flow->to).text, flow->is_estimated ? "about " : "",
+		 show_bytes(flow->bytes).text, show_count(flow->requests).text,
+		 plural(flow->requests));
 	if (flow->median)
 		buf_addf(&text, ", median %s", show_duration(flow->median).text);
 	text_row(out, is_first ? "Busiest" : "", "%s", buf_string(&text));
@@ -29,7 +30,8 @@ static void show_flow(struct output *out, const struct flow *flow, bool is_first
 static void show_traffic(struct output *out, const struct job_traffic *traffic, size_t most_rows)
 {
 	text_heading(out, "Traffic");
-	text_row(out, "Posted", "%s in %s request%s, on %s QP%s", show_bytes(traffic->bytes).text,
+	text_row(out, "Posted", "%s%s in %s request%s, on %s QP%s",
+		 traffic->is_estimated ? "about " : "", show_bytes(traffic->bytes).text,
 		 show_count(traffic->requests).text, plural(traffic->requests),
 		 show_count(traffic->qps).text, plural(traffic->qps));
 	for (size_t i = 0; i < traffic->by_peer.count && i < most_rows; i++)
@@ -73,6 +75,8 @@ static void write_flow(struct json *json, const struct flow *flow)
 		json_uint(json, "peer_rank", flow->to.rank);
 	json_uint(json, "requests", flow->requests);
 	json_uint(json, "bytes", flow->bytes);
+	if (flow->is_estimated)
+		json_bool(json, "estimated", true);
 	if (flow->median) {
 		json_microseconds(json, "median_us", flow->median);
 		json_microseconds(json, "p99_us", flow->p99);
