@@ -20,6 +20,10 @@ PROGRAMS = tool.PROGRAM.parent / "tests" / "softnic"
 TRANSPORTS = ["rc_v", "rc_x", "dc_x"]
 TIME_LIMIT = 120
 
+# `make test-hardware` leaves the software NIC out, and names a real device such as mlx5_0:1.
+HARDWARE = os.environ.get("RDMATRACE_DEVICE")
+GID_INDEX = os.environ.get("RDMATRACE_GID_INDEX")
+
 # The NIC counts a time-out only where nobody is there, so a slow machine cannot trip a short one.
 SETTINGS = {
     "UCX_RC_TIMEOUT": "50ms",
@@ -45,6 +49,12 @@ def needs(*names):
     return pytest.mark.skipif(bool(missing), reason=reason)
 
 
+def device_options():
+    """For devx_faults."""
+    device, _, port = (HARDWARE or "mlx5_0").partition(":")
+    return ["--device", device, "--port", port or 1] + ["--gid-index", GID_INDEX] * bool(GID_INDEX)
+
+
 def no_core_files():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
@@ -54,6 +64,10 @@ def start(name, *args, transport=None, roce=False, env=None, cwd=None):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("UCX_", "SOFTNIC_"))}
     chosen = {"UCX_TLS": transport} if transport else {}
     command = [PROGRAMS / "with-softnic", *["--roce"] * roce, program(name), *args]
+    if HARDWARE:
+        chosen |= {"UCX_NET_DEVICES": HARDWARE if ":" in HARDWARE else f"{HARDWARE}:1"}
+        chosen |= {"UCX_IB_GID_INDEX": GID_INDEX} if GID_INDEX else {}
+        command = [program(name), *args]
     return subprocess.Popen(
         list(map(str, command)),
         env=inherited | SETTINGS | chosen | (env or {}),

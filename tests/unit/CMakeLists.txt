@@ -1,6 +1,9 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS test_*.c)
+if(NOT HAVE_VERBS_HEADERS)
+  list(FILTER UNIT_TESTS EXCLUDE REGEX test_rings)
+endif()
 foreach(source ${UNIT_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
