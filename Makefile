@@ -69,6 +69,12 @@ test-package: package ## Test the packages, installing, the man page and the com
 	$(DEPS) test
 	$(PYTHON) -m pytest -q tests/package
 
+test-hardware: ## Check the verdicts on a real ConnectX; DEVICE=mlx5_0:1, and on RoCE GID_INDEX=3
+	$(DEPS) test
+	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	RDMATRACE_DEVICE="$(or $(DEVICE),mlx5_0:1)" RDMATRACE_GID_INDEX="$(GID_INDEX)" RDMATRACE=$$PWD/build/rdmatrace \
+		$(PYTHON) -m pytest -v --basetemp=build/hardware tests/cli/test_direct_faults.py
+
 test-kernel: deps all ## Test against real drivers in QEMU; SCENARIOS='nfs_*' KERNELS=6.12 narrow it
 	$(DEPS) test lab
 	$(PYTHON) -m pytest -q tests/lab
@@ -100,6 +106,11 @@ bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
 	$(DEPS) test
 	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
 	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/verbs_cost cost
+
+bench-direct: ## Show what tracing adds to a post on UCX's rc_x, on the software NIC
+	$(DEPS) test
+	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	$(PYTHON) bench/direct.py
 
 bench-job: deps all ## Time the report on 1,000 and 10,000 generated ranks with one planted cause
 	$(DEPS) bench

@@ -124,7 +124,7 @@ def test_mpi():
 @needs("post_cost")
 def test_post_cost_times_posts():
     output = succeed("post_cost", 3, transport="rc_x").stdout
-    assert re.fullmatch(r"post_ns min=[-\d.]+ median=[-\d.]+ batches=3 batch=128\n", output)
+    assert re.fullmatch(r"post_ns( \w+=[-\d.]+){3} batches=3 batch=128\n", output)
 
 
 @LINKS

@@ -81,6 +81,7 @@ int main(int argc, char **argv)
 				  : DEFAULT_BATCHES;
 	double *full = new_pages(batches * sizeof(double)),
 	       *empty = new_pages(batches * sizeof(double));
+	double sum = 0;
 	ucp_mem_h memory;
 
 	if (argc > 2)
@@ -91,12 +92,14 @@ int main(int argc, char **argv)
 		time_puts(WARM_UP);
 		empty[i] = time_puts(0);
 		full[i] = time_puts(BATCH);
+		sum += full[i];
 		MUST(ucx_flush(&end) == UCS_OK);
 	}
 	qsort(full, batches, sizeof(double), ascending);
 	qsort(empty, batches, sizeof(double), ascending);
-	printf("post_ns min=%.3f median=%.3f batches=%zu batch=%d\n", (full[0] - empty[0]) / BATCH,
-	       (full[batches / 2] - empty[batches / 2]) / BATCH, batches, BATCH);
+	printf("post_ns min=%.3f median=%.3f mean=%.3f batches=%zu batch=%d\n",
+	       (full[0] - empty[0]) / BATCH, (full[batches / 2] - empty[batches / 2]) / BATCH,
+	       (sum / (double)batches - empty[batches / 2]) / BATCH, batches, BATCH);
 
 	ucp_rkey_destroy(rkey);
 	MUST(ucx_await(&end, ucp_ep_close_nbx(end.ep, &no_parameters)) == UCS_OK);
