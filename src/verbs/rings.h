@@ -18,7 +18,7 @@ struct qp_rings {
 };
 
 /* Once its state is recorded. The same goes for these as for a CQ's. */
-void rings_add_qp(const struct context *context, const struct qp_identity *qp,
+void rings_add_qp(const struct context *context, const struct qp_identity *identity,
 		  const struct connection *connection, const struct qp_rings *rings);
 
 /* The rest take any QP. These two go around a move; `connection` is NULL if it was refused. */
