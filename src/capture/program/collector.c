@@ -438,8 +438,7 @@ static void dump_all(struct collector *collector, enum dump dump, uint64_t now)
 
 static void look_at_rings(struct collector *collector, enum dump dump)
 {
-	if (dump)
-		take_in_blocks(collector);
+	take_in_blocks(collector);
 	for (size_t i = 0; i < collector->processes.count; i++) {
 		struct process *process = collector->processes.items[i];
 

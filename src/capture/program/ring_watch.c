@@ -28,7 +28,6 @@ struct watched_qp {
 	struct send_counts counts;
 	uint64_t received, first_received, last_received, unread;
 	uint64_t last_completion;
-	bool was_missed;    /* by a look that may have passed over its first completions */
 	uint16_t completed; /* the index of that WQE */
 	unsigned told;	    /* enum trouble */
 	uint64_t written;   /* what its figures were when they were last written */
@@ -38,6 +37,11 @@ struct watched_array {
 	struct parked parked;
 	struct watched_cq *cqs; /* one of the two is NULL */
 	struct watched_qp *qps;
+};
+
+struct stray {
+	struct watched_cq *cq;
+	struct cqe cqe;
 };
 
 struct look {
@@ -84,7 +88,7 @@ static void count_sends(const struct look *look, struct watched_qp *qp)
 	if (!since)
 		return;
 	if (since != qp->counts.since)
-		*qp = (struct watched_qp){ .shared = shared, .was_missed = since < watch->done_at };
+		*qp = (struct watched_qp){ .shared = shared };
 	qp->counts = send_counts_load(shared, since);
 	qp->unread = 0;
 	if (!send_ring_count(watch->pid, shared, &qp->counts, look->now))
@@ -139,14 +143,8 @@ static void take_error(const struct look *look, struct watched_qp *qp, const str
 		buf_free(&watch->requests.items[--watch->requests.count]);
 }
 
-static void take_completion(void *context, const struct cqe *cqe)
+static void credit(const struct look *look, struct watched_qp *qp, const struct cqe *cqe)
 {
-	const struct look *look = context;
-	struct watched_qp *qp = qp_of(look, cqe);
-
-	look->cq->is_still = false;
-	if (!qp)
-		return;
 	if (cqe->kind == CQE_RECEIVED) {
 		qp->received++;
 		qp->first_received = qp->first_received ? qp->first_received : look->now;
@@ -160,6 +158,34 @@ static void take_completion(void *context, const struct cqe *cqe)
 	} else {
 		take_error(look, qp, cqe);
 	}
+}
+
+/* Its QP may have been made since this look began, so the next look tries once more. */
+static void take_completion(void *context, const struct cqe *cqe)
+{
+	const struct look *look = context;
+	struct watched_qp *qp = qp_of(look, cqe);
+
+	look->cq->is_still = false;
+	if (qp)
+		credit(look, qp, cqe);
+	else
+		*vector_push(&look->watch->strays) = (struct stray){ look->cq, *cqe };
+}
+
+static void take_strays(struct look *look)
+{
+	struct ring_watch *watch = look->watch;
+
+	for (size_t i = 0; i < watch->strays.count; i++) {
+		const struct stray *stray = &watch->strays.items[i];
+
+		look->cq = stray->cq;
+		if (stray->cq->since == shared_get(&stray->cq->shared->since) &&
+		    qp_of(look, &stray->cqe))
+			credit(look, qp_of(look, &stray->cqe), &stray->cqe);
+	}
+	watch->strays.count = 0;
 }
 
 static void read_completions(struct look *look, struct watched_cq *cq)
@@ -277,10 +303,10 @@ void ring_watch_look(struct ring_watch *watch, bool is_forced)
 						  .progress_at = watch->activity.progress_at,
 						  .posted_at = watch->activity.posted_at };
 	look_at_arrays(&look, false);
+	take_strays(&look);
 	look_at_arrays(&look, true);
 	read_unpolled(&look);
 	sum_up(watch);
-	watch->done_at = monotonic_now();
 	watch->due_at = look.now + max_u64(watch->is_moving ? BUSY_INTERVAL : IDLE_INTERVAL,
 					   (cpu_time() - began) * CPU_SHARE);
 }
@@ -330,8 +356,7 @@ static bool knows_completions(const struct ring_watch *watch, const struct watch
 {
 	const struct watched_cq *cq = map_get(&watch->cqs, qp->shared->send_cq, 0);
 
-	return cq && (qp->last_completion || !qp->was_missed) &&
-	       qp->counts.last_post < watch->activity.looked_at &&
+	return cq && qp->counts.last_post < watch->activity.looked_at &&
 	       cq->overtaken_at <= max_u64(qp->last_completion, qp->counts.since);
 }
 
@@ -374,6 +399,7 @@ void ring_watch_free(struct ring_watch *watch)
 	for (size_t i = 0; i < watch->requests.count; i++)
 		buf_free(&watch->requests.items[i]);
 	free(watch->arrays.items);
+	free(watch->strays.items);
 	free(watch->requests.items);
 	map_free(&watch->qps, NULL);
 	map_free(&watch->cqs, NULL);

@@ -22,12 +22,13 @@ struct ring_watch {
 	bool is_visible; /* in our /proc */
 
 	VECTOR(struct watched_array) arrays;
-	struct map qps, cqs; /* by device and number; by id */
+	struct map qps, cqs;	     /* by device and number; by id */
+	VECTOR(struct stray) strays; /* completions whose QP the last look did not know */
 	struct ring_activity activity;
 	bool is_moving;
 	bool is_barred, is_barred_told; /* from its memory */
-	uint64_t done_at, due_at;	/* the last look, and the next */
-	VECTOR(struct buf) requests;	/* records that wait to be written */
+	uint64_t due_at;
+	VECTOR(struct buf) requests; /* records that wait to be written */
 };
 
 void ring_watch_take_in(struct ring_watch *watch, const struct shared_file *file,
