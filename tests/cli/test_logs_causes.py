@@ -60,7 +60,18 @@ def test_time_outs_on_a_host_that_had_failed_are_its_effects():
     assert_says(finding, "status 4", "2 time-outs probably follow", "line 7", host="node4")
 
 
-def test_but_not_if_it_failed_later_or_was_only_refused_a_call():
+@pytest.mark.parametrize("sent, received", [(11, 4), (9, 1)])
+def test_a_receive_that_fails_is_the_cause_of_its_senders_failure(sent, received):
+    finding = the(HOSTS + completion(1, 2, sent, 0) + completion(2, 1, received, 0))
+    assert_says(finding, f"status {received}", "as the sender saw it", host="node2")
+
+
+def test_but_not_of_a_third_hosts():
+    log = HOSTS + completion(1, 2, 11, 0) + completion(2, 3, 4, 0)
+    assert rules(report(log)) == ["completion-error"] * 2
+
+
+def test_a_time_out_is_no_effect_of_a_later_failure_or_a_refused_call():
     early = f"[2026-02-11 09:42:07] {completion(1, 4)}"
     late = f"[2026-02-11 09:50:00] {completion(4, 3, 4, 81)}"
     first, _ = report(HOSTS + late + early)["findings"]

@@ -169,6 +169,27 @@ static void take_failure(struct log_cases *cases, const struct incident *inciden
 		node->fatal = own;
 }
 
+/* The status of the receive that makes its sender's request fail so; or 0. */
+static uint32_t status_at_receiver(const struct incident *incident)
+{
+	if (incident_has_status(incident, WC_REMOTE_OPERATION))
+		return WC_LOCAL_PROTECTION;
+	return incident_has_status(incident, WC_REMOTE_INVALID) ? WC_LOCAL_LENGTH : 0;
+}
+
+static void take_refusal(struct log_cases *cases, const struct incident *refusal)
+{
+	const struct node *own = log_own_node(cases, &refusal->fact);
+	const struct node *peer = log_peer_node(cases, &refusal->fact);
+	const struct incident *theirs = peer && peer->fatal ? peer->failure : NULL;
+
+	if (!own || !theirs || !incident_has_status(theirs, status_at_receiver(refusal)) ||
+	    log_peer_node(cases, &theirs->fact) != own)
+		take_failure(cases, refusal);
+	else if (!peer->fatal->first_refusal)
+		peer->fatal->first_refusal = refusal;
+}
+
 static struct log_case *first_failed_request(const struct log_cases *cases)
 {
 	for (size_t i = 0; i < cases->list.count; i++)
@@ -202,9 +223,13 @@ static void sort_out(struct log_cases *cases)
 		if (is_programs_timeout(all[i]))
 			*vector_push(&timeouts.list) = all[i];
 		/* A stray part of a message is only worth telling of if no whole one is there. */
-		else if (!is_qp_event(all[i]) && !(has_status && lacks_status(all[i])))
+		else if (!is_qp_event(all[i]) && !(has_status && lacks_status(all[i])) &&
+			 !status_at_receiver(all[i]))
 			take_failure(cases, all[i]);
 	}
+	for (size_t i = 0; i < cases->incidents.count; i++)
+		if (status_at_receiver(all[i]))
+			take_refusal(cases, all[i]);
 
 	struct log_case *refused = first_failed_request(cases);
 

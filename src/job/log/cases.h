@@ -23,6 +23,7 @@ struct log_case {
 	struct node *blamed; /* by time-outs; may be NULL */
 	bool is_mutual;	     /* two hosts time out on each other, and neither stands out */
 	const struct incident *first_later_timeout, *first_async;
+	const struct incident *first_refusal; /* what its sender got, if this is of a receive */
 	uint64_t later_timeouts;
 };
 

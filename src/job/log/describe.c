@@ -257,6 +257,11 @@ void log_describe(struct buf *out, const struct log_cases *cases, const struct l
 		break;
 	}
 	timeouts_describe(out, cases, own);
+	if (own->first_refusal) {
+		buf_adds(out, " Its peer's failure at ");
+		log_name_line(out, own->first_refusal);
+		buf_adds(out, " is probably the same one, as the sender saw it.");
+	}
 	if (own->first_async) {
 		buf_adds(out, " The error event of a QP at ");
 		log_name_line(out, own->first_async);

@@ -130,6 +130,8 @@ static void add_members(const struct judge *judge, struct finding *finding,
 			evidence_append(&finding->evidence, &member->evidence);
 		finding->objects[finding->object_count++] = object_of(&judge->cases, member);
 	}
+	if (own->first_refusal)
+		evidence_append(&finding->evidence, &own->first_refusal->evidence);
 	if (own->first_async)
 		evidence_append(&finding->evidence, &own->first_async->evidence);
 	if (own->first_later_timeout)
