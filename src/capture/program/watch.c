@@ -87,6 +87,8 @@ static void glance(struct watch *watch, uint64_t now)
 	watch->runnable = state == 'R' ? watch->runnable + 1 : 0;
 	if (state == 'T' || state == 't')
 		watch->last_seen = DOING_STOPPED;
+	else if (watch->runnable > 1) /* on a crowded host it may get little of the CPU */
+		watch->last_seen = DOING_RUNNING;
 	else if (watch->cpu_read_at && window >= NOTABLE_LULL)
 		watch->last_seen = used >= window / 100 * BUSY_PERCENT ? DOING_RUNNING
 				   : state == 'D'		       ? DOING_BLOCKED
@@ -130,8 +132,7 @@ static bool may_wait_on_rings(const struct watch *watch, enum pulse_reason reaso
 
 	if (!rings->has_connections || rings->leaves_messages)
 		return false;
-	/* On a crowded host, one that spins may get little of the CPU. */
-	if (watch->last_seen == DOING_RUNNING || watch->runnable > 1)
+	if (watch->last_seen == DOING_RUNNING)
 		return true;
 	if (reason == PULSE_END || reason == PULSE_SIGNAL)
 		return watch->is_in_lull && watch->last.doing == DOING_PERHAPS_WAITING;
