@@ -90,7 +90,7 @@ static enum cq_reading read_on(const struct reader *reader, struct cq_cursor *cu
 			       bool is_in_step)
 {
 	const struct cq_layout *ring = reader->ring;
-	uint8_t chunk[CHUNK_BYTES], again[CQE_BYTES];
+	static uint8_t chunk[CHUNK_BYTES], again[CQE_BYTES];
 
 	/* Most looks find nothing. */
 	for (size_t room = 1; most; room = CHUNK_BYTES / ring->entry_size) {

@@ -48,13 +48,17 @@ void send_counts_store(struct shared_qp *qp, enum ring_reader reader,
 	qp->readers[reader].version++;
 }
 
-static void window_open(struct window *window, int32_t pid, const struct shared_qp *qp)
+static struct window *window_open(int32_t pid, const struct shared_qp *qp)
 {
+	static struct window only;
+	struct window *window = &only;
+
 	window->pid = pid;
 	window->qp = qp;
 	window->start = 0;
 	window->blocks = 0;
 	window->has_failed = false;
+	return window;
 }
 
 /* NULL if those blocks cannot be read. */
@@ -91,21 +95,17 @@ static bool window_read(struct window *window, uint16_t index, struct wqe *wqe)
 
 bool send_ring_read(int32_t pid, const struct shared_qp *qp, uint16_t index, struct wqe *wqe)
 {
-	struct window window;
-
-	window_open(&window, pid, qp);
-	return qp->sends.blocks && window_read(&window, index, wqe);
+	return qp->sends.blocks && window_read(window_open(pid, qp), index, wqe);
 }
 
 bool send_ring_find_signalled(int32_t pid, const struct shared_qp *qp, uint16_t start, uint16_t end,
 			      struct wqe *wqe)
 {
 	uint32_t length = (uint16_t)(end - start);
-	struct window window;
+	struct window *window = window_open(pid, qp);
 
-	window_open(&window, pid, qp);
 	for (uint32_t at = 0; length <= qp->sends.blocks && at < length; at += wqe->blocks) {
-		if (!window_read(&window, (uint16_t)(start + at), wqe))
+		if (!window_read(window, (uint16_t)(start + at), wqe))
 			return false;
 		if (wqe->is_signalled)
 			return true;
@@ -130,7 +130,7 @@ static bool is_other_peer(const struct dc_target *known, const struct dc_target 
 /* It may start inside a WQE, so a block that starts none is passed over. */
 static void walk_ring(struct window *window, uint16_t start, uint32_t length, struct walk *walk)
 {
-	struct wqe wqe;
+	static struct wqe wqe;
 
 	for (uint32_t at = 0; at < length && !window->has_failed;) {
 		if (!window_read(window, (uint16_t)(start + at), &wqe) ||
@@ -201,16 +201,15 @@ static bool count_batch(int32_t pid, const struct shared_qp *qp, struct send_cou
 	const struct walk empty = { .to = counts->to, .has_many_peers = counts->has_many_peers };
 	uint32_t blocks = qp->sends.blocks, few = (uint32_t)min_u64(SAMPLE_BLOCKS, blocks / 4);
 	uint32_t span = (uint16_t)(end - counts->cursor) > MANY_LAPS * blocks && few ? few : blocks;
-	struct window window;
 
 	for (;; span = few) {
 		uint32_t length = (uint32_t)min_u64((uint16_t)(end - counts->cursor), span);
 		uint16_t start = (uint16_t)(end - length), latest;
 		struct walk walk = empty;
+		struct window *window = window_open(pid, qp);
 
-		window_open(&window, pid, qp);
-		walk_ring(&window, start, length, &walk);
-		if (window.has_failed || !read_doorbell(pid, qp, &latest))
+		walk_ring(window, start, length, &walk);
+		if (window->has_failed || !read_doorbell(pid, qp, &latest))
 			return false;
 
 		bool is_whole = latest == end ||
@@ -230,13 +229,6 @@ static bool count_batch(int32_t pid, const struct shared_qp *qp, struct send_cou
 	}
 }
 
-bool send_ring_is_libibverbs(int32_t pid, const struct shared_qp *qp)
-{
-	uint64_t posts = 0;
-
-	return qp->verbs_posts && peek(pid, qp->verbs_posts, &posts, sizeof(posts)) && posts;
-}
-
 bool send_ring_count(int32_t pid, const struct shared_qp *qp, struct send_counts *counts,
 		     uint64_t now)
 {
@@ -244,9 +236,13 @@ bool send_ring_count(int32_t pid, const struct shared_qp *qp, struct send_counts
 
 	if (qp->sends.blocks && qp->can_send && !read_doorbell(pid, qp, &end))
 		return false;
-	if (end != counts->cursor && (counts->has_started || end != qp->idle_doorbell) &&
-	    !send_ring_is_libibverbs(pid, qp) && !count_batch(pid, qp, counts, end, now))
-		return false;
+	if (end != counts->cursor && (counts->has_started || end != qp->idle_doorbell)) {
+		if (!count_batch(pid, qp, counts, end, now))
+			return false;
+		if (qp->verbs_posts)
+			peek(pid, qp->verbs_posts, &counts->verbs_posts,
+			     sizeof(counts->verbs_posts));
+	}
 	counts->looked_at = now;
 	return true;
 }

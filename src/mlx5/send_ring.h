@@ -15,9 +15,6 @@ void send_counts_store(struct shared_qp *qp, enum ring_reader reader,
 bool send_ring_count(int32_t pid, const struct shared_qp *qp, struct send_counts *counts,
 		     uint64_t now);
 
-/* The tracer follows such a QP request by request. */
-bool send_ring_is_libibverbs(int32_t pid, const struct shared_qp *qp);
-
 /* False if the ring does not have that WQE. */
 bool send_ring_read(int32_t pid, const struct shared_qp *qp, uint16_t index, struct wqe *wqe);
 

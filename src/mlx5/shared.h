@@ -1,6 +1,9 @@
 /*
  * Where a process's rings are. The tracer keeps this in shared memory. It reads the rings when
  * there is trouble, and `run` samples them from outside. Neither ever waits for the other.
+ *
+ * The readers in this folder keep their buffers off the stack, as the program's may be tiny. So
+ * only one thread of a process may use them at a time.
  */
 #pragma once
 
@@ -37,6 +40,7 @@ struct send_counts {
 	uint64_t requests, bytes, messages, first_message, last_message, last_post;
 	uint64_t
 		batch_after; /* the look before the one that saw the blocks from `batch_start` on */
+	uint64_t verbs_posts; /* how many of all its lives' went through libibverbs */
 	uint16_t cursor, batch_start;
 	bool has_started, is_estimated, is_unrecognised, has_many_peers;
 	struct dc_target to; /* the last, of a DC initiator */

@@ -25,12 +25,14 @@ static const char *name_gid(struct ring_view *view, const struct dc_target *to)
 
 struct ring_summary ring_summarise(struct ring_view *view)
 {
-	const struct send_counts *counts = &view->counts;
+	static const struct send_counts none;
+	/* The tracer counts such a QP's requests one by one. */
+	const struct send_counts *counts = view->counts.verbs_posts ? &none : &view->counts;
 
 	return (struct ring_summary){ .proc = view->pid,
 				      .dev = name_device(view),
 				      .qpn = view->qp->qpn,
-				      .since = counts->since,
+				      .since = view->counts.since,
 				      .requests = counts->requests,
 				      .bytes = counts->bytes,
 				      .messages = counts->messages,
@@ -113,12 +115,12 @@ static bool read_receive(const struct ring_view *view, uint16_t index, struct wq
 	const struct receive_layout *ring = &view->qp->receives;
 	/* An SRQ's WQE starts with its link to the next. */
 	size_t link = ring->is_shared ? SEGMENT_BYTES : 0;
-	uint8_t bytes[MOST_SEGMENTS * SEGMENT_BYTES];
+	static uint8_t bytes[MOST_SEGMENTS * SEGMENT_BYTES];
 	size_t size = min_u64(elapsed(link, ring->stride), sizeof(bytes));
 	uint64_t slot = ring->entries ? index & (ring->entries - 1) : index;
 
 	if (!ring->buffer ||
-	    !peek(view->pid, ring->buffer + slot * ring->stride + link, bytes, size))
+	    !peek(view->task, ring->buffer + slot * ring->stride + link, bytes, size))
 		return false;
 	wqe_decode_receive(bytes, size, wqe);
 	return true;
@@ -131,7 +133,7 @@ static uint64_t read_failed(const struct ring_view *view, const struct cqe *cqe,
 
 	if (cqe->kind == CQE_RECEIVE_ERROR)
 		return read_receive(view, cqe->index, wqe) ? counts->since : 0;
-	if (!send_ring_read(view->pid, view->qp, cqe->index, wqe))
+	if (!send_ring_read(view->task, view->qp, cqe->index, wqe))
 		return 0;
 	return max_u64(counts->since,
 		       is_in_last_batch(counts, cqe->index) ? counts->batch_after : 0);
@@ -141,12 +143,13 @@ bool ring_describe_failure(struct ring_view *view, const struct cqe *cqe, reques
 			   void *context)
 {
 	uint32_t status = mlx5_status_of(cqe->syndrome);
-	struct wqe wqe;
+	static struct wqe wqe;
 	uint64_t posted = read_failed(view, cqe, &wqe);
 
-	if (!posted)
-		wqe = (struct wqe){ .opcode = cqe->kind == CQE_RECEIVE_ERROR ? OPCODE_RECEIVE
-									     : OPCODE_DRIVERS_OWN };
+	if (!posted) {
+		memset(&wqe, 0, sizeof(wqe));
+		wqe.opcode = cqe->kind == CQE_RECEIVE_ERROR ? OPCODE_RECEIVE : OPCODE_DRIVERS_OWN;
+	}
 	/* A flush says nothing of its request's keys. */
 	if (status == WC_FLUSH)
 		wqe.sges = 0;

@@ -17,6 +17,7 @@ struct ring_request_summary {
 /* One life of a QP, as a reader has just seen it. The events' text lasts as long as this. */
 struct ring_view {
 	int32_t pid;
+	int32_t task; /* a thread of it that lives, which the first may not */
 	const struct shared_qp *qp;
 	struct send_counts counts;
 	char dev[sizeof(((struct shared_qp *)0)->dev) + 1], gid[INET6_ADDRSTRLEN];

@@ -12,6 +12,7 @@
 #include "verbs/forks.h"
 #include "verbs/modules.h"
 #include "verbs/real.h"
+#include "verbs/rings.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define ASAN "ASAN_OPTIONS="
@@ -111,7 +112,8 @@ static int execute(const char *file, char *const *arguments, char *const *enviro
 {
 	int ticket = rdmatrace_expect_program(file, getpid());
 
-	rdmatrace_say(LAST_WORD_EXEC);
+	if (rdmatrace_say(LAST_WORD_EXEC))
+		rings_take_stock();
 	fork_set_replaced(true);
 	int result =
 		go(&(struct launch){ replace, file, arguments, .searches = searches }, environment);

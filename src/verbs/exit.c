@@ -23,6 +23,7 @@ __attribute__((constructor)) static void watch_exit(void)
 {
 	/* Being registered so early, it runs after every destructor. */
 	rdmatrace_says_exit_itself = on_exit(say_exit, NULL) == 0;
+	at_quick_exit(rings_take_stock);
 }
 
 void hook__exit(int status)

@@ -17,6 +17,9 @@ static const struct {
 	[NOTE_POLLED_DIRECTLY] = { "the completions of some QPs",
 				   "the program posts to them through libibverbs, and reads their "
 				   "CQ's ring itself" },
+	[NOTE_POSTED_BOTH_WAYS] = { "the requests that some QPs were given directly",
+				    "the program also posts to them through libibverbs, so only "
+				    "their first failure is read from the ring" },
 	[NOTE_RING_ON_GPU] = { "the data path of queues in GPU memory",
 			       "the GPU posts and polls them, and the CPU must not read them" },
 	[NOTE_RING_GONE] = { "the data path of some mlx5 queues",

@@ -239,11 +239,17 @@ void qp_give_up_sends(struct qp *qp)
 		completion_abandoned(&poll, qp);
 }
 
+static bool is_polled_directly(const struct queue *queue, const struct ibv_cq *verbs)
+{
+	const struct cq *cq = verbs ? cq_of(verbs) : NULL;
+
+	return cq && cq->is_exposed && queue->tail && !queue->head;
+}
+
 static void note_if_polled_directly(const struct qp *qp)
 {
-	const struct cq *cq = cq_of(load_relaxed(&qp->send_cq));
-
-	if (cq && cq->is_exposed && qp->sends.tail && !qp->sends.head)
+	if (is_polled_directly(&qp->sends, qp->send_cq) ||
+	    is_polled_directly(&qp->receives, qp->recv_cq))
 		note(NOTE_POLLED_DIRECTLY);
 }
 

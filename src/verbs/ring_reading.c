@@ -22,10 +22,11 @@ static struct ring_view view_of(const struct qp_life *qp)
 {
 	struct shared_qp *shared = qp->record.shared;
 	struct ring_view view = { .pid = rdmatrace_pid(),
+				  .task = own_task(),
 				  .qp = shared,
 				  .counts = send_counts_load(shared, qp->since) };
 
-	if (!send_ring_count(view.pid, shared, &view.counts, rdmatrace_clock()))
+	if (!send_ring_count(view.task, shared, &view.counts, rdmatrace_clock()))
 		note(NOTE_RING_GONE);
 	if (view.counts.is_unrecognised)
 		note(NOTE_RING_LAYOUT);
@@ -39,8 +40,7 @@ static void tell_trouble(const struct qp_life *qp, const struct cqe *cqe, enum t
 
 	/* A flush is news only where nothing else says why the QP failed. */
 	if (!shared_get(&shared->since) || shared->told & trouble ||
-	    (trouble == TROUBLE_OF_FLUSH && shared->told) ||
-	    send_ring_is_libibverbs(rdmatrace_pid(), shared))
+	    (trouble == TROUBLE_OF_FLUSH && shared->told))
 		return;
 
 	struct ring_view view = view_of(qp);
@@ -73,7 +73,7 @@ void read_completions(struct cq_rings *cq)
 
 	const struct shared_cq *shared = cq->record.shared;
 	enum cq_reading reading =
-		cq_ring_read(rdmatrace_pid(), &shared->layout, &cq->cursor, take_completion, cq);
+		cq_ring_read(own_task(), &shared->layout, &cq->cursor, take_completion, cq);
 
 	if (reading == CQ_UNREADABLE)
 		note(NOTE_RING_GONE);
@@ -95,6 +95,10 @@ void write_ring_counts(struct qp_life *qp)
 	struct ring_view view = view_of(qp);
 	const struct ring_summary summary = ring_summarise(&view);
 
+	/* An estimate may be well above the truth. */
+	if (view.counts.verbs_posts &&
+	    view.counts.requests > view.counts.verbs_posts * (view.counts.is_estimated ? 2 : 1))
+		note(NOTE_POSTED_BOTH_WAYS);
 	if (summary.requests || !qp->is_announced)
 		write_counts(&summary);
 	qp->is_announced = true;

@@ -1,6 +1,9 @@
 /* The tracer's records of rings, and how it reads them. All of it needs the lock in rings.c. */
 #pragma once
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "mlx5/cq_ring.h"
 #include "verbs/device.h"
 
@@ -34,6 +37,11 @@ static inline struct qp_life *qp_life_of(const struct device *device, uint32_t q
 {
 	return table_get(&qp_lives_by_number, device_key(device, qpn), struct qp_life,
 			 record.entry);
+}
+
+static inline int32_t own_task(void)
+{
+	return (int32_t)syscall(SYS_gettid);
 }
 
 /* These write each QP's first failure. The first takes NULL too. */

@@ -238,7 +238,7 @@ void rings_qp_moved(const struct device *device, uint32_t qpn, const struct conn
 	} else if (connection->state == IBV_QPS_RESET) {
 		/* The last flushes of the old life are passed over. */
 		read_completions_of(qp);
-		peek_word(rdmatrace_pid(), shared->sends.doorbell, &doorbell);
+		peek_word(own_task(), shared->sends.doorbell, &doorbell);
 		begin_life(qp, (uint16_t)doorbell);
 	} else {
 		take_state(qp, connection);
@@ -281,7 +281,7 @@ void rings_look_before_release(void)
 
 void rings_take_stock(void)
 {
-	enum { ROOM_TO_READ = 24 << 10 };
+	enum { ROOM_TO_READ = 8 << 10 };
 
 	/* A crash handler may have a small stack of its own. */
 	HOLD_LOCK_IF(load_relaxed(&qps.live) && stack_has_room(ROOM_TO_READ));

@@ -86,6 +86,9 @@ def test_a_umem_that_is_refused(tmp_path):
         ("then_raise", 128 + signal.SIGKILL),
         ("then_assert", 128 + signal.SIGABRT),
         ("then_leave_at_once", 0),
+        ("then_leave_quickly", 0),
+        ("then_exec", 0),
+        ("in_a_small_last_thread", 0),
         ("then_fork", 0),
     ],
 )

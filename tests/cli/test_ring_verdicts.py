@@ -112,6 +112,28 @@ def test_a_failure_that_both_readers_found_is_one(tmp_path):
     assert summary(judged(tmp_path, host)) == [("stale-key", 1)]
 
 
+@pytest.mark.parametrize("is_polled_first", [True, False])
+def test_so_is_one_that_libibverbs_polled_too(tmp_path, is_polled_first):
+    host = on_one_host().register().deregister().at(1)
+    host = fails(host.fail()) if is_polled_first else fails(host).fail()
+    assert summary(judged(tmp_path, host)) == [("stale-key", 1)]
+
+
+@pytest.mark.parametrize(
+    "event, freed_by, found",
+    [
+        ("rdmatrace_ring", "app", 1),
+        ("rdmatrace_ring", "libucs.so.0", 0),
+        ("rdmatrace_traffic", "app", 0),
+    ],
+)
+def test_a_cached_key_of_unmapped_memory_is_said_to_be_unchecked(tmp_path, event, freed_by, found):
+    host = on_one_host().stack("libucs.so.0").stack(freed_by, stack=2)
+    host.register(stack=1).does(event, requests=1).does("unmap", stack=2)
+    result = report(host.at(1).deregister().save(tmp_path))
+    assert rules(result) == ["not-visible"] * found and result["verdict"]["result"] == "clean"
+
+
 def test_an_estimate_is_marked(tmp_path):
     host = on_one_host().does("rdmatrace_ring", requests=900, estimated=1)
     host.does("rdmatrace_ring", qpn=0x12, requests=5)

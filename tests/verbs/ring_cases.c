@@ -1,6 +1,8 @@
 /* Rings that the software NIC cannot give. The program writes both the WQEs and the CQEs. */
 #undef NDEBUG
 #include <assert.h>
+#include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -285,6 +287,39 @@ static void then_leave_at_once(struct rig *rig)
 	_exit(0);
 }
 
+static void then_leave_quickly(struct rig *rig)
+{
+	time_out(rig);
+	quick_exit(0);
+}
+
+static void then_exec(struct rig *rig)
+{
+	time_out(rig);
+	execlp("true", "true", NULL);
+}
+
+static void *release_and_exit(void *mr)
+{
+	/* The first thread has gone by now, or else this only tests the small stack. */
+	usleep(50000);
+	complete(SEND_ERROR, 0, TIMED_OUT, 0x81);
+	ibv_dereg_mr(mr);
+	_exit(0);
+}
+
+static void in_a_small_last_thread(struct rig *rig)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	send_one(rig);
+	pthread_attr_init(&small);
+	CHECK(!pthread_attr_setstacksize(&small, (size_t)PTHREAD_STACK_MIN));
+	CHECK(!pthread_create(&thread, &small, release_and_exit, rig->mr));
+	pthread_exit(NULL);
+}
+
 static void then_fork(struct rig *rig)
 {
 	time_out(rig);
@@ -336,6 +371,9 @@ const struct test_case cases[] = {
 	CASE(then_raise),
 	CASE(then_assert),
 	CASE(then_leave_at_once),
+	CASE(then_leave_quickly),
+	CASE(then_exec),
+	CASE(in_a_small_last_thread),
 	CASE(then_fork),
 	CASE(then_wait),
 	CASE(stuck),

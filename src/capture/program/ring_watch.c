@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "capture/host/clock.h"
+#include "capture/host/host.h"
 
 /* A doorbell's counter comes round in 65,536 blocks, so a busy ring is looked at often. */
 #define BUSY_INTERVAL (10 * NS_PER_MS)
@@ -65,6 +66,7 @@ void ring_watch_take_in(struct ring_watch *watch, const struct shared_file *file
 	else
 		array.qps = xcalloc(area->count, sizeof(*array.qps));
 	*vector_push(&watch->arrays) = array;
+	watch->task = watch->task ? watch->task : watch->pid;
 	watch->is_barred |= !watch->is_visible;
 }
 
@@ -72,6 +74,7 @@ void ring_watch_take_in(struct ring_watch *watch, const struct shared_file *file
 static void take_failure(struct ring_watch *watch)
 {
 	watch->is_barred |= errno == EPERM || errno == ENOSYS || errno == EACCES;
+	watch->has_lost_task |= errno == ESRCH;
 }
 
 static bool is_current(const struct watched_qp *qp)
@@ -91,7 +94,7 @@ static void count_sends(const struct look *look, struct watched_qp *qp)
 		*qp = (struct watched_qp){ .shared = shared };
 	qp->counts = send_counts_load(shared, since);
 	qp->unread = 0;
-	if (!send_ring_count(watch->pid, shared, &qp->counts, look->now))
+	if (!send_ring_count(watch->task, shared, &qp->counts, look->now))
 		take_failure(watch);
 	if (!is_current(qp))
 		return;
@@ -102,7 +105,9 @@ static void count_sends(const struct look *look, struct watched_qp *qp)
 
 static struct ring_view view_of(const struct ring_watch *watch, const struct watched_qp *qp)
 {
-	return (struct ring_view){ .pid = watch->pid, .qp = qp->shared, .counts = qp->counts };
+	return (struct ring_view){
+		.pid = watch->pid, .task = watch->task, .qp = qp->shared, .counts = qp->counts
+	};
 }
 
 static struct watched_qp *qp_of(const struct look *look, const struct cqe *cqe)
@@ -128,14 +133,13 @@ static void take_error(const struct look *look, struct watched_qp *qp, const str
 	size_t kept = watch->requests.count;
 
 	if (!trouble || trouble == TROUBLE_OF_FLUSH || (qp->told | qp->shared->told) & trouble ||
-	    cq_may_remember_error(look->cq->shared, cqe) ||
-	    send_ring_is_libibverbs(watch->pid, qp->shared))
+	    cq_may_remember_error(look->cq->shared, cqe))
 		return;
 
 	struct ring_view view = view_of(watch, qp);
 
 	/* It may have been posted since its ring was counted. */
-	send_ring_count(watch->pid, qp->shared, &view.counts, look->now);
+	send_ring_count(watch->task, qp->shared, &view.counts, look->now);
 	ring_describe_failure(&view, cqe, keep_request, watch);
 	qp->told |= trouble;
 	/* Once the tracer has told of it, the program may have cleared the ring. */
@@ -206,9 +210,9 @@ static void read_completions(struct look *look, struct watched_cq *cq)
 	cq->is_still = true;
 
 	enum cq_reading reading =
-		cq_ring_read(watch->pid, &layout, &cq->cursor, take_completion, look);
+		cq_ring_read(watch->task, &layout, &cq->cursor, take_completion, look);
 
-	if (reading == CQ_UNREADABLE || !cq_ring_read_doorbell(watch->pid, &layout, &cq->doorbell))
+	if (reading == CQ_UNREADABLE || !cq_ring_read_doorbell(watch->task, &layout, &cq->doorbell))
 		take_failure(watch);
 	if (reading != CQ_IN_STEP)
 		cq->overtaken_at = look->now;
@@ -238,7 +242,7 @@ static void read_unpolled(struct look *look)
 
 		if (look->cq->is_still && look->cq->tells_polls &&
 		    look->cq->since == shared_get(&look->cq->shared->since))
-			cq_ring_read_unpolled(watch->pid, &layout, look->cq->doorbell.consumed,
+			cq_ring_read_unpolled(watch->task, &layout, look->cq->doorbell.consumed,
 					      &look->cq->cursor, take_unpolled, look);
 	}
 }
@@ -276,6 +280,21 @@ static void look_at_arrays(struct look *look, bool of_cqs)
 	}
 }
 
+/* A process lives on after its first thread has called pthread_exit. */
+static void find_other_task(struct ring_watch *watch)
+{
+	struct host_names tasks = host_list((struct host_files){ "" }, "/proc/%d/task", watch->pid);
+	int32_t lost = watch->task;
+
+	for (size_t i = 0; i < tasks.count && watch->task == lost; i++) {
+		int32_t task = (int32_t)strtol(tasks.items[i], NULL, 10);
+
+		watch->task = task == watch->pid ? lost : task;
+	}
+	watch->has_lost_task = false;
+	host_names_free(&tasks);
+}
+
 static uint64_t cpu_time(void)
 {
 	struct timespec time;
@@ -296,6 +315,8 @@ void ring_watch_look(struct ring_watch *watch, bool is_forced)
 
 	uint64_t began = cpu_time();
 
+	if (watch->has_lost_task)
+		find_other_task(watch);
 	map_free(&watch->qps, NULL);
 	map_free(&watch->cqs, NULL);
 	watch->is_moving = false;
@@ -368,15 +389,15 @@ void ring_watch_write_outstanding(struct ring_watch *watch, struct run_writer *w
 	map_for_each(qp, &watch->qps) {
 		uint16_t start = 0;
 
-		if (!qp->counts.requests || qp->told || qp->shared->told ||
-		    !knows_completions(watch, qp))
+		if (!qp->counts.requests || qp->counts.verbs_posts || qp->told ||
+		    qp->shared->told || !knows_completions(watch, qp))
 			continue;
 		if (qp->last_completion) {
-			if (!send_ring_read(watch->pid, qp->shared, qp->completed, &wqe))
+			if (!send_ring_read(watch->task, qp->shared, qp->completed, &wqe))
 				continue;
 			start = (uint16_t)(qp->completed + wqe.blocks);
 		}
-		if (!send_ring_find_signalled(watch->pid, qp->shared, start, qp->counts.cursor,
+		if (!send_ring_find_signalled(watch->task, qp->shared, start, qp->counts.cursor,
 					      &wqe))
 			continue;
 

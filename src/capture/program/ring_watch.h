@@ -25,6 +25,8 @@ struct ring_watch {
 	struct map qps, cqs;	     /* by device and number; by id */
 	VECTOR(struct stray) strays; /* completions whose QP the last look did not know */
 	struct ring_activity activity;
+	int32_t task; /* through which its memory is read */
+	bool has_lost_task;
 	bool is_moving;
 	bool is_barred, is_barred_told; /* from its memory */
 	uint64_t due_at;

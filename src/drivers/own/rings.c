@@ -24,25 +24,10 @@ static void on_ring(const struct driver_call *call, const struct rdmatrace_ring 
 					   .has_many_peers = qp->many_peers });
 }
 
-/* Both readers may have found the same failure. */
-static bool is_told_again(struct qp *qp, const struct rdmatrace_ring_request *request)
-{
-	if (!qp || request->reason == REQUEST_OUTSTANDING || request->status == WC_FLUSH)
-		return false;
-
-	bool *told = request->opcode == OPCODE_RECEIVE ? &qp->requests.receive_failure_told
-						       : &qp->requests.send_failure_told;
-	bool was_told = *told;
-
-	*told |= request->reason == REQUEST_FAILED;
-	return was_told;
-}
-
 static void on_request(const struct driver_call *call, const struct rdmatrace_ring_request *request)
 {
-	if ((request->reason != REQUEST_FAILED && request->reason != REQUEST_SUSPECT &&
-	     request->reason != REQUEST_OUTSTANDING) ||
-	    is_told_again(LIFE_OF(call, request), request))
+	if (request->reason != REQUEST_FAILED && request->reason != REQUEST_SUSPECT &&
+	    request->reason != REQUEST_OUTSTANDING)
 		return;
 	request_seen(call->origin, call->record.event,
 		     &(struct request_fact){ .family = "verbs",

@@ -71,8 +71,8 @@ struct qp_requests {
 	bool key_at_fault;	 /* and that finding is on a key */
 	bool has_device_error;	 /* an asynchronous event says why */
 	uint64_t refused_length; /* of the first send that the peer refused */
-	/* A failure in its rings is found by two readers. */
-	bool send_failure_told, receive_failure_told;
+	/* Whether a send, and a receive, has been told to fail: by a poll, and by a ring. */
+	bool failure_is_polled[2], failure_is_in_ring[2];
 	/* The last bind or invalidation that looks wrong; see struct window_doubt. */
 	struct {
 		const char *text; /* NULL if there was none */

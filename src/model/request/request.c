@@ -257,6 +257,22 @@ static void note_failure(const struct request *request, const struct event *even
 		request->qp->owner->fate.failed_at = request->time;
 }
 
+/* A ring has two readers, and the program may poll the same completion through libibverbs. */
+static bool is_told_again(struct qp *qp, const struct request_fact *fact)
+{
+	if (!qp || fact->status == WC_FLUSH ||
+	    (fact->reason != REQUEST_FAILED && fact->reason != REQUEST_SUSPECT))
+		return false;
+
+	bool *is_polled = &qp->requests.failure_is_polled[fact->operation->is_receive];
+	bool *is_in_ring = &qp->requests.failure_is_in_ring[fact->operation->is_receive];
+	bool is_repeat =
+		fact->is_from_ring ? *is_in_ring || *is_polled : *is_in_ring && !*is_polled;
+
+	*(fact->is_from_ring ? is_in_ring : is_polled) |= fact->reason == REQUEST_FAILED;
+	return is_repeat;
+}
+
 void request_seen(struct origin *origin, const struct event *event, const struct request_fact *fact)
 {
 	struct request request = { .fact = *fact,
@@ -267,7 +283,7 @@ void request_seen(struct origin *origin, const struct event *event, const struct
 
 	if (request_in(origin)->checks_for && fact->reason == REQUEST_DONE)
 		check_success_again(request_in(origin)->checks_for, event, fact);
-	if (origin->is_recalled)
+	if (origin->is_recalled || is_told_again(request.qp, fact))
 		return;
 	if (qp_hold(request.qp))
 		request.peer = request.qp->setup.is_dc_initiator
