@@ -107,8 +107,9 @@ def traced(trace, name, *args, options=(), **how):
 
 
 def listens(port):
+    """The addresses on which something does, as /proc has them."""
     tables = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*"))
-    return re.search(rf":{port:04X} 0+:0000 0A ", tables)
+    return re.findall(rf"(\w+):{port:04X} 0+:0000 0A ", tables)
 
 
 @contextlib.contextmanager

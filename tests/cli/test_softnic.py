@@ -56,6 +56,13 @@ def test_two_runs_do_not_share_a_fabric():
     assert "transport retry counter exceeded" in client.stderr
 
 
+@needs("ibv_rc_pingpong", "ib_write_bw", "ucx_perftest")
+@pytest.mark.parametrize("name", ["ibv_rc_pingpong", "ib_write_bw", "ucx_perftest"])
+def test_a_server_listens_only_on_loopback(name):
+    with softnic.serving(name) as (_, (_, port, _)):
+        assert [address[-8:] for address in softnic.listens(port)] == ["0100007F"]
+
+
 @needs("ib_write_bw")
 @pytest.mark.parametrize("name", ["ib_write_bw", "ib_read_bw", "ib_send_bw", "ib_atomic_bw"])
 def test_perftest(name):

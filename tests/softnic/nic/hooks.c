@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -90,6 +91,36 @@ HOOK int socket(int domain, int type, int protocol)
 		return -1;
 	}
 	return (int)syscall(SYS_socket, domain, type, protocol);
+}
+
+/* An IPv6 socket that also takes IPv4 is still reached at 127.0.0.1. */
+static struct in6_addr loopback_of(int fd)
+{
+	static const struct in6_addr mapped = { .s6_addr = { [10] = 0xff, 0xff, 127, 0, 0, 1 } };
+	socklen_t size = sizeof(int);
+	int is_only_six = 0;
+
+	getsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &is_only_six, &size);
+	return is_only_six ? in6addr_loopback : mapped;
+}
+
+/* perftest and the pingpong programs listen on every interface, but a fabric ends at this host. */
+HOOK int bind(int fd, __CONST_SOCKADDR_ARG given, socklen_t size)
+{
+	const void *address = given.__sockaddr__;
+	struct sockaddr_in four;
+	struct sockaddr_in6 six;
+
+	if (address && size == sizeof(four) && given.__sockaddr__->sa_family == AF_INET) {
+		address = memcpy(&four, address, size);
+		if (four.sin_addr.s_addr == INADDR_ANY)
+			four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	} else if (address && size == sizeof(six) && given.__sockaddr__->sa_family == AF_INET6) {
+		address = memcpy(&six, address, size);
+		if (IN6_IS_ADDR_UNSPECIFIED(&six.sin6_addr))
+			six.sin6_addr = loopback_of(fd);
+	}
+	return (int)syscall(SYS_bind, fd, address, size);
 }
 
 HOOK int ioctl(int fd, unsigned long request, ...)
