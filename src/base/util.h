@@ -59,6 +59,11 @@ static inline bool span_is(struct span span, const char *text)
 	       (!span.length || !memcmp(span.text, text, span.length));
 }
 
+static inline bool span_has(struct span text, const char *part)
+{
+	return memmem(text.text, text.length, part, strlen(part));
+}
+
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';

@@ -160,7 +160,6 @@ static void move_cursor(struct send_counts *counts, uint16_t end, uint64_t now)
 	counts->batch_after = counts->looked_at;
 	counts->cursor = end;
 	counts->last_post = now;
-	counts->has_started = true;
 }
 
 static void add_batch(struct send_counts *counts, const struct walk *walk, uint16_t end,
@@ -236,7 +235,7 @@ bool send_ring_count(int32_t pid, const struct shared_qp *qp, struct send_counts
 
 	if (qp->sends.blocks && qp->can_send && !read_doorbell(pid, qp, &end))
 		return false;
-	if (end != counts->cursor && (counts->has_started || end != qp->idle_doorbell)) {
+	if (end != counts->cursor && (counts->last_post || end != qp->idle_doorbell)) {
 		if (!count_batch(pid, qp, counts, end, now))
 			return false;
 		if (qp->verbs_posts)

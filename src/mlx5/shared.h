@@ -38,11 +38,10 @@ struct dc_target {
 struct send_counts {
 	uint64_t since, looked_at;
 	uint64_t requests, bytes, messages, first_message, last_message, last_post;
-	uint64_t
-		batch_after; /* the look before the one that saw the blocks from `batch_start` on */
+	uint64_t batch_after; /* the look before that which saw the blocks from `batch_start` on */
 	uint64_t verbs_posts; /* how many of all its lives' went through libibverbs */
 	uint16_t cursor, batch_start;
-	bool has_started, is_estimated, is_unrecognised, has_many_peers;
+	bool is_estimated, is_unrecognised, has_many_peers;
 	struct dc_target to; /* the last, of a DC initiator */
 };
 

@@ -32,16 +32,19 @@
 	F(U64, since, 0)
 
 /* Each count is for the whole life so far. A message is a request that takes a receive. */
+#define TRAFFIC_COUNTS(F)         \
+	F(U64, requests, 0)       \
+	F(U64, bytes, 0)          \
+	F(U64, messages, 0)       \
+	F(U64, first_message, 0)  \
+	F(U64, last_message, 0)   \
+	F(U64, received, 0)       \
+	F(U64, first_received, 0) \
+	F(U64, last_received, 0)
+
 #define FIELDS_rdmatrace_traffic(F, TAIL) \
 	LIFE_OF_QP(F)                     \
-	F(U64, requests, 0)               \
-	F(U64, bytes, 0)                  \
-	F(U64, messages, 0)               \
-	F(U64, first_message, 0)          \
-	F(U64, last_message, 0)           \
-	F(U64, received, 0)               \
-	F(U64, first_received, 0)         \
-	F(U64, last_received, 0)          \
+	TRAFFIC_COUNTS(F)                 \
 	F(U64, waits, 0)                  \
 	F(U64, waited, 0)                 \
 	F(U64, longest_wait, 0)

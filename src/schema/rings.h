@@ -16,17 +16,10 @@
 	F(U32, dest_lid, 0)   \
 	F(TEXT, dest_gid, "-")
 
-/* The counts are as in rdmatrace_traffic, and the times those of the looks that saw a change. */
+/* The times are those of the looks that saw a change. */
 #define FIELDS_rdmatrace_ring(F, TAIL) \
 	LIFE_OF_QP(F)                  \
-	F(U64, requests, 0)            \
-	F(U64, bytes, 0)               \
-	F(U64, messages, 0)            \
-	F(U64, first_message, 0)       \
-	F(U64, last_message, 0)        \
-	F(U64, received, 0)            \
-	F(U64, first_received, 0)      \
-	F(U64, last_received, 0)       \
+	TRAFFIC_COUNTS(F)              \
 	F(S64, unread, -1)             \
 	DESTINATION(F)                 \
 	F(U32, many_peers, 0)          \

@@ -76,6 +76,18 @@ static bool is_our_output(struct input *input)
 	return false;
 }
 
+/* 0 if it is open, 1 if it is our own output, or -1. */
+static int open_unless_ours(struct input *input, const char *path, struct error *error)
+{
+	if (input_open(input, path, error))
+		return -1;
+
+	bool is_ours = is_our_output(input);
+
+	input_close(input);
+	return is_ours ? 1 : input_open(input, path, error);
+}
+
 enum holding recognise_file(const char *path, trace_adviser *advise, struct error *error)
 {
 	struct input input;
@@ -84,17 +96,12 @@ enum holding recognise_file(const char *path, trace_adviser *advise, struct erro
 	/* The files of tracefs look regular, have size 0, and may block. */
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
 		return HOLDS_OTHER;
-	if (input_open(&input, path, error))
-		return HOLDS_UNKNOWN;
 
-	bool is_ours = is_our_output(&input);
+	int opened = open_unless_ours(&input, path, error);
 
-	input_close(&input);
-	if (is_ours)
-		return HOLDS_OTHER;
-	if (input_open(&input, path, error))
+	if (opened < 0)
 		return HOLDS_UNKNOWN;
-	return holds_events(&input, advise, false) ? HOLDS_RECORDING : HOLDS_OTHER;
+	return !opened && holds_events(&input, advise, false) ? HOLDS_RECORDING : HOLDS_OTHER;
 }
 
 bool recognise_start(const char *path)
@@ -110,17 +117,10 @@ bool recognise_log(const char *path, const struct log_grammar *grammar)
 	struct input input;
 	struct error error;
 
-	if (input_open(&input, path, &error))
+	if (open_unless_ours(&input, path, &error))
 		return false;
 
-	bool is_ours = is_our_output(&input);
-
-	input_close(&input);
-
-	struct source *source =
-		is_ours || input_open(&input, path, &error)
-			? NULL
-			: source_from_input(&input, selector_of_none, grammar, &error);
+	struct source *source = source_from_input(&input, selector_of_none, grammar, &error);
 	bool is_log = source && source->trace.is_log;
 
 	if (source)

@@ -30,8 +30,7 @@ struct bits bits_from(struct bits bits, size_t bit_offset)
 	return (struct bits){ bits.bytes + skipped, bits.size - skipped };
 }
 
-/* After a refusal the pointers may be anything. */
-static struct bits start_of(struct bits bits)
+struct bits bits_header(struct bits bits)
 {
 	enum { HEADER_BYTES = 8 };
 
@@ -43,7 +42,7 @@ static struct bits start_of(struct bits bits)
 void devx_answered(struct call *call, int error, struct bits in, struct bits out, const char *known)
 {
 	KEEP_ERRNO;
-	uint32_t command = command_of(error ? start_of(in) : in);
+	uint32_t command = command_of(error ? bits_header(in) : in);
 	char answer[48] = "";
 
 	/* A retry is of the same command. */
@@ -52,8 +51,8 @@ void devx_answered(struct call *call, int error, struct bits in, struct bits out
 		return;
 	if (error == EREMOTEIO)
 		snprintf(answer, sizeof(answer), ",status=0x%x,syndrome=0x%x",
-			 bits_word(start_of(out), OUT_STATUS),
-			 bits_word(start_of(out), OUT_SYNDROME));
+			 bits_word(bits_header(out), OUT_STATUS),
+			 bits_word(bits_header(out), OUT_SYNDROME));
 	call_record(call, error, 0, "command=0x%x%s %s", command, answer, known);
 }
 

@@ -21,6 +21,8 @@ struct field {
 /* What lies past the end is 0. */
 uint64_t bits_get(struct bits bits, struct field field);
 struct bits bits_from(struct bits bits, size_t bit_offset);
+/* Empty if it cannot be read: until a command has succeeded, its pointers may be anything. */
+struct bits bits_header(struct bits bits);
 
 static inline uint32_t bits_word(struct bits bits, struct field field)
 {

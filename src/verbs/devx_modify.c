@@ -1,7 +1,6 @@
 /* The commands that move a QP, whether DEVX or libibverbs made it. */
 #include "verbs/address.h"
 #include "verbs/devx.h"
-#include "verbs/proc.h"
 #include "verbs/pulse.h"
 #include "verbs/qp.h"
 #include "verbs/rings.h"
@@ -97,11 +96,8 @@ struct move {
 
 static void begin_move(const struct move *move)
 {
-	enum { HEADER_BYTES = 8 };
-
-	if (move->in.size >= HEADER_BYTES && is_readable(move->in.bytes, HEADER_BYTES))
-		rings_qp_moving(move->device, move->call.qpn,
-				firmware_move_of(command_of(move->in)).to);
+	rings_qp_moving(move->device, move->call.qpn,
+			firmware_move_of(command_of(bits_header(move->in))).to);
 }
 
 /* True if `connection` has changed. */

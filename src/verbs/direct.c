@@ -22,14 +22,13 @@ struct direct_object *direct_numbered(const struct device *device, enum direct_k
 	return table_get(&by_number, key_of(device, kind, number), struct direct_object, by_number);
 }
 
-struct direct_object *direct_add(struct ibv_context *verbs, const void *handle,
-				 const struct direct_facts *facts)
+void direct_add(struct ibv_context *verbs, const void *handle, const struct direct_facts *facts)
 {
 	const struct context *context = context_of(verbs);
 	struct direct_object *object = context ? pool_get(&direct_pool, sizeof(*object)) : NULL;
 
 	if (!object)
-		return NULL;
+		return;
 	object->verbs = verbs;
 	object->facts = *facts;
 	tables_lock();
@@ -38,7 +37,6 @@ struct direct_object *direct_add(struct ibv_context *verbs, const void *handle,
 	table_add(&by_number, &object->by_number,
 		  key_of(context->device, facts->kind, facts->number));
 	tables_unlock();
-	return object;
 }
 
 void direct_remove(struct direct_object *object)

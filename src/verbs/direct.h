@@ -35,9 +35,8 @@ struct direct_object {
 
 extern struct pool direct_pool;
 
-/* NULL unless the context is followed. */
-struct direct_object *direct_add(struct ibv_context *verbs, const void *handle,
-				 const struct direct_facts *facts);
+/* It does nothing unless the context is followed. */
+void direct_add(struct ibv_context *verbs, const void *handle, const struct direct_facts *facts);
 void direct_remove(struct direct_object *object);
 
 /* These give NULL for one that the tracer has not met. */

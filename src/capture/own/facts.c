@@ -24,7 +24,7 @@ void fact_pack(enum fact_kind kind, const union fact_value *values, struct buf *
 	own_event_pack(&facts[kind], FIRST_ID + kind, getpid(), values, record);
 }
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "capture/own/own_event.h"
 
 #define FACT_SYSTEM "rdmatrace"
@@ -28,3 +30,5 @@ void fact_pack_host(struct buf *record);
 
 /* In nanoseconds, on the trace clock "mono". */
 uint64_t monotonic_now(void);
+/* Likewise, on any other. */
+uint64_t read_clock(clockid_t clock);

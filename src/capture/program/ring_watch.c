@@ -1,11 +1,10 @@
 #include "capture/program/ring_watch.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "base/units.h"
-#include "capture/host/clock.h"
 #include "capture/host/host.h"
+#include "capture/own/facts.h"
 
 /* A doorbell's counter comes round in 65,536 blocks, so a busy ring is looked at often. */
 #define BUSY_INTERVAL (10 * NS_PER_MS)
@@ -264,19 +263,19 @@ static void sum_up(struct ring_watch *watch)
 	activity->progress_at = max_u64(activity->progress_at, activity->posted_at);
 }
 
-static void look_at_arrays(struct look *look, bool of_cqs)
+static void look_at_qps(const struct look *look, const struct watched_array *array)
 {
-	for (size_t i = 0; i < look->watch->arrays.count; i++) {
-		const struct watched_array *array = &look->watch->arrays.items[i];
+	for (size_t i = array->qps ? parked_used(&array->parked) : 0; i--;) {
+		array->qps[i].shared = (struct shared_qp *)array->parked.records + i;
+		count_sends(look, &array->qps[i]);
+	}
+}
 
-		for (size_t k = parked_used(&array->parked); of_cqs && array->cqs && k--;) {
-			array->cqs[k].shared = (struct shared_cq *)array->parked.records + k;
-			read_completions(look, &array->cqs[k]);
-		}
-		for (size_t k = parked_used(&array->parked); !of_cqs && array->qps && k--;) {
-			array->qps[k].shared = (struct shared_qp *)array->parked.records + k;
-			count_sends(look, &array->qps[k]);
-		}
+static void look_at_cqs(struct look *look, const struct watched_array *array)
+{
+	for (size_t i = array->cqs ? parked_used(&array->parked) : 0; i--;) {
+		array->cqs[i].shared = (struct shared_cq *)array->parked.records + i;
+		read_completions(look, &array->cqs[i]);
 	}
 }
 
@@ -295,14 +294,6 @@ static void find_other_task(struct ring_watch *watch)
 	host_names_free(&tasks);
 }
 
-static uint64_t cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 void ring_watch_look(struct ring_watch *watch, bool is_forced)
 {
 	if (!watch->arrays.count || watch->is_barred)
@@ -313,7 +304,7 @@ void ring_watch_look(struct ring_watch *watch, bool is_forced)
 	if (!is_forced && look.now < watch->due_at)
 		return;
 
-	uint64_t began = cpu_time();
+	uint64_t began = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
 	if (watch->has_lost_task)
 		find_other_task(watch);
@@ -323,13 +314,16 @@ void ring_watch_look(struct ring_watch *watch, bool is_forced)
 	watch->activity = (struct ring_activity){ .looked_at = look.now,
 						  .progress_at = watch->activity.progress_at,
 						  .posted_at = watch->activity.posted_at };
-	look_at_arrays(&look, false);
+	for (size_t i = 0; i < watch->arrays.count; i++)
+		look_at_qps(&look, &watch->arrays.items[i]);
 	take_strays(&look);
-	look_at_arrays(&look, true);
+	for (size_t i = 0; i < watch->arrays.count; i++)
+		look_at_cqs(&look, &watch->arrays.items[i]);
 	read_unpolled(&look);
 	sum_up(watch);
-	watch->due_at = look.now + max_u64(watch->is_moving ? BUSY_INTERVAL : IDLE_INTERVAL,
-					   (cpu_time() - began) * CPU_SHARE);
+	watch->due_at =
+		look.now + max_u64(watch->is_moving ? BUSY_INTERVAL : IDLE_INTERVAL,
+				   (read_clock(CLOCK_THREAD_CPUTIME_ID) - began) * CPU_SHARE);
 }
 
 void ring_watch_write_found(struct ring_watch *watch, struct run_writer *writer, uint64_t now)

@@ -62,10 +62,8 @@ static void begin_closing(const struct driver_call *call, enum close_reason reas
 
 static bool has_state(const struct record *record, uint64_t bit, const char *name)
 {
-	struct span names = record_text(record, STATE_NAMES);
-
 	return record_number(record, STATE) & bit ||
-	       memmem(names.text, names.length, name, strlen(name));
+	       span_has(record_text(record, STATE_NAMES), name);
 }
 
 static void on_destroy(const struct driver_call *call)

@@ -16,11 +16,6 @@ extern const char *const log_field_names[LOG_FIELDS + 1];
 struct span line_front(const struct driver_call *call);
 struct span line_message(const struct driver_call *call);
 
-static inline bool span_has(struct span text, const char *part)
-{
-	return memmem(text.text, text.length, part, strlen(part));
-}
-
 /* With the fields that its layouts read, and whatever its prefix says of who printed it. */
 struct log_fact line_fact(const struct driver_call *call, const char *program, enum log_kind kind,
 			  unsigned parts);

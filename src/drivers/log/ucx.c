@@ -99,7 +99,9 @@ static const char *call_behind(struct span message)
 		{ "error connecting ", "QP", "ibv_modify_qp" },
 	};
 
-	for (size_t i = 0; !words_find_call(message).length && i < ARRAY_SIZE(tries); i++)
+	if (words_find_call(message).length)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(tries); i++)
 		if (span_has(message, tries[i].verb) && span_has(message, tries[i].object))
 			return tries[i].call;
 	return NULL;

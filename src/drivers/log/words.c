@@ -15,7 +15,7 @@ static void try_phrase(struct span text, struct phrase phrase, size_t *longest, 
 {
 	size_t length = strlen(phrase.text);
 
-	if (length > *longest && memmem(text.text, text.length, phrase.text, length)) {
+	if (length > *longest && span_has(text, phrase.text)) {
 		*longest = length;
 		*value = phrase.value;
 	}

@@ -1,6 +1,6 @@
 /* What `run` says of ranks, their traffic and their waits. */
 #include "drivers/own/driver.h"
-#include "model/qp/qp.h"
+#include "drivers/own/traffic.h"
 #include "model/silent/pulse.h"
 
 static void on_rank(const struct driver_call *call, const struct rdmatrace_rank *rank)
@@ -15,13 +15,9 @@ static void on_rank(const struct driver_call *call, const struct rdmatrace_rank 
 
 static void on_traffic(const struct driver_call *call, const struct rdmatrace_traffic *qp)
 {
-	traffic_counted(qp_of_process_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
-			call->record.event,
+	traffic_counted(LIFE_OF(call, qp), call->record.event,
 			&(struct traffic_counts){
-				.requests = qp->requests,
-				.bytes = qp->bytes,
-				.sent = { qp->messages, qp->first_message, qp->last_message },
-				.received = { qp->received, qp->first_received, qp->last_received },
+				COUNTS_OF(qp),
 				.waits = qp->waits,
 				.waited = qp->waited,
 				.longest_wait = qp->longest_wait,
@@ -32,8 +28,7 @@ static void on_traffic(const struct driver_call *call, const struct rdmatrace_tr
 
 static void on_latency(const struct driver_call *call, const struct rdmatrace_latency *qp)
 {
-	traffic_timed(qp_of_process_at(call->origin, qp->dev, qp->qpn, qp->proc, qp->since),
-		      call->record.event,
+	traffic_timed(LIFE_OF(call, qp), call->record.event,
 		      &(struct latencies){
 			      qp->longest, qp->busy, qp->watched, { EACH_BUCKET(BUCKET, qp) } });
 }

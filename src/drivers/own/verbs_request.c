@@ -10,24 +10,10 @@ static void on_request(const struct driver_call *call, const struct verbs_reques
 	request_seen(
 		call->origin, call->record.event,
 		&(struct request_fact){
-			.family = "verbs",
-			.device = request->dev,
-			.process = request->proc,
-			.qpn = request->qpn,
-			.reason = (enum request_reason)request->reason,
+			REQUEST_OF(request),
 			.operation = operation_of(request->posted ? request->opcode : UINT32_MAX),
-			.status = request->status,
-			.vendor_code = request->vendor_err,
-			.posted = request->posted,
 			.pending_until = request->pending_until,
 			.is_quiet = request->has.signalled && !request->signalled,
-			.has_buffer = request->sges,
-			.lkey = request->lkey,
-			.address = request->addr,
-			.length = request->length,
-			.rkey = request->rkey,
-			.remote_address = request->remote_addr,
-			.total_length = request->total,
 			.rnr_naks = (int32_t)request->rnr_naks,
 		});
 }

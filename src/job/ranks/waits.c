@@ -45,6 +45,21 @@ uint64_t member_patience(const struct member *member, enum occasion occasion)
 	return limit ? min_u64(stuck, limit - limit / 4) : stuck;
 }
 
+static uint64_t received_on(const struct qp *qp, enum occasion occasion)
+{
+	const struct traffic *traffic = traffic_or_none(qp);
+
+	return occasion == AT_THE_ALARM ? traffic->received_at_alarm
+					: traffic->counts.received.count;
+}
+
+static uint64_t sent_on(const struct qp *qp, enum occasion occasion)
+{
+	const struct traffic *traffic = traffic_or_none(qp);
+
+	return occasion == AT_THE_ALARM ? traffic->sent_at_alarm : traffic->counts.sent.count;
+}
+
 uint64_t tie_debt(const struct tie *tie, enum occasion occasion)
 {
 	const struct traffic *ours = traffic_or_none(tie->qp);
@@ -57,9 +72,7 @@ uint64_t tie_debt(const struct tie *tie, enum occasion occasion)
 		return occasion == AT_THE_ALARM ? theirs->unread_at_alarm : theirs->sampling.unread;
 	if (ours->sampling.is_estimated)
 		return 0;
-	return occasion == AT_THE_ALARM
-		       ? elapsed(theirs->received_at_alarm, ours->sent_at_alarm)
-		       : elapsed(theirs->counts.received.count, ours->counts.sent.count);
+	return elapsed(received_on(tie->qp->far_end.qp, occasion), sent_on(tie->qp, occasion));
 }
 
 static uint64_t on_job_clock(const struct member *member, uint64_t time)
@@ -142,25 +155,16 @@ static bool awaits_reply(const struct qp *qp)
 	       counts->sent.count > counts->received.count;
 }
 
-static uint64_t received_on(const struct qp *qp, enum occasion occasion)
-{
-	const struct traffic *traffic = traffic_or_none(qp);
-
-	return occasion == AT_THE_ALARM ? traffic->received_at_alarm
-					: traffic->counts.received.count;
-}
-
 static uint64_t sent_by(const struct member *member, enum occasion occasion)
 {
 	uint64_t sent = 0;
 
 	for (size_t i = 0; i < member->ties.count; i++) {
-		const struct traffic *traffic = traffic_or_none(member->ties.items[i].qp);
+		const struct qp *qp = member->ties.items[i].qp;
 
-		if (traffic->sampling.is_estimated)
+		if (traffic_or_none(qp)->sampling.is_estimated)
 			return UINT64_MAX;
-		sent += occasion == AT_THE_ALARM ? traffic->sent_at_alarm
-						 : traffic->counts.sent.count;
+		sent += sent_on(qp, occasion);
 	}
 	return sent;
 }

@@ -43,9 +43,9 @@ static void describe_floor(struct buf *out, const struct request *request)
 	const uint64_t reported_floor = 400 * NS_PER_MS;
 	const struct request_fact *fact = &request->fact;
 	const struct qp_setup *setup = &request->qp->setup;
-	uint64_t nominal = qp_timeout(setup) * (min_u64(setup->retries, 7) + 1);
+	uint64_t nominal = qp_timeout(setup) * (qp_retries(setup) + 1);
 
-	if ((!strncmp(fact->device, "mlx5", 4) || fact->vendor_code == MLX5_NO_ANSWER) && nominal &&
+	if ((nic_of(fact->device) == NIC_MLX5 || fact->vendor_code == MLX5_NO_ANSWER) && nominal &&
 	    qp_timeout(setup) < reported_floor && fact->posted &&
 	    elapsed(fact->posted, request->time) > 2 * nominal)
 		buf_addf(out,
@@ -205,8 +205,7 @@ static bool is_on_efa(const struct request *request)
 	enum { EFA_CODES = 0x40 };
 
 	return request->qp && request->qp->setup.is_drivers_own &&
-	       request->fact.vendor_code < EFA_CODES &&
-	       strncmp(request->fact.device, "mlx5", 4) != 0;
+	       request->fact.vendor_code < EFA_CODES && nic_of(request->fact.device) != NIC_MLX5;
 }
 
 static bool ended_badly(const struct origin *origin, int32_t process)

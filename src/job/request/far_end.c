@@ -20,7 +20,7 @@ static bool outlived(const struct request *request, uint64_t time)
 {
 	const struct qp_setup *setup = &request->qp->setup;
 	uint64_t tries = request->fact.status == WC_RETRY_EXCEEDED
-				 ? qp_timeout(setup) * min_u64(setup->retries, 7)
+				 ? qp_timeout(setup) * qp_retries(setup)
 			 : request->fact.reason != REQUEST_FAILED
 				 ? elapsed(request->fact.posted, request->time)
 				 : 0;

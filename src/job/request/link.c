@@ -14,8 +14,7 @@ static uint64_t first_try(const struct request *request)
 	const struct request_fact *fact = &request->fact;
 	const struct qp_setup *setup = &request->qp->setup;
 	/* The specification allows a try four times its nominal time. */
-	uint64_t tries =
-		max_u64(4 * qp_timeout(setup), SLOWEST_TRY) * (min_u64(setup->retries, 7) + 1);
+	uint64_t tries = max_u64(4 * qp_timeout(setup), SLOWEST_TRY) * (qp_retries(setup) + 1);
 
 	if (fact->reason != REQUEST_FAILED)
 		return fact->posted;

@@ -46,6 +46,12 @@ static inline uint64_t qp_timeout(const struct qp_setup *setup)
 	return setup->timeout_code ? UINT64_C(4096) << setup->timeout_code % 32 : 0;
 }
 
+/* The attribute has three bits. */
+static inline uint64_t qp_retries(const struct qp_setup *setup)
+{
+	return min_u64(setup->retries, 7);
+}
+
 /* The state and the attributes that a step left. */
 struct qp_change {
 	uint64_t time;

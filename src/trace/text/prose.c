@@ -4,11 +4,6 @@
 
 #include "base/scan.h"
 
-static bool holds(struct span text, const char *part)
-{
-	return memmem(text.text, text.length, part, strlen(part));
-}
-
 static bool next_word(struct scan *scan, struct span *word)
 {
 	scan_blanks(scan);
@@ -68,7 +63,7 @@ bool prose_marks_a_cut(struct span line)
 					    " cut", "lines", "```",	     "--",   "~~~" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cuts); i++)
-		if (holds(line, cuts[i]))
+		if (span_has(line, cuts[i]))
 			return true;
 	return false;
 }
@@ -106,7 +101,7 @@ enum likeness prose_likeness(struct span line)
 		plain += !has_sign(word);
 	}
 
-	bool has_field = holds(line, "=") || holds(line, "0x");
+	bool has_field = span_has(line, "=") || span_has(line, "0x");
 
 	if (strchr(".!?", last) || (last == ':' && !has_field) || plain > 3 + 2 * technical)
 		return LIKE_PROSE;
