@@ -1,5 +1,7 @@
 """Who waits for whom, and who is slow. These traces are built, not recorded."""
 
+import itertools
+
 import pytest
 from ranks import Rank, judge, others, pass_round, ring, verdicts
 from tool import only, rules
@@ -168,13 +170,13 @@ def test_a_stall_that_raised_the_alarm_and_ended(tmp_path, doing, expected):
     assert rules(judge(tmp_path, job)) == expected
 
 
-def waited(job, seconds, waits=20, longest=1):
-    """Each rank has waited that long for the one before it, in a job of 21 s."""
+def waited(job, seconds, waits=20, longest=1, lasts=21):
+    """Each rank has waited that long for the one before it."""
     for rank, total in zip(job, seconds):
-        rank.at(22).traffic(job[(rank.rank + 1) % len(job)], sent=20)
+        rank.at(lasts + 1).traffic(job[(rank.rank + 1) % len(job)], sent=20)
         times = {"waited": int(total * SECOND), "longest_wait": int(min(longest, total) * SECOND)}
         rank.traffic(job[rank.rank - 1], received=20, waits=waits, **times)
-        rank.pulse("RUNNING", "END", since=21, waited=times["waited"]).exits()
+        rank.pulse("RUNNING", "END", since=lasts, waited=times["waited"]).exits()
     return job
 
 
@@ -195,6 +197,49 @@ def test_a_rank_for_which_the_others_keep_waiting(tmp_path):
 )
 def test_other_waiting_is_no_slow_peer(tmp_path, seconds, more):
     assert not verdicts(tmp_path, waited(ring(), seconds, **more))
+
+
+def all_to_all(count=8, **for_rank_2):
+    """In 10 s, each of the others waits 4 s for its like, and 3 s for rank 2, which never waits."""
+    job = [Rank(rank, count) for rank in range(count)]
+    for rank, peer in itertools.combinations(job, 2):
+        rank.join(peer)
+    for rank, peer in itertools.permutations(job, 2):
+        times = {"waits": 20, "waited": 4 * SECOND // (count - 2), "longest_wait": 50 * MS}
+        if peer.rank == 2:
+            times = {"waited": 3 * SECOND} | for_rank_2
+        rank.at(11).traffic(peer, sent=20, received=20, **({} if rank.rank == 2 else times))
+    for rank in job:
+        rank.pulse("RUNNING", "END", since=10, waited=7 * SECOND * (rank.rank != 2)).exits()
+    return job
+
+
+def test_a_rank_that_is_late_for_all_again_and_again(tmp_path):
+    job = all_to_all(waits=10, longest_wait=400 * MS)
+    assert verdicts(tmp_path, job) == [("warning", "slow-peer", "2")]
+
+
+@pytest.mark.parametrize("waits, longest", [(1, 3 * SECOND), (5, 2950 * MS)])
+def test_one_late_start_that_all_wait_for_is_no_slow_peer(tmp_path, waits, longest):
+    assert not verdicts(tmp_path, all_to_all(waits=waits, longest_wait=longest))
+
+
+@pytest.mark.parametrize(
+    "longest, expected", [(0.1, [("warning", "slow-peer", "2")]), (0.7, [])], ids=["even", "set-up"]
+)
+def test_the_wait_for_a_connections_set_up_makes_no_rank_look_late(tmp_path, longest, expected):
+    job = waited(ring(), [1.5, 1.5, 0.3, 1.5], longest=longest, lasts=3)
+    assert verdicts(tmp_path, job) == expected
+
+
+@pytest.mark.parametrize(
+    "own, expected",
+    [(0.02, [("warning", "slow-peer", "2")]), (0.18, [])],
+    ids=["it never waits", "all share CPUs"],
+)
+def test_short_waits_need_a_clearer_contrast(tmp_path, own, expected):
+    job = waited(ring(), [1.2, 1.2, own, 1.2], waits=50, longest=0.1, lasts=3)
+    assert verdicts(tmp_path, job) == expected
 
 
 def links(slow, **changes):

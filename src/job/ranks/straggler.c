@@ -2,11 +2,15 @@
 #include "job/ranks/slow.h"
 #include "model/silent/pulse.h"
 
-enum { LEAST_WAITS = 4, FACTOR = 4 };
+enum { LEAST_WAITS = 4, FACTOR = 4, SHORT_WAITS_FACTOR = 16 };
+
+#define A_FEW_TIME_SLICES (32 * NS_PER_MS)
 
 /* Waits that a message ended. */
 struct waits {
 	uint64_t count, sum, longest;
+	/* The sum of each QP's longest. A set-up or a late start gives every connection one. */
+	uint64_t one_offs;
 	const struct qp *worst;
 };
 
@@ -16,15 +20,21 @@ static void add_waits(struct waits *waits, const struct qp *qp)
 
 	waits->count += counts->waits;
 	waits->sum += counts->waited;
+	waits->one_offs += counts->longest_wait;
 	waits->longest = max_u64(waits->longest, counts->longest_wait);
 	if (counts->waited > traffic_or_none(waits->worst)->counts.waited)
 		waits->worst = qp;
 }
 
+static uint64_t repeated(const struct waits *waits)
+{
+	return elapsed(waits->one_offs, waits->sum);
+}
+
 /* One long pause, as while a rank reads the input, is no pattern. */
 static bool are_many(const struct waits *waits, uint64_t least)
 {
-	return waits->count >= LEAST_WAITS && waits->sum >= least &&
+	return waits->count >= LEAST_WAITS && repeated(waits) >= least &&
 	       waits->sum / 2 >= waits->longest;
 }
 
@@ -33,31 +43,46 @@ static uint64_t waited(const struct member *member)
 	return pulses_of(member->process)->waited;
 }
 
+static struct waits waits_of(const struct member *member)
+{
+	struct waits waits = { 0 };
+
+	for (size_t i = 0; i < member->ties.count; i++)
+		add_waits(&waits, member->ties.items[i].qp);
+	return waits;
+}
+
 static bool keeps_waiting(const struct member *member)
 {
 	uint64_t began = UINT64_MAX;
-	struct waits waits = { 0 };
+	struct waits waits = waits_of(member);
 
-	for (size_t i = 0; i < member->ties.count; i++) {
-		add_waits(&waits, member->ties.items[i].qp);
+	for (size_t i = 0; i < member->ties.count; i++)
 		began = min_u64(began, member->ties.items[i].qp->ready_at);
-	}
 	return are_many(&waits, origin_threshold(member->origin, MODEL_pulse, PULSE_SLOW_PEER)) &&
 	       waits.sum >= elapsed(began, pulses_of(member->process)->active_until) / FACTOR;
 }
 
+struct waiting_time {
+	uint64_t in_all;
+	uint64_t steady; /* without the one-offs */
+};
+
 struct survey {
 	struct crowd waiters, late;
-	VECTOR(uint64_t) times; /* that each waiter has waited */
-	bool has_asker;		/* a waiter that does not only serve */
-	struct waits *caused;	/* by each member */
+	VECTOR(struct waiting_time) times; /* of each waiter */
+	bool has_asker;			   /* a waiter that does not only serve */
+	struct waits *caused;		   /* by each member */
 	struct member *latest;
 };
 
 static void add_waiter(struct survey *survey, struct member *member)
 {
 	crowd_add(&survey->waiters, member);
-	*vector_push(&survey->times) = waited(member);
+	*vector_push(&survey->times) = (struct waiting_time){
+		.in_all = waited(member),
+		.steady = elapsed(waits_of(member).one_offs, waited(member)),
+	};
 	survey->has_asker |= !member_serves(member);
 	for (size_t i = 0; i < member->ties.count; i++)
 		if (member->ties.items[i].peer)
@@ -67,7 +92,9 @@ static void add_waiter(struct survey *survey, struct member *member)
 
 static int compare_times(const void *left, const void *right)
 {
-	return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+	const struct waiting_time *a = left, *b = right;
+
+	return compare_u64(a->steady, b->steady);
 }
 
 static void report(const struct survey *survey, uint64_t usual)
@@ -108,6 +135,14 @@ static void report(const struct survey *survey, uint64_t usual)
 	buf_free(&text);
 }
 
+/* Where ranks share CPUs, the scheduler can leave one a little behind in every round. */
+static bool hardly_waits(const struct member *member, const struct waits *caused, uint64_t usual)
+{
+	bool are_short = repeated(caused) / A_FEW_TIME_SLICES < caused->count;
+
+	return waited(member) < usual / (are_short ? SHORT_WAITS_FACTOR : FACTOR);
+}
+
 /* Without ranks, a busy server is not the like of its clients. */
 static void find_late(struct survey *survey, const struct team *team, uint64_t usual)
 {
@@ -115,7 +150,7 @@ static void find_late(struct survey *survey, const struct team *team, uint64_t u
 		struct member *member = team->members.items[i];
 
 		if (!pulses_of(member->process)->last.time || origin_is_cut(member->origin) ||
-		    waited(member) >= usual / FACTOR ||
+		    !hardly_waits(member, &survey->caused[i], usual) ||
 		    !are_many(&survey->caused[i], usual / FACTOR) ||
 		    (!team->has_ranks && member_serves(member)))
 			continue;
@@ -137,11 +172,11 @@ void stragglers_report(const struct team *team)
 	if (survey.has_asker && 2 * survey.waiters.count >= count) {
 		vector_sort(&survey.times, compare_times);
 
-		uint64_t usual = survey.times.items[survey.times.count / 2];
+		struct waiting_time usual = survey.times.items[survey.times.count / 2];
 
-		find_late(&survey, team, usual);
+		find_late(&survey, team, usual.steady);
 		if (survey.latest && survey.late.count <= max_u64(1, count / FACTOR))
-			report(&survey, usual);
+			report(&survey, usual.in_all);
 	}
 	crowd_free(&survey.waiters);
 	crowd_free(&survey.late);
