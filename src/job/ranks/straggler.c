@@ -52,15 +52,14 @@ static struct waits waits_of(const struct member *member)
 	return waits;
 }
 
-static bool keeps_waiting(const struct member *member)
+static bool keeps_waiting(const struct member *member, const struct waits *waits)
 {
 	uint64_t began = UINT64_MAX;
-	struct waits waits = waits_of(member);
 
 	for (size_t i = 0; i < member->ties.count; i++)
 		began = min_u64(began, member->ties.items[i].qp->ready_at);
-	return are_many(&waits, origin_threshold(member->origin, MODEL_pulse, PULSE_SLOW_PEER)) &&
-	       waits.sum >= elapsed(began, pulses_of(member->process)->active_until) / FACTOR;
+	return are_many(waits, origin_threshold(member->origin, MODEL_pulse, PULSE_SLOW_PEER)) &&
+	       waits->sum >= elapsed(began, pulses_of(member->process)->active_until) / FACTOR;
 }
 
 struct waiting_time {
@@ -76,12 +75,12 @@ struct survey {
 	struct member *latest;
 };
 
-static void add_waiter(struct survey *survey, struct member *member)
+static void add_waiter(struct survey *survey, struct member *member, const struct waits *waits)
 {
 	crowd_add(&survey->waiters, member);
 	*vector_push(&survey->times) = (struct waiting_time){
 		.in_all = waited(member),
-		.steady = elapsed(waits_of(member).one_offs, waited(member)),
+		.steady = elapsed(waits->one_offs, waited(member)),
 	};
 	survey->has_asker |= !member_serves(member);
 	for (size_t i = 0; i < member->ties.count; i++)
@@ -166,9 +165,13 @@ void stragglers_report(const struct team *team)
 	size_t count = team->members.count;
 	struct survey survey = { .caused = xcalloc(count, sizeof(*survey.caused)) };
 
-	for (size_t i = 0; count >= (team->has_ranks ? 2 : 3) && i < count; i++)
-		if (keeps_waiting(team->members.items[i]))
-			add_waiter(&survey, team->members.items[i]);
+	for (size_t i = 0; count >= (team->has_ranks ? 2 : 3) && i < count; i++) {
+		struct member *member = team->members.items[i];
+		struct waits waits = waits_of(member);
+
+		if (keeps_waiting(member, &waits))
+			add_waiter(&survey, member, &waits);
+	}
 	if (survey.has_asker && 2 * survey.waiters.count >= count) {
 		vector_sort(&survey.times, compare_times);
 

@@ -52,7 +52,7 @@ size_t scrub_quote_length(struct span line)
 /* It has a port after it, or a run of zeros left out. */
 static bool is_ipv6_address(struct span inside, struct scan after)
 {
-	return scan_char(&after, ':') || memmem(inside.text, inside.length, "::", 2);
+	return scan_char(&after, ':') || span_has(inside, "::");
 }
 
 /*
