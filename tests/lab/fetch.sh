@@ -6,13 +6,14 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 # Raise the number whenever what is unpacked changes.
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/rdmatrace/lab-1
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rdmatrace/lab-2
 PATH=$PATH:/usr/sbin:/sbin
 apt_options=()
 
-module_folders=(arch crypto lib net/{9p,core,dns_resolver,ipv4,ipv6,sunrpc} 'fs/nfs*'
-	fs/{9p,configfs,fscache,lockd,netfs,overlayfs} drivers/{dca,i2c/algos,nvme,virtio}
-	drivers/infiniband/{core,hw/hfi1,sw} 'drivers/net/veth*' 'drivers/block/[bl][ro][do]*')
+module_folders=(arch crypto lib net/{9p,core,dns_resolver,ipv4,ipv6,rds,sched/sch_netem,sunrpc}
+	fs/{9p,configfs,ext4,fscache,jbd2,lockd,mbcache,netfs,nfs,overlayfs} block
+	drivers/{dca,i2c/algos,nvme,target,virtio} drivers/scsi/{scsi_common,scsi_mod,scsi_transport_srp,sd_mod}
+	drivers/infiniband/{core,hw/hfi1,sw,ulp/srp} 'drivers/net/veth*' 'drivers/block/[bl][ro][do]*')
 
 # dependency PACKAGE PATTERN
 dependency() {
