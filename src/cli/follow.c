@@ -95,7 +95,7 @@ static int read_kernel(struct follow *follow, bool is_dump, struct follow_turn *
 		return -1;
 	/* A ring is about to be saved, and may have let the first list go. */
 	if (is_dump)
-		live_list_regions(&follow->live, monotonic_now());
+		live_take_stock(&follow->live, monotonic_now());
 	turn->is_new_second = now >= follow->next_second;
 	if (turn->is_new_second) {
 		live_sample(&follow->live, now);

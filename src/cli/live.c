@@ -18,7 +18,16 @@ int live_open(struct live *live, const struct live_options *options, struct erro
 {
 	*live = (struct live){ .options = options };
 	live->capture = capture_open(options->buffer_size, error);
-	return live->capture ? live_enable_events(live, error) : -1;
+	if (!live->capture)
+		return -1;
+	live->lookout = lookout_new(live->capture, options->without_io);
+	return live_enable_events(live, error);
+}
+
+void live_take_stock(struct live *live, uint64_t time)
+{
+	live_list_regions(live, time);
+	lookout_take_stock(live->lookout, time);
 }
 
 int live_start(struct live *live, uint64_t *started_at, struct error *error)
@@ -27,13 +36,13 @@ int live_start(struct live *live, uint64_t *started_at, struct error *error)
 	*started_at = monotonic_now();
 	if (capture_start(live->capture, error))
 		return -1;
-	live_list_regions(live, *started_at);
+	live_take_stock(live, *started_at);
 	return 0;
 }
 
 void live_sample(struct live *live, uint64_t now)
 {
-	port_counters_sample(&live->counters, live->capture, now);
+	lookout_sample(live->lookout, now);
 	capture_refresh(live->capture);
 }
 
@@ -45,12 +54,13 @@ int live_stop(struct live *live, struct error *error)
 
 	live_note_late_modules(live);
 	live_finish_probes(live);
+	lookout_sample(live->lookout, monotonic_now());
 	return capture_stop(live->capture, error) | status;
 }
 
 void live_free(struct live *live)
 {
 	capture_free(live->capture);
-	port_counters_free(&live->counters);
+	lookout_free(live->lookout);
 	free(live->absent_modules.items);
 }

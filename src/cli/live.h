@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/kernel/capture.h"
-#include "capture/kernel/port_counters.h"
+#include "capture/kernel/lookout.h"
 #include "cli/command.h"
 
 struct driver;
@@ -12,6 +12,7 @@ struct live_options {
 	struct words events;
 	uint64_t buffer_size;
 	uint64_t duration; /* 0 for no limit */
+	bool without_io;
 };
 
 struct live {
@@ -20,7 +21,7 @@ struct live {
 	uint64_t absent_drivers; /* a bit for each that was wanted, but is not loaded */
 	bool has_probes;
 	VECTOR(const char *) absent_modules; /* that probes were wanted in */
-	struct port_counters counters;
+	struct lookout *lookout;
 };
 
 /* Enables the events. Call live_free() whether it fails or not. */
@@ -28,6 +29,9 @@ int live_open(struct live *live, const struct live_options *options, struct erro
 
 /* Once the listeners are added. */
 int live_start(struct live *live, uint64_t *started_at, struct error *error);
+
+/* Lists what exists now: regions, connections and ports. */
+void live_take_stock(struct live *live, uint64_t time);
 
 /* Reads what no event tells of: counters and names. For about once a second. */
 void live_sample(struct live *live, uint64_t now);
@@ -52,10 +56,12 @@ flag_reader read_time_limit;  /* uint64_t */
 
 /* clang-format off */
 #define LIVE_FLAGS(options) \
-	{ 0, "only", "FAMILIES", "trace only these, of nfs,rdmavt,rnr,hfi1,hns,probes", \
+	{ 0, "only", "FAMILIES", "trace only these, of nfs,nvme,cm,rdmavt,rnr,hfi1,hns,probes", \
 	  read_families, &(options)->drivers }, \
 	{ 'e', "event", "GLOB", "add an event, a system or SYSTEM:EVENT; may be repeated", \
 	  read_event, &(options)->events }, \
+	{ 0, "no-io", NULL, "leave out what fires for each I/O, but for failures", \
+	  read_switch, &(options)->without_io }, \
 	{ 0, "duration", "TIME", "stop after this long", \
 	  read_time_limit, &(options)->duration }, \
 	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU (up to 8M)", \

@@ -68,7 +68,6 @@ void live_enable_probes(struct live *live)
 		live_note_unavailable(live->capture, "owners",
 				      "rdmatrace ran in a PID namespace, which hides the cgroups, "
 				      "limits and earlier regions of processes");
-	port_counters_open(&live->counters);
 }
 
 void live_list_regions(struct live *live, uint64_t time)
@@ -86,5 +85,4 @@ void live_finish_probes(struct live *live)
 			live_note_unavailable(live->capture, live->absent_modules.items[i],
 					      "it was loaded after the start, so it has no probes");
 	live_list_regions(live, monotonic_now());
-	port_counters_sample(&live->counters, live->capture, monotonic_now());
 }

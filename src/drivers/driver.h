@@ -21,6 +21,9 @@ enum event_flag {
 	EVENT_SHORT = 1 << 4,	    /* in a log: what its last field takes may be another event */
 	/* A probe of a call that older kernels do not offer, so they have nothing to miss. */
 	EVENT_OF_NEWER_KERNELS = 1 << 5,
+	EVENT_PER_IO = 1 << 6, /* so --no-io leaves it off */
+	/* It fires for each I/O too, but --no-io keeps those whose field "status" is not 0. */
+	EVENT_PER_IO_WITH_STATUS = 1 << 7,
 };
 
 struct driver_event {
@@ -41,6 +44,7 @@ struct driver {
 	const char *family; /* NULL if its events are not the kernel's */
 	const char *title;  /* with `module`, for the first driver of a family */
 	const char *module;
+	bool awaits_module; /* its events serve other transports too, so they stay off without it */
 	const char *system;
 	const char *const *fields;	   /* that its layouts use; NULL if each numbers its own */
 	const struct driver_event *events; /* ends with an empty entry */

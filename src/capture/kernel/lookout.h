@@ -1,0 +1,17 @@
+/* Watches what no event tells of: the ports, and the connections that the kernel's clients hold. */
+#pragma once
+
+#include "capture/kernel/capture.h"
+
+struct lookout;
+
+/* `without_io` if only the failures among I/O are traced. */
+struct lookout *lookout_new(struct capture *capture, bool without_io);
+
+/* Adds facts, dated `time`, on all that there is. */
+void lookout_take_stock(struct lookout *lookout, uint64_t time);
+
+/* Adds facts on what has changed since the last look. For about once a second. */
+void lookout_sample(struct lookout *lookout, uint64_t time);
+
+void lookout_free(struct lookout *lookout);
