@@ -154,7 +154,7 @@ static void describe_port(struct buf *out, const struct cm_port *port, uint32_t 
 static void describe_server(struct buf *out, const struct job *job, const struct origin *ours,
 			    const struct cm_failure *failure)
 {
-	uint32_t wanted = cm_port_of(span_of(failure->fact.peer));
+	uint32_t wanted = address_port(failure->fact.peer);
 	const struct origin *owner = NULL;
 	const struct cm_port *best = NULL;
 	unsigned most = 0;
@@ -163,7 +163,7 @@ static void describe_server(struct buf *out, const struct job *job, const struct
 		const struct origin *theirs = job->origins.items[i];
 		const struct cm_state *model = cm_in(theirs);
 
-		if (!model->ports.count || !has_address(theirs, cm_host_of(failure->fact.peer)))
+		if (!model->ports.count || !has_address(theirs, address_host(failure->fact.peer)))
 			continue;
 		for (size_t k = 0; k < model->ports.count; k++) {
 			unsigned fit =

@@ -151,6 +151,32 @@
 	V(4, PORT_ACTIVE, ACTIVE) \
 	V(5, PORT_ACTIVE_DEFER, ACTIVE_DEFER)
 
+#define SAMPLED_PORT_STATES(V) \
+	PORT_STATES(V)         \
+	V(255, PORT_GONE, GONE)
+
+/* What RDMA netlink shows of an rdma_cm id. FAILED is one that is connected, with its QP in ERR. */
+#define ID_STATES(V)                    \
+	V(0, ID_BOUND, BOUND)           \
+	V(1, ID_LISTENING, LISTENING)   \
+	V(2, ID_CONNECTING, CONNECTING) \
+	V(3, ID_UP, UP)                 \
+	V(4, ID_FAILED, FAILED)         \
+	V(5, ID_CLOSED, CLOSED)
+
+#define CLIENT_KINDS(V)         \
+	V(0, CLIENT_NVME, NVME) \
+	V(1, CLIENT_RPC, RPC)
+
+/* What sysfs shows of an NVMe controller or an RPC client. */
+#define CLIENT_STATES(V)                    \
+	V(0, CLIENT_UP, UP)                 \
+	V(1, CLIENT_CONNECTING, CONNECTING) \
+	V(2, CLIENT_CLOSED, CLOSED)         \
+	V(3, CLIENT_DISCOVERY, DISCOVERY)   \
+	V(4, CLIENT_NOT_RDMA, NOT_RDMA)     \
+	V(5, CLIENT_GONE, GONE)
+
 /* enum ibv_gid_type, which older headers lack. */
 #define GID_TYPES(V)               \
 	V(0, GID_IB, IB)           \
@@ -290,7 +316,10 @@ enum memory_kind { MEMORY_KINDS(SCHEMA_ENUMERATOR) };
 enum range_state { RANGE_STATES(SCHEMA_ENUMERATOR) };
 enum request_reason { REQUEST_REASONS(SCHEMA_ENUMERATOR) };
 enum qp_attribute { QP_ATTRIBUTES(SCHEMA_ENUMERATOR) };
-enum port_state { PORT_STATES(SCHEMA_ENUMERATOR) };
+enum port_state { SAMPLED_PORT_STATES(SCHEMA_ENUMERATOR) };
+enum id_state { ID_STATES(SCHEMA_ENUMERATOR) };
+enum client_kind { CLIENT_KINDS(SCHEMA_ENUMERATOR) };
+enum client_state { CLIENT_STATES(SCHEMA_ENUMERATOR) };
 enum gid_type { GID_TYPES(SCHEMA_ENUMERATOR) };
 enum cm_event { CM_EVENTS(SCHEMA_ENUMERATOR) };
 enum cm_call { CM_CALLS(SCHEMA_ENUMERATOR) };

@@ -20,7 +20,11 @@
 	E(rdmatrace_ending, FACT_ENDING)           \
 	E(rdmatrace_tally, FACT_TALLY)             \
 	E(rdmatrace_unrecorded, FACT_UNRECORDED)   \
-	E(rdmatrace_address, FACT_ADDRESS)
+	E(rdmatrace_address, FACT_ADDRESS)         \
+	E(rdmatrace_port, FACT_PORT)               \
+	E(rdmatrace_qp, FACT_QP)                   \
+	E(rdmatrace_connection, FACT_CONNECTION)   \
+	E(rdmatrace_client, FACT_CLIENT)
 
 /* Only `run` writes these. */
 #define RUN_EVENTS(E)         \
@@ -66,6 +70,38 @@
 	F(TEXT, name, "rcvd_rnr_err")     \
 	F(U64, value, 1)                  \
 	F(U64, rise, 1)
+
+#define FIELDS_rdmatrace_port(F, TAIL)              \
+	F(TEXT, dev, "rxe0")                        \
+	F(INT, port, 1)                             \
+	F(ENUM(SAMPLED_PORT_STATES), state, "ACTIVE")
+
+#define FIELDS_rdmatrace_qp(F, TAIL)               \
+	F(TEXT, dev, "rxe0")                       \
+	F(INT, port, 1)                            \
+	F(HEX32, qpn, 0x11)                        \
+	F(HEX32, peer_qpn, 0x12)                   \
+	F(ENUM(QP_TYPES), type, "RC")              \
+	F(ENUM(QP_STATES), state, "RTS")           \
+	F(TEXT, owner, "rdma_cm") /* a module */   \
+	F(INT, proc, -1) /* -1 for a module */
+
+#define FIELDS_rdmatrace_connection(F, TAIL) \
+	F(TEXT, dev, "rxe0")                 \
+	F(INT, port, 1)                      \
+	F(HEX32, qpn, 0x11)                  \
+	F(ENUM(ID_STATES), state, "UP")      \
+	F(TEXT, local, "192.0.2.1:40000")    \
+	F(TEXT, peer, "192.0.2.2:4420")      \
+	F(TEXT, owner, "nvme_rdma")          \
+	F(INT, proc, -1)
+
+#define FIELDS_rdmatrace_client(F, TAIL)                                   \
+	F(ENUM(CLIENT_KINDS), kind, "NVME")                                \
+	F(INT, id, 0)                                                      \
+	F(ENUM(CLIENT_STATES), state, "UP")                                \
+	F(INT, listed, 1) /* with all the others, and not for a change */  \
+	F(TEXT, peer, "192.0.2.2:4420") /* with the port 0 if it is unknown */
 
 #define FIELDS_rdmatrace_command(F, TAIL)  \
 	F(INT, proc, 7)                    \

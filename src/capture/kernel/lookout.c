@@ -1,36 +1,49 @@
 #include "capture/kernel/lookout.h"
 
-#include "capture/kernel/port_counters.h"
+#include "capture/kernel/clients.h"
+#include "capture/kernel/inventory.h"
+#include "capture/kernel/ports.h"
 
 struct lookout {
 	struct capture *capture;
-	bool without_io;
-	struct port_counters counters;
+	struct ports ports;
+	struct clients clients;
 };
 
 struct lookout *lookout_new(struct capture *capture, bool without_io)
 {
 	struct lookout *lookout = xmalloc(sizeof(*lookout));
 
-	*lookout = (struct lookout){ .capture = capture, .without_io = without_io };
-	port_counters_open(&lookout->counters);
+	(void)without_io;
+	*lookout = (struct lookout){ .capture = capture };
 	return lookout;
 }
 
 void lookout_take_stock(struct lookout *lookout, uint64_t time)
 {
-	lookout_sample(lookout, time);
+	struct error why;
+
+	ports_sample(&lookout->ports, lookout->capture, time, true);
+	/* With no device there is nothing to list, and asking would load ib_core. */
+	if (lookout->ports.devices.count &&
+	    inventory_take_connections(lookout->capture, time, &why))
+		capture_add_fact_at(
+			lookout->capture, time, FACT_UNAVAILABLE,
+			(union fact_value[]){ { "earlier-connections" }, { why.text } });
+	clients_sample(&lookout->clients, lookout->capture, time, true);
 }
 
 void lookout_sample(struct lookout *lookout, uint64_t time)
 {
-	port_counters_sample(&lookout->counters, lookout->capture, time);
+	ports_sample(&lookout->ports, lookout->capture, time, false);
+	clients_sample(&lookout->clients, lookout->capture, time, false);
 }
 
 void lookout_free(struct lookout *lookout)
 {
 	if (!lookout)
 		return;
-	port_counters_free(&lookout->counters);
+	ports_free(&lookout->ports);
+	clients_free(&lookout->clients);
 	free(lookout);
 }

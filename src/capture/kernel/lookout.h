@@ -1,11 +1,10 @@
-/* Watches what no event tells of: the ports, and the connections that the kernel's clients hold. */
+/* Watches what no event tells of: the ports, and the connections that were there before. */
 #pragma once
 
 #include "capture/kernel/capture.h"
 
 struct lookout;
 
-/* `without_io` if only the failures among I/O are traced. */
 struct lookout *lookout_new(struct capture *capture, bool without_io);
 
 /* Adds facts, dated `time`, on all that there is. */

@@ -14,9 +14,21 @@ struct attributes {
 	const struct nlattr *of[RDMA_NLDEV_ATTR_MAX];
 };
 
-struct region_walk {
-	netlink_region_visitor *visit;
+struct walk {
+	enum netlink_kind kind;
+	netlink_visitor *visit;
 	void *context;
+};
+
+static const struct {
+	unsigned command, table, needed;
+} kinds[] = {
+	[NETLINK_REGIONS] = { RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR,
+			      RDMA_NLDEV_ATTR_RES_MRN },
+	[NETLINK_CM_IDS] = { RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_ATTR_RES_CM_ID,
+			     RDMA_NLDEV_ATTR_RES_STATE },
+	[NETLINK_QPS] = { RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP,
+			  RDMA_NLDEV_ATTR_RES_LQPN },
 };
 
 /* A newer kernel may send types that our headers lack. */
@@ -134,44 +146,66 @@ int netlink_list_devices(struct netlink_devices *devices, struct error *error)
 	return ask(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, NULL, read_device, devices, error);
 }
 
-static int read_region(const struct nlattr *entry, void *context)
+static uint32_t u8_or_zero(const struct nlattr *attribute)
 {
-	const struct region_walk *walk = context;
+	return holds(attribute, MNL_TYPE_U8) ? mnl_attr_get_u8(attribute) : 0;
+}
+
+static struct address address_or_none(const struct nlattr *attribute)
+{
+	if (!attribute)
+		return (struct address){ "" };
+	return address_of_sockaddr((struct span){ mnl_attr_get_payload(attribute),
+						  mnl_attr_get_payload_len(attribute) },
+				   false);
+}
+
+static int read_object(const struct nlattr *entry, void *context)
+{
+	const struct walk *walk = context;
 	struct attributes all = { 0 };
 
 	mnl_attr_parse_nested(entry, keep_attribute, &all);
-	if (!all.of[RDMA_NLDEV_ATTR_RES_MRN])
+	if (!all.of[kinds[walk->kind].needed])
 		return MNL_CB_OK;
 
-	struct netlink_region region = {
+	struct netlink_object object = {
+		.thread = (int32_t)u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_PID]),
+		.is_kernels = all.of[RDMA_NLDEV_ATTR_RES_KERN_NAME],
 		.id = u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_MRN]),
 		.lkey = u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_LKEY]),
 		.rkey = u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_RKEY]),
 		.length = u64_or_zero(all.of[RDMA_NLDEV_ATTR_RES_MRLEN]),
-		.thread = (int32_t)u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_PID]),
-		.is_kernels = all.of[RDMA_NLDEV_ATTR_RES_KERN_NAME],
+		.port = u32_or_zero(all.of[RDMA_NLDEV_ATTR_PORT_INDEX]),
+		.qpn = u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_LQPN]),
+		.peer_qpn = u32_or_zero(all.of[RDMA_NLDEV_ATTR_RES_RQPN]),
+		.qp_type = u8_or_zero(all.of[RDMA_NLDEV_ATTR_RES_TYPE]),
+		.state = u8_or_zero(all.of[RDMA_NLDEV_ATTR_RES_STATE]),
+		.local = address_or_none(all.of[RDMA_NLDEV_ATTR_RES_SRC_ADDR]),
+		.peer = address_or_none(all.of[RDMA_NLDEV_ATTR_RES_DST_ADDR]),
 	};
 
-	snprintf(region.module, sizeof(region.module), "%s",
+	snprintf(object.module, sizeof(object.module), "%s",
 		 text_or_empty(all.of[RDMA_NLDEV_ATTR_RES_KERN_NAME]));
-	walk->visit(walk->context, &region);
+	walk->visit(walk->context, &object);
 	return MNL_CB_OK;
 }
 
-static int read_regions(const struct nlmsghdr *message, void *walk)
+static int read_objects(const struct nlmsghdr *message, void *walk)
 {
-	const struct nlattr *table = attributes_of(message).of[RDMA_NLDEV_ATTR_RES_MR];
+	const struct nlattr *table =
+		attributes_of(message).of[kinds[((struct walk *)walk)->kind].table];
 
 	if (table)
-		mnl_attr_parse_nested(table, read_region, walk);
+		mnl_attr_parse_nested(table, read_object, walk);
 	return MNL_CB_OK;
 }
 
-int netlink_visit_regions(const struct netlink_device *device, netlink_region_visitor *visit,
-			  void *context, struct error *error)
+int netlink_visit(const struct netlink_device *device, enum netlink_kind kind,
+		  netlink_visitor *visit, void *context, struct error *error)
 {
-	return ask(RDMA_NLDEV_CMD_RES_MR_GET, NLM_F_DUMP, device, read_regions,
-		   &(struct region_walk){ visit, context }, error);
+	return ask(kinds[kind].command, NLM_F_DUMP, device, read_objects,
+		   &(struct walk){ kind, visit, context }, error);
 }
 
 static int read_mode(const struct nlmsghdr *message, void *is_exclusive)
@@ -199,10 +233,10 @@ int netlink_list_devices(struct netlink_devices *devices, struct error *error)
 	return error_set(error, "this rdmatrace was built without libmnl, which asks RDMA netlink");
 }
 
-int netlink_visit_regions(const struct netlink_device *device, netlink_region_visitor *visit,
-			  void *context, struct error *error)
+int netlink_visit(const struct netlink_device *device, enum netlink_kind kind,
+		  netlink_visitor *visit, void *context, struct error *error)
 {
-	(void)device, (void)visit, (void)context;
+	(void)device, (void)kind, (void)visit, (void)context;
 	return netlink_list_devices(NULL, error);
 }
 

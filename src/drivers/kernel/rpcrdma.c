@@ -5,7 +5,7 @@
 #include "drivers/driver.h"
 #include "model/call/call.h"
 #include "model/completion/completion.h"
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/region/fastreg.h"
 
 enum {
@@ -81,7 +81,7 @@ static const char *const name_layouts[] = { BY_ID, BY_POINTER, NULL };
 /* The client of the write pad, which belongs to no call. */
 static const uint32_t NO_CLIENT = UINT32_MAX;
 
-struct client_state {
+struct driver_state {
 	/* For each CPU, the task that is handling a reply there, or 0. */
 	int32_t reply_handler[TRACE_MAX_CPUS];
 	bool sees_receives;
@@ -120,7 +120,7 @@ static int32_t *reply_handler(const struct driver_call *call)
 {
 	int32_t cpu = call->record.event->cpu;
 
-	return &((struct client_state *)call->state)
+	return &((struct driver_state *)call->state)
 			->reply_handler[cpu < 0 ? 0 : cpu % TRACE_MAX_CPUS];
 }
 
@@ -165,7 +165,7 @@ static void on_map(const struct driver_call *call)
 		(record_has(&call->record, MR) && !fastreg_in(call->origin)->maps_are_current);
 	/* With a placeholder for its pointer, a lagging map may hold nothing of its region. */
 	if (fact.name.by == MR_BY_KEY_ALONE && fact.window_may_be_stale &&
-	    (!fact.window.length || ((struct client_state *)call->state)->chunks_name_regions))
+	    (!fact.window.length || ((struct driver_state *)call->state)->chunks_name_regions))
 		return;
 	fastreg_step(call->origin, STEP_MAP, &fact);
 }
@@ -175,7 +175,7 @@ static void on_chunk(const struct driver_call *call)
 	struct mr_fact fact = fact_of(call);
 
 	fact.window_may_be_stale = record_has(&call->record, MR);
-	((struct client_state *)call->state)->chunks_name_regions |= fact.window_may_be_stale;
+	((struct driver_state *)call->state)->chunks_name_regions |= fact.window_may_be_stale;
 	fastreg_advertised(call->origin, &fact);
 }
 
@@ -207,12 +207,12 @@ static void report_failure(const struct driver_call *call, const char *work, con
 	};
 
 	if (fact.status == WC_FLUSH) {
-		connection_flushed(call->origin, record->event,
-				   call->variant == WORK_INVALIDATION || (mr && !mr->permanent));
+		transport_flushed(call->origin, record->event,
+				  call->variant == WORK_INVALIDATION || (mr && !mr->permanent));
 		return;
 	}
 	completion_failed(call->origin, &fact);
-	connection_failing(call->origin, record->event, work, wc_status_name(fact.status));
+	transport_failing(call->origin, record->event, work, wc_status_name(fact.status));
 }
 
 static const char *const work_names[] = { "A registration", "A local invalidation", "A send",
@@ -237,7 +237,7 @@ static void on_region_completion(const struct driver_call *call)
 static void on_completion(const struct driver_call *call)
 {
 	*reply_handler(call) = 0;
-	((struct client_state *)call->state)->sees_receives |= call->variant == WORK_RECEIVE;
+	((struct driver_state *)call->state)->sees_receives |= call->variant == WORK_RECEIVE;
 	if (unlikely(record_u32(&call->record, STATUS)))
 		report_failure(call, work_names[call->variant], NULL);
 }
@@ -253,7 +253,7 @@ static void on_call_news(const struct driver_call *call)
 /* Newer kernels post receives as the last thing that the reply's handler does. */
 static void on_post_receives(const struct driver_call *call)
 {
-	if (inside_reply(call) && ((struct client_state *)call->state)->sees_receives)
+	if (inside_reply(call) && ((struct driver_state *)call->state)->sees_receives)
 		call->origin->seen |= SEES_REPLY_END;
 	*reply_handler(call) = 0;
 }
@@ -367,5 +367,5 @@ const struct driver rpcrdma_driver = {
 		"'xprtrdma_dma_*' -e 'xprtrdma_re*' -e 'xprtrdma_*err' -e "
 		"xprtrdma_marshal_failed -e xprtrdma_createmrs -e xprtrdma_post_recvs -e "
 		"xprtrdma_frwr_dereg -e xprtrdma_nomrs",
-	.state_size = sizeof(struct client_state),
+	.state_size = sizeof(struct driver_state),
 };

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "drivers/driver.h"
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 
 enum { ADDRESS, PORT, RC, STATUS, CONNECT_STATUS, STATE, STATE_NAMES };
 
@@ -82,11 +82,11 @@ static void on_autoclose(const struct driver_call *call)
 		begin_closing(call, CLOSE_UNEXPLAINED);
 }
 
-static struct connection_fact connection_of(const struct driver_call *call, int error_field)
+static struct transport_fact connection_of(const struct driver_call *call, int error_field)
 {
 	struct peer peer = peer_of(&call->record);
 
-	return (struct connection_fact){
+	return (struct transport_fact){
 		.event = call->record.event,
 		.peer = analysis_intern(call->origin->analysis, span_of(peer.text)),
 		.error = record_int(&call->record, error_field),
@@ -95,14 +95,14 @@ static struct connection_fact connection_of(const struct driver_call *call, int 
 
 static void on_connect(const struct driver_call *call)
 {
-	struct connection_fact fact = connection_of(call, RC);
+	struct transport_fact fact = connection_of(call, RC);
 
-	connection_attempted(call->origin, &fact);
+	transport_attempted(call->origin, &fact);
 }
 
 static void on_disconnect(const struct driver_call *call)
 {
-	struct connection_fact fact = connection_of(call, CONNECT_STATUS);
+	struct transport_fact fact = connection_of(call, CONNECT_STATUS);
 	struct closing *closing = closing_of(call);
 
 	if (closing->task == fact.event->pid && !strcmp(closing->peer.text, fact.peer)) {
@@ -110,7 +110,7 @@ static void on_disconnect(const struct driver_call *call)
 			fact.reason = closing->reason;
 		*closing = (struct closing){ 0 };
 	}
-	connection_closed(call->origin, &fact);
+	transport_closed(call->origin, &fact);
 }
 
 #define PEER "peer=[{addr:s}]:{port:s} "

@@ -1,7 +1,7 @@
 /* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
 #include "drivers/driver.h"
 #include "model/completion/foreign_key.h"
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 
 enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
 
@@ -99,7 +99,7 @@ static void on_completion(const struct driver_call *call)
 	} else {
 		completion_failed(call->origin, &fact);
 	}
-	connection_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
+	transport_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
 }
 
 static const char *const segment_layouts[] = {

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/core/origin.h"
 
 static const struct {
@@ -39,10 +39,10 @@ void call_failed(struct origin *origin, const struct failure_fact *fact)
 	struct shown error = show_errno(fact->error);
 
 	if (fact->call == FAILED_POST_SEND || fact->call == FAILED_POST_INVALIDATION) {
-		if (connection_is_down(origin) &&
+		if (transport_is_down(origin) &&
 		    (fact->error == -ENOTCONN || fact->error == -EINVAL))
 			return;
-		connection_failing(origin, fact->event, what, error.text);
+		transport_failing(origin, fact->event, what, error.text);
 	}
 	claim(origin,
 	      &(struct claim){ .rule = calls[fact->call].rule,

@@ -6,22 +6,6 @@
 /* Of each list. Failures that are alike count as one. */
 enum { MAX_KEPT = 1024 };
 
-uint32_t cm_port_of(struct span address)
-{
-	const char *colon = memrchr(address.text, ':', address.length);
-
-	return colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
-}
-
-struct span cm_host_of(const char *address)
-{
-	const char *colon = strrchr(address, ':');
-	size_t length = colon ? (size_t)(colon - address) : 0;
-
-	return *address == '[' && length >= 2 ? (struct span){ address + 1, length - 2 }
-					      : (struct span){ address, length };
-}
-
 static struct cm_port *open_port_of(const struct origin *origin, int32_t process, uint64_t id)
 {
 	for (size_t i = cm_in(origin)->ports.count; i--;) {
@@ -66,8 +50,8 @@ static void take_port(struct origin *origin, const struct cm_fact *fact, bool li
 
 	if (!port && fact->local && model->ports.count < MAX_KEPT) {
 		port = vector_push(&model->ports);
-		*port = (struct cm_port){ fact->local, cm_port_of(span_of(fact->local)),
-					  fact->process, fact->id, .stack = stack };
+		*port = (struct cm_port){ fact->local, address_port(fact->local), fact->process,
+					  fact->id, .stack = stack };
 	}
 	if (port && listens)
 		port->listened_at = origin->now;
@@ -144,7 +128,6 @@ static void add_failure(struct origin *origin, const struct cm_fact *fact,
 static void mark_retried(struct origin *origin, const struct cm_fact *fact)
 {
 	const struct process *process = process_find(origin, fact->process);
-	struct span host = cm_host_of(fact->peer);
 
 	for (size_t i = 0; i < cm_in(origin)->failures.count; i++) {
 		struct cm_failure *failure = &cm_in(origin)->failures.items[i];
@@ -153,10 +136,8 @@ static void mark_retried(struct origin *origin, const struct cm_fact *fact)
 		if (failure->process != process || !peer)
 			continue;
 		failure->was_retried |= peer == fact->peer;
-		failure->was_retried_nearby |=
-			cm_port_of(span_of(peer)) == cm_port_of(span_of(fact->peer)) ||
-			(cm_host_of(peer).length == host.length &&
-			 !memcmp(cm_host_of(peer).text, host.text, host.length));
+		failure->was_retried_nearby |= address_port(peer) == address_port(fact->peer) ||
+					       address_same_host(peer, fact->peer);
 	}
 }
 

@@ -1,6 +1,7 @@
 /* What a program's rdma_cm ids did. The job judges the failures, as it has the other side too. */
 #pragma once
 
+#include "base/address.h"
 #include "model/core/origin.h"
 #include "schema/enums.h"
 
@@ -59,10 +60,6 @@ void cm_called(struct origin *origin, const struct cm_fact *fact, enum cm_call c
 	       const struct call_stack *stack);
 void cm_answered(struct origin *origin, const struct cm_fact *fact, uint32_t event, int32_t status);
 void cm_destroyed(struct origin *origin, int32_t process, uint64_t id);
-
-/* The parts of "192.0.2.1:7471" or "[::1]:7471". The host is without its brackets. */
-uint32_t cm_port_of(struct span address);
-struct span cm_host_of(const char *address);
 
 /* NULL unless a traced id has that port now. */
 const struct cm_port *cm_port_in_use(const struct origin *origin, uint32_t number);

@@ -1,7 +1,7 @@
 /* Takes each region through the table in fastreg_table.c. */
 #include "model/region/fastreg.h"
 
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/core/origin.h"
 #include "model/region/fastreg_rules.h"
 
@@ -107,7 +107,7 @@ static void end_at_unmap(struct origin *origin, struct mr *mr, bool teardown)
 	} else if (teardown || mr->state == MR_BROKEN) {
 		end_access(origin, mr, ENDING_TEARDOWN);
 		if (teardown && sent && !mr->permanent)
-			connection_cut_off(origin, &mr->use.life);
+			transport_cut_off(origin, &mr->use.life);
 	} else {
 		end_access(origin, mr, mr->use.invalidating_at ? ENDING_LOCAL : ENDING_UNSEEN);
 	}
@@ -173,8 +173,8 @@ static bool is_same_use(struct origin *origin, struct mr *mr, enum mr_step step,
 static void unmap(struct origin *origin, struct mr *mr, enum mr_verdict verdict,
 		  const struct mr_fact *fact)
 {
-	bool teardown = connection_torn_down_by(origin, fact->event->pid,
-						verdict == MR_JOIN ? 0 : mr->use.life.start_time);
+	bool teardown = transport_torn_down_by(origin, fact->event->pid,
+					       verdict == MR_JOIN ? 0 : mr->use.life.start_time);
 
 	if (verdict == MR_STILL_LIVE && !teardown && !mr->permanent)
 		mr_judge_live_unmap(origin, mr, fact);
@@ -359,7 +359,7 @@ void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct 
 		while (mr && mr_in_use(mr))
 			mr = mr->twin;
 	} else if (mr_in_use(mr)) {
-		if (!connection_torn_down_by(origin, event->pid, mr->use.life.start_time))
+		if (!transport_torn_down_by(origin, event->pid, mr->use.life.start_time))
 			return;
 		if (!(origin->seen & SEES_POST))
 			claim(origin,
@@ -394,7 +394,7 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 		return LIFE_END_UNTRACED;
 	/* They may also drop a mapped region at a disconnect. */
 	if (!(origin->seen & SEES_POST) &&
-	    connection_in(origin)->last_disconnect >= mr->use.life.start_time)
+	    transport_in(origin)->last_disconnect >= mr->use.life.start_time)
 		return LIFE_END_LOST;
 	return LIFE_OPEN;
 }

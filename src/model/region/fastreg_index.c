@@ -1,6 +1,6 @@
 #include "model/region/fastreg_index.h"
 
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/core/origin.h"
 
 /* Where destruction is not traced, idle regions are forgotten past this many. */
@@ -44,10 +44,10 @@ static const struct life *lately_given_up(const struct origin *origin, struct st
 
 void fastreg_init(struct origin *origin)
 {
-	static const struct connection_client client = { lately_given_up, any_exposed };
+	static const struct transport_client client = { lately_given_up, any_exposed };
 
 	list_init(&fastreg_in(origin)->all);
-	connection_in(origin)->client = &client;
+	transport_in(origin)->client = &client;
 }
 
 static void unindex_key(struct fastreg_state *model, const struct mr *mr)

@@ -1,7 +1,7 @@
 #include "model/region/fastreg_rules.h"
 
 #include "base/units.h"
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/core/origin.h"
 
 enum { SEES_ANY_DONE = SEES_LINK_DONE | SEES_LAST_DONE | SEES_UNANSWERED_DONE };
@@ -47,7 +47,7 @@ static void judge_reuse(struct origin *origin, const struct mr *mr, enum mr_verd
 		return;
 	}
 	/* Old kernels discard a region at a disconnect, or on recovery, with no unmap. */
-	if (mr->name.by != MR_BY_ID && connection_in(origin)->last_disconnect >= life->start_time)
+	if (mr->name.by != MR_BY_ID && transport_in(origin)->last_disconnect >= life->start_time)
 		return;
 
 	const struct claim reuse =
@@ -76,15 +76,14 @@ void mr_judge_map(struct origin *origin, const struct mr *mr, enum mr_verdict ve
 			judge_reuse(origin, mr, verdict, fact);
 		return;
 	}
-	if (mr->name.by != MR_BY_ID && connection_in(origin)->last_disconnect >= last_time)
+	if (mr->name.by != MR_BY_ID && transport_in(origin)->last_disconnect >= last_time)
 		return;
 	if (turns || verdict != MR_LEGAL || !mr->use.life.start_seen ||
 	    (fact->call && fact->call >> 32 != mr->client)) {
 		origin_suspect_loss(origin, last_time);
 		return;
 	}
-	if (mr->use.ending == ENDING_TEARDOWN ||
-	    connection_in(origin)->last_disconnect >= last_time)
+	if (mr->use.ending == ENDING_TEARDOWN || transport_in(origin)->last_disconnect >= last_time)
 		return;
 
 	const struct absence absence = { .since = last_time };

@@ -44,7 +44,8 @@ static bool check_own_address(const struct inquiry *inquiry, struct span address
 bool check_bind(const struct inquiry *inquiry)
 {
 	struct span address = argument_text(inquiry, "addr");
-	const struct cm_port *user = cm_port_in_use(inquiry->origin, cm_port_of(address));
+	const struct cm_port *user =
+		cm_port_in_use(inquiry->origin, address_port(address_of_text(address).text));
 
 	id_of(inquiry);
 	if (inquiry->error == EACCES)

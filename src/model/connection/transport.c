@@ -1,4 +1,4 @@
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -25,28 +25,28 @@ static bool note_trouble(struct origin *origin, struct trouble *trouble, const s
 	return true;
 }
 
-void connection_failing(struct origin *origin, const struct event *event, const char *what,
-			const char *how)
+void transport_failing(struct origin *origin, const struct event *event, const char *what,
+		       const char *how)
 {
-	struct trouble *failure = &connection_in(origin)->failure;
+	struct trouble *failure = &transport_in(origin)->failure;
 
 	if (note_trouble(origin, failure, event, "the first failure"))
 		snprintf(failure->words, sizeof(failure->words), "%c%s, with %s", tolower(what[0]),
 			 what + 1, how);
 }
 
-void connection_flushed(struct origin *origin, const struct event *event, bool of_call)
+void transport_flushed(struct origin *origin, const struct event *event, bool of_call)
 {
-	if (is_recent(origin, connection_in(origin)->last_disconnect))
+	if (is_recent(origin, transport_in(origin)->last_disconnect))
 		return;
-	note_trouble(origin, &connection_in(origin)->flush, event, "the first flush");
+	note_trouble(origin, &transport_in(origin)->flush, event, "the first flush");
 	if (of_call)
-		connection_in(origin)->call_flushed_at = origin->now;
+		transport_in(origin)->call_flushed_at = origin->now;
 }
 
-bool connection_is_down(const struct origin *origin)
+bool transport_is_down(const struct origin *origin)
 {
-	const struct connection_state *model = connection_in(origin);
+	const struct transport_state *model = transport_in(origin);
 
 	return is_recent(origin, model->failure.time) || is_recent(origin, model->flush.time) ||
 	       is_recent(origin, model->last_disconnect);
@@ -55,7 +55,7 @@ bool connection_is_down(const struct origin *origin)
 static void name_suspect(const struct origin *origin, char words[SUSPECT_SIZE],
 			 struct evidence *evidence)
 {
-	const struct connection_state *model = connection_in(origin);
+	const struct transport_state *model = transport_in(origin);
 	/* What was withdrawn after the first flush is an effect. */
 	struct stretch when = { elapsed(SAME_INCIDENT - 1, origin->now),
 				is_recent(origin, model->flush.time) ? model->flush.time
@@ -74,7 +74,7 @@ static void name_suspect(const struct origin *origin, char words[SUSPECT_SIZE],
 
 static void begin_doubt(struct origin *origin, const char *peer)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 	struct doubt *doubt = &model->doubt;
 
 	doubt->peer = peer;
@@ -88,7 +88,7 @@ static void begin_doubt(struct origin *origin, const char *peer)
 
 static void report_doubt(struct origin *origin)
 {
-	struct doubt *doubt = &connection_in(origin)->doubt;
+	struct doubt *doubt = &transport_in(origin)->doubt;
 
 	if (!doubt->peer)
 		return;
@@ -112,7 +112,7 @@ static void report_doubt(struct origin *origin)
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 	bool failed = is_recent(origin, model->failure.time);
 	struct evidence all = { 0 };
 	char suspect[SUSPECT_SIZE] = "";
@@ -141,9 +141,9 @@ static void report_lost(struct origin *origin, const char *peer, const char *how
 	map_put(&model->peers_down, (uintptr_t)peer, 0, model);
 }
 
-void connection_attempted(struct origin *origin, const struct connection_fact *fact)
+void transport_attempted(struct origin *origin, const struct transport_fact *fact)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 
 	if (fact->error >= 0) {
 		map_remove(&model->peers_down, (uintptr_t)fact->peer, 0);
@@ -164,9 +164,9 @@ void connection_attempted(struct origin *origin, const struct connection_fact *f
 		      show_errno(fact->error).text);
 }
 
-void connection_closed(struct origin *origin, const struct connection_fact *fact)
+void transport_closed(struct origin *origin, const struct transport_fact *fact)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 	uint64_t *began = map_get(&model->teardowns, (uint32_t)fact->event->pid, 0);
 	char how[64] = "";
 
@@ -202,9 +202,9 @@ void connection_closed(struct origin *origin, const struct connection_fact *fact
 		begin_doubt(origin, fact->peer);
 }
 
-void connection_cut_off(struct origin *origin, const struct life *use)
+void transport_cut_off(struct origin *origin, const struct life *use)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 	char how[96];
 
 	/* The call may have ended inside a gap, and the unmap be that of an idle region. */
@@ -216,19 +216,19 @@ void connection_cut_off(struct origin *origin, const struct life *use)
 	report_lost(origin, model->closing_peer, how, &model->closing);
 }
 
-bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since)
+bool transport_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since)
 {
-	if (likely(connection_in(origin)->last_disconnect < since))
+	if (likely(transport_in(origin)->last_disconnect < since))
 		return false;
 
-	const uint64_t *began = map_get(&connection_in(origin)->teardowns, (uint32_t)pid, 0);
+	const uint64_t *began = map_get(&transport_in(origin)->teardowns, (uint32_t)pid, 0);
 
 	return began && *began >= since;
 }
 
-static void connection_finish(struct origin *origin)
+static void transport_finish(struct origin *origin)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 
 	report_doubt(origin);
 	/* Flushes alone may be the tail of an unmount that began before the trace. */
@@ -244,9 +244,9 @@ static void connection_finish(struct origin *origin)
 	origin->now = end;
 }
 
-static void connection_free(struct origin *origin)
+static void transport_free(struct origin *origin)
 {
-	struct connection_state *model = connection_in(origin);
+	struct transport_state *model = transport_in(origin);
 
 	map_free(&model->teardowns, free);
 	map_free(&model->peers_down, NULL);
@@ -257,8 +257,8 @@ static void connection_free(struct origin *origin)
 	evidence_free(&model->closing);
 }
 
-const struct model connection_model = {
-	.state_size = sizeof(struct connection_state),
-	.finish = connection_finish,
-	.release = connection_free,
+const struct model transport_model = {
+	.state_size = sizeof(struct transport_state),
+	.finish = transport_finish,
+	.release = transport_free,
 };

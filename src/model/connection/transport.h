@@ -1,4 +1,4 @@
-/* Tells a connection that was lost from one that was closed, and teardown from other unmaps. */
+/* Tells an NFS transport that was lost from one that was closed, and teardown from other unmaps. */
 #pragma once
 
 #include "base/map.h"
@@ -22,7 +22,7 @@ struct doubt {
 };
 
 /* What only the model of a client's calls can say. */
-struct connection_client {
+struct transport_client {
 	/* The life whose key it withdrew last within `when`, on giving its call up. */
 	const struct life *(*gave_up)(const struct origin *origin, struct stretch when,
 				      uint64_t *withdrawn_at);
@@ -30,8 +30,8 @@ struct connection_client {
 	bool (*has_calls_in_flight)(const struct origin *origin);
 };
 
-struct connection_state {
-	const struct connection_client *client;
+struct transport_state {
+	const struct transport_client *client;
 	uint64_t last_disconnect;
 	struct map teardowns;	    /* by the task that disconnected: when it last did */
 	struct map peers_down;	    /* those reported lost, until they connect again */
@@ -46,9 +46,9 @@ struct connection_state {
 	struct evidence closing;
 };
 
-static inline struct connection_state *connection_in(const struct origin *origin)
+static inline struct transport_state *transport_in(const struct origin *origin)
 {
-	return origin->state[MODEL_connection];
+	return origin->state[MODEL_transport];
 }
 
 enum close_reason {
@@ -57,28 +57,28 @@ enum close_reason {
 	CLOSE_FORCED,
 };
 
-struct connection_fact {
+struct transport_fact {
 	const struct event *event;
 	const char *peer;
 	int32_t error; /* a negative errno, or not negative */
 	enum close_reason reason;
 };
 
-void connection_attempted(struct origin *origin, const struct connection_fact *fact);
-void connection_closed(struct origin *origin, const struct connection_fact *fact);
+void transport_attempted(struct origin *origin, const struct transport_fact *fact);
+void transport_closed(struct origin *origin, const struct transport_fact *fact);
 
 /* Something failed that takes a connection down; `what` is a noun, `how` a status or errno. */
-void connection_failing(struct origin *origin, const struct event *event, const char *what,
-			const char *how);
+void transport_failing(struct origin *origin, const struct event *event, const char *what,
+		       const char *how);
 
 /* `of_call` if the work was on a region of a call, which an orderly close never flushes. */
-void connection_flushed(struct origin *origin, const struct event *event, bool of_call);
+void transport_flushed(struct origin *origin, const struct event *event, bool of_call);
 
 /* Teardown took this use away from its call. */
-void connection_cut_off(struct origin *origin, const struct life *use);
+void transport_cut_off(struct origin *origin, const struct life *use);
 
 /* Whether the task has begun a teardown since then. */
-bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
+bool transport_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
 
 /* Whether a failure, a flush or a disconnect has just been seen. */
-bool connection_is_down(const struct origin *origin);
+bool transport_is_down(const struct origin *origin);

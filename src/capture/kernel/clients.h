@@ -1,0 +1,15 @@
+/* NVMe controllers and RPC clients, as sysfs has them. Their events give only their numbers. */
+#pragma once
+
+#include "capture/kernel/capture.h"
+
+/* Zeroed is none. */
+struct clients {
+	struct map told; /* by kind and number */
+	uint64_t round;
+};
+
+/* Adds a FACT_CLIENT, dated `time`, for each that is new, changed or gone; or for all. */
+void clients_sample(struct clients *clients, struct capture *capture, uint64_t time,
+		    bool tells_all);
+void clients_free(struct clients *clients);
