@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TRACE = "trace trace/dat trace/render"
-MODEL_NAMES = """core connection call region pin completion resource qp rnr request cm validation
-    silent log"""
+MODEL_NAMES = """core link connection io call region pin completion resource qp rnr request cm
+    validation silent log"""
 MODELS = " ".join(f"model/{name}" for name in MODEL_NAMES.split())
 VIEW = "trace trace/render model/core job view"
 
@@ -27,16 +27,18 @@ LAYERS = {
     "trace/dat": "trace",
     "trace/perf": "trace trace/dat",
     "model/core": "trace/event.h",
-    "model/connection": "model/core",
+    "model/link": "model/core",
+    "model/connection": "model/core model/link",
+    "model/io": "model/core model/link model/connection",
     "model/call": "model/core model/connection",
-    "model/region": "model/core model/connection model/call",
+    "model/region": "model/core model/connection model/io model/call",
     "model/pin": "model/core",
     "model/completion": "model/core model/region",
     "model/resource": "model/core",
     "model/qp": "model/core model/call model/region model/completion model/resource",
     "model/rnr": "model/core model/completion model/qp",
     "model/request": "model/core model/region model/completion model/resource model/qp model/rnr",
-    "model/cm": "model/core model/resource",
+    "model/cm": "model/core model/connection model/resource",
     "model/validation": "model/core model/region model/resource model/qp model/cm",
     "model/silent": "model/core model/resource model/qp",
     "model/log": "model/core",
@@ -46,7 +48,7 @@ LAYERS = {
     "job/clock": MODELS,
     "job/ranks": f"{MODELS} job/request job/clock",
     "job": f"{MODELS} job/pair job/request job/clock job/ranks job/log",
-    "drivers": "trace model/core",
+    "drivers": "trace trace/render model/core",
     "drivers/kernel": f"{MODELS} drivers",
     "drivers/own": f"{MODELS} drivers",
     "drivers/log": "trace/log trace/log_grammar.h model/log drivers",

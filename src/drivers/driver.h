@@ -1,6 +1,7 @@
 /* A driver turns one family of events into the models' facts. */
 #pragma once
 
+#include "base/address.h"
 #include "model/core/origin.h"
 #include "trace/decode.h"
 #include "trace/log_grammar.h"
@@ -89,6 +90,12 @@ static inline const char *driver_intern(const struct driver_call *call, int fiel
 {
 	return analysis_intern(call->origin->analysis, record_text(&call->record, field));
 }
+
+/* A socket's address. `name` is that of the field, which a binary record has as bytes. */
+struct address driver_address(const struct driver_call *call, int field, const char *name);
+
+/* Of the task that the event came from; empty, or in angle brackets, if it is unknown. */
+struct span driver_task_name(const struct driver_call *call);
 
 /* Whether the field names a module, perhaps in quotes, whose own events are in the recording. */
 bool driver_traces_module(const struct driver_call *call, int field);

@@ -5,13 +5,16 @@ extern const struct driver rdma_core_driver, rdmavt_mr_driver, rdmavt_rnr_driver
 	hns_driver, pincache_driver, recording_driver, job_driver, rings_driver;
 extern const struct driver verbs_memory_driver, verbs_qp_driver, verbs_request_driver,
 	verbs_object_driver, verbs_call_driver;
+extern const struct driver rpcrdma_calls_driver, rdma_cma_driver, nvme_driver, lookout_driver;
 extern const struct driver probes_mr_driver, probes_rnr_driver;
 extern const struct driver nccl_log_driver, ucx_log_driver, mlx5_log_driver, perftest_log_driver,
 	kernel_log_driver;
 
 const struct driver *const drivers[] = {
 	&rpcrdma_driver,       &rpcrdma_connection_driver,
-	&svcrdma_driver,       &rdma_core_driver,
+	&rpcrdma_calls_driver, &svcrdma_driver,
+	&nvme_driver,	       &rdma_cma_driver,
+	&lookout_driver,       &rdma_core_driver,
 	&rdmavt_mr_driver,     &rdmavt_rnr_driver,
 	&hfi1_driver,	       &hns_driver,
 	&pincache_driver,      &recording_driver,

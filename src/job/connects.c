@@ -1,103 +1,12 @@
 #include "job/connects.h"
 
-#include <errno.h>
-
 #include "base/units.h"
 #include "model/cm/cm.h"
+#include "model/connection/meaning.h"
 #include "model/resource/device.h"
-
-enum { REJECT_NO_LISTENER = 8, REJECT_BY_PROGRAM = 28 };
 
 /* Only so many failures are looked for in the other recordings, each of which is searched. */
 enum { MOST_SEARCHES = 256 };
-
-struct meaning {
-	const char *text, *advice;
-};
-
-static const char LISTEN_FIRST[] =
-	"Check the port and its byte order, that the server has called rdma_listen by then, and "
-	"that "
-	"both use the same port space. `rdma resource show cm_id` there shows the listeners.";
-static const char CHECK_LINK[] = "Check that ping reaches the peer from this interface, that its "
-				 "RDMA device is up, and that "
-				 "no firewall drops UDP port 4791.";
-
-/* The reasons of the InfiniBand specification, which RoCE has too. */
-static struct meaning meaning_of_rejection(int32_t reason)
-{
-	static const struct meaning reasons[] = {
-		[1] = { "the peer has no QP to spare", NULL },
-		[3] = { "the peer is out of resources", NULL },
-		[4] = { "the peer gave up waiting, or its id was destroyed",
-			"See whether the peer's program ended, or was too slow to answer." },
-		[5] = { "the peer does not support the request", NULL },
-		[6] = { "the peer no longer knows the connection", NULL },
-		[REJECT_NO_LISTENER] = { "there is no listener on that port", LISTEN_FIRST },
-		[9] = { "the peer listens for another type of QP",
-			"Give both the same port space and QP type." },
-		[10] = { "the peer takes the QP for that of a stale connection",
-			 "Use a new QP, or wait for RDMA_CM_EVENT_TIMEWAIT_EXIT before using one "
-			 "again." },
-		[12] = { "the peer does not have the GID that was asked for",
-			 "Check that both ends use the same RoCE version: see cma_roce_mode." },
-		[13] = { "the peer does not have the LID that was asked for", NULL },
-		[26] = { "the peer cannot use the path's MTU",
-			 "Give both interfaces the same MTU." },
-		[27] = { "the peer cannot serve that many Reads", "Lower initiator_depth." },
-		[REJECT_BY_PROGRAM] = { "the peer's program rejected the request, or dropped it",
-					"See the peer's own output. It may have sent its reason as "
-					"private data." },
-	};
-
-	if (reason == -ECONNREFUSED || reason == -ECONNRESET)
-		return (struct meaning){
-			"there is no listener on that port, or the peer's program refused",
-			LISTEN_FIRST
-		};
-	if ((size_t)reason < ARRAY_SIZE(reasons) && reasons[reason].text)
-		return reasons[reason];
-	return (struct meaning){ "the peer gave a reason that rdmatrace does not know", NULL };
-}
-
-static struct meaning meaning_of(const struct cm_failure *failure)
-{
-	bool timed_out = failure->status == -ETIMEDOUT;
-
-	switch (failure->event) {
-	case CM_REJECTED:
-		return meaning_of_rejection(failure->status);
-	case CM_ADDR_ERROR:
-		if (timed_out)
-			return (struct meaning){
-				"the address did not answer the search for its neighbour entry",
-				CHECK_LINK
-			};
-		return (struct meaning){
-			"no RDMA device of this host has a route to that address",
-			"Check that `ip route get` gives an interface that `rdma link` names."
-		};
-	case CM_ROUTE_ERROR:
-		return (struct meaning){
-			"no path to the peer was found",
-			"On InfiniBand, check that a subnet manager runs, and that both "
-			"ports are in one partition."
-		};
-	case CM_UNREACHABLE:
-		return (struct meaning){ timed_out ? "the peer never answered"
-						   : "the peer could not be reached",
-					 CHECK_LINK };
-	case CM_MULTICAST_ERROR:
-		return (struct meaning){ "the multicast group could not be joined, or was lost",
-					 NULL };
-	default:
-		return (struct meaning){
-			"this side could not connect its QP, or the peer's answer never came",
-			"Look for a refused ibv_modify_qp just before it: 'rdmatrace list "
-			"refusals' shows them."
-		};
-	}
-}
 
 static bool has_address(const struct origin *origin, struct span host)
 {
@@ -229,7 +138,7 @@ static void report(const struct job *job, struct origin *origin, const struct cm
 		   bool searches)
 {
 	const struct cm_fact *fact = &failure->fact;
-	struct meaning meaning = meaning_of(failure);
+	struct meaning meaning = cm_failure_meaning(failure->event, failure->status);
 	const uint64_t blamed[] = { (uintptr_t)fact->peer, (uint32_t)failure->status };
 	struct buf text = { 0 };
 
@@ -243,7 +152,7 @@ static void report(const struct job *job, struct origin *origin, const struct cm
 				     : show_as("%d", failure->status).text,
 		 meaning.text);
 	if (searches && failure->event == CM_REJECTED && fact->peer) {
-		if (meaning.advice == LISTEN_FIRST)
+		if (meaning_is_no_listener(meaning))
 			describe_server(&text, job, origin, failure);
 		describe_rejecter(&text, job, origin, failure);
 	}

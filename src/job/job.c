@@ -88,6 +88,15 @@ void job_finish(struct job *job)
 	job_settle(job);
 }
 
+uint64_t job_real_time(const struct job *job, const struct finding *finding)
+{
+	const struct origin *origin = job->origins.items[finding->trace->index];
+
+	return origin->host.name && finding->evidence.count && !finding->line
+		       ? finding->time + (uint64_t)origin->host.realtime_offset
+		       : 0;
+}
+
 void job_free(struct job *job)
 {
 	questions_free(job->questions);

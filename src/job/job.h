@@ -38,6 +38,9 @@ void job_join(struct job *job);
 
 /* Then this gives the last verdicts, ends every life, and settles. */
 void job_finish(struct job *job);
+/* By its host's own wall clock; 0 if the recording does not have that. */
+uint64_t job_real_time(const struct job *job, const struct finding *finding);
+
 void job_free(struct job *job);
 
 /* The totals of all inputs. */

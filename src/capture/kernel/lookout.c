@@ -15,6 +15,9 @@ struct lookout *lookout_new(struct capture *capture, bool without_io)
 	struct lookout *lookout = xmalloc(sizeof(*lookout));
 
 	(void)without_io;
+	/* So that counters which never rise prove something, also once a ring has wrapped. */
+	capture_add_fact(capture, FACT_ENABLED,
+			 (union fact_value[]){ { FACT_SYSTEM ":rdmatrace_port" } });
 	*lookout = (struct lookout){ .capture = capture };
 	return lookout;
 }

@@ -3,6 +3,7 @@
  * that an event has, since stable and enterprise kernels mix them.
  */
 #include "drivers/driver.h"
+#include "drivers/kernel/rpc.h"
 #include "model/call/call.h"
 #include "model/completion/completion.h"
 #include "model/connection/transport.h"
@@ -24,7 +25,9 @@ enum {
 	STATUS,
 	VENDOR,
 	RC,
-	COUNT
+	COUNT,
+	ADDRESS,
+	PORT
 };
 
 static const char *const fields[] = {
@@ -44,10 +47,12 @@ static const char *const fields[] = {
 	[VENDOR] = "vendor_err",
 	[RC] = "rc",
 	[COUNT] = "count",
+	[ADDRESS] = "addr",
+	[PORT] = "port",
 	NULL,
 };
 
-#define CALL "task:{task_id:t}@{client_id:t}"
+#define CALL RPC_CALL
 #define BY_ID "mr.id={mr_id:d}"
 #define BY_POINTER "mr={mr:p}"
 #define WINDOW "{length:d}@{offset:x}:{handle:K}"
@@ -78,19 +83,18 @@ static const char *const region_completion_layouts[] = {
 
 static const char *const name_layouts[] = { BY_ID, BY_POINTER, NULL };
 
-/* The client of the write pad, which belongs to no call. */
-static const uint32_t NO_CLIENT = UINT32_MAX;
-
 struct driver_state {
 	/* For each CPU, the task that is handling a reply there, or 0. */
 	int32_t reply_handler[TRACE_MAX_CPUS];
+	struct io_source *answered; /* last, if its peer is not known */
+	int32_t answered_by;
 	bool sees_receives;
 	bool chunks_name_regions; /* so each can begin a use, as up to 4.20 */
 };
 
 static uint64_t call_of(const struct record *record)
 {
-	if (!record_has(record, TASK) || record_u32(record, CLIENT) == NO_CLIENT)
+	if (!record_has(record, TASK) || record_u32(record, CLIENT) == RPC_NO_CLIENT)
 		return 0;
 	return ((uint64_t)record_u32(record, CLIENT) + 1) << 32 | record_u32(record, TASK);
 }
@@ -141,7 +145,8 @@ static struct mr_fact fact_of(const struct driver_call *call)
 			    record_number(record, OFFSET) },
 		.call = call_of(record),
 		.offset_has_xid = record_has(record, MR_ID),
-		.permanent = record_has(record, CLIENT) && record_u32(record, CLIENT) == NO_CLIENT,
+		.permanent =
+			record_has(record, CLIENT) && record_u32(record, CLIENT) == RPC_NO_CLIENT,
 	};
 }
 
@@ -208,7 +213,7 @@ static void report_failure(const struct driver_call *call, const char *work, con
 
 	if (fact.status == WC_FLUSH) {
 		transport_flushed(call->origin, record->event,
-				  call->variant == WORK_INVALIDATION || (mr && !mr->permanent));
+				  call->variant == WORK_INVALIDATION || (mr && !mr->use.permanent));
 		return;
 	}
 	completion_failed(call->origin, &fact);
@@ -240,12 +245,47 @@ static void on_completion(const struct driver_call *call)
 	((struct driver_state *)call->state)->sees_receives |= call->variant == WORK_RECEIVE;
 	if (unlikely(record_u32(&call->record, STATUS)))
 		report_failure(call, work_names[call->variant], NULL);
+	else if (call->variant == WORK_SEND && record_has(&call->record, CQ_ID))
+		io_delivered(call->origin, call->record.event,
+			     rpc_send_name(record_u32(&call->record, CQ_ID),
+					   record_u32(&call->record, COMPLETION_ID)));
+}
+
+static void take_reply(const struct driver_call *call)
+{
+	struct driver_state *state = call->state;
+	const struct record *record = &call->record;
+	struct io_fact fact =
+		rpc_fact(record->event, record_u32(record, CLIENT), record_u32(record, TASK));
+	struct io_source *source = io_source_of(call->origin, CLIENT_RPC, fact.source);
+
+	fact.xid = record_u32(record, XID);
+	*reply_handler(call) = state->answered_by = record->event->pid;
+	state->answered = source->route && source->route->up ? NULL : source;
+	io_replied(call->origin, &fact);
+}
+
+/* No event of a call names its server, but the one that follows its reply does. */
+static void learn_peer(const struct driver_call *call)
+{
+	struct driver_state *state = call->state;
+	const struct record *record = &call->record;
+
+	if (likely(!state->answered) || state->answered_by != record->event->pid ||
+	    !record_has(record, ADDRESS))
+		return;
+
+	const struct address peer =
+		rpc_peer_address(record_text(record, ADDRESS), record_text(record, PORT));
+
+	io_source_bind(state->answered, route_guess(call->origin, &nfs_protocol, &peer));
+	state->answered = NULL;
 }
 
 static void on_call_news(const struct driver_call *call)
 {
 	if (call->variant == CALL_ANSWERED)
-		*reply_handler(call) = call->record.event->pid;
+		take_reply(call);
 	fastreg_call(call->origin, call_of(&call->record), (enum call_news)call->variant,
 		     call->record.event);
 }
@@ -255,6 +295,8 @@ static void on_post_receives(const struct driver_call *call)
 {
 	if (inside_reply(call) && ((struct driver_state *)call->state)->sees_receives)
 		call->origin->seen |= SEES_REPLY_END;
+	if (inside_reply(call))
+		learn_peer(call);
 	*reply_handler(call) = 0;
 }
 
@@ -294,49 +336,52 @@ static void on_pool_refill(const struct driver_call *call)
 								  .call = FAILED_POOL_REFILL });
 }
 
-static const char *const any_completion_layouts[] = { "{}" RESULT, NULL };
+static const char *const any_completion_layouts[] = {
+	"cq.id={cq_id:d} cid={completion_id:d} {}" RESULT, "{}" RESULT, NULL
+};
 static const char *const post_invalidation_layouts[] = { CALL " status={status:d}",
 							 "{}status={status:d}", NULL };
 static const char *const anything[] = { "", NULL };
 
 /* clang-format off */
 static const struct driver_event events[] = {
-	EVENT("xprtrdma_mr_map",         region_layouts, on_map, MAP_OF_ANY_AGE, .sight = SEES_NFS),
-	EVENT("xprtrdma_dma_map",        region_layouts, on_map, MAP_BEFORE_5_0),
-	EVENT("xprtrdma_mr_fastreg",     region_layouts, on_step, STEP_POST, .sight = SEES_POST),
+	EVENT("xprtrdma_mr_map",         region_layouts, on_map, MAP_OF_ANY_AGE, .flags = EVENT_PER_IO, .sight = SEES_NFS),
+	EVENT("xprtrdma_dma_map",        region_layouts, on_map, MAP_BEFORE_5_0, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_mr_fastreg",     region_layouts, on_step, STEP_POST, .flags = EVENT_PER_IO, .sight = SEES_POST),
 	EVENT("xprtrdma_mr_localinv",    region_layouts, on_step, STEP_LOCAL_INVALIDATE,
-	      .sight = SEES_LOCAL_INVALIDATION),
-	EVENT("xprtrdma_localinv",       region_layouts, on_step, STEP_LOCAL_INVALIDATE),
+	      .flags = EVENT_PER_IO, .sight = SEES_LOCAL_INVALIDATION),
+	EVENT("xprtrdma_localinv",       region_layouts, on_step, STEP_LOCAL_INVALIDATE, .flags = EVENT_PER_IO),
 	EVENT("xprtrdma_mr_reminv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE,
-	      .sight = SEES_REMOTE_INVALIDATION),
-	EVENT("xprtrdma_mr_remoteinv",   region_layouts, on_step, STEP_REMOTE_INVALIDATE),
-	EVENT("xprtrdma_remoteinv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE),
-	EVENT("xprtrdma_mr_unmap",       region_layouts, on_step, STEP_UNMAP, .sight = SEES_UNMAP),
-	EVENT("xprtrdma_dma_unmap",      region_layouts, on_step, STEP_UNMAP, .sight = SEES_UNMAP),
+	      .flags = EVENT_PER_IO, .sight = SEES_REMOTE_INVALIDATION),
+	EVENT("xprtrdma_mr_remoteinv",   region_layouts, on_step, STEP_REMOTE_INVALIDATE, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_remoteinv",      region_layouts, on_step, STEP_REMOTE_INVALIDATE, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_mr_unmap",       region_layouts, on_step, STEP_UNMAP, .flags = EVENT_PER_IO, .sight = SEES_UNMAP),
+	EVENT("xprtrdma_dma_unmap",      region_layouts, on_step, STEP_UNMAP, .flags = EVENT_PER_IO, .sight = SEES_UNMAP),
 	EVENT("xprtrdma_mr_recycle",     region_layouts, on_discard),
 	EVENT("xprtrdma_recover_mr",     region_layouts, on_discard),
 
-	EVENT("xprtrdma_chunk_read",     chunk_layouts, on_chunk),
-	EVENT("xprtrdma_chunk_write",    chunk_layouts, on_chunk),
-	EVENT("xprtrdma_chunk_reply",    chunk_layouts, on_chunk),
-	EVENT("xprtrdma_read_chunk",     chunk_layouts, on_chunk),
-	EVENT("xprtrdma_write_chunk",    chunk_layouts, on_chunk),
-	EVENT("xprtrdma_reply_chunk",    chunk_layouts, on_chunk),
+	EVENT("xprtrdma_chunk_read",     chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_chunk_write",    chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_chunk_reply",    chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_read_chunk",     chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_write_chunk",    chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
+	EVENT("xprtrdma_reply_chunk",    chunk_layouts, on_chunk, .flags = EVENT_PER_IO),
 
-	EVENT("xprtrdma_wc_fastreg",     region_completion_layouts, on_region_completion, WORK_REGISTRATION),
+	EVENT("xprtrdma_wc_fastreg",     region_completion_layouts, on_region_completion, WORK_REGISTRATION, .flags = EVENT_PER_IO_WITH_STATUS),
 	EVENT("xprtrdma_wc_li",          region_completion_layouts, on_region_completion, WORK_INVALIDATION,
-	      .sight = SEES_LINK_DONE),
+	      .flags = EVENT_PER_IO_WITH_STATUS, .sight = SEES_LINK_DONE),
 	EVENT("xprtrdma_wc_li_wake",     region_completion_layouts, on_region_completion, WORK_INVALIDATION,
-	      .sight = SEES_UNANSWERED_DONE),
+	      .flags = EVENT_PER_IO_WITH_STATUS, .sight = SEES_UNANSWERED_DONE),
 	EVENT("xprtrdma_wc_li_done",     region_completion_layouts, on_region_completion, WORK_INVALIDATION,
-	      .sight = SEES_LAST_DONE),
-	EVENT("xprtrdma_wc_send",        any_completion_layouts, on_completion, WORK_SEND),
-	EVENT("xprtrdma_wc_receive",     any_completion_layouts, on_completion, WORK_RECEIVE),
+	      .flags = EVENT_PER_IO_WITH_STATUS, .sight = SEES_LAST_DONE),
+	EVENT("xprtrdma_wc_send",        any_completion_layouts, on_completion, WORK_SEND, .flags = EVENT_PER_IO_WITH_STATUS),
+	EVENT("xprtrdma_wc_receive",     any_completion_layouts, on_completion, WORK_RECEIVE, .flags = EVENT_PER_IO_WITH_STATUS),
 
-	EVENT("xprtrdma_reply",          LAYOUTS(CALL " xid={xid:x}"), on_call_news, CALL_ANSWERED),
+	EVENT("xprtrdma_reply",          LAYOUTS(CALL " xid={xid:x}"), on_call_news, CALL_ANSWERED,
+	      .flags = EVENT_PER_IO, .sight = SEES_REPLY),
 	EVENT("xprtrdma_mrs_zap",        LAYOUTS(CALL), on_call_news, CALL_ABANDONED),
 	EVENT("xprtrdma_marshal_failed", LAYOUTS(CALL " xid={xid:x}"), on_call_news, CALL_NOT_BUILT),
-	EVENT("xprtrdma_post_recvs",     anything, on_post_receives),
+	EVENT("xprtrdma_post_recvs",     LAYOUTS(RPC_PEER, ""), on_post_receives, .flags = EVENT_PER_IO),
 
 	EVENT("xprtrdma_frwr_sgerr",     name_layouts, on_failure, FAILED_DMA_MAP),
 	EVENT("xprtrdma_frwr_maperr",    name_layouts, on_failure, FAILED_PAGE_LIST),
@@ -345,7 +390,7 @@ static const struct driver_event events[] = {
 	EVENT("xprtrdma_frwr_alloc",     LAYOUTS("{}rc={rc:d}"), on_failure, FAILED_ALLOCATION, EVENT_DANGEROUS),
 	EVENT("xprtrdma_post_send_err",  LAYOUTS(CALL " {}rc={rc:d}"), on_failure, FAILED_POST_SEND),
 	EVENT("xprtrdma_post_linv_err",  post_invalidation_layouts, on_failure, FAILED_POST_INVALIDATION),
-	EVENT("xprtrdma_post_linv",      post_invalidation_layouts, on_failure, FAILED_POST_INVALIDATION),
+	EVENT("xprtrdma_post_linv",      post_invalidation_layouts, on_failure, FAILED_POST_INVALIDATION, .flags = EVENT_PER_IO),
 
 	EVENT("xprtrdma_nomrs_err",      anything, on_pool_empty),
 	EVENT("xprtrdma_nomrs",          anything, on_pool_empty),

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "drivers/driver.h"
+#include "drivers/kernel/rpc.h"
 #include "model/connection/transport.h"
 
 enum { ADDRESS, PORT, RC, STATUS, CONNECT_STATUS, STATE, STATE_NAMES };
@@ -113,18 +114,16 @@ static void on_disconnect(const struct driver_call *call)
 	transport_closed(call->origin, &fact);
 }
 
-#define PEER "peer=[{addr:s}]:{port:s} "
-
 static const char *const connection_layouts[] = {
-	PEER "{}rc={rc:d} connection status={connect_status:d}",
-	PEER "{}status={status:d}",
+	RPC_PEER "{}rc={rc:d} connection status={connect_status:d}",
+	RPC_PEER "{}status={status:d}",
 	NULL,
 };
 /* The state is a number in binary records, and names in text. */
 static const char *const transport_layouts[] = {
-	PEER "state={state:d}",
-	PEER "state={state_names:s}",
-	PEER,
+	RPC_PEER "state={state:d}",
+	RPC_PEER "state={state_names:s}",
+	RPC_PEER,
 	NULL,
 };
 

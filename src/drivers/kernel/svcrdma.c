@@ -1,9 +1,10 @@
-/* The NFS/RDMA server: its failed completions, and which of the client's keys each was about. */
+/* The NFS/RDMA server: its send queue, its failed completions, and the client's key in each. */
 #include "drivers/driver.h"
 #include "model/completion/foreign_key.h"
 #include "model/connection/transport.h"
+#include "model/io/send_queue.h"
 
-enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR };
+enum { CQ_ID, COMPLETION_ID, SEGMENT, LENGTH, OFFSET, HANDLE, STATUS, VENDOR, AVAILABLE, DEPTH };
 
 static const char *const fields[] = {
 	[CQ_ID] = "cq_id",
@@ -14,6 +15,8 @@ static const char *const fields[] = {
 	[HANDLE] = "handle",
 	[STATUS] = "status",
 	[VENDOR] = "vendor_err",
+	[AVAILABLE] = "avail",
+	[DEPTH] = "depth",
 	NULL,
 };
 
@@ -102,6 +105,20 @@ static void on_completion(const struct driver_call *call)
 	transport_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
 }
 
+static void on_send_queue(const struct driver_call *call)
+{
+	const struct record *record = &call->record;
+
+	send_queue_told(call->origin, (enum send_queue_news)call->variant,
+			&(struct send_queue_fact){ record->event, record_int(record, AVAILABLE),
+						   record_int(record, DEPTH),
+						   record_int(record, STATUS) });
+}
+
+/* Before it comes the client's address, or in newer kernels the completion's name. */
+#define ROOM "{}sc_sq_avail={avail:d}/"
+
+static const char *const room_layouts[] = { ROOM "{depth:D}", NULL };
 static const char *const segment_layouts[] = {
 	COMPLETION " segno={segno:d} {length:d}@{offset:x}:{handle:K}",
 	COMPLETION " segno={segno:d} position={} {length:d}@{offset:x}:{handle:K}",
@@ -117,20 +134,25 @@ static const char *const completion_layouts[] = { COMPLETION " {}" RESULT, COMPL
 
 /* clang-format off */
 static const struct driver_event events[] = {
-	EVENT("svcrdma_decode_rseg",      segment_layouts, on_segment, WORK_READ),
-	EVENT("svcrdma_decode_wseg",      segment_layouts, on_segment, WORK_WRITE),
-	EVENT("svcrdma_post_read_chunk",  post_layouts, on_post, WORK_READ),
-	EVENT("svcrdma_post_write_chunk", post_layouts, on_post, WORK_WRITE),
-	EVENT("svcrdma_post_reply_chunk", post_layouts, on_post, WORK_WRITE),
+	EVENT("svcrdma_decode_rseg",      segment_layouts, on_segment, WORK_READ, EVENT_PER_IO),
+	EVENT("svcrdma_decode_wseg",      segment_layouts, on_segment, WORK_WRITE, EVENT_PER_IO),
+	EVENT("svcrdma_post_read_chunk",  post_layouts, on_post, WORK_READ, EVENT_PER_IO),
+	EVENT("svcrdma_post_write_chunk", post_layouts, on_post, WORK_WRITE, EVENT_PER_IO),
+	EVENT("svcrdma_post_reply_chunk", post_layouts, on_post, WORK_WRITE, EVENT_PER_IO),
 	EVENT("svcrdma_wc_read_err",      failure_layouts, on_completion, WORK_READ),
 	EVENT("svcrdma_wc_write_err",     failure_layouts, on_completion, WORK_WRITE),
 	EVENT("svcrdma_wc_reply_err",     failure_layouts, on_completion, WORK_WRITE),
 	EVENT("svcrdma_wc_send_err",      failure_layouts, on_completion, WORK_SEND),
 	EVENT("svcrdma_wc_recv_err",      failure_layouts, on_completion, WORK_RECEIVE),
-	EVENT("svcrdma_wc_read",          completion_layouts, on_completion, WORK_READ),
-	EVENT("svcrdma_wc_write",         completion_layouts, on_completion, WORK_WRITE),
-	EVENT("svcrdma_wc_send",          completion_layouts, on_completion, WORK_SEND),
-	EVENT("svcrdma_wc_receive",       completion_layouts, on_completion, WORK_RECEIVE),
+	EVENT("svcrdma_wc_read",          completion_layouts, on_completion, WORK_READ, EVENT_PER_IO_WITH_STATUS),
+	EVENT("svcrdma_wc_write",         completion_layouts, on_completion, WORK_WRITE, EVENT_PER_IO_WITH_STATUS),
+	EVENT("svcrdma_wc_send",          completion_layouts, on_completion, WORK_SEND, EVENT_PER_IO_WITH_STATUS),
+	EVENT("svcrdma_wc_receive",       completion_layouts, on_completion, WORK_RECEIVE, EVENT_PER_IO_WITH_STATUS),
+	EVENT("svcrdma_sq_full",          room_layouts, on_send_queue, SEND_QUEUE_FULL),
+	EVENT("svcrdma_sq_retry",         room_layouts, on_send_queue, SEND_QUEUE_RETRY,
+	      .sight = SEES_QUEUE_RETRY),
+	EVENT("svcrdma_sq_post_err",      LAYOUTS(ROOM "{depth:d} status={status:D}"), on_send_queue,
+	      SEND_QUEUE_REFUSED),
 	{ 0 },
 };
 /* clang-format on */
@@ -140,6 +162,7 @@ const struct driver svcrdma_driver = {
 	.system = "rpcrdma",
 	.fields = fields,
 	.events = events,
-	.trace_cmd_events = "-e 'svcrdma_wc_*' -e 'svcrdma_decode_*seg' -e 'svcrdma_post_*_chunk'",
+	.trace_cmd_events = "-e 'svcrdma_wc_*' -e 'svcrdma_decode_*seg' -e 'svcrdma_post_*_chunk' "
+			    "-e 'svcrdma_sq_*'",
 	.state_size = sizeof(struct server_state),
 };

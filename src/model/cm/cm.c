@@ -1,5 +1,6 @@
 #include "model/cm/cm.h"
 
+#include "model/connection/meaning.h"
 #include "model/resource/device.h"
 #include "model/resource/resource.h"
 
@@ -84,12 +85,6 @@ void cm_called(struct origin *origin, const struct cm_fact *fact, enum cm_call c
 			(struct cm_rejection){ fact->peer, fact->process, stack };
 }
 
-static bool is_failure(uint32_t event)
-{
-	return event == CM_ADDR_ERROR || event == CM_ROUTE_ERROR || event == CM_CONNECT_ERROR ||
-	       event == CM_UNREACHABLE || event == CM_REJECTED || event == CM_MULTICAST_ERROR;
-}
-
 static void add_failure(struct origin *origin, const struct cm_fact *fact,
 			const struct resource *id, enum cm_event event, int32_t status)
 {
@@ -149,7 +144,7 @@ void cm_answered(struct origin *origin, const struct cm_fact *fact, uint32_t eve
 		id->cm.has_address |= event == CM_ADDR_RESOLVED;
 		id->cm.has_route |= event == CM_ROUTE_RESOLVED;
 	}
-	if (is_failure(event))
+	if (cm_event_is_failure(event))
 		add_failure(origin, fact, id, (enum cm_event)event, status);
 	else if (fact->peer && (event == CM_ESTABLISHED || event == CM_CONNECT_RESPONSE))
 		mark_retried(origin, fact);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "model/core/origin.h"
+#include "model/connection/outage.h"
 
 /* A disconnect follows its cause, and draining follows a disconnect, well within this. */
 static const uint64_t SAME_INCIDENT = 5 * NS_PER_S;
@@ -108,13 +108,25 @@ static void report_doubt(struct origin *origin)
 	doubt->peer = NULL;
 }
 
+static struct route *route_to(struct origin *origin, const char *peer)
+{
+	const struct address address = address_of_text(span_of(peer));
+	struct route *route = route_guess(origin, &nfs_protocol, &address);
+
+	if (route)
+		route->title = peer;
+	return route;
+}
+
 /* `evidence` is what showed the loss; the trouble before it is put in front. */
 static void report_lost(struct origin *origin, const char *peer, const char *how,
 			const struct evidence *evidence)
 {
 	struct transport_state *model = transport_in(origin);
 	bool failed = is_recent(origin, model->failure.time);
+	struct route *route = peer ? route_to(origin, peer) : NULL;
 	struct evidence all = { 0 };
+	struct buf account = { 0 };
 	char suspect[SUSPECT_SIZE] = "";
 
 	if (!failed)
@@ -124,34 +136,53 @@ static void report_lost(struct origin *origin, const char *peer, const char *how
 	if (is_recent(origin, model->flush.time))
 		evidence_append(&all, &model->flush.evidence);
 	evidence_append(&all, evidence);
-	claim(origin,
-	      &(struct claim){ .rule = RULE_CONNECTION_LOST,
-			       .cause = "lost",
-			       .blame = (uintptr_t)peer,
-			       .object = &(struct object){ .peer = peer },
-			       .evidence = &all },
-	      "The connection to %s was lost%s. %s%s.%s",
-	      peer ? peer : "a peer that the trace does not name", how,
-	      failed ? "The first failure that was not a flush was "
-		     : "The trace shows no failure before it, other than flushes",
-	      failed ? model->failure.words : "", suspect);
+	buf_addf(&account, "%s. %s%s.%s", how,
+		 failed ? "The first failure that was not a flush was "
+			: "The trace shows no failure before it, other than flushes",
+		 failed ? model->failure.words : "", suspect);
+	if (route)
+		outage_told(origin, route, buf_string(&account), &all);
+	else
+		claim(origin,
+		      &(struct claim){
+			      .rule = RULE_CONNECTION_LOST, .cause = "lost", .evidence = &all },
+		      "The connection to a peer that the trace does not name was lost%s",
+		      buf_string(&account));
+	buf_free(&account);
 	evidence_free(&all);
 	model->failure.time = model->flush.time = model->call_flushed_at = 0;
 	model->closing_peer = model->doubt.peer = NULL;
 	map_put(&model->peers_down, (uintptr_t)peer, 0, model);
 }
 
+/* The connection manager's own events say more, and have come already. */
+static void stand_in_for_manager(struct origin *origin, struct route *route,
+				 const struct transport_fact *fact)
+{
+	route_review(origin, route);
+	outage_tried(origin, route);
+	if (fact->error >= 0)
+		outage_established(origin, route, fact->event, 0);
+	else
+		outage_try_failed(origin, route, fact->event,
+				  (struct refusal_reason){ .by = BY_ERRNO, .status = fact->error });
+}
+
 void transport_attempted(struct origin *origin, const struct transport_fact *fact)
 {
 	struct transport_state *model = transport_in(origin);
+	struct route *route = route_to(origin, fact->peer);
+	bool sees_manager = origin->seen & SEES_CM;
 
+	if (route && !sees_manager)
+		stand_in_for_manager(origin, route, fact);
 	if (fact->error >= 0) {
 		map_remove(&model->peers_down, (uintptr_t)fact->peer, 0);
 		map_remove(&model->attempts_failed, (uintptr_t)fact->peer, 0);
 		return;
 	}
 	map_put(&model->attempts_failed, (uintptr_t)fact->peer, 0, model);
-	if (!map_put(&model->peers_down, (uintptr_t)fact->peer, 0, model))
+	if (!map_put(&model->peers_down, (uintptr_t)fact->peer, 0, model) && !sees_manager)
 		claim(origin,
 		      &(struct claim){ .rule = RULE_CONNECTION_LOST,
 				       .cause = "refused",
@@ -188,8 +219,10 @@ void transport_closed(struct origin *origin, const struct transport_fact *fact)
 	 * The kernel logs a disconnect after it has begun, so its own flushes can come first, and
 	 * so can the peer's answer.
 	 */
-	if (fact->reason == CLOSE_ORDERLY)
+	if (fact->reason == CLOSE_ORDERLY) {
+		outage_asked_for(route_to(origin, fact->peer));
 		return;
+	}
 	if (fact->error < 0)
 		snprintf(how, sizeof(how), " with %s", show_errno(fact->error).text);
 

@@ -9,6 +9,7 @@ enum { MAX_OCCURRENCES = 1024, MAX_FOLDS = 200 };
 struct detail {
 	char *message;
 	char *advice;
+	uint64_t outage;
 	struct object object;
 	struct evidence evidence;
 };
@@ -158,6 +159,7 @@ static struct detail *detail_new(const struct origin *origin, const struct claim
 
 	detail->message = buf_string(message);
 	detail->advice = xstrdup(claim->advice ? claim->advice : rule_texts[claim->rule].advice);
+	detail->outage = claim->outage;
 	detail->object = object_of(origin, claim);
 	if (claim->evidence)
 		evidence_append(&detail->evidence, claim->evidence);
@@ -277,6 +279,7 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 	if (finding->message)
 		return;
 	finding->time = occurrence->time;
+	finding->outage = detail->outage;
 	finding->message = xstrdup(detail->message);
 	finding->advice = xstrdup(detail->advice);
 	evidence_append(&finding->evidence, &detail->evidence);

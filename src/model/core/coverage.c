@@ -16,6 +16,9 @@ const char *needs_lacking(struct needs needs, uint32_t seen)
 		{ SEES_TIMER_EXPIRY | SEES_RNR_TIMEOUT, "expiry of any timer" },
 		{ SEES_PIN_INSERT, "insert of a pin" },
 		{ SEES_PIN_RELEASE, "release of a pin" },
+		{ SEES_CM | SEES_CM_END, "end of any connection" },
+		{ SEES_REPLY | SEES_NVME_END, "answer to any I/O" },
+		{ SEES_QUEUE_RETRY, "end of any wait for a send queue" },
 	};
 	uint32_t lacking = (needs.all & ~seen) | (needs.any & seen ? 0 : needs.any);
 

@@ -31,6 +31,15 @@ enum sight {
 
 	SEES_PIN_INSERT = 1 << 21,
 	SEES_PIN_RELEASE = 1 << 22,
+
+	SEES_CM = 1 << 23, /* what the connection manager tells its clients */
+	SEES_CM_QP = 1 << 24,
+	SEES_CM_END = 1 << 25,
+	SEES_RPC_SEND = 1 << 26,
+	SEES_RPC_END = 1 << 27,
+	SEES_NVME_END = 1 << 28,
+	SEES_QUEUE_RETRY = 1 << 29,
+	SEES_PORTS = 1 << 30, /* their states and counters are sampled */
 };
 
 struct needs {

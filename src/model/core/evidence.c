@@ -50,6 +50,33 @@ void evidence_append(struct evidence *evidence, const struct evidence *more)
 	evidence->omitted += more->omitted;
 }
 
+static bool is_same(const struct event *a, const struct event *b)
+{
+	return a->time == b->time && a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
+
+void evidence_merge(struct evidence *evidence, const struct evidence *more)
+{
+	struct evidence both = { .omitted = evidence->omitted + more->omitted };
+	struct exhibit own, other;
+	size_t own_at = 0, other_at = 0;
+	bool has_own = evidence_next(evidence, &own_at, &own);
+	bool has_other = evidence_next(more, &other_at, &other);
+
+	while (has_own || has_other) {
+		if (has_own && (!has_other || own.event.time <= other.event.time)) {
+			if (!has_other || !is_same(&own.event, &other.event))
+				evidence_add(&both, &own.event, own.meaning);
+			has_own = evidence_next(evidence, &own_at, &own);
+		} else {
+			evidence_add(&both, &other.event, other.meaning);
+			has_other = evidence_next(more, &other_at, &other);
+		}
+	}
+	evidence_free(evidence);
+	*evidence = both;
+}
+
 void evidence_free(struct evidence *evidence)
 {
 	buf_free(&evidence->packed);

@@ -19,6 +19,8 @@ struct evidence {
 
 void evidence_add(struct evidence *evidence, const struct event *event, const char *meaning);
 void evidence_append(struct evidence *evidence, const struct evidence *more);
+/* The same, for two that are each in the order of time. An event that both have is kept once. */
+void evidence_merge(struct evidence *evidence, const struct evidence *more);
 
 /* Keeps the memory for the next life. */
 static inline void evidence_clear(struct evidence *evidence)

@@ -5,7 +5,12 @@
 #include "model/core/life.h"
 #include "model/core/rows.h"
 
-/* A few objects that stand out, the most notable first. */
+/* A column as a metric, with a series for each entry. The columns of text are its labels. */
+struct column_series {
+	const char *column, *metric, *help;
+};
+
+/* A few objects that stand out, the most notable first; or rows of totals, which have no object. */
 struct ranking {
 	const struct column *columns;
 	size_t (*count)(const void *totals);
@@ -13,6 +18,7 @@ struct ranking {
 	/* `explain` opens with the entries that fit, if it is asked by one of these parts. */
 	unsigned explained_by;
 	void (*describe)(const void *totals, size_t place, struct buf *out);
+	const struct column_series *series; /* may be NULL; ends with an empty entry */
 };
 
 enum figure_kind {
@@ -35,7 +41,7 @@ struct figure {
 
 	const char *label;		      /* on the page, which leaves it out without one */
 	bool (*is_shown)(const void *totals); /* there; by default, if it is not 0 */
-	/* For Prometheus, likewise. A share, a ranking or a series has none. */
+	/* For Prometheus, likewise. A share or a series has none, and a ranking its own. */
 	const char *metric, *help;
 	const char *checked; /* what it counts, in the singular, if the verdict is to say so */
 };

@@ -10,6 +10,11 @@ struct stretch {
 	uint64_t start, end;
 };
 
+static inline uint64_t stretch_overlap(struct stretch a, struct stretch b)
+{
+	return elapsed(max_u64(a.start, b.start), min_u64(a.end, b.end));
+}
+
 struct loss {
 	bool blinded;
 	uint64_t blind_until; /* the latest end of an announced gap */

@@ -53,8 +53,9 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 	use->ending = ENDING_NONE;
 	use->exposed_at = use->invalidating_at = use->invalid_at = mr->broken_at = 0;
 	take_window(origin, mr, fact);
-	mr->permanent = fact->permanent;
-	mr->posted = mr->answered = mr->given_up = mr->last_in_chain = false;
+	mr->use.permanent = fact->permanent;
+	mr->answered = 0;
+	mr->posted = mr->given_up = mr->last_in_chain = false;
 	region_count_start(origin, use);
 	list_remove(&mr->in_model);
 	list_append(&fastreg_in(origin)->all, &mr->in_model);
@@ -106,7 +107,7 @@ static void end_at_unmap(struct origin *origin, struct mr *mr, bool teardown)
 		end_access(origin, mr, ENDING_NEVER_REGISTERED);
 	} else if (teardown || mr->state == MR_BROKEN) {
 		end_access(origin, mr, ENDING_TEARDOWN);
-		if (teardown && sent && !mr->permanent)
+		if (teardown && sent && !mr->use.permanent)
 			transport_cut_off(origin, &mr->use.life);
 	} else {
 		end_access(origin, mr, mr->use.invalidating_at ? ENDING_LOCAL : ENDING_UNSEEN);
@@ -176,7 +177,7 @@ static void unmap(struct origin *origin, struct mr *mr, enum mr_verdict verdict,
 	bool teardown = transport_torn_down_by(origin, fact->event->pid,
 					       verdict == MR_JOIN ? 0 : mr->use.life.start_time);
 
-	if (verdict == MR_STILL_LIVE && !teardown && !mr->permanent)
+	if (verdict == MR_STILL_LIVE && !teardown && !mr->use.permanent)
 		mr_judge_live_unmap(origin, mr, fact);
 	advance(origin, mr, STEP_UNMAP, fact->event,
 		teardown ? "DMA-unmapped at teardown" : "DMA-unmapped");
@@ -341,7 +342,7 @@ void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 			step_without_window(origin, mr, STEP_BREAK, event,
 					    "the driver refused the post");
 		} else {
-			mr->answered = news == CALL_ANSWERED;
+			mr->answered = news == CALL_ANSWERED ? max_u64(origin->now, 1) : 0;
 			mr->given_up = news == CALL_ABANDONED;
 			mr->last_cpu = event->cpu;
 			life_note(&mr->use.life, event,

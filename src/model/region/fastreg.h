@@ -40,10 +40,9 @@ struct mr {
 	struct mr_name name;
 	struct mr_window window;
 	bool window_certain;
-	bool permanent;
 	bool posted;
-	bool answered;
-	bool given_up; /* its call was, by a signal or a timeout */
+	uint64_t answered; /* when; 0 until then */
+	bool given_up;	   /* its call was, by a signal or a timeout */
 	bool last_in_chain;
 	int32_t last_cpu;
 	uint64_t client;    /* of the last use's call */

@@ -16,7 +16,7 @@ static bool any_exposed(const struct origin *origin)
 	list_for_each(link, &fastreg_in(origin)->all) {
 		const struct mr *mr = container_of(link, struct mr, in_model);
 
-		if (mr_in_use(mr) && !mr->permanent &&
+		if (mr_in_use(mr) && !mr->use.permanent &&
 		    loss_none_since(&origin->loss, mr->use.life.last_time))
 			return true;
 	}

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/connection/transport.h"
 #include "model/core/origin.h"
+#include "model/io/io.h"
 
 enum { SEES_ANY_DONE = SEES_LINK_DONE | SEES_LAST_DONE | SEES_UNANSWERED_DONE };
 
@@ -184,17 +185,28 @@ void mr_judge_exposure(struct origin *origin, const struct mr *mr)
 	uint64_t exposure = elapsed(use->exposed_at, end ? end : origin->now);
 
 	if (likely(exposure < origin_threshold(origin, MODEL_fastreg, LONG_EXPOSURE)) ||
-	    !use->exposed_at || mr->permanent)
+	    !use->exposed_at || mr->use.permanent)
 		return;
 
+	uint64_t awaited = mr->answered ? elapsed(use->exposed_at, mr->answered) : exposure;
+	bool is_clients = mr->answered && awaited < exposure / 2;
 	const struct absence absence = { .since = use->exposed_at,
 					 .needs.all = end ? 0 : SEES_UNMAP };
-	const struct claim exposed =
+	struct claim exposed =
 		claim_on(mr, RULE_LONG_EXPOSURE, end ? "ended" : "open", NULL, &absence);
 
+	/* A key must stay valid until its call is answered. */
+	if (!is_clients && io_tells_of_wait(origin, awaited))
+		return;
+	if (is_clients)
+		exposed.advice =
+			"The delay is the client's: look at what kept it from invalidating "
+			"the key, such as a CPU that was stuck.";
 	claim(origin, &exposed, "The region with key 0x%x (%s) was open to the peer for %s%s. %s",
 	      mr->window.key, show_bytes(mr->window.length).text, show_duration(exposure).text,
 	      end ? "" : ", and still is where the trace ends",
-	      mr->answered ? "Its reply is in the evidence."
-			   : "The trace has no reply to its call.");
+	      is_clients ? "Its reply is in the evidence, and came early in that time."
+	      : mr->answered
+		      ? "Most of that time it waited for the reply, which is in the evidence."
+		      : "The trace has no reply to its call.");
 }

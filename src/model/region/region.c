@@ -88,7 +88,7 @@ static void leave_holder(const struct origin *origin, struct region *region)
 	holder->last_time = origin->now;
 	holder->live--;
 	holder->live_bytes -= charged_bytes(region);
-	if (region_exposure(region, &exposure))
+	if (region_exposure(region, &exposure) && !region->permanent)
 		holder_measure(holder, MODEL_region, exposure);
 }
 
@@ -206,13 +206,13 @@ void region_retire(struct origin *origin, struct region *region)
 	if (region->ending == ENDING_LOCAL && region->invalidating_at && region->invalid_at)
 		histogram_add(&totals->invalidation,
 			      elapsed(region->invalidating_at, region->invalid_at));
-	if (region_exposure(region, &exposure))
+	if (region_exposure(region, &exposure) && !region->permanent)
 		histogram_add(&totals->exposure, exposure);
 	totals->endings[region->ending]++;
 	if (life->start_seen && !region->endless) {
 		origin_move_gauge(origin, MODEL_region, &totals->live_bytes, -held_bytes(region));
 		totals->live_at_end += life->end == LIFE_OPEN;
-		if (life->end == LIFE_OPEN || life->end == LIFE_ENDED)
+		if ((life->end == LIFE_OPEN || life->end == LIFE_ENDED) && !region->permanent)
 			rank_by_length(totals, &life->object, life->start_time,
 				       elapsed(life->start_time, origin->now), life->outcome);
 	}

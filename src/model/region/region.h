@@ -33,6 +33,7 @@ struct region {
 	struct life life;
 	enum region_type type;
 	bool endless;	  /* as a rule nothing marks its end, so it is left out of the live bytes */
+	bool permanent;	  /* meant to last as long as its connection, as the NFS write pad is */
 	bool key_may_lag; /* the low byte may be that of the use before */
 	bool has_pd;
 	uint32_t pd;

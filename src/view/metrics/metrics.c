@@ -243,8 +243,43 @@ static void write_histogram(struct buf *out, const char *name, const struct hist
 	write_value(out, histogram->sum, true);
 }
 
+static void write_entry(struct buf *out, const struct column_series *series,
+			const struct column *column, const struct cell *cell)
+{
+	struct buf labels = { 0 };
+	size_t own = 0;
+
+	for (size_t i = 0; column[i].name; i++) {
+		if (column[i].type == CELL_TEXT)
+			add_label(&labels, column[i].name, span_of(cell[i].text));
+		else if (!strcmp(column[i].name, series->column))
+			own = i;
+	}
+	buf_addf(out, "rdmatrace_%s{%s}", series->metric, buf_string(&labels));
+	write_value(out, cell[own].number, column[own].type == CELL_DURATION);
+	buf_free(&labels);
+}
+
+static void write_ranking(struct buf *out, const struct ranking *ranking, const void *totals)
+{
+	struct cell cells[MAX_COLUMNS];
+
+	for (const struct column_series *series = ranking->series; series && series->column;
+	     series++) {
+		write_header(out, "", series->metric, NULL, series->help);
+		for (size_t place = 0; place < ranking->count(totals); place++) {
+			ranking->entry(totals, place, cells);
+			write_entry(out, series, ranking->columns, cells);
+		}
+	}
+}
+
 static void write_figure(struct buf *out, const struct figure *figure, const void *totals)
 {
+	if (figure->ranking) {
+		write_ranking(out, figure->ranking, totals);
+		return;
+	}
 	if (figure->kind == FIGURE_HISTOGRAM) {
 		write_histogram(out, figure->metric, figure_place(figure, totals), figure->help);
 		return;
@@ -302,7 +337,7 @@ void metrics_write(struct metrics *metrics, struct buf *out, const struct job *j
 		     "Processes past --max-processes, which only count in their device's series.");
 	for_each_model(id)
 		for_each_figure(figure, id)
-			if (figure->metric)
+			if (figure->metric || figure->ranking)
 				write_figure(out, figure, job->analysis.totals[id]);
 	groups_free(&devices);
 	groups_free(&processes);

@@ -10,8 +10,11 @@ static void write_ranking(struct json *json, const char *key, const struct ranki
 
 	json_array(json, key);
 	for (size_t place = 0; place < ranking->count(totals); place++) {
+		const struct object *object = ranking->entry(totals, place, cells);
+
 		json_object(json, NULL);
-		json_object_parts(json, ranking->entry(totals, place, cells));
+		if (object)
+			json_object_parts(json, object);
 		for (size_t i = 0; ranking->columns[i].name; i++)
 			if (cells[i].known)
 				cell_json(json, &ranking->columns[i], &cells[i]);

@@ -65,8 +65,7 @@ static void write_input(struct json *json, const struct job *job)
 	json_object_end(json);
 }
 
-static void write_finding(struct json *json, const struct finding *finding,
-			  const struct settings *settings)
+static void write_finding(struct json *json, const struct job *job, const struct finding *finding)
 {
 	json_object(json, NULL);
 	json_string(json, "rule", rule_texts[finding->rule].name);
@@ -74,6 +73,8 @@ static void write_finding(struct json *json, const struct finding *finding,
 	json_uint(json, "count", finding->count);
 	json_ranges(json, "ranks", &finding->ranks);
 	json_seconds(json, "time", finding->time);
+	if (job_real_time(job, finding))
+		json_seconds(json, "real_time", job_real_time(job, finding));
 	if (finding->line)
 		json_uint(json, "line", finding->line);
 	if (finding->outage)
@@ -97,7 +98,7 @@ static void write_finding(struct json *json, const struct finding *finding,
 
 	struct buf command = { 0 };
 
-	finding_command(&command, finding, settings);
+	finding_command(&command, finding, &job->analysis.settings);
 	if (command.length)
 		json_span(json, "explain", buf_span(&command));
 	buf_free(&command);
@@ -114,7 +115,7 @@ void report_json(struct json *json, const char *key, const struct job *job)
 	json_totals(json, job->analysis.totals);
 	json_array(json, "findings");
 	for (size_t i = 0; i < job->findings.list.count; i++)
-		write_finding(json, &job->findings.list.items[i], &job->analysis.settings);
+		write_finding(json, job, &job->findings.list.items[i]);
 	json_array_end(json);
 	json_timing(json, job->analysis.totals);
 	costs_json(json, job);

@@ -80,6 +80,9 @@ static void show_finding(struct output *out, const struct job *job, const struct
 		text_put(out, STYLE_PLAIN, " at line %u", finding->line);
 	else if (finding->evidence.count)
 		text_put(out, STYLE_PLAIN, " at %s", show_time(finding->time).text);
+	/* People compare a host's faults with its logs. */
+	if (job_real_time(job, finding) && job->origins.items[finding->trace->index]->is_of_kernel)
+		text_put(out, STYLE_PLAIN, " (%s)", show_date(job_real_time(job, finding)).text);
 	if (job->origins.count > 1 &&
 	    !(finding->objects[0].has & HAS_NO_RECORDING && !finding->evidence.count))
 		text_put(out, STYLE_PLAIN, " in %s", finding->trace->name);

@@ -18,7 +18,7 @@ static void show_result(struct output *out, const struct job *job)
 		text_put(out, STYLE_WARNING, "Inconclusive: the log proves no fault");
 	else if (verdict->doubt == DOUBT_UNFINISHED)
 		text_put(out, STYLE_WARNING, "Inconclusive: no error so far");
-	else if (!has_events && !(verdict->doubt && verdict->processes))
+	else if (!has_events && !counts[LEVEL_WARNING] && !(verdict->doubt && verdict->processes))
 		text_put(out, STYLE_WARNING, "Nothing to check: no RDMA events");
 	else if (verdict->doubt)
 		text_put(out, STYLE_WARNING, "Inconclusive: not all of the traffic was seen");
