@@ -54,6 +54,7 @@ static void absorb(struct finding *finding, struct finding other)
 		other = later;
 	}
 	finding->count += other.count;
+	finding->lasts |= other.lasts;
 	ranges_add_all(&finding->ranks, &other.ranks);
 	for (size_t i = 0; i < other.object_count && finding->object_count < FINDING_MAX_OBJECTS;
 	     i++)

@@ -110,6 +110,9 @@ void verdict_decide(struct verdict *verdict, const struct job *job)
 	list_checked(verdict, job);
 	if (job->overview.missing.list.count)
 		verdict->doubt = DOUBT_UNSEEN;
+	for (size_t i = 0; i < job->findings.list.count; i++)
+		if (job->findings.list.items[i].lasts)
+			verdict->doubt = DOUBT_LASTING;
 	for (size_t i = 0; i < job->origins.count; i++) {
 		enum reservation doubt = doubt_about(job->origins.items[i]);
 
@@ -129,7 +132,7 @@ const char *result_name(enum result result)
 
 const char *verdict_advice(const struct verdict *verdict)
 {
-	if (verdict->result != RESULT_INCONCLUSIVE)
+	if (verdict->result != RESULT_INCONCLUSIVE || verdict->doubt == DOUBT_LASTING)
 		return NULL;
 	if (verdict->doubt == DOUBT_LOG)
 		return "The findings below say what the log has, and how to record the rest.";

@@ -14,6 +14,7 @@ enum reservation {
 	DOUBT_LOG,	  /* a log cannot show that all went well */
 	DOUBT_UNSEEN,	  /* some or all of the traffic */
 	DOUBT_UNFINISHED, /* the recording stops before the program does */
+	DOUBT_LASTING,	  /* a connection is still down, or an I/O still waits */
 	DOUBT_FAILED,
 };
 

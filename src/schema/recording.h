@@ -24,7 +24,8 @@
 	E(rdmatrace_port, FACT_PORT)               \
 	E(rdmatrace_qp, FACT_QP)                   \
 	E(rdmatrace_connection, FACT_CONNECTION)   \
-	E(rdmatrace_client, FACT_CLIENT)
+	E(rdmatrace_client, FACT_CLIENT)           \
+	E(rdmatrace_waiting, FACT_WAITING)
 
 /* Only `run` writes these. */
 #define RUN_EVENTS(E)         \
@@ -102,6 +103,12 @@
 	F(ENUM(CLIENT_STATES), state, "UP")                                \
 	F(INT, listed, 1) /* with all the others, and not for a change */  \
 	F(TEXT, peer, "192.0.2.2:4420") /* with the port 0 if it is unknown */
+
+/* Requests of that client that await their answer. */
+#define FIELDS_rdmatrace_waiting(F, TAIL)   \
+	F(ENUM(CLIENT_KINDS), kind, "NVME") \
+	F(INT, id, 0)                       \
+	F(U32, requests, 1)
 
 #define FIELDS_rdmatrace_command(F, TAIL)  \
 	F(INT, proc, 7)                    \

@@ -13,10 +13,13 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from storagetrace import NFS, Storage
 from tool import FIXTURES, PROGRAM, ROOT, report, run
 from verbstrace import VerbsTrace
 
 FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
+STORAGE_ALERTS = """RdmaConnectionDown RdmaConnectionFlaps RdmaConnectsFail RdmaIoSlow
+    RdmaIoLatencyHigh RdmaPortDown RdmaLinkLosesPackets""".split()
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -43,6 +46,24 @@ def many_processes():
         if pid > 100:
             trace.add("dereg_mr", proc=pid).add("rdmatrace_exit", proc=pid)
     return str(trace)
+
+
+def storage(is_sick):
+    t = Storage()
+    t.port("DOWN", dev="unused")
+    connection = t.mount()
+    t.rpc()
+    t.rise("packet_seq_err", by=100 if is_sick else 1)
+    if not is_sick:
+        return t
+    t.wait(10).rpc(seconds=2)
+    for _ in range(3):
+        t.wait(10).peer_closes(connection)
+        connection = t.wait(2).connect(NFS)
+    t.wait(10).peer_closes(connection)
+    t.reject(NFS)
+    t.port("DOWN")
+    return t
 
 
 @contextlib.contextmanager
@@ -84,13 +105,48 @@ def test_labels_are_bounded_and_nothing_is_left_out_of_the_sums():
 
 def test_promtool_accepts_the_metrics_and_the_alerts(prometheus):
     promtool = prometheus / "promtool"
-    for text in (FAULT.read_text(), many_processes()):
+    for text in (FAULT.read_text(), many_processes(), storage(is_sick=True).text()):
         page = run("metrics", "-", stdin=text).stdout
         subprocess.run([promtool, "check", "metrics"], input=page, text=True, check=True)
     alerts = ROOT / "packaging" / "alerts.yml"
     subprocess.run([promtool, "check", "rules", alerts], check=True)
     for name in re.findall(r"rdmatrace_\w+", alerts.read_text()):
-        assert f"# TYPE {name} " in page
+        assert f"# TYPE {name.removesuffix('_bucket')} " in page
+
+
+def test_storage_has_series_by_peer_operation_and_port():
+    found = samples(run("metrics", "-", stdin=storage(is_sick=True).text()).stdout)
+    assert found['outages_total{peer="192.0.2.2",role="client"}'] == 4
+    assert found['open_outages{peer="192.0.2.2",role="client"}'] == 1
+    assert found['outage_seconds_total{peer="192.0.2.2",role="client"}'] == pytest.approx(6, 0.01)
+    assert found['io_slow_total{family="nfs",operation="WRITE"}'] == 1
+    assert found["io_latency_seconds_count"] == 2
+    assert found['port_up{device="mlx5_0",port="1"}'] == 0
+
+
+@pytest.mark.parametrize("is_sick", [False, True])
+def test_the_storage_alerts_fire_on_a_sick_host_and_not_on_a_healthy_one(
+    prometheus, tmp_path, is_sick
+):
+    """The exporter's own page stands for one minute, in which each counter rises by its value."""
+    page = run("metrics", "-", stdin=storage(is_sick).text()).stdout
+    series = [
+        {
+            "series": f"rdmatrace_{name}",
+            "values": f"{value}+{value * bool(re.search('_total|_bucket', name))}x40",
+        }
+        for name, value in samples(page).items()
+    ]
+    expected = [{"labels": f'{{alertname="{name}"}}', "value": 1} for name in STORAGE_ALERTS]
+    firing = {
+        "expr": 'group by (alertname) (ALERTS{alertstate="firing"})',
+        "eval_time": "35m",
+        "exp_samples": expected * is_sick,
+    }
+    test = {"interval": "1m", "input_series": series, "promql_expr_test": [firing]}
+    alerts = str(ROOT / "packaging" / "alerts.yml")
+    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [alerts], "tests": [test]}))
+    subprocess.run([prometheus / "promtool", "test", "rules", tmp_path / "test.yml"], check=True)
 
 
 def test_a_real_prometheus_scrapes_it(prometheus, url, tmp_path):

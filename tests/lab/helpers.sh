@@ -96,22 +96,25 @@ nfs_server_stop() {
 	echo 0 >/proc/fs/nfsd/threads
 }
 
+nfs_serve() {
+	rxe_up
+	[[ ! -e $EXPORT ]] || return 0
+	modprobe -a rpcrdma nfsd nfsv4
+	mkdir -p "$EXPORT" "$NFS" /var/lib/nfs/v4recovery
+	mount -t tmpfs share "$EXPORT"
+	mount -t nfsd nfsd /proc/fs/nfsd
+	touch /var/lib/nfs/{etab,rmtab} "$EXPORT/.mounted"
+	nfs_tool exportfs -i -o rw,fsid=0,insecure,no_root_squash,no_subtree_check "*:$EXPORT"
+	nfs_tool rpc.mountd --no-nfs-version 3 --no-udp --no-tcp
+	echo "-3" >/proc/fs/nfsd/versions
+	nfs_server_start
+	echo Y >/proc/fs/nfsd/v4_end_grace
+}
+
 # The guest serves $EXPORT to itself over NFS/RDMA, at $NFS.
 nfs_up() {
 	[[ ! -e $NFS/.mounted ]] || return 0
-	rxe_up
-	if [[ ! -e $EXPORT ]]; then
-		modprobe -a rpcrdma nfsd nfsv4
-		mkdir -p "$EXPORT" "$NFS" /var/lib/nfs/v4recovery
-		mount -t tmpfs share "$EXPORT"
-		mount -t nfsd nfsd /proc/fs/nfsd
-		touch /var/lib/nfs/{etab,rmtab} "$EXPORT/.mounted"
-		nfs_tool exportfs -i -o rw,fsid=0,insecure,no_root_squash,no_subtree_check "*:$EXPORT"
-		nfs_tool rpc.mountd --no-nfs-version 3 --no-udp --no-tcp
-		echo "-3" >/proc/fs/nfsd/versions
-		nfs_server_start
-		echo Y >/proc/fs/nfsd/v4_end_grace
-	fi
+	nfs_serve
 	mount -i -t nfs4 -o "vers=4.2,proto=rdma,port=20049,addr=$ADDRESS,clientaddr=$ADDRESS" \
 		"$ADDRESS:/" "$NFS"
 }

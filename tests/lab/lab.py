@@ -55,6 +55,10 @@ class Run:
         facts = [json.loads(line) for line in self.text(name).splitlines()]
         return [fact for fact in facts if fact["kind"] == kind]
 
+    def marks(self):
+        """The times that the script gave to `mark`, by name."""
+        return {name: float(time) for name, time in map(str.split, self.text("marks").splitlines())}
+
     def told(self, name):
         """The last value of each kind that a program gave to tell()."""
         facts = map(json.loads, self.text(name).splitlines())

@@ -1,5 +1,7 @@
 #include "capture/kernel/clients.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/address.h"
@@ -17,7 +19,8 @@ struct client {
 	uint64_t number;
 	enum client_state state;
 	struct address peer;
-	uint64_t round; /* in which it was last met */
+	char transport[64]; /* of an RPC client: its folder in SWITCHES */
+	uint64_t round;	    /* in which it was last met */
 };
 
 struct look {
@@ -60,7 +63,7 @@ static struct span value_of(const char *text, const char *key)
 	return (struct span){ value, strcspn(value, ",\n") };
 }
 
-static uint32_t port_in(const char *text, const char *key)
+static uint32_t number_in(const char *text, const char *key)
 {
 	return (uint32_t)strtoul(value_of(text, key).text, NULL, 10);
 }
@@ -92,7 +95,7 @@ static void meet_controller(const struct look *look, const char *name, uint64_t 
 		    strstr(attribute(name, "subsysnqn").text, "nvmexpress.discovery"))
 			client.state = CLIENT_DISCOVERY;
 		client.peer =
-			address_of(value_of(to.text, "traddr="), port_in(to.text, "trsvcid="));
+			address_of(value_of(to.text, "traddr="), number_in(to.text, "trsvcid="));
 	}
 	if (*transport.text)
 		meet(look, client);
@@ -117,10 +120,11 @@ static void read_transport(const char *group, const char *name, struct client *c
 	struct buf info = { 0 };
 
 	host_read_all(this_host, &info, SWITCHES "/%s/%s/xprt_info", group, name);
-	client->peer = address_of(span_of(host.text), port_in(buf_string(&info), "dst_port="));
+	client->peer = address_of(span_of(host.text), number_in(buf_string(&info), "dst_port="));
 	client->state = strstr(state.text, "CONNECTED")	   ? CLIENT_UP
 			: strstr(state.text, "CONNECTING") ? CLIENT_CONNECTING
 							   : CLIENT_CLOSED;
+	snprintf(client->transport, sizeof(client->transport), "%s/%s", group, name);
 	/* A server calls its client back through the client's own connection, and so has no port.
 	 */
 	if (strstr(info.data, "dst_port=0\n"))
@@ -195,6 +199,61 @@ void clients_sample(struct clients *clients, struct capture *capture, uint64_t t
 	if (!host_access(this_host, F_OK, "/sys/module/rpcrdma"))
 		meet_rpc_clients(&look);
 	part_with_the_rest(&look);
+}
+
+/* Each of its disks gives its reads and its writes. */
+static uint64_t commands_in_flight(uint64_t controller)
+{
+	struct host_names disks = host_list(this_host, CONTROLLERS "/nvme%" PRIu64, controller);
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < disks.count; i++) {
+		if (strncmp(disks.items[i], "nvme", strlen("nvme")) != 0)
+			continue;
+
+		struct host_text text =
+			host_read(this_host, CONTROLLERS "/nvme%" PRIu64 "/%s/inflight", controller,
+				  disks.items[i]);
+		char *writes;
+
+		count += strtoull(text.text, &writes, 10);
+		count += strtoull(writes, NULL, 10);
+	}
+	host_names_free(&disks);
+	return count;
+}
+
+static uint64_t calls_pending(const char *transport)
+{
+	struct buf info = { 0 };
+
+	host_read_all(this_host, &info, SWITCHES "/%s/xprt_info", transport);
+
+	uint64_t count = number_in(buf_string(&info), "pending_q_len=");
+
+	buf_free(&info);
+	return count;
+}
+
+void clients_count_waiting(const struct clients *clients, struct capture *capture)
+{
+	const struct client *client;
+
+	map_for_each(client, &clients->told) {
+		if (client->state != CLIENT_UP)
+			continue;
+
+		uint64_t time = monotonic_now();
+		uint64_t count = client->kind == CLIENT_NVME ? commands_in_flight(client->number)
+							     : calls_pending(client->transport);
+
+		if (count)
+			capture_add_fact_at(
+				capture, time, FACT_WAITING,
+				(union fact_value[]){ { .number = client->kind },
+						      { .number = (int64_t)client->number },
+						      { .number = (int64_t)count } });
+	}
 }
 
 void clients_free(struct clients *clients)

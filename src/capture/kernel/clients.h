@@ -12,4 +12,8 @@ struct clients {
 /* Adds a FACT_CLIENT, dated `time`, for each that is new, changed or gone; or for all. */
 void clients_sample(struct clients *clients, struct capture *capture, uint64_t time,
 		    bool tells_all);
+
+/* Adds a FACT_WAITING, dated now, for each that is up and awaits answers. */
+void clients_count_waiting(const struct clients *clients, struct capture *capture);
+
 void clients_free(struct clients *clients);

@@ -34,6 +34,7 @@ void lookout_take_stock(struct lookout *lookout, uint64_t time)
 			lookout->capture, time, FACT_UNAVAILABLE,
 			(union fact_value[]){ { "earlier-connections" }, { why.text } });
 	clients_sample(&lookout->clients, lookout->capture, time, true);
+	clients_count_waiting(&lookout->clients, lookout->capture);
 }
 
 void lookout_sample(struct lookout *lookout, uint64_t time)

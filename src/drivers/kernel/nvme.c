@@ -14,36 +14,45 @@ static const char *const fields[] = {
 enum { OPCODE_FABRICS = 0x7f, OPCODES = 256, TAG_BITS = 12 };
 enum command_set { SET_IO, SET_ADMIN, SET_FABRICS, SET_COUNT };
 
-/* As the kernel prints them, without the prefix of their set. */
-static const char *const names[SET_COUNT][OPCODES] = {
-	[SET_IO] = { [0x00] = "flush",
-		     [0x01] = "write",
-		     [0x02] = "read",
-		     [0x04] = "write_uncor",
-		     [0x05] = "compare",
-		     [0x08] = "write_zeroes",
-		     [0x09] = "dsm",
-		     [0x0c] = "verify",
-		     [0x0d] = "resv_register",
-		     [0x0e] = "resv_report",
-		     [0x11] = "resv_acquire",
-		     [0x15] = "resv_release",
-		     [0x79] = "zone_mgmt_send",
-		     [0x7a] = "zone_mgmt_recv",
-		     [0x7d] = "zone_append" },
-	[SET_ADMIN] = { [0x02] = "get_log_page",
-			[0x06] = "identify",
-			[0x08] = "abort_cmd",
-			[0x09] = "set_features",
-			[0x0a] = "get_features",
-			[0x18] = "keep_alive",
-			[0x80] = "format_nvm" },
-	[SET_FABRICS] = { [0x00] = "property_set",
-			  [0x01] = "connect",
-			  [0x04] = "property_get",
-			  [0x05] = "auth_send",
-			  [0x06] = "auth_receive" },
+static const char *const prefixes[SET_COUNT] = { "nvme_cmd_", "nvme_admin_", "nvme_fabrics_type_" };
+
+/* clang-format off */
+#define IO(name, opcode) { "nvme_cmd_" #name, opcode }
+#define ADMIN(name, opcode) { "nvme_admin_" #name, opcode }
+#define FABRICS(name, type) { "nvme_fabrics_type_" #name, type }
+
+static const struct enum_value commands[] = {
+	IO(flush, 0x00), IO(write, 0x01), IO(read, 0x02), IO(write_uncor, 0x04),
+	IO(compare, 0x05), IO(write_zeroes, 0x08), IO(dsm, 0x09), IO(verify, 0x0c),
+	IO(resv_register, 0x0d), IO(resv_report, 0x0e), IO(resv_acquire, 0x11),
+	IO(resv_release, 0x15), IO(zone_mgmt_send, 0x79), IO(zone_mgmt_recv, 0x7a),
+	IO(zone_append, 0x7d),
+	ADMIN(delete_sq, 0x00), ADMIN(create_sq, 0x01), ADMIN(get_log_page, 0x02),
+	ADMIN(delete_cq, 0x04), ADMIN(create_cq, 0x05), ADMIN(identify, 0x06),
+	ADMIN(abort_cmd, 0x08), ADMIN(set_features, 0x09), ADMIN(get_features, 0x0a),
+	ADMIN(async_event, 0x0c), ADMIN(ns_mgmt, 0x0d), ADMIN(activate_fw, 0x10),
+	ADMIN(download_fw, 0x11), ADMIN(dev_self_test, 0x14), ADMIN(ns_attach, 0x15),
+	ADMIN(keep_alive, 0x18), ADMIN(directive_send, 0x19), ADMIN(directive_recv, 0x1a),
+	ADMIN(virtual_mgmt, 0x1c), ADMIN(nvme_mi_send, 0x1d), ADMIN(nvme_mi_recv, 0x1e),
+	ADMIN(dbbuf, 0x7c), ADMIN(format_nvm, 0x80), ADMIN(security_send, 0x81),
+	ADMIN(security_recv, 0x82), ADMIN(sanitize_nvm, 0x84), ADMIN(get_lba_status, 0x86),
+	FABRICS(property_set, 0x00), FABRICS(connect, 0x01), FABRICS(property_get, 0x04),
+	FABRICS(auth_send, 0x05), FABRICS(auth_receive, 0x06),
+	{ "nvme_fabrics_command", OPCODE_FABRICS },
+	{ 0 },
 };
+/* clang-format on */
+
+/* Without the prefix of its set, or as a number. */
+static struct shown name_of(enum command_set set, uint8_t opcode)
+{
+	size_t length = strlen(prefixes[set]);
+
+	for (const struct enum_value *known = commands; known->name; known++)
+		if (known->value == opcode && !strncmp(known->name, prefixes[set], length))
+			return show_as("%s", known->name + length);
+	return show_as("0x%x", opcode);
+}
 
 struct driver_state {
 	const char *interned[SET_COUNT][OPCODES];
@@ -53,8 +62,8 @@ static const char *operation_in_text(const struct driver_call *call)
 {
 	struct scan name = scan_of(record_text(&call->record, NAME));
 
-	if (!scan_text(&name, "nvme_cmd_") && !scan_text(&name, "nvme_admin_"))
-		scan_text(&name, "nvme_fabrics_type_");
+	for (size_t set = 0; set < SET_COUNT; set++)
+		scan_text(&name, prefixes[set]);
 	return analysis_intern(call->origin->analysis, scan_word(&name));
 }
 
@@ -74,9 +83,7 @@ static const char *operation_of(const struct driver_call *call)
 	const char **name = &((struct driver_state *)call->state)->interned[set][opcode];
 
 	if (unlikely(!*name))
-		*name = analysis_intern(call->origin->analysis,
-					span_of(names[set][opcode] ? names[set][opcode]
-								   : show_as("0x%x", opcode).text));
+		*name = analysis_intern(call->origin->analysis, span_of(name_of(set, opcode).text));
 	return *name;
 }
 
@@ -141,5 +148,6 @@ const struct driver nvme_driver = {
 	.fields = fields,
 	.events = events,
 	.trace_cmd_events = "-e nvme_setup_cmd -e nvme_complete_rq",
+	.enums = commands,
 	.state_size = sizeof(struct driver_state),
 };

@@ -1,7 +1,7 @@
 /* What a recorder of the kernel finds by looking: ports, counters, and what was there before it. */
 #include "drivers/own/driver.h"
 #include "model/connection/stuck.h"
-#include "model/io/source.h"
+#include "model/io/earlier.h"
 
 static void on_port(const struct driver_call *call, const struct rdmatrace_port *port)
 {
@@ -53,11 +53,21 @@ static void on_client(const struct driver_call *call, const struct rdmatrace_cli
 				  (enum client_state)client->state, &peer, client->listed);
 }
 
+static void on_waiting(const struct driver_call *call, const struct rdmatrace_waiting *waiting)
+{
+	if (waiting->kind <= CLIENT_RPC)
+		earlier_io_counted(call->origin, call->record.event,
+				   io_source_of(call->origin, (enum client_kind)waiting->kind,
+						(uint32_t)waiting->id),
+				   waiting->requests);
+}
+
 #define HANDLERS(H)                                                              \
 	H(rdmatrace_port, on_port, .flags = EVENT_NOT_RDMA, .sight = SEES_PORTS) \
 	H(rdmatrace_counter, on_counter, .flags = EVENT_NOT_RDMA)                \
 	H(rdmatrace_qp, on_qp, .flags = EVENT_NOT_RDMA)                          \
 	H(rdmatrace_connection, on_connection, .flags = EVENT_NOT_RDMA)          \
+	H(rdmatrace_waiting, on_waiting, .flags = EVENT_NOT_RDMA)                \
 	H(rdmatrace_client, on_client, .flags = EVENT_NOT_RDMA)
 
 OWN_DRIVER(lookout_driver, "rdmatrace", HANDLERS);

@@ -93,7 +93,7 @@ static void on_end(const struct driver_call *call, const struct verbs_object_end
 						    .posted = end->called, .stack = stack },
 			     end->id);
 	if (resource->made.kind == OBJECT_CM_ID)
-		cm_destroyed(call->origin, end->proc, end->id);
+		cm_destroyed(call->origin, call->record.event, end->proc, end->id);
 	resource_destroyed(call->origin, resource, call->record.event, stack);
 }
 

@@ -1,5 +1,6 @@
 #include "model/cm/cm.h"
 
+#include "model/connection/connection.h"
 #include "model/connection/meaning.h"
 #include "model/resource/device.h"
 #include "model/resource/resource.h"
@@ -43,6 +44,19 @@ static struct resource *note(struct origin *origin, const struct cm_fact *fact, 
 	return id;
 }
 
+/* So that `list connections` has a program's too. */
+static void tell_connection(struct origin *origin, const struct resource *id,
+			    enum connection_news news, struct connection_fact fact)
+{
+	if (!id || !id->cm.peer)
+		return;
+	fact.local = address_of_text(span_of(id->cm.local ? id->cm.local : ""));
+	fact.peer = address_of_text(span_of(id->cm.peer));
+	fact.port.device = id->made.device;
+	fact.process = id->made.process;
+	connection_told(origin, news, &fact);
+}
+
 static void take_port(struct origin *origin, const struct cm_fact *fact, bool listens,
 		      const struct call_stack *stack)
 {
@@ -73,11 +87,20 @@ void cm_called(struct origin *origin, const struct cm_fact *fact, enum cm_call c
 		[CM_CALL_REJECT] = { "rejecting", "it rejects the request" },
 		[CM_CALL_DISCONNECT] = { "disconnecting", "it disconnects" },
 	};
+	static const enum connection_news news[] = {
+		[CM_CALL_CONNECT] = NEWS_REQUEST_SENT,
+		[CM_CALL_ACCEPT] = NEWS_REPLY_SENT,
+		[CM_CALL_REJECT] = NEWS_REJECT_SENT,
+		[CM_CALL_DISCONNECT] = NEWS_DISCONNECT,
+	};
 	struct resource *id = note(origin, fact, steps[call].state, steps[call].meaning);
 	struct cm_state *model = cm_in(origin);
 
 	if (id)
 		id->cm.last_call = stack;
+	if (call >= CM_CALL_CONNECT)
+		tell_connection(origin, id, news[call],
+				(struct connection_fact){ fact->event, .qpn = fact->qpn });
 	if (call == CM_CALL_BIND || call == CM_CALL_LISTEN)
 		take_port(origin, fact, call == CM_CALL_LISTEN, stack);
 	if (call == CM_CALL_REJECT && model->rejections.count < MAX_KEPT)
@@ -144,16 +167,21 @@ void cm_answered(struct origin *origin, const struct cm_fact *fact, uint32_t eve
 		id->cm.has_address |= event == CM_ADDR_RESOLVED;
 		id->cm.has_route |= event == CM_ROUTE_RESOLVED;
 	}
+	tell_connection(origin, id, NEWS_EVENT,
+			(struct connection_fact){ fact->event, .qpn = fact->qpn, .cm_event = event,
+						  .status = status });
 	if (cm_event_is_failure(event))
 		add_failure(origin, fact, id, (enum cm_event)event, status);
 	else if (fact->peer && (event == CM_ESTABLISHED || event == CM_CONNECT_RESPONSE))
 		mark_retried(origin, fact);
 }
 
-void cm_destroyed(struct origin *origin, int32_t process, uint64_t id)
+void cm_destroyed(struct origin *origin, const struct event *event, int32_t process, uint64_t id)
 {
 	struct cm_port *port = open_port_of(origin, process, id);
 
+	tell_connection(origin, resource_find(origin, process, id), NEWS_DESTROYED,
+			(struct connection_fact){ .event = event });
 	if (port)
 		port->closed_at = origin->now;
 }

@@ -59,7 +59,7 @@ static inline struct cm_state *cm_in(const struct origin *origin)
 void cm_called(struct origin *origin, const struct cm_fact *fact, enum cm_call call,
 	       const struct call_stack *stack);
 void cm_answered(struct origin *origin, const struct cm_fact *fact, uint32_t event, int32_t status);
-void cm_destroyed(struct origin *origin, int32_t process, uint64_t id);
+void cm_destroyed(struct origin *origin, const struct event *event, int32_t process, uint64_t id);
 
 /* NULL unless a traced id has that port now. */
 const struct cm_port *cm_port_in_use(const struct origin *origin, uint32_t number);

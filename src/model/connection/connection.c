@@ -113,10 +113,12 @@ static struct connection *begin(struct origin *origin, const struct connection_f
 	connection->local = fact->local;
 	connection->peer = fact->peer;
 	connection->route = route;
-	connection->is_judged_elsewhere = fact->is_judged_elsewhere;
+	connection->is_judged_elsewhere = fact->process;
+	if (fact->process)
+		object_set_owner(origin, &connection->life.object, fact->process);
 	connection->life.object.device = fact->port.device ? fact->port.device : device;
 	route->holders++;
-	route->is_programs |= fact->is_judged_elsewhere;
+	route->is_programs |= connection->is_judged_elsewhere;
 	if (!route->protocol && !route->is_programs)
 		route->protocol = protocol_of_port(
 			address_port(is_accepted ? fact->local.text : fact->peer.text));
@@ -386,7 +388,8 @@ static void take_step(struct origin *origin, struct connection *connection,
 	case NEWS_REPLY_SENT:
 		if (connection->life.start_seen && origin->seen & SEES_CM_QP)
 			learn_owner(connection, connection->has_kernel_qp);
-		connection->life.object.pid = fact->event->pid;
+		if (!fact->process)
+			connection->life.object.pid = fact->event->pid;
 		connection->tells_closer = true;
 		ask(origin, connection);
 		break;
@@ -497,6 +500,23 @@ void connection_refused(struct origin *origin, struct route *route, const struct
 	fail(origin, connection, event, reason);
 }
 
+/* The kernel closes them, where the program's own trace cannot see it. */
+static void process_ended(struct origin *origin, struct process *process, const struct event *event)
+{
+	VECTOR(struct connection *) left = { 0 };
+	struct connection *connection;
+
+	map_for_each(connection, &connection_in(origin)->by_ends)
+		if (connection->is_judged_elsewhere &&
+		    connection->life.object.pid == process->fate.pid)
+			*vector_push(&left) = connection;
+	for (size_t i = 0; i < left.count; i++) {
+		life_note(&left.items[i]->life, event, "its process ends");
+		end(origin, left.items[i], LIFE_ENDED);
+	}
+	free(left.items);
+}
+
 static void judge_open(struct origin *origin)
 {
 	const struct connection *connection;
@@ -552,6 +572,7 @@ static void release(struct origin *origin)
 const struct model connection_model = {
 	.state_size = sizeof(struct connection_state),
 	.totals_size = sizeof(struct connection_totals),
+	.process_ended = process_ended,
 	.judge_due = judge_due,
 	.judge_open = judge_open,
 	.finish = finish,

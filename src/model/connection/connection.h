@@ -28,8 +28,8 @@ struct connection {
 	bool has_kernel_qp;
 	bool tells_closer; /* as InfiniBand and RoCE do, and iWARP does not */
 	bool is_datagram;
-	bool is_judged_elsewhere;
-	bool is_stuck; /* since before the recording */
+	bool is_judged_elsewhere; /* as a traced program's, by the job */
+	bool is_stuck;		  /* since before the recording */
 	bool began_outage, is_in_outage;
 	struct link in_outage; /* once it has ended */
 };
@@ -56,8 +56,8 @@ struct connection_fact {
 	uint32_t qpn;
 	uint32_t cm_event;
 	int32_t status;
-	bool is_by_command;	  /* and not by one of the kernel's workers */
-	bool is_judged_elsewhere; /* it comes from a traced program's own calls */
+	bool is_by_command; /* and not by one of the kernel's workers */
+	int32_t process;    /* if it comes from a traced program's own calls; else 0 */
 };
 
 void connection_told(struct origin *origin, enum connection_news news,

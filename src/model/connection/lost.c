@@ -207,6 +207,17 @@ static void tell_the_link(const struct origin *origin, const struct route *route
 		victims_add(&lossy->outages, peer, 0);
 }
 
+/* A server's client, or an idle one, may have no reason to come back. */
+static bool is_still_needed(const struct route *route)
+{
+	const struct outage *outage = &route->outage;
+
+	if (outage->back_at || route_is_server(route) || route->is_programs)
+		return false;
+	return outage->tries || outage->io.waited || outage->is_earlier ||
+	       !(route->protocol && route->protocol->connects_on_demand);
+}
+
 static void describe_ends(struct buf *out, const struct route *route, const char *peer)
 {
 	buf_addf(out, "The %sconnection %s %s", route->title ? "" : route_adjective(route),
@@ -249,6 +260,7 @@ void lost_report(struct origin *origin, const struct route *route, bool is_last)
 			       (is_apart ? route->outages + 1 : 0),
 		      .time = start_of(origin, route),
 		      .outage = duration,
+		      .lasts = is_still_needed(route),
 		      .advice = why.advice,
 		      .object = &(struct object){ .peer = peer, .device = route->port.device },
 		      .evidence = &evidence },

@@ -205,6 +205,7 @@ void outage_found(struct origin *origin, struct route *route, const struct event
 	if (!outage->phase) {
 		suspect(origin, route);
 		outage->is_earlier = true;
+		origin->rdma_events++; /* there is something to check, though no event may come */
 	}
 	if (outage->is_earlier && outage->noticed == origin->now)
 		evidence_add(&outage->evidence, event, "it is not up");

@@ -85,6 +85,13 @@ struct route {
 	uint64_t last_used;
 	uint64_t established_at; /* until that has proven to last */
 	struct silence silence;
+	/* Requests that sysfs counted at the start, and that have not ended. */
+	struct {
+		uint32_t count;
+		uint64_t counted_at;
+		const void *source;
+		bool is_told;
+	} earlier_io;
 	struct outage outage;
 	struct stretch past_outages[PAST_OUTAGES];
 	uint64_t outages;

@@ -64,6 +64,7 @@ void stuck_judge_close(struct origin *origin, const struct connection *connectio
 		      .rule = RULE_HANG,
 		      .level = LEVEL_WARNING,
 		      .cause = "disconnect",
+		      .lasts = true,
 		      .blame = (uintptr_t)peer,
 		      .advice =
 			      connection->answered_at

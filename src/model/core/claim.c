@@ -20,6 +20,7 @@ struct occurrence {
 	int32_t pid;  /* of a leftover; else 0 */
 	int32_t rank; /* -1 for none */
 	bool provisional;
+	bool lasts;
 	struct absence absence;
 	struct detail *detail; /* only the first few have one */
 };
@@ -107,6 +108,7 @@ static void coarsen(struct fold *fold)
 			ranges_add(&fold->more_ranks, (uint32_t)all[i].rank);
 		before->time = all[i].time;
 		before->count += all[i].count;
+		before->lasts |= all[i].lasts;
 		before->provisional |= all[i].provisional;
 		before->absence.since = min_u64(before->absence.since, all[i].absence.since);
 		before->absence.needs.all |= all[i].absence.needs.all;
@@ -187,6 +189,7 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 				  .rank = object.has & HAS_RANK ? (int32_t)object.rank : -1,
 				  .time = claim->time ? claim->time : origin->now,
 				  .count = max_u64(claim->count, 1),
+				  .lasts = claim->lasts,
 				  .provisional = claim->absence };
 
 	if (claim->absence) {
@@ -271,6 +274,7 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 	const struct detail *detail = occurrence->detail;
 
 	finding->count += occurrence->count;
+	finding->lasts |= occurrence->lasts;
 	if (occurrence->rank >= 0)
 		ranges_add(&finding->ranks, (uint32_t)occurrence->rank);
 	if (!detail || finding->object_count == FINDING_MAX_OBJECTS)

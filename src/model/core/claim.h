@@ -31,6 +31,7 @@ struct claim {
 	uint64_t count;	    /* of occurrences, if more than one */
 	uint64_t time;	    /* if it is not now; then it can have no absence */
 	uint64_t outage;    /* how long a connection was lost; 0 if unknown */
+	bool lasts;	    /* until the recording ends, so that the run is not clean */
 	bool is_leftover;   /* moot if a fault elsewhere cut its process short */
 	bool amends;	    /* it only brings the last claim of its finding up to date */
 	const char *advice; /* NULL for the rule's own */

@@ -25,6 +25,7 @@ struct finding {
 	uint32_t line;		   /* if that is a log; else 0 */
 	size_t place_in_logs;	   /* their findings keep this order, after the recordings' */
 	uint64_t outage;	   /* how long a connection was lost; 0 if unknown */
+	bool lasts;		   /* an occurrence has not ended where its recording does */
 	struct ranges ranks;	   /* of all occurrences */
 	char *message;
 	char *advice;

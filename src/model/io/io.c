@@ -3,6 +3,7 @@
 #include "model/connection/connection.h"
 #include "model/connection/outage.h"
 #include "model/io/display.h"
+#include "model/io/earlier.h"
 #include "model/io/slow.h"
 
 /* More than this can be open only if their ends are not traced. */
@@ -279,6 +280,7 @@ void io_accounted(struct origin *origin, const struct io_fact *fact, uint64_t ba
 		io_in(origin)->last_counted == (key_of(source) ^ (uint64_t)fact->tag << 33);
 
 	origin->seen |= SEES_RPC_END;
+	earlier_io_ended(origin, source, io ? io->life.start_time : elapsed(total, origin->now));
 	if (io && !loss_none_since(&origin->loss, io->life.start_time)) {
 		drop(origin, io);
 		io = NULL;
@@ -331,6 +333,8 @@ void io_completed(struct origin *origin, const struct io_fact *fact, uint32_t st
 				   (struct refusal_reason){ BY_NVME, 0, (int32_t)status, result });
 	if (!io_source_is_followed(origin, source) && !io)
 		return;
+	if (!fact->is_admin)
+		earlier_io_ended(origin, source, io ? io->life.start_time : 0);
 	if (is_answered)
 		io_source_answered(origin, source);
 	else
@@ -362,10 +366,19 @@ static void judge_due(struct origin *origin)
 	judge_slow_ones(origin, false);
 }
 
+static void judge_earlier(struct origin *origin)
+{
+	const struct io_source *source;
+
+	map_for_each(source, &io_in(origin)->sources)
+		earlier_io_judge(origin, source);
+}
+
 static void judge_open(struct origin *origin)
 {
 	struct io *io;
 
+	judge_earlier(origin);
 	map_for_each(io, &io_in(origin)->open) {
 		if (!is_slow(origin, io) || io->answered_at)
 			continue;
@@ -380,6 +393,7 @@ static void finish(struct origin *origin)
 	struct io *io;
 
 	judge_slow_ones(origin, true);
+	judge_earlier(origin);
 	map_for_each(io, &model->open) {
 		bool is_known = loss_none_since(&origin->loss, io->life.start_time);
 
@@ -395,6 +409,12 @@ static void finish(struct origin *origin)
 	map_free(&model->open, NULL);
 }
 
+static void free_source(void *source)
+{
+	evidence_free(&((struct io_source *)source)->earlier);
+	free(source);
+}
+
 static void release(struct origin *origin)
 {
 	struct io_state *model = io_in(origin);
@@ -405,7 +425,7 @@ static void release(struct origin *origin)
 		free_io(container_of(link, struct io, in_list));
 	map_free(&model->open, free_io);
 	map_free(&model->sends, NULL);
-	map_free(&model->sources, free);
+	map_free(&model->sources, free_source);
 }
 
 static const struct threshold thresholds[] = {

@@ -56,6 +56,7 @@ static void judge_wait(struct origin *origin, const struct waiter *waiter)
 		      .advice = "The queue drains as the client acknowledges, so look for a "
 				"client that is gone, or a path that loses packets. If there "
 				"is neither, the server's count has leaked.",
+		      .lasts = !waiter->woken_at,
 		      .evidence = &waiter->evidence,
 		      .absence = &absence },
 	      "A thread of the NFS server %s %s for room in a send queue.",

@@ -34,8 +34,9 @@ static struct reasoning reason(const struct origin *origin, const struct io *io)
 		return (struct reasoning){ BLAME_WIRE, down };
 	/* One retransmission accounts for a whole time-out, which is several samples long. */
 	if (spell_shows_loss(loss)) {
+		struct stretch sampled = { wait.start, wait.end + SAMPLE_LAG };
 		bool explains =
-			stretch_overlap(spell_extent(loss), wait) * 4 >= wait.end - wait.start;
+			stretch_overlap(spell_extent(loss), sampled) * 4 >= wait.end - wait.start;
 
 		return (struct reasoning){ explains && !is_background(loss, wait) ? BLAME_WIRE
 										  : BLAME_UNKNOWN,
@@ -160,6 +161,7 @@ void slow_io_judge(struct origin *origin, struct io *io, bool is_last)
 	      &(struct claim){ .rule = RULE_SLOW_IO,
 			       .cause = "waited",
 			       .blame = hash_bytes(blamed, sizeof(blamed)),
+			       .lasts = is_open,
 			       .time = is_open ? 0 : wait.start,
 			       .advice = advice,
 			       .object = &object,

@@ -11,6 +11,7 @@ struct io_source {
 	bool is_connecting;
 	struct silence own_silence; /* until it has a route */
 	uint64_t answers;
+	struct evidence earlier; /* of the I/O that it had before the recording */
 };
 
 struct io_source *io_source_of(struct origin *origin, enum client_kind kind, uint32_t id);

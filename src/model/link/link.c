@@ -6,8 +6,8 @@
 
 enum { MAX_PORTS = 1024, MAX_SPELLS = 32 };
 
-/* Rises that are closer together make one spell. */
-static const uint64_t SAME_SPELL = 3500 * NS_PER_MS;
+/* Rises that are closer together make one spell. A NIC may wait 4.3 s before it sends again. */
+static const uint64_t SAME_SPELL = 6 * NS_PER_S;
 /* A client may take this long to notice an outage, so a spell's finding waits for its victims. */
 static const uint64_t AWAITS_VICTIMS = 120 * NS_PER_S;
 
@@ -117,6 +117,7 @@ static void change_state(struct origin *origin, struct sampled_port *port,
 		evidence_add(&spell->evidence, event, "the port is not active");
 	}
 	port->row->downs += was_up && !is_up;
+	origin->rdma_events += was_up && !is_up;
 	port->row->is_up = is_up;
 	port->state = state;
 	if (!is_up)
@@ -194,6 +195,7 @@ static void add_rise(struct origin *origin, struct sampled_port *port, const str
 	if (!spell)
 		spell = begin_spell(origin, port, of);
 	spell->samples += !spell->samples || spell->time.end != origin->now;
+	origin->rdma_events++;
 	spell->time.end = origin->now;
 	spell->counter_kinds |= 1U << kind;
 	if (port->last_rnr && elapsed(port->last_rnr, origin->now) <= SAMPLE_LAG)
@@ -244,6 +246,7 @@ static void count_flap(struct origin *origin, struct sampled_port *port, const s
 		return;
 	spell = begin_spell(origin, port, SPELL_DOWN);
 	spell->is_brief = true;
+	origin->rdma_events++;
 	evidence_add(&spell->evidence, event, "");
 	port->row->downs++;
 	link_in(origin)->broke(origin);

@@ -14,6 +14,8 @@ static void show_result(struct output *out, const struct job *job)
 		text_put(out, STYLE_ERROR, "Faults found");
 	else if (verdict->doubt == DOUBT_FAILED)
 		text_put(out, STYLE_WARNING, "Inconclusive: no error explains the failure");
+	else if (verdict->doubt == DOUBT_LASTING)
+		text_put(out, STYLE_WARNING, "Not recovered when the recording ends");
 	else if (verdict->doubt == DOUBT_LOG)
 		text_put(out, STYLE_WARNING, "Inconclusive: the log proves no fault");
 	else if (verdict->doubt == DOUBT_UNFINISHED)

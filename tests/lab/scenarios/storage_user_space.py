@@ -1,0 +1,32 @@
+"""A program's connections, as the kernel's events and as its own calls show them."""
+
+from storage import SET_UP, grave
+from tool import only
+
+KERNEL = "6.1"
+SCRIPT = f"""{SET_UP}
+wire_up
+listens() {{ rdma resource show cm_id | grep -q ":7174"; }}
+record_start trace.dat
+rping -s -a $SERVER -p 7174 -C 2 &
+server=$!
+wait_for listens
+rdmatrace run --quiet -o own.dat -- rping -c -I $CLIENT -a $SERVER -p 7174 -C 2
+wait $server
+if rping -c -I $CLIENT -a $SERVER -p 7175 -C 1; then exit 1; fi
+record_stop trace.dat
+"""
+
+
+def test_a_port_with_no_listener_is_the_only_fault(run):
+    result = run.report("--ignore", "region-leak")  # rping does leave its regions behind
+    assert grave(result) == ["connect-failed"]
+    assert only(result, "connect-failed")["object"]["peer"] == "198.51.100.2:7175"
+
+
+def test_both_recorders_list_the_connection(run):
+    (own,) = run.rows("connections", "own.dat")
+    (seen,) = [row for row in run.rows("connections") if row["local"] == own["local"]]
+    for row in own, seen:
+        assert (row["family"], row["peer"]) == ("user", "198.51.100.2:7174")
+        assert (row["role"], row["outcome"]) == ("client", "closed")
