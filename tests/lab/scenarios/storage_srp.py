@@ -25,7 +25,7 @@ id=$(</sys/module/ib_srpt/parameters/srpt_service_guid)
 
 log_in() {{
     echo -n "id_ext=${{id#0x}},ioc_guid=${{id#0x}},dest=$SERVER:5555,src=$CLIENT,ch_count=1" \\
-        >/sys/class/infiniband_srp/srp-rxe_c-1/add_target
+        >/sys/class/infiniband_srp/srp-rxe_c-1/add_target || return
     remote=$(echo /sys/class/srp_remote_ports/port-*)
     echo 1 >"$remote/reconnect_delay"
 }}
@@ -39,7 +39,7 @@ is_running() {{ [[ $(<"$remote/state") == running ]] && ! client_is_unconnected;
 record_start healthy.dat
 log_in
 log_out
-log_in
+wait_for log_in # The old target is removed in the background.
 record_stop healthy.dat
 
 record_start trace.dat
