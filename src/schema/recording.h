@@ -20,7 +20,10 @@
 	E(rdmatrace_ending, FACT_ENDING)           \
 	E(rdmatrace_tally, FACT_TALLY)             \
 	E(rdmatrace_unrecorded, FACT_UNRECORDED)   \
-	E(rdmatrace_address, FACT_ADDRESS)
+	E(rdmatrace_address, FACT_ADDRESS)         \
+	E(rdmatrace_modules, FACT_MODULES)         \
+	E(rdmatrace_filtered, FACT_FILTERED)       \
+	E(rdmatrace_unlisted, FACT_UNLISTED)
 
 /* Only `run` writes these. */
 #define RUN_EVENTS(E)         \
@@ -40,6 +43,23 @@
 
 #define FIELDS_rdmatrace_enabled(F, TAIL)    \
 	F(TEXT, event, "rdma_core:mr_alloc")
+
+/* It is on, but only its failures are kept. */
+#define FIELDS_rdmatrace_filtered(F, TAIL)    \
+	F(TEXT, event, "rvt_cq:rvt_cq_enter")
+
+/* Modules changed what is traced. Events from `since` to `until` may be missing. */
+#define FIELDS_rdmatrace_modules(F, TAIL)                          \
+	F(TEXT, came, "rpcrdma") /* with commas; "-" for none */   \
+	F(TEXT, went, "-")                                         \
+	F(INT, emptied, 0) /* the kernel threw its buffers away */ \
+	F(U64, since, 0)                                           \
+	F(U64, until, 0)
+
+/* A region that the kernel listed before, and no longer does. */
+#define FIELDS_rdmatrace_unlisted(F, TAIL) \
+	F(TEXT, dev, "rxe0")               \
+	F(S64, id, 1)
 
 #define FIELDS_rdmatrace_unavailable(F, TAIL) \
 	F(TEXT, what, "x")                    \
