@@ -12,7 +12,7 @@ const char *gap_cause_name(enum gap_cause cause)
 		[GAP_UNREADABLE] = "unreadable",   [GAP_POSSIBLE] = "possible",
 		[GAP_END_MISSING] = "end-missing", [GAP_NO_BUFFER] = "dropped",
 		[GAP_UNFINISHED] = "damaged", /* the name that scripts know it by */
-		[GAP_SNAPSHOT] = "snapshot",
+		[GAP_SNAPSHOT] = "snapshot",	   [GAP_MODULE] = "module",
 	};
 
 	return names[cause];

@@ -133,6 +133,7 @@ enum gap_cause {
 	GAP_UNFINISHED,	 /* the recorder was killed */
 	GAP_SNAPSHOT,	 /* the recorder had not got that far: nothing is lost */
 	GAP_NO_BUFFER,	 /* a traced thread could not be given one */
+	GAP_MODULE,	 /* a module came or went: events may be missing, or none */
 };
 
 /*
