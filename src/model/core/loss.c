@@ -23,7 +23,7 @@ void loss_announce(struct loss *loss, const struct gap *gap)
 	loss->causes |= 1U << gap->cause;
 	if (gap->cause == GAP_SNAPSHOT || gap->cause == GAP_UNFINISHED)
 		loss->saved_until = gap->start;
-	if (gap->cause != GAP_SNAPSHOT)
+	if (gap->cause != GAP_SNAPSHOT && gap->cause != GAP_MODULE)
 		count_gap(loss, gap);
 	if (gap->cause == GAP_END_MISSING)
 		return;
