@@ -7,8 +7,8 @@
 /* Signals are taken between turns, so that none can end us with the kernel still tracing. */
 static void hold_signals(struct follow *follow)
 {
-	static const int held[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
-				    SIGALRM, SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ };
+	static const int held[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+				    SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ, SIGIO };
 	struct sigaction hangup;
 
 	sigemptyset(&follow->signals);
@@ -22,6 +22,7 @@ static void hold_signals(struct follow *follow)
 
 void follow_release_signals(struct follow *follow)
 {
+	module_watch_close(&follow->live.modules); /* SIGIO would end us */
 	while (sigtimedwait(&follow->signals, NULL, &(struct timespec){ 0 }) > 0)
 		;
 	sigprocmask(SIG_SETMASK, &follow->old_mask, NULL);
@@ -31,7 +32,7 @@ void follow_release_signals(struct follow *follow)
 static bool asks_to_stop(int signal)
 {
 	return signal && signal != SIGUSR1 && signal != SIGCHLD && signal != SIGPIPE &&
-	       signal != SIGXFSZ;
+	       signal != SIGXFSZ && signal != SIGIO;
 }
 
 /* Then the child has had it too. */
@@ -71,6 +72,11 @@ void follow_wake_within(struct follow *follow, uint64_t time)
 	follow->pause = min_u64(follow->pause, time);
 }
 
+void follow_hush(struct follow *follow)
+{
+	follow->live.is_hushed = true;
+}
+
 static uint64_t time_left(const struct follow *follow)
 {
 	uint64_t duration = follow->live.options->duration;
@@ -89,6 +95,9 @@ static int await_turn(struct follow *follow, siginfo_t *info)
 static int read_kernel(struct follow *follow, bool is_dump, struct follow_turn *turn,
 		       struct error *error)
 {
+	/* First: what a probe recorded with another build's offsets must not be read. */
+	live_follow_modules(&follow->live);
+
 	uint64_t now = monotonic_now();
 
 	if (capture_drain(follow->live.capture, &follow->pause, error))

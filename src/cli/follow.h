@@ -68,6 +68,9 @@ int follow_run(struct follow *follow, const struct follow_hooks *hooks, void *co
 /* For a hook: the next turn comes no later than this. */
 void follow_wake_within(struct follow *follow, uint64_t time);
 
+/* For a command that has taken the terminal: nothing more goes to standard error. */
+void follow_hush(struct follow *follow);
+
 /* Ends the child, and analyses the last events. Either can be slow, so save a recording first. */
 void follow_finish(struct follow *follow);
 

@@ -17,11 +17,16 @@ const char *read_time_limit(const char *text, void *target)
 int live_open(struct live *live, const struct live_options *options, struct error *error)
 {
 	*live = (struct live){ .options = options };
+	/* First, so that no module can come between a look at its events and this. */
+	module_watch_open(&live->modules);
 	live->capture = capture_open(options->buffer_size, error);
 	if (!live->capture)
 		return -1;
 	live->lookout = lookout_new(live->capture, options->without_io);
-	return live_enable_events(live, error);
+	if (live_enable_events(live, error))
+		return -1;
+	live_choose_probes(live);
+	return 0;
 }
 
 void live_take_stock(struct live *live, uint64_t time)
@@ -42,6 +47,7 @@ int live_start(struct live *live, uint64_t *started_at, struct error *error)
 
 void live_sample(struct live *live, uint64_t now)
 {
+	live_sample_regions(live, now);
 	lookout_sample(live->lookout, now);
 	capture_refresh(live->capture);
 }
@@ -49,11 +55,14 @@ void live_sample(struct live *live, uint64_t now)
 int live_stop(struct live *live, struct error *error)
 {
 	uint64_t pause = 0;
+
+	live_follow_modules(live);
+
 	/* First, so that the owners in these events can still be dated before them. */
 	int status = capture_drain(live->capture, &pause, error);
 
-	live_note_late_modules(live);
-	live_finish_probes(live);
+	live_note_absent_families(live);
+	live_list_regions(live, monotonic_now());
 	lookout_sample(live->lookout, monotonic_now());
 	return capture_stop(live->capture, error) | status;
 }
@@ -62,5 +71,6 @@ void live_free(struct live *live)
 {
 	capture_free(live->capture);
 	lookout_free(live->lookout);
-	free(live->absent_modules.items);
+	live_free_probes(live);
+	module_watch_close(&live->modules);
 }

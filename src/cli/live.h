@@ -3,6 +3,8 @@
 
 #include "capture/kernel/capture.h"
 #include "capture/kernel/lookout.h"
+#include "capture/kernel/modules.h"
+#include "capture/kernel/roll_call.h"
 #include "cli/command.h"
 
 struct driver;
@@ -13,18 +15,29 @@ struct live_options {
 	uint64_t buffer_size;
 	uint64_t duration; /* 0 for no limit */
 	bool without_io;
+	bool needs_events; /* at the start; otherwise it waits for their modules */
+};
+
+struct live_probes {
+	uint64_t modules;  /* a digest of those that were probed; 0 for none */
+	struct map drafts; /* of those that are set, by their entry */
+	bool takes_roll;   /* since no probe tells of a region's end */
+	struct roll_call roll;
 };
 
 struct live {
 	const struct live_options *options;
 	struct capture *capture;
-	uint64_t absent_drivers; /* a bit for each that was wanted, but is not loaded */
-	bool has_probes;
-	VECTOR(const char *) absent_modules; /* that probes were wanted in */
+	struct module_watch modules;
+	/* A bit for each: those that are traced if they are there, and those that ever were. */
+	uint64_t wanted_drivers, met_drivers;
+	struct live_probes probes;
+	bool is_emptied; /* the latest change of modules cost what was in the kernel's buffers */
+	bool is_hushed;	 /* standard error is not ours to write to */
 	struct lookout *lookout;
 };
 
-/* Enables the events. Call live_free() whether it fails or not. */
+/* Enables the events. SIGIO must be blocked. Call live_free() whether it fails or not. */
 int live_open(struct live *live, const struct live_options *options, struct error *error);
 
 /* Once the listeners are added. */
@@ -39,16 +52,22 @@ void live_sample(struct live *live, uint64_t now);
 int live_stop(struct live *live, struct error *error);
 void live_free(struct live *live);
 
+/* live_modules.c. Before each drain, and at once after SIGIO. */
+void live_follow_modules(struct live *live);
+
 /* live_probes.c */
 bool live_can_probe(const struct driver *driver);
-void live_enable_probes(struct live *live);
+bool live_choose_probes(struct live *live); /* false if their modules are as they were */
 void live_list_regions(struct live *live, uint64_t time);
-void live_finish_probes(struct live *live);
+void live_sample_regions(struct live *live, uint64_t now);
+void live_free_probes(struct live *live);
 
 /* live_events.c */
-void live_note_unavailable(struct capture *capture, const char *what, const char *why);
+uint64_t live_drivers_of(const char *family);
+void live_note_unavailable(struct live *live, const char *what, const char *why);
 int live_enable_events(struct live *live, struct error *error);
-void live_note_late_modules(struct live *live);
+void live_choose_events(struct live *live); /* anew, after modules came or went */
+void live_note_absent_families(struct live *live);
 flag_reader read_families;    /* uint64_t */
 flag_reader read_event;	      /* struct words */
 flag_reader read_buffer_size; /* uint64_t */

@@ -4,9 +4,9 @@
 #include "cli/live.h"
 #include "drivers/driver.h"
 
-#define COMMON_FAMILY "core" /* it goes with any other */
+#define FAILURES_ONLY "status != 0"
 
-static uint64_t drivers_of(const char *family)
+uint64_t live_drivers_of(const char *family)
 {
 	uint64_t found = 0;
 
@@ -22,10 +22,11 @@ const char *read_families(const char *text, void *target)
 	uint64_t found = 1;
 
 	for (const char *name; found && (name = strsep(&rest, ","));)
-		*(uint64_t *)target |= found = drivers_of(name);
+		*(uint64_t *)target |= found = live_drivers_of(name);
 	free(names);
 	return found ? NULL
-		     : "names from nfs, rdmavt, rnr, hfi1, hns and probes, with commas between";
+		     : "names from nfs, nvme, cm, rdmavt, rnr, hfi1, hns and probes, with commas "
+		       "between";
 }
 
 static bool is_dangerous(const char *system, const char *name)
@@ -45,45 +46,53 @@ const char *read_event(const char *text, void *target)
 	return *text ? read_word(text, target) : "an event, a system or a pattern";
 }
 
-void live_note_unavailable(struct capture *capture, const char *what, const char *why)
+void live_note_unavailable(struct live *live, const char *what, const char *why)
 {
-	tell("cannot trace %s: %s", what, why);
-	capture_add_fact(capture, FACT_UNAVAILABLE, (union fact_value[]){ { what }, { why } });
+	if (capture_add_lasting_fact(live->capture, FACT_UNAVAILABLE,
+				     (union fact_value[]){ { what }, { why } }) &&
+	    !live->is_hushed)
+		tell("cannot trace %s: %s", what, why);
 }
 
 /* Every event is switched on here, and by its own name: never as part of a system. */
-static void enable(void *capture, const char *system, const char *name)
+static void enable(struct live *live, const struct event_choice *choice)
 {
-	if (is_dangerous(system, name)) {
-		tell("leaving %s off: it can crash the kernel", name);
+	if (is_dangerous(choice->system, choice->name)) {
+		if (!live->capture->has_started)
+			tell("leaving %s off: it can crash the kernel", choice->name);
 		return;
 	}
 
-	int failure = capture_enable(capture, system, name);
+	int failure = capture_enable(live->capture, choice);
 
-	if (failure)
-		live_note_unavailable(capture, name, strerror(failure));
+	/* Its module may have gone meanwhile. */
+	if (failure && capture_has_event(live->capture, choice->system, choice->name))
+		live_note_unavailable(live, choice->name, strerror(failure));
 }
 
-static int enable_pattern(struct capture *capture, const char *pattern, struct error *error)
+static void enable_named(void *live, const char *system, const char *name)
 {
+	enable(live, &(struct event_choice){ .system = system, .name = name });
+}
+
+/* Gives how many events match. */
+static size_t enable_pattern(struct live *live, const char *pattern)
+{
+	struct capture *capture = live->capture;
 	char *name = xstrdup(pattern), *first = strsep(&name, ":/");
 	size_t count = name ? capture_find_events(capture, *first ? first : "*", *name ? name : "*",
-						  enable, capture)
-			    : capture_find_events(capture, first, "*", enable, capture) +
-				       capture_find_events(capture, "*", first, enable, capture);
+						  enable_named, live)
+			    : capture_find_events(capture, first, "*", enable_named, live) +
+				       capture_find_events(capture, "*", first, enable_named, live);
 
 	free(first);
-	if (count)
-		return 0;
-	return error_set(error,
-			 "this kernel has no event that matches '%s'; load its module, or find its "
-			 "name in tracefs's available_events",
-			 pattern);
+	return count;
 }
 
 static bool is_present(struct capture *capture, const struct driver *driver)
 {
+	if (driver->awaits_module && !module_load(driver->module))
+		return false;
 	for (const struct driver_event *event = driver->events; event->name; event++)
 		if (!(event->flags & EVENT_NOT_RDMA) &&
 		    capture_has_event(capture, driver_event_system(driver, event), event->name))
@@ -91,72 +100,102 @@ static bool is_present(struct capture *capture, const struct driver *driver)
 	return live_can_probe(driver);
 }
 
-static void enable_driver(struct capture *capture, const struct driver *driver)
+static void enable_entry(struct live *live, const struct driver *driver,
+			 const struct driver_event *event)
 {
-	for (const struct driver_event *event = driver->events; event->name; event++) {
-		const char *system = driver_event_system(driver, event);
+	struct event_choice choice = { .system = driver_event_system(driver, event),
+				       .name = event->name };
+	bool without_io = live->options->without_io;
+	struct event_filter filter;
 
-		/* One that the user asked for is on already, and stays unfiltered. */
-		if (event->flags & EVENT_DANGEROUS ||
-		    capture_is_enabled(capture, system, event->name) ||
-		    !capture_has_event(capture, system, event->name))
-			continue;
-		if (event->only_function)
-			capture_filter_function(capture, system, event->name, "function",
-						event->only_function);
-		enable(capture, system, event->name);
+	if (event->flags & EVENT_DANGEROUS || (without_io && event->flags & EVENT_PER_IO) ||
+	    !capture_has_event(live->capture, choice.system, choice.name))
+		return;
+	if (without_io && event->flags & EVENT_PER_IO_WITH_STATUS) {
+		choice.filter = FAILURES_ONLY;
+		choice.keeps_failures = true;
+	} else if (event->only_function) {
+		filter =
+			capture_filter_by_function(live->capture, "function", event->only_function);
+		choice.filter = filter.text;
 	}
+	enable(live, &choice);
 }
 
-/* Whether this is the first driver of a family that has all its drivers in `set`. */
-static bool leads_family_in(size_t driver, uint64_t set)
+/* After the user's patterns, so that an event which those name stays unfiltered. */
+static void enable_drivers(struct live *live)
 {
-	uint64_t family = drivers[driver]->family ? drivers_of(drivers[driver]->family) : 0;
+	for (size_t i = 0; i < driver_count; i++) {
+		if (!drivers[i]->family || !(live->wanted_drivers >> i & 1) ||
+		    !is_present(live->capture, drivers[i]))
+			continue;
+		live->met_drivers |= UINT64_C(1) << i;
+		for (const struct driver_event *event = drivers[i]->events; event->name; event++)
+			enable_entry(live, drivers[i], event);
+	}
+	capture_end_round(live->capture);
+}
 
-	return family && (family & set) == family && (size_t)__builtin_ctzll(family) == driver;
+void live_choose_events(struct live *live)
+{
+	for (size_t i = 0; i < live->options->events.count; i++)
+		enable_pattern(live, live->options->events.items[i]);
+	enable_drivers(live);
+}
+
+/* Whether this is the first driver of a family that --only names, and none of which was met. */
+static bool leads_absent_family(const struct live *live, size_t driver)
+{
+	uint64_t family = drivers[driver]->family ? live_drivers_of(drivers[driver]->family) : 0;
+
+	return family & live->options->drivers && !(family & live->met_drivers) &&
+	       (size_t)__builtin_ctzll(family) == driver;
+}
+
+static void tell_what_is_awaited(const struct live *live)
+{
+	for (size_t i = 0; i < driver_count; i++)
+		if (leads_absent_family(live, i))
+			tell("cannot trace %s yet: its module is not loaded, or has no such events",
+			     drivers[i]->family);
+	if (live->met_drivers || live->options->drivers)
+		return;
+	tell(live->options->events.count
+		     ? "this kernel has no RDMA events yet, so only those of -e are traced"
+		     : "this kernel has no RDMA events yet; waiting for their modules");
 }
 
 int live_enable_events(struct live *live, struct error *error)
 {
 	const struct live_options *options = live->options;
-	uint64_t named = options->drivers ? options->drivers : UINT64_MAX, present = 0;
-	uint64_t wanted = named | drivers_of(COMMON_FAMILY);
+	uint64_t named = options->drivers ? options->drivers : UINT64_MAX;
 
+	/* These two go with any other family. */
+	live->wanted_drivers = named | live_drivers_of("core") | live_drivers_of("cm");
 	for (size_t i = 0; i < options->events.count; i++)
-		if (enable_pattern(live->capture, options->events.items[i], error))
-			return -1;
-	for (size_t i = 0; i < driver_count; i++) {
-		if (!drivers[i]->family || !(wanted >> i & 1))
-			continue;
-		if (is_present(live->capture, drivers[i])) {
-			present |= UINT64_C(1) << i;
-			enable_driver(live->capture, drivers[i]);
-		} else {
-			live->absent_drivers |= UINT64_C(1) << i;
-		}
-	}
-	if (!(present & named) && !options->events.count)
+		if (!enable_pattern(live, options->events.items[i]))
+			return error_set(error,
+					 "this kernel has no event that matches '%s'; load its "
+					 "module, or find its name in tracefs's available_events",
+					 options->events.items[i]);
+	enable_drivers(live);
+	if (options->needs_events && !(live->met_drivers & named) && !options->events.count)
 		return error_set(error,
 				 "this kernel has no %s; load the RDMA modules first (for NFS, "
 				 "'modprobe rpcrdma'): 'rdmatrace doctor' names them",
 				 options->drivers ? "events of the families in --only"
 						  : "RDMA events");
-	for (size_t i = 0; i < driver_count; i++)
-		if (leads_family_in(i, live->absent_drivers & options->drivers))
-			live_note_unavailable(live->capture, drivers[i]->family,
-					      "its module is not loaded, or has no such events");
-	if (present & drivers_of("probes"))
-		live_enable_probes(live);
-	if (!present && !options->drivers)
-		tell("this kernel has no RDMA events, so only those of -e are traced");
+	tell_what_is_awaited(live);
 	return 0;
 }
 
-void live_note_late_modules(struct live *live)
+void live_note_absent_families(struct live *live)
 {
 	for (size_t i = 0; i < driver_count; i++)
-		if (leads_family_in(i, live->absent_drivers) &&
-		    is_present(live->capture, drivers[i]))
-			live_note_unavailable(live->capture, drivers[i]->family,
-					      "its module was loaded after the start");
+		if (leads_absent_family(live, i))
+			capture_add_fact(
+				live->capture, FACT_UNAVAILABLE,
+				(union fact_value[]){
+					{ drivers[i]->family },
+					{ "its module is not loaded, or has no such events" } });
 }

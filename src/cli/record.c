@@ -195,7 +195,7 @@ static void wind_up(void *context)
 static void announce(const struct recording *recording)
 {
 	const struct record_options *options = recording->options;
-	size_t count = recording->follow.live.capture->formats.count - FACT_KIND_COUNT;
+	size_t count = recording->follow.live.capture->catalogue.formats.count - FACT_KIND_COUNT;
 	const char *path = recorder_path(recording->recorder);
 	const char *hint = options->command.count ? "" : "; Ctrl-C stops";
 
@@ -322,6 +322,7 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	struct record_options options = { .path = "trace.dat",
 					  .fail_on.level = LEVEL_ERROR,
+					  .live.needs_events = true,
 					  .settings = default_settings };
 	const struct flag flags[] = {
 		{ 'o', "output", "FILE", "where to write (trace.dat)", read_path, &options.path },

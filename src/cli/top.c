@@ -97,6 +97,8 @@ static int watch_host(struct watch *watch, struct error *error)
 	if (follow_start(follow, NULL, error))
 		return -1;
 	top_open_screen(top);
+	if (top->screen)
+		follow_hush(follow);
 	if (follow_run(follow, &hooks, watch, error))
 		return -1;
 	follow_release_signals(follow);
@@ -142,10 +144,11 @@ static int check_options(const struct command *command, const struct top_options
 
 	if (!options->files.count && options->speed > 0)
 		return fail_usage(command, "--speed is for replaying a FILE");
-	if (options->files.count &&
-	    (live->drivers || live->events.count || live->buffer_size || live->duration))
-		return fail_usage(command, "--only, --event, --duration and --buffer are for the "
-					   "running kernel, not a FILE");
+	if (options->files.count && (live->drivers || live->events.count || live->buffer_size ||
+				     live->duration || live->without_io))
+		return fail_usage(command,
+				  "--only, --event, --no-io, --duration and --buffer are for the "
+				  "running kernel, not a FILE");
 	for (size_t i = 0; i < options->files.count; i++) {
 		const char *path = options->files.items[i];
 

@@ -268,6 +268,18 @@ const char *trace_find_string(struct trace *trace, uint64_t address)
 	return map_get(&names->strings, address, 0);
 }
 
+void trace_forget_addresses(struct trace *trace)
+{
+	struct names *names = trace->names;
+
+	if (!names)
+		return;
+	map_free(&names->strings, NULL);
+	names->string_text.length = names->symbol_text.length = 0;
+	names->symbols.count = names->first_run = 0;
+	names->loaded[TABLE_SYMBOLS] = names->loaded[TABLE_STRINGS] = false;
+}
+
 void names_free(struct names *names)
 {
 	if (!names)

@@ -24,4 +24,7 @@ uint64_t trace_symbol_address(struct trace *trace, const char *name);
 /* The constant string at a kernel address, or NULL. */
 const char *trace_find_string(struct trace *trace, uint64_t address);
 
+/* For a live source: the symbols and strings are loaded anew when they are next asked for. */
+void trace_forget_addresses(struct trace *trace);
+
 void names_free(struct names *names);

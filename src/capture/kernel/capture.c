@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "capture/host/host.h"
 #include "capture/kernel/instance.h"
+#include "trace/probe_spec.h"
 
 enum {
 	BATCH_PAGES = 16,
@@ -96,6 +97,21 @@ static int size_buffers(struct capture *capture, uint64_t size, struct error *er
 		show_bytes(capture->buffer_size).text, strerror(errno));
 }
 
+/* The kernel keeps the strings of an unloaded module, so none of them ever changes. */
+static void read_strings(struct capture *capture)
+{
+	char *text = instance_read_shared(capture->instance, "printk_formats");
+	struct map known = { 0 };
+
+	for (const char *line = buf_string(&capture->strings); *line; line = strchr(line, '\n') + 1)
+		map_put(&known, hash_bytes(line, strcspn(line, "\n")), 0, capture);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (*line && !map_get(&known, hash_bytes(line, strlen(line)), 0))
+			buf_addf(&capture->strings, "%s\n", line);
+	map_free(&known, NULL);
+	free(text);
+}
+
 static int prepare(struct capture *capture, uint64_t buffer_size, struct error *error)
 {
 	char *header = instance_read(capture->instance, "events/header_page");
@@ -105,7 +121,7 @@ static int prepare(struct capture *capture, uint64_t buffer_size, struct error *
 		page_layout_parse(&capture->layout, span_of(header));
 	free(header);
 	capture->batch = xmalloc((size_t)BATCH_PAGES * capture->layout.size);
-	capture->strings = instance_read_shared(capture->instance, "printk_formats");
+	read_strings(capture);
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		instance_write(capture->instance, options[i][1], "options/%s", options[i][0]);
 	if (instance_write(capture->instance, CAPTURE_CLOCK, "trace_clock"))
@@ -140,12 +156,36 @@ struct capture *capture_open(uint64_t buffer_size, struct error *error)
 		struct buf format = { 0 };
 
 		fact_format(kind, &format);
-		*vector_push(&capture->formats) =
-			(struct stored_format){ xstrdup(FACT_SYSTEM), buf_string(&format) };
+		catalogue_add(&capture->catalogue, FACT_SYSTEM, buf_string(&format));
+		buf_free(&format);
 	}
 	fact_pack_host(&host);
-	*vector_push(&capture->preamble) = host;
+	*vector_push(&capture->preamble) = (struct lasting_fact){ host, 0 };
 	return capture;
+}
+
+void capture_add_format(struct capture *capture, const char *system, const char *text)
+{
+	const char *added = catalogue_add(&capture->catalogue, system, text);
+
+	if (!added)
+		return;
+	symbols_add_format(&capture->symbols, added, capture->layout.long_size);
+	if (!strcmp(system, PROBE_SYSTEM))
+		owners_watch(&capture->owners, added);
+}
+
+void capture_follow_modules(struct capture *capture)
+{
+	read_strings(capture);
+	for (size_t i = 0; i < capture->listeners.count; i++)
+		capture->listeners.items[i]->redescribe(capture->listeners.items[i]);
+}
+
+void capture_note_emptied(struct capture *capture)
+{
+	for (size_t i = 0; i < capture->cpus.count; i++)
+		capture->cpus.items[i].before_emptied = capture->cpus.items[i].stats;
 }
 
 void fact_batch_open(struct fact_batch *batch, struct capture *capture, uint64_t time)
@@ -191,16 +231,44 @@ void capture_add_fact(struct capture *capture, enum fact_kind kind, const union 
 		return;
 	}
 	fact_pack(kind, values, &record);
-	*vector_push(&capture->preamble) = record;
+	*vector_push(&capture->preamble) = (struct lasting_fact){ record, 0 };
 }
 
-void capture_put_preamble(const struct capture *capture, uint64_t time, struct page_sink *sink)
+bool capture_add_lasting_fact(struct capture *capture, enum fact_kind kind,
+			      const union fact_value *values)
+{
+	struct lasting_fact fact = { 0 };
+
+	fact_pack(kind, values, &fact.record);
+	for (size_t i = 0; i < capture->preamble.count; i++) {
+		const struct buf *known = &capture->preamble.items[i].record;
+
+		if (known->length == fact.record.length &&
+		    !memcmp(known->data, fact.record.data, known->length)) {
+			buf_free(&fact.record);
+			return false;
+		}
+	}
+	if (capture->has_started) {
+		/* As early as can be, so that it comes before the events that it is about. */
+		capture_add_fact_at(capture, 0, kind, values);
+		fact.time = capture->last_fact_time;
+	}
+	*vector_push(&capture->preamble) = fact;
+	return true;
+}
+
+void capture_put_preamble(const struct capture *capture, uint64_t time, uint64_t until,
+			  struct page_sink *sink)
 {
 	struct page_builder builder = page_builder_open(&capture->layout, facts_cpu(capture), sink);
 
-	for (size_t i = 0; i < capture->preamble.count; i++)
-		page_builder_add(&builder, time, capture->preamble.items[i].data,
-				 capture->preamble.items[i].length);
+	for (size_t i = 0; i < capture->preamble.count; i++) {
+		const struct lasting_fact *fact = &capture->preamble.items[i];
+
+		if (fact->time <= until)
+			page_builder_add(&builder, time, fact->record.data, fact->record.length);
+	}
 	page_builder_close(&builder);
 }
 
@@ -222,13 +290,17 @@ static struct cpu_stats read_counters(struct capture *capture, uint32_t cpu)
 {
 	char *text = instance_read(capture->instance, "per_cpu/cpu%u/stats", cpu);
 	struct cpu_stats stats = cpu_stats_parse(text ? text : "");
+	const struct cpu_stats *before = &capture->cpus.items[cpu].before_emptied;
 
+	stats.overrun += before->overrun;
+	stats.dropped += before->dropped;
+	stats.commit_overrun += before->commit_overrun;
 	free(text);
 	return stats;
 }
 
 /* All that is done for each event. */
-static uint64_t survey(struct capture *capture, struct page_walk walk)
+static uint64_t survey(struct capture *capture, uint8_t *page, struct page_walk walk)
 {
 	bool has_symbols = capture->symbols.places_by_id.count;
 	struct page_record record;
@@ -239,6 +311,7 @@ static uint64_t survey(struct capture *capture, struct page_walk walk)
 				      ? 0
 				      : (int32_t)load_number(record.data + PID_AT, 4, false);
 
+		catalogue_renumber(&capture->catalogue, page + (record.data - page));
 		if (pid != last_pid && pid > 0)
 			note_task(capture, last_pid = pid, walk.time);
 		if (has_symbols)
@@ -248,7 +321,7 @@ static uint64_t survey(struct capture *capture, struct page_walk walk)
 	return count;
 }
 
-static void take_page(struct capture *capture, uint32_t cpu, const uint8_t *page)
+static void take_page(struct capture *capture, uint32_t cpu, uint8_t *page)
 {
 	struct cpu_stats *stats = &capture->cpus.items[cpu].stats;
 	struct broadcast all = { { put_to_all }, capture };
@@ -259,7 +332,7 @@ static void take_page(struct capture *capture, uint32_t cpu, const uint8_t *page
 	if (!page_open(&capture->layout, page, size, size, &walk, &header))
 		return;
 
-	uint64_t count = survey(capture, walk);
+	uint64_t count = survey(capture, page, walk);
 
 	stats->read += count;
 	capture->events += count;
@@ -422,20 +495,17 @@ void capture_free(struct capture *capture)
 	if (!capture)
 		return;
 	leave_kernel(capture);
-	for (size_t i = 0; i < capture->formats.count; i++) {
-		free(capture->formats.items[i].system);
-		free(capture->formats.items[i].text);
-	}
+	catalogue_free(&capture->catalogue);
+	switches_free(&capture->switches);
 	for (size_t i = 0; i < capture->preamble.count; i++)
-		buf_free(&capture->preamble.items[i]);
+		buf_free(&capture->preamble.items[i].record);
 	owners_free(&capture->owners);
 	symbols_free(&capture->symbols);
 	map_free(&capture->tasks, free);
 	free(capture->preamble.items);
-	free(capture->formats.items);
 	free(capture->listeners.items);
 	free(capture->cpus.items);
-	free(capture->strings);
+	buf_free(&capture->strings);
 	free(capture->batch);
 	free(capture);
 }

@@ -5,10 +5,11 @@
 #pragma once
 
 #include "capture/host/clock.h"
+#include "capture/kernel/catalogue.h"
+#include "capture/kernel/enable.h"
 #include "capture/kernel/owners.h"
 #include "capture/kernel/symbols.h"
 #include "capture/own/facts.h"
-#include "trace/dat/encode.h"
 #include "trace/dat/page_builder.h"
 
 /* Listeners embed this. */
@@ -16,12 +17,15 @@ struct listener {
 	struct page_sink pages;
 	/* A task has a new name. May be NULL. */
 	void (*task)(struct listener *listener, int32_t pid, const char *name);
+	/* Modules have changed the formats, the strings or the symbols. */
+	void (*redescribe)(struct listener *listener);
 };
 
 struct captured_cpu {
 	int fd;			 /* -1 if it has no buffer */
 	uint64_t complete_until; /* every earlier event has been passed on */
 	struct cpu_stats stats;
+	struct cpu_stats before_emptied; /* the kernel then counts from 0 again */
 };
 
 struct captured_task {
@@ -30,14 +34,20 @@ struct captured_task {
 	uint64_t last_seen;
 };
 
+struct lasting_fact {
+	struct buf record;
+	uint64_t time; /* 0 if it is from before the start */
+};
+
 /* Others only read it. */
 struct capture {
 	struct instance *instance; /* NULL once stopped */
 	struct page_layout layout;
 	/* The last is no real CPU. It holds the facts, so that they need no merging with others. */
 	VECTOR(struct captured_cpu) cpus;
-	VECTOR(struct stored_format) formats; /* of the facts, then of the events that are on */
-	char *strings;			      /* printk_formats; may be NULL */
+	struct catalogue catalogue; /* the facts, then the events that have been on */
+	struct switches switches;
+	struct buf strings; /* printk_formats; it only grows */
 	struct symbols symbols;
 	struct owners owners;
 	struct map tasks; /* by pid */
@@ -46,7 +56,7 @@ struct capture {
 	uint64_t lost;
 
 	VECTOR(struct listener *) listeners;
-	VECTOR(struct buf) preamble;
+	VECTOR(struct lasting_fact) preamble;
 	bool has_started;
 	uint64_t last_fact_time;
 	uint64_t buffer_size;
@@ -59,21 +69,15 @@ struct capture {
 struct capture *capture_open(uint64_t buffer_size, struct error *error);
 void capture_free(struct capture *capture);
 
-/* enable.c. The first two take shell patterns. */
-typedef void event_visitor(void *context, const char *system, const char *name);
-size_t capture_find_events(struct capture *capture, const char *system, const char *name,
-			   event_visitor *visit, void *context);
-bool capture_has_event(struct capture *capture, const char *system, const char *name);
-bool capture_is_enabled(const struct capture *capture, const char *system, const char *name);
-
-/* Also for a probe, once it is defined. The first gives 0 or an errno value. */
-int capture_enable(struct capture *capture, const char *system, const char *name);
-/* Keeps only the events whose field holds that function, if the kernel can tell. */
-void capture_filter_function(struct capture *capture, const char *system, const char *name,
-			     const char *field, const char *function);
+/* For an event that has been switched on. */
+void capture_add_format(struct capture *capture, const char *system, const char *text);
 
 /* Before the start, a fact joins the preamble. After it, it is an event of that moment. */
 void capture_add_fact(struct capture *capture, enum fact_kind kind, const union fact_value *values);
+
+/* One that holds for good, so that a ring keeps it too. False if it was added before. */
+bool capture_add_lasting_fact(struct capture *capture, enum fact_kind kind,
+			      const union fact_value *values);
 
 /* After the start only. It is dated `time`, or as soon after as the order of events allows. */
 void capture_add_fact_at(struct capture *capture, uint64_t time, enum fact_kind kind,
@@ -92,8 +96,15 @@ void fact_batch_open(struct fact_batch *batch, struct capture *capture, uint64_t
 void fact_batch_add(struct fact_batch *batch, enum fact_kind kind, const union fact_value *values);
 void fact_batch_close(struct fact_batch *batch);
 
-/* Each listener puts this in front of its events. */
-void capture_put_preamble(const struct capture *capture, uint64_t time, struct page_sink *sink);
+/* Each listener puts this in front of its events, with the lasting facts from up to `until`. */
+void capture_put_preamble(const struct capture *capture, uint64_t time, uint64_t until,
+			  struct page_sink *sink);
+
+/* After modules came or went, and before the next drain. */
+void capture_follow_modules(struct capture *capture);
+
+/* The kernel has thrown away what was in the buffers. */
+void capture_note_emptied(struct capture *capture);
 
 /* It is called until capture_stop() returns. */
 void capture_listen(struct capture *capture, struct listener *listener);

@@ -1,314 +1,162 @@
 #include "capture/kernel/kernel_types.h"
 
-#ifdef HAVE_LIBBPF
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
-#include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
-#include "base/scan.h"
-
-enum { NAME_SIZE = 128, FETCH_SIZE = 256 };
+struct module_types {
+	char *name;
+	bool is_opened;
+	bool is_from_dwarf;
+	struct type_source *source; /* NULL if it has none */
+};
 
 struct kernel_types {
-	char *folder;
-	struct btf *base;
-	struct btf *chosen; /* a module's, or `base` */
-	char module[NAME_SIZE];
-	const struct btf_type *prototype;
+	struct host_files host;
+	struct type_source *vmlinux; /* may be NULL */
+	VECTOR(struct module_types) modules;
+	struct buf symbols; /* kallsyms, once it is needed */
 };
 
-/* How far a path has come: to the value of `fetch`, or to memory at `offset` from it. */
-struct place {
-	const struct btf *btf;
-	char fetch[FETCH_SIZE];
-	bool is_memory;
-	bool is_users;
-	int64_t offset;
-	uint32_t type;
-};
-
-struct word {
-	char text[NAME_SIZE];
-};
-
-static struct word next_word(struct scan *scan)
+static bool is_rdmas(const char *name)
 {
-	struct span span = scan_word(scan);
-	struct word word;
+	static const char *const starts[] = { "ib_", "rdma_", "uverbs_", "rxe_" };
 
-	snprintf(word.text, sizeof(word.text), "%.*s", (int)span.length, span.text);
-	return word;
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (!strncmp(name, starts[i], strlen(starts[i])))
+			return true;
+	return false;
 }
 
-static struct btf *parse(const char *folder, const char *name, struct btf *base)
+struct kernel_types *kernel_types_open(struct host_files host)
 {
-	struct buf path = { 0 };
-
-	buf_addf(&path, "%s/%s", folder, name);
-
-	struct btf *btf = btf__parse_raw_split(buf_string(&path), base);
-
-	buf_free(&path);
-	return libbpf_get_error(btf) ? NULL : btf;
-}
-
-struct kernel_types *kernel_types_open(const char *folder, struct error *error)
-{
-	libbpf_set_print(NULL);
-
-	struct btf *base = parse(folder, "vmlinux", NULL);
-
-	if (!base) {
-		error_set(error, "the kernel has no readable BTF in %s (CONFIG_DEBUG_INFO_BTF)",
-			  folder);
-		return NULL;
-	}
-
 	struct kernel_types *types = xmalloc(sizeof(*types));
+	struct host_names names = host_list(host, "/sys/module");
 
-	*types = (struct kernel_types){ .folder = xstrdup(folder), .base = base, .chosen = base };
+	*types = (struct kernel_types){ .host = host,
+					.vmlinux = btf_types_open(host, "vmlinux", NULL) };
+	/* One that is built in has no state. */
+	for (size_t i = 0; i < names.count; i++)
+		if (is_rdmas(names.items[i]) &&
+		    !host_access(host, F_OK, "/sys/module/%s/initstate", names.items[i]))
+			*vector_push(&types->modules) =
+				(struct module_types){ .name = xstrdup(names.items[i]) };
+	host_names_free(&names);
 	return types;
 }
 
-static void release_module(struct kernel_types *types)
-{
-	if (types->chosen != types->base)
-		btf__free(types->chosen);
-}
-
 void kernel_types_free(struct kernel_types *types)
 {
-	if (!types)
-		return;
-	release_module(types);
-	btf__free(types->base);
-	free(types->folder);
+	for (size_t i = 0; i < types->modules.count; i++) {
+		struct module_types *module = &types->modules.items[i];
+
+		if (module->source)
+			module->source->free(module->source);
+		free(module->name);
+	}
+	if (types->vmlinux)
+		types->vmlinux->free(types->vmlinux);
+	free(types->modules.items);
+	buf_free(&types->symbols);
 	free(types);
 }
 
-/* From the end, where a module's own types are. 0 if there is none. */
-static uint32_t find_type(const struct btf *btf, const char *name, uint16_t kind)
+static struct type_source *source_of(const struct kernel_types *types, struct module_types *module)
 {
-	for (uint32_t id = btf__type_cnt(btf) - 1; id; id--) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-
-		if (btf_kind(type) == kind &&
-		    !strcmp(btf__name_by_offset(btf, type->name_off), name))
-			return id;
+	if (module->is_opened)
+		return module->source;
+	module->is_opened = true;
+	if (types->vmlinux)
+		module->source = btf_types_open(types->host, module->name, types->vmlinux);
+	if (!module->source) {
+		module->source = dwarf_types_open(types->host, module->name);
+		module->is_from_dwarf = module->source;
 	}
-	return 0;
+	return module->source;
 }
 
-int kernel_types_choose(struct kernel_types *types, const char *module, const char *function,
-			struct error *error)
+static struct kernel_type find_in(struct type_source *source, const char *name, bool is_function)
 {
-	if (strcmp(types->module, module) != 0) {
-		struct btf *own = parse(types->folder, module, types->base);
+	type_id id = source ? source->find(source, name, is_function) : 0;
 
-		release_module(types);
-		types->chosen = own ? own : types->base; /* it may be built in */
-		snprintf(types->module, sizeof(types->module), "%s", module);
-	}
-
-	uint32_t id = find_type(types->chosen, function, BTF_KIND_FUNC);
-
-	if (!id)
-		return error_set(error,
-				 types->chosen == types->base
-					 ? "the module %s has no readable BTF"
-					 : "the module %s has no such function",
-				 module);
-	types->prototype = btf__type_by_id(types->chosen, btf__type_by_id(types->chosen, id)->type);
-	return 0;
+	return (struct kernel_type){ id ? source : NULL, id };
 }
 
-/* Without typedefs and qualifiers; and in full, if only its name was declared. */
-static const struct btf_type *bare(const struct btf *btf, uint32_t id)
+/* Gives the module that defines it, or NULL. */
+static const struct module_types *search_modules(struct kernel_types *types, const char *first,
+						 const char *name, bool is_function,
+						 struct kernel_type *found)
 {
-	const struct btf_type *type = btf__type_by_id(btf, id);
+	for (int is_first = 1; is_first >= 0; is_first--) {
+		for (size_t i = 0; i < types->modules.count; i++) {
+			struct module_types *module = &types->modules.items[i];
 
-	while (btf_is_mod(type) || btf_is_typedef(type))
-		type = btf__type_by_id(btf, type->type);
-	if (!btf_is_fwd(type))
-		return type;
-	return btf__type_by_id(
-		btf, find_type(btf, btf__name_by_offset(btf, type->name_off), BTF_KIND_STRUCT));
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as unnamed members nest. */
-static bool enter_member(struct place *place, const char *name)
-{
-	const struct btf_type *type = bare(place->btf, place->type);
-
-	for (uint32_t i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		const char *own = btf__name_by_offset(place->btf, member->name_off);
-
-		if (btf_member_bitfield_size(type, i) || (*own && strcmp(own, name) != 0))
-			continue;
-
-		struct place inner = *place;
-
-		inner.offset += btf_member_bit_offset(type, i) / 8;
-		inner.type = member->type;
-		if (*own || enter_member(&inner, name)) {
-			*place = inner;
-			return true;
+			if ((strcmp(module->name, first) == 0) != is_first)
+				continue;
+			*found = find_in(source_of(types, module), name, is_function);
+			if (found->source)
+				return module;
 		}
 	}
-	return false;
-}
-
-static void load(struct place *place)
-{
-	struct buf fetch = { 0 };
-
-	if (!place->is_memory)
-		return;
-	buf_addf(&fetch, "%c%s%lld(%s)", place->offset < 0 ? '-' : '+', place->is_users ? "u" : "",
-		 llabs(place->offset), place->fetch);
-	snprintf(place->fetch, sizeof(place->fetch), "%s", buf_string(&fetch));
-	buf_free(&fetch);
-	place->is_memory = place->is_users = false;
-	place->offset = 0;
-}
-
-static bool follow_pointer(struct place *place)
-{
-	const struct btf_type *type = bare(place->btf, place->type);
-
-	if (!btf_is_ptr(type))
-		return false;
-	load(place);
-	place->is_memory = true;
-	place->type = type->type;
-	return true;
-}
-
-static bool enter_element(struct place *place, struct scan *path)
-{
-	const struct btf_type *type = bare(place->btf, place->type);
-	uint64_t index = RLIMIT_MEMLOCK;
-
-	if (!scan_text(path, "RLIMIT_MEMLOCK") && !scan_decimal(path, &index))
-		return false;
-	/* A flexible array has a length of 0. */
-	if (btf_is_array(type) && (index < btf_array(type)->nelems || !btf_array(type)->nelems))
-		place->type = btf_array(type)->type;
-	else if (!follow_pointer(place))
-		return false;
-
-	int64_t size = btf__resolve_size(place->btf, place->type);
-
-	place->offset += (int64_t)index * size;
-	return size > 0 && scan_char(path, ']');
-}
-
-static bool cast(struct place *place, struct scan *path)
-{
-	follow_pointer(place);
-	place->is_users = scan_text(path, "user ");
-	place->type = find_type(place->btf, next_word(path).text, BTF_KIND_STRUCT);
-	if (scan_char(path, '.')) {
-		struct place member = { .btf = place->btf, .type = place->type };
-
-		if (!enter_member(&member, next_word(path).text))
-			return false;
-		place->offset -= member.offset;
-	}
-	return place->type && place->is_memory && scan_char(path, ')');
-}
-
-static bool take_step(struct place *place, struct scan *path)
-{
-	if (scan_char(path, '['))
-		return enter_element(place, path);
-	if (scan_char(path, '('))
-		return cast(place, path);
-	follow_pointer(place);
-	return place->is_memory && scan_char(path, '.') &&
-	       enter_member(place, next_word(path).text);
-}
-
-static bool begin_path(struct place *place, const struct btf_type *prototype, struct scan *path)
-{
-	if (scan_text(path, "$retval")) {
-		snprintf(place->fetch, sizeof(place->fetch), "$retval");
-		place->type = prototype->type;
-		return true;
-	}
-
-	struct word name = next_word(path);
-
-	for (unsigned i = 0; i < btf_vlen(prototype); i++) {
-		const struct btf_param *parameter = &btf_params(prototype)[i];
-
-		if (!strcmp(btf__name_by_offset(place->btf, parameter->name_off), name.text)) {
-			snprintf(place->fetch, sizeof(place->fetch), "$arg%u", i + 1);
-			place->type = parameter->type;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool end_path(struct place *place, const char *form, struct buf *out)
-{
-	int64_t size = btf__resolve_size(place->btf, place->type);
-	bool is_string = !strcmp(form, "string");
-
-	if (is_string ? !follow_pointer(place) && !btf_is_array(bare(place->btf, place->type))
-		      : size != 1 && size != 2 && size != 4 && size != 8)
-		return false;
-	load(place);
-	buf_addf(out, "%s:%s", place->fetch, form);
-	if (!is_string)
-		buf_add_decimal(out, (uint64_t)size * 8);
-	return true;
-}
-
-int kernel_types_add_fetch(struct kernel_types *types, const char *field, struct buf *out,
-			   struct error *error)
-{
-	const char *start = strchr(field, '=') + 1, *colon = strrchr(field, ':');
-	struct scan path = { start, colon };
-	struct place place = { .btf = types->chosen };
-	bool found = begin_path(&place, types->prototype, &path);
-
-	while (found && !scan_done(&path))
-		found = take_step(&place, &path);
-	buf_add(out, field, (size_t)(start - field));
-	if (found && end_path(&place, colon + 1, out))
-		return 0;
-	return error_set(error, "this kernel's BTF has no usable %.*s", (int)(path.at - start),
-			 start);
-}
-
-#else
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-struct kernel_types *kernel_types_open(const char *folder, struct error *error)
-{
-	error_set(error, "this rdmatrace was built without libbpf, which reads the kernel's BTF");
 	return NULL;
 }
 
-void kernel_types_free(struct kernel_types *types)
+static bool has_all_types(const struct kernel_types *types)
 {
+	for (size_t i = 0; i < types->modules.count; i++)
+		if (!types->modules.items[i].source)
+			return false;
+	return types->vmlinux;
 }
 
-int kernel_types_choose(struct kernel_types *types, const char *module, const char *function,
-			struct error *error)
+/* "ffffffffc086b310 t name\t[module]" */
+static struct kernel_function find_symbol(struct kernel_types *types, const char *name)
 {
-	return -1;
+	struct kernel_function function = { 0 };
+	size_t length = strlen(name);
+
+	if (!types->symbols.data)
+		host_read_all(types->host, &types->symbols, "/proc/kallsyms");
+
+	const char *all = buf_string(&types->symbols);
+
+	for (const char *at = all; !function.exists && (at = strstr(at, name)); at += length) {
+		const char *rest = at + length;
+
+		if (at - all < 2 || at[-1] != ' ' || (at[-2] | 0x20) != 't')
+			continue;
+		if (!strncmp(rest, "\t[", 2) && is_rdmas(rest + 2))
+			memcpy(function.module.text, rest + 2,
+			       min_u64(strcspn(rest + 2, "]"), sizeof(function.module.text) - 1));
+		function.exists = *function.module.text || *rest == '\n';
+	}
+	return function;
 }
 
-int kernel_types_add_fetch(struct kernel_types *types, const char *field, struct buf *out,
-			   struct error *error)
+struct kernel_function kernel_types_find_function(struct kernel_types *types, const char *module,
+						  const char *name)
 {
-	return -1;
+	struct kernel_function function = { .exists = true };
+	const struct module_types *home = search_modules(types, module, name, true, &function.type);
+
+	if (home) {
+		strncat(function.module.text, home->name, sizeof(function.module.text) - 1);
+		function.is_from_dwarf = home->is_from_dwarf;
+		return function;
+	}
+	function.type = find_in(types->vmlinux, name, true);
+	if (function.type.source)
+		return function;
+	/* The symbols are slow to read. */
+	return has_all_types(types) ? (struct kernel_function){ 0 } : find_symbol(types, name);
 }
-#endif
+
+struct kernel_type kernel_types_find_struct(struct kernel_types *types,
+					    const struct kernel_function *user, const char *name)
+{
+	struct kernel_type found = find_in(user->type.source, name, false);
+
+	if (found.source ||
+	    (is_rdmas(name) && search_modules(types, user->module.text, name, false, &found)))
+		return found;
+	/* A vendor's stack has RDMA structs of its own, whatever vmlinux was built with. */
+	return is_rdmas(name) && user->is_from_dwarf ? found : find_in(types->vmlinux, name, false);
+}

@@ -1,19 +1,30 @@
-/* The running kernel's BTF, which says where a probe finds its fields. */
+/* Finds the RDMA modules' functions and structs, in the types of the very code that is running. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/error.h"
+#include "capture/kernel/type_source.h"
 
 struct kernel_types;
 
-/* `folder` holds vmlinux and a file for each module, as /sys/kernel/btf does. */
-struct kernel_types *kernel_types_open(const char *folder, struct error *error);
+struct kernel_type {
+	struct type_source *source; /* NULL if there is no such type */
+	type_id id;
+};
+
+struct kernel_function {
+	bool exists;
+	struct host_text module; /* that has it; empty if it is built in */
+	struct kernel_type type; /* unknown if that module has no types */
+	bool is_from_dwarf;
+};
+
+/* It reads what it needs when it is asked, and so is good until a module comes or goes. */
+struct kernel_types *kernel_types_open(struct host_files host);
 void kernel_types_free(struct kernel_types *types);
 
-/* Chooses the function that the next call is about. */
-int kernel_types_choose(struct kernel_types *types, const char *module, const char *function,
-			struct error *error);
+/* It looks in `module` first, and then in the other RDMA modules. */
+struct kernel_function kernel_types_find_function(struct kernel_types *types, const char *module,
+						  const char *name);
 
-/* Turns a field of trace/probe_spec.h into an argument of a kprobe event. */
-int kernel_types_add_fetch(struct kernel_types *types, const char *field, struct buf *out,
-			   struct error *error);
+/* As the code of `user` has it. */
+struct kernel_type kernel_types_find_struct(struct kernel_types *types,
+					    const struct kernel_function *user, const char *name);

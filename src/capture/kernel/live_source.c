@@ -19,6 +19,7 @@ struct live_source {
 	struct listener listener;
 	const struct capture *capture;
 	struct type_table types;
+	size_t formats_added;
 	struct clock clock;
 	struct cpu_merge *merge;
 	struct live_feed *feeds;
@@ -35,6 +36,20 @@ static void set_task(struct listener *listener, int32_t pid, const char *name)
 {
 	trace_set_task_name(&container_of(listener, struct live_source, listener)->source.trace,
 			    pid, span_of(name));
+}
+
+static void redescribe(struct listener *listener)
+{
+	struct live_source *live = container_of(listener, struct live_source, listener);
+	const struct catalogue *catalogue = &live->capture->catalogue;
+
+	while (live->formats_added < catalogue->formats.count) {
+		const struct stored_format *format =
+			&catalogue->formats.items[live->formats_added++];
+
+		types_add(&live->types, span_of(format->system), span_of(format->text));
+	}
+	trace_forget_addresses(&live->source.trace);
 }
 
 static enum feed_status next_page(struct feed *base, struct page *page)
@@ -64,12 +79,12 @@ static enum source_status next(struct source *source, struct error *error)
 
 static bool load_table(struct trace *trace, enum trace_table table, struct buf *out)
 {
-	const char *strings =
-		container_of(trace, struct live_source, source.trace)->capture->strings;
+	const struct buf *strings =
+		&container_of(trace, struct live_source, source.trace)->capture->strings;
 
-	if (table != TABLE_STRINGS || !strings)
+	if (table != TABLE_STRINGS)
 		return symbols_load_table(trace, table, out);
-	buf_adds(out, strings);
+	buf_add(out, strings->data, strings->length);
 	return true;
 }
 
@@ -104,16 +119,14 @@ struct source *live_source_open(struct capture *capture, const char *name, struc
 				       .cpu_count = (unsigned)capture->cpus.count,
 				       .clock = CAPTURE_CLOCK,
 				       .load_table = load_table } },
-		.listener = { { put_page }, set_task },
+		.listener = { { put_page }, set_task, redescribe },
 		.capture = capture,
 		.feeds = xcalloc(capture->cpus.count, sizeof(*live->feeds)),
 	};
 	uname(&host);
 	snprintf(trace->kernel, sizeof(trace->kernel), "%s", host.release);
 	types_init(&live->types, trace, selector);
-	for (size_t i = 0; i < capture->formats.count; i++)
-		types_add(&live->types, span_of(capture->formats.items[i].system),
-			  span_of(capture->formats.items[i].text));
+	redescribe(&live->listener);
 	live->merge = cpu_merge_new(&live->source, &live->types, &capture->layout, &live->clock);
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
 		live->feeds[cpu].capture = capture;
@@ -121,7 +134,7 @@ struct source *live_source_open(struct capture *capture, const char *name, struc
 			(struct feed){ next_page, .cpu = cpu, .page_size = trace->page_size };
 		cpu_merge_add_feed(live->merge, &live->feeds[cpu].feed);
 	}
-	capture_put_preamble(capture, capture->opened_at, &live->listener.pages);
+	capture_put_preamble(capture, capture->opened_at, 0, &live->listener.pages);
 	capture_listen(capture, &live->listener);
 	return &live->source;
 }

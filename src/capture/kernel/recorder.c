@@ -11,7 +11,7 @@ struct recorder {
 	const char *path;
 	struct dat_writer *writer; /* NULL once a stream has had its file */
 	bool is_writing;	   /* not while a ring waits */
-	size_t symbols_written;
+	size_t formats_written, strings_written, symbols_written;
 	uint64_t saved_size;
 	bool is_stream;
 	struct ring ring; /* its limit is 0 if there is none */
@@ -38,14 +38,35 @@ static void write_task(struct listener *listener, int32_t pid, const char *name)
 			     span_of(line));
 }
 
+static void write_new_lines(struct recorder *recorder, enum trace_table table, struct span all,
+			    size_t *written)
+{
+	dat_writer_add_lines(recorder->writer, table,
+			     (struct span){ all.text + *written, all.length - *written });
+	*written = all.length;
+}
+
 static void write_new_symbols(struct recorder *recorder)
 {
-	struct span all = buf_span(&recorder->capture->symbols.lines);
+	write_new_lines(recorder, TABLE_SYMBOLS, buf_span(&recorder->capture->symbols.lines),
+			&recorder->symbols_written);
+}
 
-	dat_writer_add_lines(recorder->writer, TABLE_SYMBOLS,
-			     (struct span){ all.text + recorder->symbols_written,
-					    all.length - recorder->symbols_written });
-	recorder->symbols_written = all.length;
+static void write_new_formats(struct listener *listener)
+{
+	struct recorder *recorder = container_of(listener, struct recorder, listener);
+	const struct capture *capture = recorder->capture;
+
+	if (!recorder->is_writing)
+		return;
+	while (recorder->formats_written < capture->catalogue.formats.count) {
+		const struct stored_format *format =
+			&capture->catalogue.formats.items[recorder->formats_written++];
+
+		dat_writer_add_format(recorder->writer, format->system, format->text);
+	}
+	write_new_lines(recorder, TABLE_STRINGS, buf_span(&capture->strings),
+			&recorder->strings_written);
 }
 
 static int open_writer(struct recorder *recorder, struct error *error)
@@ -62,12 +83,8 @@ static int open_writer(struct recorder *recorder, struct error *error)
 		return -1;
 	}
 	recorder->is_writing = true;
-	recorder->symbols_written = 0;
-	for (size_t i = 0; i < capture->formats.count; i++)
-		dat_writer_add_format(recorder->writer, capture->formats.items[i].system,
-				      capture->formats.items[i].text);
-	if (capture->strings)
-		dat_writer_add_lines(recorder->writer, TABLE_STRINGS, span_of(capture->strings));
+	recorder->formats_written = recorder->strings_written = recorder->symbols_written = 0;
+	write_new_formats(&recorder->listener);
 	return 0;
 }
 
@@ -89,7 +106,7 @@ struct recorder *recorder_open(struct capture *capture, const char *path, uint64
 	struct recorder *recorder = xmalloc(sizeof(*recorder));
 
 	*recorder = (struct recorder){
-		.listener = { { put_page }, ring_size ? NULL : write_task },
+		.listener = { { put_page }, ring_size ? NULL : write_task, write_new_formats },
 		.capture = capture,
 		.path = path,
 		.ring = ring_open(&capture->layout, capture->cpus.count, ring_size),
@@ -101,7 +118,7 @@ struct recorder *recorder_open(struct capture *capture, const char *path, uint64
 	}
 	recorder->is_stream = dat_writer_is_stream(recorder->writer);
 	if (!ring_size)
-		capture_put_preamble(capture, capture->opened_at, &recorder->listener.pages);
+		capture_put_preamble(capture, capture->opened_at, 0, &recorder->listener.pages);
 	else if (!recorder->is_stream)
 		close_writer(recorder);
 	capture_listen(capture, &recorder->listener);
@@ -148,7 +165,8 @@ static void write_ring(struct recorder *recorder)
 	bool is_whole = recorder_events(recorder) == capture->events;
 	const struct captured_task *task;
 
-	capture_put_preamble(capture, is_whole ? capture->opened_at : start - 1, sink);
+	capture_put_preamble(capture, is_whole ? capture->opened_at : start - 1,
+			     ring_forgotten_until(&recorder->ring, capture->cpus.count - 1), sink);
 	ring_replay(&recorder->ring, sink);
 	map_for_each(task, &capture->tasks)
 		if (task->last_seen >= start && task->name[0])

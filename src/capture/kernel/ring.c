@@ -69,6 +69,11 @@ uint64_t ring_start(const struct ring *ring)
 	return start;
 }
 
+uint64_t ring_forgotten_until(const struct ring *ring, size_t cpu)
+{
+	return ring->cpus[cpu].forgotten ? ring->cpus[cpu].pages.first->time : 0;
+}
+
 void ring_replay(const struct ring *ring, struct page_sink *sink)
 {
 	for (uint32_t number = 0; number < ring->cpu_count; number++) {

@@ -24,6 +24,9 @@ void ring_add(struct ring *ring, uint32_t cpu, const uint8_t *page);
 /* When the oldest page starts; UINT64_MAX if there is none. */
 uint64_t ring_start(const struct ring *ring);
 
+/* Nothing that this CPU has let go is later than this. 0 if it has all. */
+uint64_t ring_forgotten_until(const struct ring *ring, size_t cpu);
+
 /* Gives the pages, each CPU's first with a mark for what went before. The ring keeps them. */
 void ring_replay(const struct ring *ring, struct page_sink *sink);
 void ring_free(struct ring *ring);

@@ -119,24 +119,17 @@ void symbols_note_record(struct symbols *symbols, const struct page_record *reco
 /* The table is slow to read, so it is kept until a module comes or goes. */
 static void refresh_table(struct symbols *symbols)
 {
-	struct buf modules = { 0 };
-	uint64_t hash = 0;
-
-	host_read_all(this_host, &modules, "/proc/modules");
-	for (char *rest = buf_string(&modules), *line; (line = strsep(&rest, "\n"));)
-		hash = hash * 31 + hash_bytes(line, strcspn(line, " "));
-	buf_free(&modules);
-	if (hash != symbols->modules_hash) {
-		names_free(symbols->kernel.names);
-		symbols->kernel.names = NULL;
-	}
-	symbols->modules_hash = hash;
+	if (symbols->is_table_behind)
+		trace_forget_addresses(&symbols->kernel);
+	symbols->is_table_behind = false;
 	symbols->kernel.load_table = symbols_load_table;
 }
 
+/* A file has one name for an address, so the first stands. */
 static void add_line(struct symbols *symbols, const struct symbol *symbol)
 {
-	if (map_put(&symbols->addresses, symbol->address, 1, symbols))
+	if (symbols->listed.count >= 2 * (size_t)MAX_ADDRESSES ||
+	    map_put(&symbols->listed, symbol->address, 0, symbols))
 		return;
 	buf_addf(&symbols->lines, "%016" PRIx64 " t %.*s", symbol->address,
 		 (int)symbol->name.length, symbol->name.text);
@@ -162,8 +155,23 @@ void symbols_resolve(struct symbols *symbols)
 	symbols->unresolved.count = 0;
 }
 
+void symbols_follow_modules(struct symbols *symbols, bool some_went)
+{
+	if (some_went) {
+		/* Only a table from before it went has that module's names. */
+		symbols_resolve(symbols);
+		trace_forget_addresses(&symbols->kernel);
+		map_free(&symbols->addresses, NULL);
+	}
+	symbols->is_table_behind = true;
+}
+
 uint64_t symbols_address_of(struct symbols *symbols, const char *name)
 {
+	uint64_t address = symbols->kernel.names ? trace_symbol_address(&symbols->kernel, name) : 0;
+
+	if (address)
+		return address;
 	refresh_table(symbols);
 	return trace_symbol_address(&symbols->kernel, name);
 }
@@ -173,6 +181,7 @@ void symbols_free(struct symbols *symbols)
 	names_free(symbols->kernel.names);
 	map_free(&symbols->places_by_id, free);
 	map_free(&symbols->addresses, NULL);
+	map_free(&symbols->listed, NULL);
 	free(symbols->unresolved.items);
 	buf_free(&symbols->lines);
 }

@@ -42,7 +42,7 @@ static const char *const node_layouts[] = {
 };
 
 static const struct driver_event events[] = {
-	EVENT("hfi1_mmu_rb_search", node_layouts, on_node, PIN_SEARCH),
+	EVENT("hfi1_mmu_rb_search", node_layouts, on_node, PIN_SEARCH, EVENT_PER_IO),
 	EVENT("hfi1_mmu_rb_insert", node_layouts, on_node, PIN_INSERT, .sight = SEES_PIN_INSERT),
 	EVENT("hfi1_mmu_mem_invalidate", node_layouts, on_node, PIN_INVALIDATE),
 	EVENT("hfi1_mmu_rb_evict", node_layouts, on_node, PIN_EVICT),

@@ -105,11 +105,11 @@ static const char *const sge_layouts[] = {
 
 static const struct driver_event events[] = {
 	EVENT("rvt_mr_user_seg", page_layouts, on_page, REGION_USER),
-	EVENT("rvt_mr_page_seg", page_layouts, on_page, REGION_FAST_REG),
-	EVENT("rvt_mr_fmr_seg", page_layouts, on_page, REGION_FMR),
-	EVENT("rvt_map_mr_sg", map_layouts, on_map),
-	EVENT("rvt_sge_new", sge_layouts, on_sge),
-	EVENT("rvt_sge_adjacent", sge_layouts, on_sge),
+	EVENT("rvt_mr_page_seg", page_layouts, on_page, REGION_FAST_REG, EVENT_PER_IO),
+	EVENT("rvt_mr_fmr_seg", page_layouts, on_page, REGION_FMR, EVENT_PER_IO),
+	EVENT("rvt_map_mr_sg", map_layouts, on_map, .flags = EVENT_PER_IO),
+	EVENT("rvt_sge_new", sge_layouts, on_sge, .flags = EVENT_PER_IO),
+	EVENT("rvt_sge_adjacent", sge_layouts, on_sge, .flags = EVENT_PER_IO),
 	{ 0 },
 };
 

@@ -1,4 +1,5 @@
 /* What rdmatrace's own recordings say about themselves. */
+#include "base/units.h"
 #include "drivers/own/driver.h"
 
 static void on_host(const struct driver_call *call, const struct rdmatrace_host *host)
@@ -9,19 +10,59 @@ static void on_host(const struct driver_call *call, const struct rdmatrace_host 
 	call->origin->trace->host = call->origin->host.name;
 }
 
-/* An event that is known to be on proves something by its absence, even if it never fires. */
-static void on_enabled(const struct driver_call *call, const struct rdmatrace_enabled *enabled)
+/* Gives its entry, or NULL. */
+static const struct driver_event *note_watched(struct origin *origin, const char *full_name)
 {
-	char *name = xstrdup(enabled->event), *system = strsep(&name, ":");
+	char *name = xstrdup(full_name), *system = strsep(&name, ":");
 	size_t driver;
 	const struct driver_event *entry = name ? driver_find_event(system, name, &driver) : NULL;
 
-	call->origin->is_of_kernel = true;
-	if (entry) {
-		call->origin->seen |= entry->sight;
-		call->origin->watches_rdma |= !(entry->flags & EVENT_NOT_RDMA);
-	}
+	origin->is_of_kernel = true;
+	origin->watches_rdma |= entry && !(entry->flags & EVENT_NOT_RDMA);
 	free(system);
+	return entry;
+}
+
+/* An event that is known to be on proves something by its absence, even if it never fires. */
+static void on_enabled(const struct driver_call *call, const struct rdmatrace_enabled *enabled)
+{
+	const struct driver_event *entry = note_watched(call->origin, enabled->event);
+
+	if (entry)
+		call->origin->seen |= entry->sight;
+}
+
+static void on_filtered(const struct driver_call *call, const struct rdmatrace_filtered *filtered)
+{
+	note_watched(call->origin, filtered->event);
+}
+
+static void on_modules(const struct driver_call *call, const struct rdmatrace_modules *change)
+{
+	/* Less is like the start of a recording, which is in the middle of things too. */
+	static const uint64_t long_delay = 5 * NS_PER_S;
+	const struct event *event = call->record.event;
+	uint64_t took = elapsed(change->since, change->until);
+	struct claim note = { .rule = RULE_NOT_VISIBLE, .event = event };
+
+	origin_gap(call->origin, &(struct gap){ call->origin->trace, GAP_MODULE, -1,
+						min_u64(change->since, event->time),
+						max_u64(change->until, event->time), 0 });
+	if (change->emptied) {
+		note.cause = "module unloaded";
+		note.advice = "If those events matter, wait a second before unloading a module.";
+		claim(call->origin, &note,
+		      "The kernel emptied its trace buffers when modules changed (%s), so events "
+		      "may be missing from the %s before %s.",
+		      own_text(change->went) ? change->went : change->came,
+		      show_duration(took).text, show_time(change->until).text);
+	} else if (own_text(change->came) && took >= long_delay) {
+		note.cause = "module loaded";
+		note.advice = "To have all of a module's events, load it before the recording.";
+		claim(call->origin, &note,
+		      "The events of %s were switched on up to %s after it was loaded.",
+		      change->came, show_duration(took).text);
+	}
 }
 
 static bool starts_with(const char *text, const char *start)
@@ -149,6 +190,8 @@ static void on_address(const struct driver_call *call, const struct rdmatrace_ad
 	H(rdmatrace_process, on_process, .flags = EVENT_NOT_RDMA)       \
 	H(rdmatrace_host, on_host, .flags = EVENT_NOT_RDMA)             \
 	H(rdmatrace_enabled, on_enabled, .flags = EVENT_NOT_RDMA)       \
+	H(rdmatrace_filtered, on_filtered, .flags = EVENT_NOT_RDMA)     \
+	H(rdmatrace_modules, on_modules, .flags = EVENT_NOT_RDMA)       \
 	H(rdmatrace_unavailable, on_unavailable, .flags = EVENT_NOT_RDMA)
 
 OWN_DRIVER(recording_driver, "rdmatrace", HANDLERS);

@@ -357,6 +357,16 @@ void user_region_torn_down(struct origin *origin, const struct user_region_fact 
 			  ENDING_TEARDOWN);
 }
 
+void user_region_unlisted(struct origin *origin, const struct user_region_fact *fact)
+{
+	struct user_region *region = find_live(user_region_in(origin), fact);
+
+	if (!region)
+		return;
+	life_note(&region->use.life, fact->event, "the kernel no longer lists it");
+	retire(origin, region, LIFE_END_UNTRACED, ENDING_NONE);
+}
+
 void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,
 			   enum process_end how)
 {

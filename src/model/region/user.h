@@ -102,6 +102,8 @@ bool user_region_has_ended(struct user_region_state *model, const struct user_re
 void user_region_reclaimed(struct origin *origin, const struct user_region_fact *fact,
 			   enum process_end how);
 void user_region_torn_down(struct origin *origin, const struct user_region_fact *fact);
+/* It has gone, though nothing says how or just when. */
+void user_region_unlisted(struct origin *origin, const struct user_region_fact *fact);
 
 /* For window.c. The fact has no lkey. */
 void user_binding_begin(struct origin *origin, const struct user_region_fact *fact,
