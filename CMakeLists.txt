@@ -56,7 +56,7 @@ if(BPF_FOUND)
   target_compile_definitions(core PRIVATE HAVE_LIBBPF)
   target_link_libraries(core PRIVATE PkgConfig::BPF)
 else()
-  message(WARNING "Without libbpf, rdmatrace records tracepoints but sets no probes")
+  message(WARNING "Without libbpf, rdmatrace reads no BTF, which most probes need")
 endif()
 
 # Only the list of regions from before a recording needs it.

@@ -34,7 +34,8 @@ set_property(SOURCE src/capture/program/preload.c PROPERTY COMPILE_DEFINITIONS
   RDMATRACE_BIN_TO_LIB="${bin_to_lib}")
 pkg_check_modules(DW IMPORTED_TARGET libdw>=0.171)
 if(DW_FOUND)
-  set_property(SOURCE src/capture/program/frames.c PROPERTY COMPILE_DEFINITIONS HAVE_LIBDW)
+  set_property(SOURCE src/capture/program/frames.c src/capture/kernel/dwarf_types.c
+    PROPERTY COMPILE_DEFINITIONS HAVE_LIBDW)
   target_link_libraries(core PRIVATE PkgConfig::DW)
 else()
   message(WARNING "Without libdw, call stacks have modules and offsets, but no names")

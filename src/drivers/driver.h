@@ -63,11 +63,6 @@ struct driver {
 	}
 #define LAYOUTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-#define PROBE(module, function, filter, ...)                   \
-	.probe = &(const struct probe_spec)                    \
-	{                                                      \
-		module, function, LAYOUTS(__VA_ARGS__), filter \
-	}
 /* A probe's text begins with its address. */
 #define PROBED "({}) "
 

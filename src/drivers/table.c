@@ -5,7 +5,7 @@ extern const struct driver rdma_core_driver, rdmavt_mr_driver, rdmavt_rnr_driver
 	hns_driver, pincache_driver, recording_driver, job_driver, rings_driver;
 extern const struct driver verbs_memory_driver, verbs_qp_driver, verbs_request_driver,
 	verbs_object_driver, verbs_call_driver;
-extern const struct driver probes_mr_driver, probes_rnr_driver;
+extern const struct driver probes_mr_driver, probes_bare_driver, probes_rnr_driver;
 extern const struct driver nccl_log_driver, ucx_log_driver, mlx5_log_driver, perftest_log_driver,
 	kernel_log_driver;
 
@@ -18,10 +18,11 @@ const struct driver *const drivers[] = {
 	&verbs_memory_driver,  &verbs_qp_driver,
 	&verbs_request_driver, &verbs_object_driver,
 	&verbs_call_driver,    &probes_mr_driver,
-	&probes_rnr_driver,    &job_driver,
-	&rings_driver,	       &nccl_log_driver,
-	&ucx_log_driver,       &mlx5_log_driver,
-	&perftest_log_driver,  &kernel_log_driver,
+	&probes_bare_driver,   &probes_rnr_driver,
+	&job_driver,	       &rings_driver,
+	&nccl_log_driver,      &ucx_log_driver,
+	&mlx5_log_driver,      &perftest_log_driver,
+	&kernel_log_driver,
 };
 
 const size_t driver_count = ARRAY_SIZE(drivers);
