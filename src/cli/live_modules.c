@@ -43,6 +43,6 @@ void live_follow_modules(struct live *live)
 	if (has_other_probes)
 		live_list_regions(live, monotonic_now());
 	if (change.came.length && flips != capture->switches.flips && !live->is_hushed)
-		tell("now also tracing %s", buf_string(&change.came));
+		tell("tracing more, now that the kernel has loaded %s", buf_string(&change.came));
 	module_change_free(&change);
 }

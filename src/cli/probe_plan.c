@@ -6,7 +6,8 @@
 
 bool probe_has_module(struct host_files host, const struct probe_spec *spec)
 {
-	return !host_access(host, F_OK, "/sys/module/%s", spec->module);
+	return !host_access(host, F_OK, "/sys/module/%s", spec->module) &&
+	       strcmp(host_read(host, "/sys/module/%s/initstate", spec->module).text, "going") != 0;
 }
 
 bool probe_plan_has(const struct probe_plan *plan, const char *event)
@@ -55,7 +56,8 @@ struct probe_plan probe_plan_make(struct host_files host, bool without_io,
 
 	for (size_t i = 0; i < driver_count; i++) {
 		for (const struct driver_event *event = drivers[i]->events; event->name; event++) {
-			if (!is_wanted(&plan, host, event, without_io))
+			if (!is_wanted(&plan, host, event, without_io) ||
+			    !kernel_types_cover(types, event->probe->module))
 				continue;
 
 			struct planned_probe probe = { event, probe_draft(types, event->probe) };

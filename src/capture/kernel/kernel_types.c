@@ -4,6 +4,7 @@
 
 struct module_types {
 	char *name;
+	bool is_built_in;
 	bool is_opened;
 	bool is_from_dwarf;
 	struct type_source *source; /* NULL if it has none */
@@ -33,12 +34,13 @@ struct kernel_types *kernel_types_open(struct host_files host)
 
 	*types = (struct kernel_types){ .host = host,
 					.vmlinux = btf_types_open(host, "vmlinux", NULL) };
-	/* One that is built in has no state. */
 	for (size_t i = 0; i < names.count; i++)
-		if (is_rdmas(names.items[i]) &&
-		    !host_access(host, F_OK, "/sys/module/%s/initstate", names.items[i]))
-			*vector_push(&types->modules) =
-				(struct module_types){ .name = xstrdup(names.items[i]) };
+		if (is_rdmas(names.items[i]))
+			*vector_push(&types->modules) = (struct module_types){
+				.name = xstrdup(names.items[i]),
+				.is_built_in = host_access(host, F_OK, "/sys/module/%s/initstate",
+							   names.items[i]),
+			};
 	host_names_free(&names);
 	return types;
 }
@@ -59,9 +61,17 @@ void kernel_types_free(struct kernel_types *types)
 	free(types);
 }
 
+bool kernel_types_cover(const struct kernel_types *types, const char *module)
+{
+	for (size_t i = 0; i < types->modules.count; i++)
+		if (!strcmp(types->modules.items[i].name, module))
+			return true;
+	return false;
+}
+
 static struct type_source *source_of(const struct kernel_types *types, struct module_types *module)
 {
-	if (module->is_opened)
+	if (module->is_opened || module->is_built_in)
 		return module->source;
 	module->is_opened = true;
 	if (types->vmlinux)
@@ -102,7 +112,7 @@ static const struct module_types *search_modules(struct kernel_types *types, con
 static bool has_all_types(const struct kernel_types *types)
 {
 	for (size_t i = 0; i < types->modules.count; i++)
-		if (!types->modules.items[i].source)
+		if (!types->modules.items[i].source && !types->modules.items[i].is_built_in)
 			return false;
 	return types->vmlinux;
 }

@@ -21,6 +21,9 @@ struct kernel_function {
 struct kernel_types *kernel_types_open(struct host_files host);
 void kernel_types_free(struct kernel_types *types);
 
+/* Whether it was there when this was opened. */
+bool kernel_types_cover(const struct kernel_types *types, const char *module);
+
 /* It looks in `module` first, and then in the other RDMA modules. */
 struct kernel_function kernel_types_find_function(struct kernel_types *types, const char *module,
 						  const char *name);
