@@ -136,7 +136,9 @@ static uint64_t gather(const struct metrics *metrics, const struct job *job, str
 			add_to_device(devices, holder);
 		map_for_each(holder, &origin->holders.by_name) {
 			add_to_device(devices, holder);
-			if (holder->live || !holder->process || !holder->process->facts.has_ended)
+			/* A recording's last figures show what a process left behind. */
+			if (!holder->process || !holder->process->facts.has_ended ||
+			    (holder->live && origin->is_finished))
 				*vector_push(&all) = (struct ranked){ holder, origin->trace };
 		}
 	}
