@@ -2,7 +2,11 @@
 
 #include <time.h>
 
+#include "capture/host/process.h"
 #include "capture/kernel/live_source.h"
+
+/* Where /proc cannot tell, a process that holds nothing counts as ended after this long. */
+#define LONG_SILENCE (60 * NS_PER_S)
 
 /* Signals are taken between turns, so that none can end us with the kernel still tracing. */
 static void hold_signals(struct follow *follow)
@@ -122,6 +126,22 @@ static void pump(struct follow *follow)
 		pipeline_pump(follow->pipeline, &unused);
 }
 
+static bool holder_runs(const struct holder *holder)
+{
+	/* The regions of every owner that is unknown. */
+	if (!holder->pid)
+		return holder->live;
+	if (self_sees_host_pids())
+		return process_runs_since(holder->pid, holder->last_time);
+	return holder->live || elapsed(holder->last_time, monotonic_now()) < LONG_SILENCE;
+}
+
+static void check_processes(struct follow *follow)
+{
+	if (follow->pipeline)
+		holders_check_processes(follow->pipeline->job->origins.items[0], holder_runs);
+}
+
 static enum follow_end take_turn(struct follow *follow, const struct follow_hooks *hooks,
 				 void *context, struct error *error)
 {
@@ -141,6 +161,8 @@ static enum follow_end take_turn(struct follow *follow, const struct follow_hook
 	if (must_stop)
 		return FOLLOW_DONE;
 	pump(follow);
+	if (turn.is_new_second)
+		check_processes(follow);
 	turn.time = monotonic_now() - follow->started_at;
 	if (hooks->is_done && hooks->is_done(context, &turn))
 		return FOLLOW_DONE;
@@ -170,6 +192,7 @@ void follow_finish(struct follow *follow)
 {
 	child_end(&follow->child, follow->signal_for_child);
 	pump(follow);
+	check_processes(follow);
 }
 
 void follow_free(struct follow *follow)

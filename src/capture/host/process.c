@@ -3,7 +3,10 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "capture/host/process_stat.h"
 
 /* The kernel gives its first namespaces fixed numbers. */
 #define HOST_PIDS "pid:[4026531836]"
@@ -73,6 +76,31 @@ bool process_read_profile(int32_t pid, struct process_profile *profile)
 
 	profile->memlock = is_exempt || !is_digit(*limit.text) ? -1 : strtoll(limit.text, NULL, 10);
 	return *limit.text;
+}
+
+static uint64_t time_suspended(void)
+{
+	struct timespec awake, all;
+
+	clock_gettime(CLOCK_MONOTONIC, &awake);
+	clock_gettime(CLOCK_BOOTTIME, &all);
+	return (uint64_t)(all.tv_sec - awake.tv_sec) * NS_PER_S +
+	       (uint64_t)(all.tv_nsec - awake.tv_nsec);
+}
+
+bool process_runs_since(int32_t pid, uint64_t time)
+{
+	/* A list is dated from before it was read, and so perhaps before a process on it began. */
+	static const uint64_t slack = NS_PER_S;
+	unsigned long fields[STAT_EXIT_CODE + 1];
+
+	if (!process_read_stat(pid, fields))
+		return false;
+	/* The first thread is a zombie too while the others go on. */
+	if (fields[STAT_STATE] == 'Z' && fields[STAT_THREADS] <= 1)
+		return false;
+	return fields[STAT_START_TIME] * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)) <=
+	       time + time_suspended() + slack;
 }
 
 int32_t process_of_thread(int32_t thread)

@@ -14,6 +14,9 @@ struct process_profile {
 /* False if the process has gone. */
 bool process_read_profile(int32_t pid, struct process_profile *profile);
 
+/* Whether one that had this pid at that time, on CLOCK_MONOTONIC, is still running. */
+bool process_runs_since(int32_t pid, uint64_t time);
+
 /* 0 if the thread has gone. */
 int32_t process_of_thread(int32_t thread);
 

@@ -9,6 +9,8 @@ enum stat_field {
 	STAT_FLAGS = 9,
 	STAT_USER_TIME = 14,
 	STAT_SYSTEM_TIME,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
 	STAT_EXIT_CODE = 52
 };
 

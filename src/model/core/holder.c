@@ -52,7 +52,7 @@ static void sweep(struct origin *origin)
 				(uintptr_t)holder->device, holder);
 	}
 	map_free(&holders->by_name, NULL);
-	*holders = (struct holders){ kept, holders->dropped, 2 * kept.count };
+	*holders = (struct holders){ kept, holders->dropped, 2 * kept.count, holders->checked_at };
 }
 
 /* A holder goes by its pid, and so passes to the next process that has it. */
@@ -95,6 +95,26 @@ void holders_follow_exec(struct origin *origin, const struct process *replaced)
 	map_for_each(holder, &origin->holders.by_name)
 		if (holder->process == replaced)
 			follow_pid(origin, holder);
+}
+
+void holders_check_processes(struct origin *origin, bool (*runs)(const struct holder *holder))
+{
+	struct holders *holders = &origin->holders;
+	VECTOR(const struct holder *) doubtful = { 0 };
+	const struct holder *holder;
+
+	map_for_each(holder, &holders->by_name)
+		if (holder->process &&
+		    (!holder->process->facts.has_ended || holder->last_time >= holders->checked_at))
+			*vector_push(&doubtful) = holder;
+	/* A process has a holder for each device, and runs if it does for any. */
+	for (size_t i = 0; i < doubtful.count; i++)
+		doubtful.items[i]->process->facts.has_ended = true;
+	for (size_t i = 0; i < doubtful.count; i++)
+		if (runs(doubtful.items[i]))
+			doubtful.items[i]->process->facts.has_ended = false;
+	holders->checked_at = origin->now;
+	free(doubtful.items);
 }
 
 static void free_holder(void *holder)

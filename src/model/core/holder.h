@@ -34,6 +34,7 @@ struct holders {
 	struct map by_name; /* visit this with map_for_each() */
 	struct map dropped; /* by device: the sums of those that were freed */
 	size_t sweep_at;
+	uint64_t checked_at;
 };
 
 /* That of the life's owner. Those that hold nothing may be freed by any later call. */
@@ -48,6 +49,12 @@ static inline void holder_measure(struct holder *holder, enum model_id id, uint6
 }
 
 void holder_add(struct holder *sum, const struct holder *holder);
+
+/*
+ * No event of the kernel tells of a process's end, so a live view asks. A process that has ended
+ * is asked about again only if its pid has been seen since.
+ */
+void holders_check_processes(struct origin *origin, bool (*runs)(const struct holder *holder));
 
 /* Once its successor is in the table. */
 void holders_follow_exec(struct origin *origin, const struct process *replaced);
