@@ -2,11 +2,13 @@
 
 import json
 import resource
+import subprocess
 
+import pytest
 from tool import run
 
 
-def examine(root, files, **options):
+def all_checks(root, files, **options):
     files = {"proc/sys/kernel/osrelease": "6.1.0", "sys/.keep": "", **files}
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -18,7 +20,11 @@ def examine(root, files, **options):
     assert done.returncode == 0, done.stderr
     checks = json.loads(done.stdout)["checks"]
     assert all("cure" in c for c in checks if c["state"] in ("missing", "warning"))
-    return {check["subject"]: check for check in checks}
+    return checks
+
+
+def examine(root, files, **options):
+    return {check["subject"]: check for check in all_checks(root, files, **options)}
 
 
 def test_it_works_on_whatever_this_host_is():
@@ -74,3 +80,61 @@ def test_a_small_memlock_limit(tmp_path):
 
     check = examine(tmp_path, {}, preexec_fn=limit)["memlock"]
     assert check["state"] == "warning" and "64.0 KiB" in check["text"]
+
+
+# All that the probe of ibv_rereg_mr reaches through.
+REREGISTER = """
+struct task_struct { long state; int tgid; };
+struct ib_ucontext { struct { int kind; union { struct task_struct *task; }; } res; };
+struct ib_uverbs_file { int users : 3; struct ib_ucontext *ucontext; };
+struct uverbs_attr_bundle { char data[24]; struct ib_uverbs_file *const ufile; };
+int ib_uverbs_rereg_mr(struct uverbs_attr_bundle *attrs) { return !attrs; }
+"""
+BUILD_ID = bytes(range(1, 21))
+
+
+def lost_with(root, source, module="ib_uverbs", file=None, built_as=BUILD_ID):
+    """What doctor calls lost, where a made-up module is the only one with debug information."""
+    stem = f"lib/modules/6.1.0/extra/{module}.ko"
+    path, note = root / (file or stem), root / f"sys/module/{module}/notes/.note.gnu.build-id"
+    for folder in path.parent, note.parent:
+        folder.mkdir(parents=True)
+    build = ["cc", "-g", "-r", f"-Wl,--build-id=0x{built_as.hex()}", "-xc", "-", "-o", path]
+    subprocess.run(build, input=source, text=True, check=True)
+    note.write_bytes(b"\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0" + BUILD_ID)
+    files = {
+        "lib/modules/6.1.0/modules.dep": f"extra/{module}.ko: extra/ib_core.ko",
+        "proc/kallsyms": f"0000000000000000 t ib_uverbs_rereg_mr\t[{module}]",
+        "sys/module/ib_uverbs/initstate": "live",
+        f"sys/module/{module}/initstate": "live",
+    }
+    lost = [check["text"] for check in all_checks(root, files) if check["subject"] == "lost"]
+    assert lost
+    return [text for text in lost if "re-registrations" in text]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        None,
+        "usr/lib/debug/lib/modules/6.1.0/extra/ib_uverbs.ko.debug",
+        f"usr/lib/debug/.build-id/01/{BUILD_ID[1:].hex()}.debug",
+    ],
+)
+def test_debug_information_stands_in_for_btf(tmp_path, file):
+    assert not lost_with(tmp_path, REREGISTER, file=file)
+
+
+def test_that_of_another_build_is_not_trusted(tmp_path):
+    (text,) = lost_with(tmp_path, REREGISTER, built_as=BUILD_ID[::-1])
+    assert "ib_uverbs has neither BTF nor debug information" in text
+
+
+def test_a_function_is_found_in_the_module_that_it_moved_to(tmp_path):
+    assert not lost_with(tmp_path, REREGISTER, module="ib_uverbs_support")
+
+
+@pytest.mark.parametrize("member", ["int pid", "int tgid : 20", "char tgid[3]"])
+def test_a_member_that_cannot_be_fetched_is_named(tmp_path, member):
+    (text,) = lost_with(tmp_path, REREGISTER.replace("int tgid", member))
+    assert "ib_uverbs_rereg_mr has no usable attrs.ufile.ucontext.res.task.tgid" in text

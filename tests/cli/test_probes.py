@@ -241,3 +241,64 @@ def test_a_counter_is_one_note_with_its_whole_rise():
     assert (
         "out_of_buffer of mlx5_0 port 1 rose by 6" in only(text.report(), "not-visible")["message"]
     )
+
+
+def register_bare(text, result, address=0x10000):
+    """With no address, the call ends before it pins anything."""
+    text.probe("bare_reg", "attrs=0xffff3000")
+    if address:
+        text.probe("bare_pin", f"addr={address:#x} length=8192 access=0x7")
+    if address and result:
+        text.probe("bare_pin_failed", f"ret={result % 2**64:#x}")
+    return text.probe("bare_reg_done", f"ret={result}")
+
+
+def test_without_types_a_failure_has_its_range_and_its_likely_cause():
+    found = only(register_bare(Text(), -12).report(), "registration-failed")
+    assert found["level"] == "error" and "memlock" in found["message"]
+    assert (found["object"]["addr"], found["object"]["len"]) == ("0x10000", 8192)
+
+
+def test_without_types_a_retry_is_no_fault():
+    result = register_bare(register_bare(Text(), -12), 0).report()
+    assert only(result, "registration-failed")["level"] == "note"
+
+
+def test_without_types_the_memory_of_a_queue_is_not_blamed():
+    text = Text().probe("bare_pin", "addr=0x20000 length=4096 access=0x0")
+    found = only(register_bare(text, -22, address=0).report(), "registration-failed")
+    assert found["level"] == "note" and "addr" not in found["object"]
+
+
+def test_a_region_that_is_no_longer_listed_has_not_leaked():
+    text = Text().listed(1).listed(2).add("rdmatrace_unlisted", "dev=mlx5_0 id=1")
+    assert [row["mr"] for row in text.rows("--live")] == [2]
+    assert not rules(text.report(), "error", "warning")
+
+
+def leave_a_pin(*between, release="rdmatrace_enabled"):
+    """A pin whose memory is unmapped, and whose release does not come."""
+    node = "MMU node addr 0x7e0000000000, len 16384, refcount 2"
+    text = Text().add(release, "event=hfi1_mmu:hfi1_mmu_release_node")
+    text.add("hfi1_mmu_rb_insert", node).add("hfi1_mmu_mem_invalidate", node)
+    for change in between:
+        text.add("rdmatrace_modules", change)
+    text.lines.append(text.lines[0].replace(" 10.0", " 99.0"))
+    return text.report()
+
+
+def test_an_end_that_a_module_may_have_hidden_is_no_leak():
+    assert rules(leave_a_pin(), "warning") == ["pin-leak"]
+    span = "since=10003000000 until=10005000000"
+    unloaded = leave_a_pin(f"came=- went=hfi1 emptied=1 {span}")
+    assert rules(unloaded) == ["not-visible"] and "hfi1" in unloaded["findings"][0]["message"]
+    assert not rules(leave_a_pin(f"came=rpcrdma went=- emptied=0 {span}"))
+
+
+def test_a_module_that_was_taken_up_late_is_noted():
+    late = leave_a_pin("came=rpcrdma went=- emptied=0 since=4000000000 until=10005000000")
+    assert "up to 6" in only(late, "not-visible")["message"]
+
+
+def test_the_silence_of_a_filtered_event_proves_nothing():
+    assert not rules(leave_a_pin(release="rdmatrace_filtered"), "error", "warning")

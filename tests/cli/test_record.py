@@ -34,7 +34,7 @@ def record():
 @pytest.mark.parametrize(
     "args, cause",
     [
-        ("--only nfs,mlx5", "nfs, rdmavt, rnr, hfi1, hns and probes"),
+        ("--only nfs,mlx5", "nfs, nvme, cm, rdmavt, rnr, hfi1, hns and probes"),
         ("--only nfs,", "not 'nfs,'"),
         ("--ring 0", "a size from 4K up"),
         ("--buffer lots", "a size from 4K up"),
