@@ -6,11 +6,8 @@ static const char *names_or_none(struct buf *names)
 	return names->length ? buf_string(names) : "-";
 }
 
-static void note_change(struct live *live, struct module_change *change)
+static void note_change(struct live *live, struct module_change *change, uint64_t since)
 {
-	uint64_t since =
-		live->is_emptied && change->went.length ? change->went_after : change->came_after;
-
 	/* As early as can be, so that it comes before the events that it casts doubt on. */
 	capture_add_fact_at(live->capture, 0, FACT_MODULES,
 			    (union fact_value[]){ { names_or_none(&change->came) },
@@ -29,7 +26,11 @@ void live_follow_modules(struct live *live)
 	if (!module_watch_look(&live->modules, monotonic_now(), &change))
 		return;
 	symbols_follow_modules(&capture->symbols, change.went.length);
-	live->is_emptied = change.went.length && capture_forget_unloaded(capture);
+	/* Also if none is known to have gone: one may have come and gone between two looks. */
+	live->is_emptied = capture_forget_unloaded(capture);
+
+	uint64_t since = live->is_emptied ? change.went_after : change.came_after;
+
 	/* Tracepoints first: they are on far sooner. */
 	live_choose_events(live);
 
@@ -39,7 +40,7 @@ void live_follow_modules(struct live *live)
 	if (live->is_emptied)
 		capture_note_emptied(capture);
 	if (live->is_emptied || flips != capture->switches.flips)
-		note_change(live, &change);
+		note_change(live, &change, since);
 	if (has_other_probes)
 		live_list_regions(live, monotonic_now());
 	if (change.came.length && flips != capture->switches.flips && !live->is_hushed)
