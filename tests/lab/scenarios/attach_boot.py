@@ -22,19 +22,19 @@ start ring --only core -e '*mr_*' --ring 8M
 ring=$recorder
 start trace
 
-# attached MODULE COUNT LOG...: each has taken that module up so many times.
-attached() {
-    local log
-    for log in "${@:3}"; do
-        (($(grep -c "has loaded.*$1" "$log.log") >= $2)) || return
+# is_on EVENT PID...
+is_on() {
+    local pid
+    for pid in "${@:2}"; do
+        grep -q ":$1$" $TRACING/instances/rdmatrace-$pid-0/set_event || return
     done
 }
 
 write_and_unload() {
     modprobe rpcrdma
+    wait_for is_on xprtrdma_mr_unmap $exporter $ring $recorder
     $1
     nfs_up
-    wait_for attached rpcrdma "$2" metrics ring trace
     dd if=/dev/zero of="$NFS/late" bs=64k count=20 oflag=direct status=none
     cat $TRACING/events/rpcrdma/xprtrdma_mr_map/id >>ids
     nfs_down
@@ -49,17 +49,18 @@ serve() {
 }
 
 modprobe rdma_rxe
-wait_for attached rdma_rxe 1 metrics trace
+wait_for is_on probe_rxe_completion $exporter $recorder
 grep -q ib_uverbs: $TRACING/kprobe_events
 rmmod rdma_rxe ib_uverbs
 rxe_up
-write_and_unload true 1
+write_and_unload true
 modprobe rdmavt # On 6.12 it gets the ids that rpcrdma had.
-write_and_unload serve 2
+wait_for is_on hrtimer_cancel $recorder
+write_and_unload serve
 rmmod rdmavt
 hold_regions hold 3 </dev/null >truth
 
-timers_off() { ! grep -q hrtimer $TRACING/instances/rdmatrace-$recorder-0/set_event; }
+timers_off() { ! is_on 'hrtimer_.*' $recorder; }
 wait_for timers_off
 kill -USR1 $recorder
 wait_for grep -q 'region-leak.* 2$' live.prom

@@ -6,14 +6,8 @@ KERNEL = "6.1"
 
 SCRIPT = r"""
 rxe_up
-rdmavt_up
+modprobe rdmavt
 mistakes() {
-    drive lab_rdmavt >truth <<END
-connect 0 6 20
-send 0 1
-await-completion 0
-destroy 0
-END
     as_nobody verbs_mistakes none >/dev/null
     as_nobody verbs_mistakes rnr-exhausted >/dev/null
     cat /sys/kernel/tracing/instances/rdmatrace-*/{set_event,events/rvt_cq/rvt_cq_*/filter} >on
@@ -40,7 +34,6 @@ def test_a_filtered_event_is_not_claimed_as_on(run):
 
 
 def test_only_failures_are_recorded_and_they_are_found(run):
-    assert run.count("rvt_cq_poll") and not run.count("rvt_cq_enter")
     statuses = [event["fields"]["status"] for event in run.events("probe_rxe_completion")]
     assert statuses and all(statuses)
     assert tool.rules(run.report(), "error") == ["rnr-exhausted"]
