@@ -8,7 +8,7 @@ enum { REST_FACTOR = 20 };
 
 struct known_region {
 	struct netlink_device device;
-	struct netlink_region listed;
+	struct netlink_object listed;
 	int32_t process; /* 0 if unknown */
 	uint64_t round;	 /* in which it last answered */
 	bool is_news;
@@ -20,7 +20,7 @@ struct asking {
 	int32_t last_thread, last_process;
 };
 
-static void note_region(void *context, const struct netlink_region *listed)
+static void note_region(void *context, const struct netlink_object *listed)
 {
 	struct asking *asking = context;
 	struct map *regions = &asking->roll->regions;
@@ -101,8 +101,8 @@ int roll_call_take(struct roll_call *roll, struct capture *capture, uint64_t tim
 	roll->round++;
 	for (size_t i = 0; i < devices.list.count; i++) {
 		asking.device = &devices.list.items[i];
-		status |= netlink_visit_regions(asking.device, note_region, &asking,
-						status ? &later : error);
+		status |= netlink_visit(asking.device, NETLINK_REGIONS, note_region, &asking,
+					status ? &later : error);
 	}
 	free(devices.list.items);
 	list_present(roll, capture, time, lists_all);

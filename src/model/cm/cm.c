@@ -1,26 +1,12 @@
 #include "model/cm/cm.h"
 
+#include "model/connection/connection.h"
+#include "model/connection/meaning.h"
 #include "model/resource/device.h"
 #include "model/resource/resource.h"
 
 /* Of each list. Failures that are alike count as one. */
 enum { MAX_KEPT = 1024 };
-
-uint32_t cm_port_of(struct span address)
-{
-	const char *colon = memrchr(address.text, ':', address.length);
-
-	return colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
-}
-
-struct span cm_host_of(const char *address)
-{
-	const char *colon = strrchr(address, ':');
-	size_t length = colon ? (size_t)(colon - address) : 0;
-
-	return *address == '[' && length >= 2 ? (struct span){ address + 1, length - 2 }
-					      : (struct span){ address, length };
-}
 
 static struct cm_port *open_port_of(const struct origin *origin, int32_t process, uint64_t id)
 {
@@ -58,6 +44,19 @@ static struct resource *note(struct origin *origin, const struct cm_fact *fact, 
 	return id;
 }
 
+/* So that `list connections` has a program's too. */
+static void tell_connection(struct origin *origin, const struct resource *id,
+			    enum connection_news news, struct connection_fact fact)
+{
+	if (!id || !id->cm.peer)
+		return;
+	fact.local = address_of_text(span_of(id->cm.local ? id->cm.local : ""));
+	fact.peer = address_of_text(span_of(id->cm.peer));
+	fact.port.device = id->made.device;
+	fact.process = id->made.process;
+	connection_told(origin, news, &fact);
+}
+
 static void take_port(struct origin *origin, const struct cm_fact *fact, bool listens,
 		      const struct call_stack *stack)
 {
@@ -66,8 +65,8 @@ static void take_port(struct origin *origin, const struct cm_fact *fact, bool li
 
 	if (!port && fact->local && model->ports.count < MAX_KEPT) {
 		port = vector_push(&model->ports);
-		*port = (struct cm_port){ fact->local, cm_port_of(span_of(fact->local)),
-					  fact->process, fact->id, .stack = stack };
+		*port = (struct cm_port){ fact->local, address_port(fact->local), fact->process,
+					  fact->id, .stack = stack };
 	}
 	if (port && listens)
 		port->listened_at = origin->now;
@@ -88,22 +87,25 @@ void cm_called(struct origin *origin, const struct cm_fact *fact, enum cm_call c
 		[CM_CALL_REJECT] = { "rejecting", "it rejects the request" },
 		[CM_CALL_DISCONNECT] = { "disconnecting", "it disconnects" },
 	};
+	static const enum connection_news news[] = {
+		[CM_CALL_CONNECT] = NEWS_REQUEST_SENT,
+		[CM_CALL_ACCEPT] = NEWS_REPLY_SENT,
+		[CM_CALL_REJECT] = NEWS_REJECT_SENT,
+		[CM_CALL_DISCONNECT] = NEWS_DISCONNECT,
+	};
 	struct resource *id = note(origin, fact, steps[call].state, steps[call].meaning);
 	struct cm_state *model = cm_in(origin);
 
 	if (id)
 		id->cm.last_call = stack;
+	if (call >= CM_CALL_CONNECT)
+		tell_connection(origin, id, news[call],
+				(struct connection_fact){ fact->event, .qpn = fact->qpn });
 	if (call == CM_CALL_BIND || call == CM_CALL_LISTEN)
 		take_port(origin, fact, call == CM_CALL_LISTEN, stack);
 	if (call == CM_CALL_REJECT && model->rejections.count < MAX_KEPT)
 		*vector_push(&model->rejections) =
 			(struct cm_rejection){ fact->peer, fact->process, stack };
-}
-
-static bool is_failure(uint32_t event)
-{
-	return event == CM_ADDR_ERROR || event == CM_ROUTE_ERROR || event == CM_CONNECT_ERROR ||
-	       event == CM_UNREACHABLE || event == CM_REJECTED || event == CM_MULTICAST_ERROR;
 }
 
 static void add_failure(struct origin *origin, const struct cm_fact *fact,
@@ -144,7 +146,6 @@ static void add_failure(struct origin *origin, const struct cm_fact *fact,
 static void mark_retried(struct origin *origin, const struct cm_fact *fact)
 {
 	const struct process *process = process_find(origin, fact->process);
-	struct span host = cm_host_of(fact->peer);
 
 	for (size_t i = 0; i < cm_in(origin)->failures.count; i++) {
 		struct cm_failure *failure = &cm_in(origin)->failures.items[i];
@@ -153,10 +154,8 @@ static void mark_retried(struct origin *origin, const struct cm_fact *fact)
 		if (failure->process != process || !peer)
 			continue;
 		failure->was_retried |= peer == fact->peer;
-		failure->was_retried_nearby |=
-			cm_port_of(span_of(peer)) == cm_port_of(span_of(fact->peer)) ||
-			(cm_host_of(peer).length == host.length &&
-			 !memcmp(cm_host_of(peer).text, host.text, host.length));
+		failure->was_retried_nearby |= address_port(peer) == address_port(fact->peer) ||
+					       address_same_host(peer, fact->peer);
 	}
 }
 
@@ -168,16 +167,21 @@ void cm_answered(struct origin *origin, const struct cm_fact *fact, uint32_t eve
 		id->cm.has_address |= event == CM_ADDR_RESOLVED;
 		id->cm.has_route |= event == CM_ROUTE_RESOLVED;
 	}
-	if (is_failure(event))
+	tell_connection(origin, id, NEWS_EVENT,
+			(struct connection_fact){ fact->event, .qpn = fact->qpn, .cm_event = event,
+						  .status = status });
+	if (cm_event_is_failure(event))
 		add_failure(origin, fact, id, (enum cm_event)event, status);
 	else if (fact->peer && (event == CM_ESTABLISHED || event == CM_CONNECT_RESPONSE))
 		mark_retried(origin, fact);
 }
 
-void cm_destroyed(struct origin *origin, int32_t process, uint64_t id)
+void cm_destroyed(struct origin *origin, const struct event *event, int32_t process, uint64_t id)
 {
 	struct cm_port *port = open_port_of(origin, process, id);
 
+	tell_connection(origin, resource_find(origin, process, id), NEWS_DESTROYED,
+			(struct connection_fact){ .event = event });
 	if (port)
 		port->closed_at = origin->now;
 }

@@ -1,84 +1,89 @@
-/* Tells a connection that was lost from one that was closed, and teardown from other unmaps. */
+/* The life of one id of the connection manager, from its address to its end. */
 #pragma once
 
-#include "base/map.h"
-#include "model/core/origin.h"
+#include "model/connection/route.h"
 
-/* Trouble that no disconnect has followed yet. */
-struct trouble {
-	uint64_t time; /* 0 if there is none */
-	char words[96];
-	struct evidence evidence;
+enum connection_step {
+	CONNECTION_RESOLVING,
+	CONNECTION_CONNECTING,
+	CONNECTION_UP,
+	CONNECTION_CLOSING,
+	CONNECTION_FAILED, /* it never came up */
 };
 
-enum { SUSPECT_SIZE = 192 };
+enum closer { CLOSER_UNKNOWN, CLOSER_HOST, CLOSER_PEER };
 
-/* A disconnect that only flushes came before. Its teardown may yet show calls in flight. */
-struct doubt {
-	const char *peer; /* NULL if there is none */
-	uint64_t time;
-	char suspect[SUSPECT_SIZE];
-	struct evidence evidence;
+struct connection {
+	struct life life;
+	struct origin *origin;
+	struct address local, peer;
+	struct route *route;
+	enum connection_step step;
+	uint32_t qpn;
+	/* Each 0 unless it was seen. */
+	uint64_t asked_at, up_at, closing_at, answered_at;
+	enum closer closer;
+	struct refusal_reason reason; /* if it failed */
+
+	bool has_kernel_qp;
+	bool tells_closer; /* as InfiniBand and RoCE do, and iWARP does not */
+	bool is_datagram;
+	bool is_judged_elsewhere; /* as a traced program's, by the job */
+	bool is_stuck;		  /* since before the recording */
+	bool began_outage, is_in_outage;
+	struct link in_outage; /* once it has ended */
 };
 
-/* What only the model of a client's calls can say. */
-struct connection_client {
-	/* The life whose key it withdrew last within `when`, on giving its call up. */
-	const struct life *(*gave_up)(const struct origin *origin, struct stretch when,
-				      uint64_t *withdrawn_at);
-	/* For sure: none of their events can have been lost. */
-	bool (*has_calls_in_flight)(const struct origin *origin);
+#define connection_of(life_pointer) container_of(life_pointer, struct connection, life)
+
+enum connection_news {
+	NEWS_ATTACHED,
+	NEWS_QP_MADE,
+	NEWS_REQUEST_SENT,
+	NEWS_DATAGRAM_REQUEST,
+	NEWS_REPLY_SENT,
+	NEWS_REJECT_SENT,
+	NEWS_EVENT,
+	NEWS_DISCONNECT,
+	NEWS_CLOSE_ANSWERED, /* by this host */
+	NEWS_DESTROYED,
 };
+
+struct connection_fact {
+	const struct event *event;
+	struct address local, peer;
+	struct port_name port;
+	uint32_t qpn;
+	uint32_t cm_event;
+	int32_t status;
+	bool is_by_command; /* and not by one of the kernel's workers */
+	int32_t process;    /* if it comes from a traced program's own calls; else 0 */
+};
+
+void connection_told(struct origin *origin, enum connection_news news,
+		     const struct connection_fact *fact);
+
+/* As netlink listed it. `module` is NULL for a process's. */
+void connection_listed(struct origin *origin, const struct connection_fact *fact,
+		       enum id_state state, const char *module, int32_t process);
+
+/* The client's own protocol was refused on the connection that came up last. */
+void connection_refused(struct origin *origin, struct route *route, const struct event *event,
+			struct refusal_reason reason);
+
+/* For the lives that an outage held. */
+void connections_retire(struct origin *origin, struct link *lives, bool were_lost);
+void connections_free(struct link *lives);
 
 struct connection_state {
-	const struct connection_client *client;
-	uint64_t last_disconnect;
-	struct map teardowns;	    /* by the task that disconnected: when it last did */
-	struct map peers_down;	    /* those reported lost, until they connect again */
-	struct map attempts_failed; /* peers whose last attempt has not been cleaned up */
-	struct trouble failure;
-	struct trouble flush;
-	uint64_t call_flushed_at;
-	struct doubt doubt;
-
-	/* The last disconnect, while it seems orderly. */
-	const char *closing_peer;
-	struct evidence closing;
+	struct map by_ends;
+	struct map devices;    /* by the host of a local address */
+	struct map listeners;  /* by port */
+	struct map listed_qps; /* by device and number: those of ids, and those already named */
+	struct connection *last_up;
 };
 
 static inline struct connection_state *connection_in(const struct origin *origin)
 {
 	return origin->state[MODEL_connection];
 }
-
-enum close_reason {
-	CLOSE_UNEXPLAINED,
-	CLOSE_ORDERLY, /* an unmount or an idle timeout */
-	CLOSE_FORCED,
-};
-
-struct connection_fact {
-	const struct event *event;
-	const char *peer;
-	int32_t error; /* a negative errno, or not negative */
-	enum close_reason reason;
-};
-
-void connection_attempted(struct origin *origin, const struct connection_fact *fact);
-void connection_closed(struct origin *origin, const struct connection_fact *fact);
-
-/* Something failed that takes a connection down; `what` is a noun, `how` a status or errno. */
-void connection_failing(struct origin *origin, const struct event *event, const char *what,
-			const char *how);
-
-/* `of_call` if the work was on a region of a call, which an orderly close never flushes. */
-void connection_flushed(struct origin *origin, const struct event *event, bool of_call);
-
-/* Teardown took this use away from its call. */
-void connection_cut_off(struct origin *origin, const struct life *use);
-
-/* Whether the task has begun a teardown since then. */
-bool connection_torn_down_by(const struct origin *origin, int32_t pid, uint64_t since);
-
-/* Whether a failure, a flush or a disconnect has just been seen. */
-bool connection_is_down(const struct origin *origin);

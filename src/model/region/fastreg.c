@@ -1,7 +1,7 @@
 /* Takes each region through the table in fastreg_table.c. */
 #include "model/region/fastreg.h"
 
-#include "model/connection/connection.h"
+#include "model/connection/transport.h"
 #include "model/core/origin.h"
 #include "model/region/fastreg_rules.h"
 
@@ -53,8 +53,9 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 	use->ending = ENDING_NONE;
 	use->exposed_at = use->invalidating_at = use->invalid_at = mr->broken_at = 0;
 	take_window(origin, mr, fact);
-	mr->permanent = fact->permanent;
-	mr->posted = mr->answered = mr->given_up = mr->last_in_chain = false;
+	mr->use.permanent = fact->permanent;
+	mr->answered = 0;
+	mr->posted = mr->given_up = mr->last_in_chain = false;
 	region_count_start(origin, use);
 	list_remove(&mr->in_model);
 	list_append(&fastreg_in(origin)->all, &mr->in_model);
@@ -106,8 +107,8 @@ static void end_at_unmap(struct origin *origin, struct mr *mr, bool teardown)
 		end_access(origin, mr, ENDING_NEVER_REGISTERED);
 	} else if (teardown || mr->state == MR_BROKEN) {
 		end_access(origin, mr, ENDING_TEARDOWN);
-		if (teardown && sent && !mr->permanent)
-			connection_cut_off(origin, &mr->use.life);
+		if (teardown && sent && !mr->use.permanent)
+			transport_cut_off(origin, &mr->use.life);
 	} else {
 		end_access(origin, mr, mr->use.invalidating_at ? ENDING_LOCAL : ENDING_UNSEEN);
 	}
@@ -173,10 +174,10 @@ static bool is_same_use(struct origin *origin, struct mr *mr, enum mr_step step,
 static void unmap(struct origin *origin, struct mr *mr, enum mr_verdict verdict,
 		  const struct mr_fact *fact)
 {
-	bool teardown = connection_torn_down_by(origin, fact->event->pid,
-						verdict == MR_JOIN ? 0 : mr->use.life.start_time);
+	bool teardown = transport_torn_down_by(origin, fact->event->pid,
+					       verdict == MR_JOIN ? 0 : mr->use.life.start_time);
 
-	if (verdict == MR_STILL_LIVE && !teardown && !mr->permanent)
+	if (verdict == MR_STILL_LIVE && !teardown && !mr->use.permanent)
 		mr_judge_live_unmap(origin, mr, fact);
 	advance(origin, mr, STEP_UNMAP, fact->event,
 		teardown ? "DMA-unmapped at teardown" : "DMA-unmapped");
@@ -341,7 +342,7 @@ void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 			step_without_window(origin, mr, STEP_BREAK, event,
 					    "the driver refused the post");
 		} else {
-			mr->answered = news == CALL_ANSWERED;
+			mr->answered = news == CALL_ANSWERED ? max_u64(origin->now, 1) : 0;
 			mr->given_up = news == CALL_ABANDONED;
 			mr->last_cpu = event->cpu;
 			life_note(&mr->use.life, event,
@@ -359,7 +360,7 @@ void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct 
 		while (mr && mr_in_use(mr))
 			mr = mr->twin;
 	} else if (mr_in_use(mr)) {
-		if (!connection_torn_down_by(origin, event->pid, mr->use.life.start_time))
+		if (!transport_torn_down_by(origin, event->pid, mr->use.life.start_time))
 			return;
 		if (!(origin->seen & SEES_POST))
 			claim(origin,
@@ -394,7 +395,7 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 		return LIFE_END_UNTRACED;
 	/* They may also drop a mapped region at a disconnect. */
 	if (!(origin->seen & SEES_POST) &&
-	    connection_in(origin)->last_disconnect >= mr->use.life.start_time)
+	    transport_in(origin)->last_disconnect >= mr->use.life.start_time)
 		return LIFE_END_LOST;
 	return LIFE_OPEN;
 }
