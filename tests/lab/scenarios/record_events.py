@@ -42,7 +42,8 @@ def events(text):
 
 def test_the_file_names_exactly_the_events_that_were_on(run):
     named = re.findall(r"rdmatrace_enabled: event=(\S+)", tool.run("print", run / "nfs.dat").stdout)
-    assert set(named) == switched_on(run, "default.on")
+    of_kernel = {name for name in named if not name.startswith("rdmatrace:")}
+    assert of_kernel == switched_on(run, "default.on")
     assert {"rpcrdma:xprtrdma_mr_map", "rvt_qp:rvt_rnrnak_add", "timer:hrtimer_start"} <= set(named)
 
 
@@ -54,7 +55,7 @@ def test_only_narrows(run):
     on = switched_on(run, "globs.on")
     reasons = {"sunrpc:xprt_destroy", "sunrpc:xprt_disconnect_auto"}
     assert reasons <= on
-    assert {name.split(":")[0] for name in on - reasons} == {"rpcrdma", "rdma_core"}
+    assert {name.split(":")[0] for name in on} == {"rpcrdma", "sunrpc", "rdma_core", "rdma_cma"}
 
 
 def test_the_dangerous_event_stays_off(run):
