@@ -112,6 +112,9 @@ static void enable_entry(struct live *live, const struct driver *driver,
 	    !capture_has_event(live->capture, choice.system, choice.name))
 		return;
 	if (without_io && event->flags & EVENT_PER_IO_WITH_STATUS) {
+		/* Where it has no status, the failures have events of their own. */
+		if (!capture_event_has_field(live->capture, choice.system, choice.name, "status"))
+			return;
 		choice.filter = FAILURES_ONLY;
 		choice.keeps_failures = true;
 	} else if (event->only_function) {

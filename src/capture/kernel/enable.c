@@ -64,6 +64,20 @@ bool capture_has_event(struct capture *capture, const char *system, const char *
 	return capture_find_events(capture, system, name, NULL, NULL);
 }
 
+bool capture_event_has_field(struct capture *capture, const char *system, const char *name,
+			     const char *field)
+{
+	char *format = instance_read(capture->instance, "events/%s/%s/format", system, name);
+	char declaration[128];
+
+	snprintf(declaration, sizeof(declaration), " %s;\toffset:", field);
+
+	bool has_it = format && strstr(format, declaration);
+
+	free(format);
+	return has_it;
+}
+
 static uint64_t hash_of(const char *text)
 {
 	return hash_bytes(text, strlen(text));

@@ -26,6 +26,9 @@ size_t capture_find_events(struct capture *capture, const char *system, const ch
 			   event_visitor *visit, void *context);
 bool capture_has_event(struct capture *capture, const char *system, const char *name);
 
+bool capture_event_has_field(struct capture *capture, const char *system, const char *name,
+			     const char *field);
+
 /*
  * Switches it on, unless it is. Within a round, the first choice of an event stands. Gives 0 or an
  * errno value.

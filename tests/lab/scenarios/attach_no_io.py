@@ -6,14 +6,14 @@ KERNEL = "6.1"
 
 SCRIPT = r"""
 rxe_up
-modprobe rdmavt
+modprobe -a rdmavt rpcrdma
 mistakes() {
     as_nobody verbs_mistakes none >/dev/null
     as_nobody verbs_mistakes rnr-exhausted >/dev/null
     cat /sys/kernel/tracing/instances/rdmatrace-*/{set_event,events/rvt_cq/rvt_cq_*/filter} >on
 }
 export -f mistakes as_nobody
-rdmatrace record --no-io --only rdmavt,rnr,probes -e rvt_cq_poll -- bash -ec mistakes
+rdmatrace record --no-io --only nfs,rdmavt,rnr,probes -e rvt_cq_poll -- bash -ec mistakes
 """
 
 
@@ -21,7 +21,8 @@ def test_what_is_on(run):
     *on, enter, poll = run.text("on").splitlines()
     names = {event.split(":")[1] for event in on}
     assert {"rvt_mr_user_seg", "rvt_cq_enter", "rvt_cq_poll", "probe_new_mr"} <= names
-    assert not {"rvt_mr_page_seg", "rvt_sge_new", "probe_map_mr"} & names
+    assert not {"rvt_mr_page_seg", "rvt_sge_new", "probe_map_mr", "svcrdma_wc_send"} & names
+    assert not run.events("rdmatrace_unavailable")
     assert (enter, poll) == ("status != 0", "none")
 
 
@@ -29,7 +30,7 @@ def test_a_filtered_event_is_not_claimed_as_on(run):
     def named(fact):
         return {event["fields"]["event"].split(":")[1] for event in run.events(fact)}
 
-    assert named("rdmatrace_filtered") == {"rvt_cq_enter", "probe_rxe_completion"}
+    assert named("rdmatrace_filtered") >= {"rvt_cq_enter", "probe_rxe_completion"}
     assert not named("rdmatrace_filtered") & named("rdmatrace_enabled")
 
 
