@@ -2,13 +2,17 @@
 
 #include <time.h>
 
+#include "capture/host/process.h"
 #include "capture/kernel/live_source.h"
+
+/* Where /proc cannot tell, a process that holds nothing counts as ended after this long. */
+#define LONG_SILENCE (60 * NS_PER_S)
 
 /* Signals are taken between turns, so that none can end us with the kernel still tracing. */
 static void hold_signals(struct follow *follow)
 {
-	static const int held[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
-				    SIGALRM, SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ };
+	static const int held[] = { SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+				    SIGXCPU, SIGCHLD, SIGPIPE, SIGXFSZ, SIGIO };
 	struct sigaction hangup;
 
 	sigemptyset(&follow->signals);
@@ -22,6 +26,7 @@ static void hold_signals(struct follow *follow)
 
 void follow_release_signals(struct follow *follow)
 {
+	module_watch_close(&follow->live.modules); /* SIGIO would end us */
 	while (sigtimedwait(&follow->signals, NULL, &(struct timespec){ 0 }) > 0)
 		;
 	sigprocmask(SIG_SETMASK, &follow->old_mask, NULL);
@@ -31,7 +36,7 @@ void follow_release_signals(struct follow *follow)
 static bool asks_to_stop(int signal)
 {
 	return signal && signal != SIGUSR1 && signal != SIGCHLD && signal != SIGPIPE &&
-	       signal != SIGXFSZ;
+	       signal != SIGXFSZ && signal != SIGIO;
 }
 
 /* Then the child has had it too. */
@@ -71,6 +76,11 @@ void follow_wake_within(struct follow *follow, uint64_t time)
 	follow->pause = min_u64(follow->pause, time);
 }
 
+void follow_hush(struct follow *follow)
+{
+	follow->live.is_hushed = true;
+}
+
 static uint64_t time_left(const struct follow *follow)
 {
 	uint64_t duration = follow->live.options->duration;
@@ -89,6 +99,9 @@ static int await_turn(struct follow *follow, siginfo_t *info)
 static int read_kernel(struct follow *follow, bool is_dump, struct follow_turn *turn,
 		       struct error *error)
 {
+	/* First: what a probe recorded with another build's offsets must not be read. */
+	live_follow_modules(&follow->live);
+
 	uint64_t now = monotonic_now();
 
 	if (capture_drain(follow->live.capture, &follow->pause, error))
@@ -113,6 +126,22 @@ static void pump(struct follow *follow)
 		pipeline_pump(follow->pipeline, &unused);
 }
 
+static bool holder_runs(const struct holder *holder)
+{
+	/* The regions of every owner that is unknown. */
+	if (!holder->pid)
+		return holder->live;
+	if (self_sees_host_pids())
+		return process_runs_since(holder->pid, holder->last_time);
+	return holder->live || elapsed(holder->last_time, monotonic_now()) < LONG_SILENCE;
+}
+
+static void check_processes(struct follow *follow)
+{
+	if (follow->pipeline)
+		holders_check_processes(follow->pipeline->job->origins.items[0], holder_runs);
+}
+
 static enum follow_end take_turn(struct follow *follow, const struct follow_hooks *hooks,
 				 void *context, struct error *error)
 {
@@ -132,6 +161,8 @@ static enum follow_end take_turn(struct follow *follow, const struct follow_hook
 	if (must_stop)
 		return FOLLOW_DONE;
 	pump(follow);
+	if (turn.is_new_second)
+		check_processes(follow);
 	turn.time = monotonic_now() - follow->started_at;
 	if (hooks->is_done && hooks->is_done(context, &turn))
 		return FOLLOW_DONE;
@@ -161,6 +192,7 @@ void follow_finish(struct follow *follow)
 {
 	child_end(&follow->child, follow->signal_for_child);
 	pump(follow);
+	check_processes(follow);
 }
 
 void follow_free(struct follow *follow)
