@@ -3,12 +3,15 @@
  * and the exporter, as `metrics` runs them. Built pages stand in for the kernel's. Every object
  * is new, as on a host where short jobs come and go, and some of them have faults.
  */
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "capture/kernel/live_source.h"
 #include "drivers/dispatch.h"
+#include "model/connection/display.h"
+#include "model/io/display.h"
 #include "model/pin/pin.h"
 #include "model/region/region.h"
 #include "model/rnr/rnr.h"
@@ -29,12 +32,25 @@ enum {
 	NAK,
 	TIMEOUT,
 	REMOVE,
+	REQUEST,
+	SEND,
+	REPLY,
+	ACCOUNT,
+	SETUP,
+	COMPLETE,
+	CM_EVENT,
+	CM_DISCONNECT,
+	CM_DESTROY,
 	KINDS
 };
 
 #define WINDOW "task_id client_id mr_id handle length offset nents"
 
-/* Each field is a number of eight bytes, and "dev" a string of as many. */
+#define ENDS "srcaddr dstaddr"
+
+/* Each field has eight bytes. These are strings or addresses, and the rest are numbers. */
+#define ARRAYS "dev procname " ENDS
+
 static const struct {
 	const char *system, *name, *fields;
 } kinds[KINDS] = {
@@ -52,6 +68,15 @@ static const struct {
 	{ "rvt_qp", "rvt_rnrnak_add", "qpn hrtimer to dev" },
 	{ "rvt_qp", "rvt_rnrnak_timeout", "qpn hrtimer to dev" },
 	{ "rvt_qp", "rvt_qpremove", "qpn dev" },
+	{ "sunrpc", "rpc_request", "task_id client_id procname" },
+	{ "rpcrdma", "xprtrdma_post_send", "task_id client_id completion_id cq_id" },
+	{ "rpcrdma", "xprtrdma_reply", "task_id client_id xid" },
+	{ "sunrpc", "rpc_stats_latency", "task_id client_id xid rtt execute backlog procname" },
+	{ "nvme", "nvme_setup_cmd", "ctrl_id qid cid opcode fctype" },
+	{ "nvme", "nvme_complete_rq", "ctrl_id qid cid status result" },
+	{ "rdma_cma", "cm_event_handler", ENDS " event status" },
+	{ "rdma_cma", "cm_disconnect", ENDS },
+	{ "rdma_cma", "cm_id_destroy", ENDS },
 };
 
 struct load {
@@ -71,10 +96,13 @@ static void add_format(struct capture *capture, unsigned kind)
 		 "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
 		 "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
 		 kinds[kind].name, kind + 1);
-	for (const char *name; (name = strsep(&rest, " ")); offset += 8)
-		buf_addf(&text, "\tfield:%s%s;\toffset:%u;\tsize:8;\tsigned:0;\n",
-			 strcmp(name, "dev") ? "u64 " : "char ",
-			 strcmp(name, "dev") ? name : "dev[8]", offset);
+	for (const char *name; (name = strsep(&rest, " ")); offset += 8) {
+		bool is_array = strstr(ARRAYS, name) && strcmp(name, "addr") != 0 &&
+				strcmp(name, "proc") != 0;
+
+		buf_addf(&text, "\tfield:%s %s%s;\toffset:%u;\tsize:8;\tsigned:0;\n",
+			 is_array ? "char" : "u64", name, is_array ? "[8]" : "", offset);
+	}
 	buf_adds(&text, "\nprint fmt: \"\"\n");
 	*vector_push(&capture->formats) =
 		(struct stored_format){ (char *)kinds[kind].system, buf_string(&text) };
@@ -95,6 +123,44 @@ static void emit(struct load *load, unsigned kind, const uint64_t values[FIELDS]
 	load->events++;
 }
 
+/* The start of a struct sockaddr_in. */
+static uint64_t ipv4(uint64_t host, uint64_t port)
+{
+	const struct sockaddr_in address = { AF_INET, htons((uint16_t)port),
+					     .sin_addr.s_addr =
+						     htonl((uint32_t)(0x0a000000 + host)) };
+	uint64_t start;
+
+	memcpy(&start, &address, sizeof(start));
+	return start;
+}
+
+/* Each connection has a new port, and goes to one of 500 peers. Some are refused, and some lost. */
+static void emit_connection(struct load *load, uint64_t number)
+{
+	uint64_t own = ipv4(0, 32768 + number % 28000), peer = ipv4(1 + number % 500, 4420);
+
+	emit(load, CM_EVENT, (uint64_t[FIELDS]){ own, peer, CM_ADDR_RESOLVED });
+	emit(load, CM_EVENT,
+	     (uint64_t[FIELDS]){ own, peer, number % 7 ? CM_ESTABLISHED : CM_REJECTED, 8 });
+	emit(load, CM_DISCONNECT, (uint64_t[FIELDS]){ own, peer });
+	if (number % 11 == 0)
+		emit(load, CM_EVENT, (uint64_t[FIELDS]){ own, peer, CM_DEVICE_REMOVAL });
+	emit(load, CM_DESTROY, (uint64_t[FIELDS]){ own, peer });
+}
+
+/* One RPC in 5,000 was slow. */
+static void emit_io(struct load *load, uint64_t round)
+{
+	uint64_t took = round % 5000 ? 100 : 2000000;
+
+	for (unsigned kind = took > 100 ? REPLY : REQUEST; kind <= ACCOUNT; kind++)
+		emit(load, kind,
+		     (uint64_t[FIELDS]){ round, 1, kind == REQUEST ? 0 : round, took, took });
+	emit(load, SETUP, (uint64_t[FIELDS]){ round % 4, 1, round & 0xffff, 2 });
+	emit(load, COMPLETE, (uint64_t[FIELDS]){ round % 4, 1, round & 0xffff });
+}
+
 static void emit_round(struct load *load, uint64_t round)
 {
 	uint64_t process = (uint64_t)(load->pid = (int32_t)(round / 4 + 1)), mr = round / 10;
@@ -111,6 +177,9 @@ static void emit_round(struct load *load, uint64_t round)
 	for (unsigned kind = NAK; kind <= REMOVE; kind++)
 		emit(load, kind,
 		     (uint64_t[FIELDS]){ round & 0xffffff, kind == REMOVE ? 0 : round + 1, 10 });
+	emit_io(load, round);
+	if (round % 4 == 0)
+		emit_connection(load, round / 4);
 	if (round % 4 == 3)
 		emit(load, EXIT, (uint64_t[FIELDS]){ process });
 }
@@ -170,6 +239,9 @@ int main(void)
 	printf("%" PRIu64 " region uses, %" PRIu64 " pins, %" PRIu64 " waits, %zu findings\n",
 	       region_totals(origin)->uses, pin_totals(origin)->inserts, rnr_totals(origin)->waits,
 	       job->findings.list.count);
+	printf("%" PRIu64 " I/Os, %" PRIu64 " connections\n",
+	       ((struct io_totals *)origin->totals[MODEL_io])->count,
+	       ((struct connection_totals *)origin->totals[MODEL_connection])->count);
 
 	long half_way = peaks[STEPS / 2];
 

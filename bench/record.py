@@ -1,4 +1,4 @@
-"""`rdmatrace record` beside `trace-cmd record`, with the same events and NFS load, in one boot."""
+"""What `rdmatrace record` costs under NFS and NVMe-oF load, beside `trace-cmd`, in one boot."""
 
 import json
 import os
@@ -6,42 +6,63 @@ import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = os.environ.get("RDMATRACE", ROOT / "build" / "rdmatrace")
 RESULTS = ROOT / "build" / "lab" / "bench"
-ROUNDS = 3
+ROUNDS = 5
+RECORDERS = {
+    "nothing": "no recorder",
+    "noio": "record --no-io",
+    "regions": "record, less the I/O pairs",
+    "rdmatrace": "record",
+    "tracecmd": "trace-cmd record",
+}
 
 
-def measured(cpu_file: Path) -> dict[str, Any]:
-    trace = cpu_file.with_suffix(".dat")
-    done = subprocess.run([PROGRAM, "report", "--json", trace], capture_output=True)
-    seen = json.loads(done.stdout)["input"] if done.stdout else {}
-    return {**seen, "cpu": sum(map(float, cpu_file.read_text().split())), "file": trace}
+def seconds(recorder: str, load: str, kind: str) -> list[float]:
+    files = RESULTS.glob(f"{recorder}-{load}-*.{kind}")
+    return sorted(sum(map(float, path.read_text().split())) for path in files)
 
 
-def summarise(tool: str) -> float:
-    runs = {path: measured(path) for path in RESULTS.glob(f"{tool}-*.cpu")}
-    idle = median(run["cpu"] for path, run in runs.items() if path.match("*-0-*"))
-    loaded = [run for path, run in runs.items() if not path.match("*-0-*")]
-    cpu = sorted(run["cpu"] for run in loaded)
-    print(
-        f"{tool:10} CPU {median(cpu):.2f} s ({cpu[0]:.2f} to {cpu[-1]:.2f}), {idle:.2f} s with no"
-        f" load; {median(run['events'] for run in loaded)} events in"
-        f" {median(run['file'].stat().st_size for run in loaded) // 1024} KiB;"
-        f" {sum(run['lost_events'] for run in loaded)} events lost,"
-        f" in {sum(run['lost'] for run in loaded)} of {len(loaded)} rounds"
+def describe_traces(recorder: str, load: str) -> str:
+    traces = list(RESULTS.glob(f"{recorder}-{load}-*.dat"))
+    if not traces:
+        return ""
+    reports = [
+        subprocess.run([PROGRAM, "report", "--json", t], capture_output=True) for t in traces
+    ]
+    inputs = [json.loads(done.stdout)["input"] for done in reports]
+    return (
+        f"; {median(seen['events'] for seen in inputs)} events in"
+        f" {median(trace.stat().st_size for trace in traces) // 1024} KiB,"
+        f" {sum(seen['lost_events'] for seen in inputs)} lost"
     )
-    return median(cpu)
+
+
+def summarise(load: str) -> None:
+    print(f"{load}:")
+    untraced = median(seconds("nothing", load, "load"))
+    for recorder, title in RECORDERS.items():
+        took, cpu = seconds(recorder, load, "load"), seconds(recorder, load, "cpu")
+        print(
+            f"  {title:27} load {median(took) / untraced:.2f} times as long"
+            f" ({took[0] / untraced:.2f} to {took[-1] / untraced:.2f});"
+            f" recorder's CPU {median(cpu):.2f} s,"
+            f" or {median(seconds(recorder, 'idle', 'cpu')):.2f} s with no load"
+            + describe_traces(recorder, load)
+        )
+    ours, theirs = (median(seconds(tool, load, "cpu")) for tool in ("rdmatrace", "tracecmd"))
+    print(f"  rdmatrace used {ours / theirs:.2f} times the CPU time of trace-cmd.")
 
 
 def main() -> None:
     shutil.rmtree(RESULTS, ignore_errors=True)
-    guest: list[str | Path] = [ROOT / "tests" / "lab" / "guest", "--results", RESULTS, "--"]
-    subprocess.run([*guest, ROOT / "bench" / "record-guest.sh", str(ROUNDS)], check=True)
-    ratio = summarise("rdmatrace") / summarise("tracecmd")
-    print(f"rdmatrace used {ratio:.2f} times the CPU time of trace-cmd.")
+    guest: list[str | Path] = [ROOT / "tests" / "lab" / "guest", "--timeout", "1500"]
+    script = [str(ROOT / "bench" / "record-guest.sh"), str(ROUNDS)]
+    subprocess.run([*guest, "--results", RESULTS, "--", *script], check=True)
+    summarise("nfs")
+    summarise("nvme")
 
 
 if __name__ == "__main__":

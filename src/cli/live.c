@@ -22,7 +22,7 @@ int live_open(struct live *live, const struct live_options *options, struct erro
 	live->capture = capture_open(options->buffer_size, error);
 	if (!live->capture)
 		return -1;
-	live->lookout = lookout_new(live->capture, options->without_io);
+	live->lookout = lookout_new(live->capture);
 	if (live_enable_events(live, error))
 		return -1;
 	live_choose_probes(live);
@@ -63,7 +63,7 @@ int live_stop(struct live *live, struct error *error)
 
 	live_note_absent_families(live);
 	live_list_regions(live, monotonic_now());
-	lookout_sample(live->lookout, monotonic_now());
+	lookout_finish(live->lookout, monotonic_now());
 	return capture_stop(live->capture, error) | status;
 }
 

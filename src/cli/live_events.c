@@ -1,6 +1,7 @@
 /* Chooses the kernel's events from the drivers' tables and from the user's patterns. */
 #include <stdio.h>
 
+#include "capture/kernel/clients.h"
 #include "cli/live.h"
 #include "drivers/driver.h"
 
@@ -107,6 +108,7 @@ static void enable_entry(struct live *live, const struct driver *driver,
 				       .name = event->name };
 	bool without_io = live->options->without_io;
 	struct event_filter filter;
+	struct buf narrower = { 0 };
 
 	if (event->flags & EVENT_DANGEROUS || (without_io && event->flags & EVENT_PER_IO) ||
 	    !capture_has_event(live->capture, choice.system, choice.name))
@@ -122,7 +124,13 @@ static void enable_entry(struct live *live, const struct driver *driver,
 			capture_filter_by_function(live->capture, "function", event->only_function);
 		choice.filter = filter.text;
 	}
+	if (event->flags & EVENT_OF_LOCAL_DISKS_TOO) {
+		buf_adds(&narrower, choice.filter ? choice.filter : "");
+		clients_filter_out_local_disks(&narrower);
+		choice.filter = narrower.length ? buf_string(&narrower) : NULL;
+	}
 	enable(live, &choice);
+	buf_free(&narrower);
 }
 
 /* After the user's patterns, so that an event which those name stays unfiltered. */

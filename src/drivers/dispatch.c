@@ -80,6 +80,7 @@ void dispatch_event(const struct event *event)
 		binding->entry->handle(&binding->call);
 	else
 		report_unreadable(origin, event);
+	origin->seen &= ~origin->filtered;
 	if (unlikely(origin->observer->event_done))
 		origin->observer->event_done(origin->observer->context, origin);
 }

@@ -25,6 +25,7 @@ enum event_flag {
 	EVENT_PER_IO = 1 << 6, /* so --no-io leaves it off */
 	/* It fires for each I/O too, but --no-io keeps those whose field "status" is not 0. */
 	EVENT_PER_IO_WITH_STATUS = 1 << 7,
+	EVENT_OF_LOCAL_DISKS_TOO = 1 << 8, /* so it is filtered by its field "ctrl_id" */
 };
 
 struct driver_event {

@@ -1,7 +1,7 @@
 """link-trouble on built traces, each case beside its legal twin."""
 
 import pytest
-from storagetrace import NVME, Storage
+from storagetrace import NFS, NVME, Storage
 from tool import only, rules
 
 TROUBLE, LOST = "link-trouble", "connection-lost"
@@ -117,3 +117,12 @@ def test_retransmissions_into_an_outage_are_part_of_it_unless_they_came_first(lo
     result = t.wait(5).report()
     assert "local_ack_timeout_err" in only(result, LOST)["message"]
     assert (TROUBLE in rules(result)) == bool(lossy_before)
+
+
+def test_tries_that_fail_before_the_next_sample_belong_to_the_outage():
+    t = Storage()
+    t.close(t.mount(), answered=True)
+    removed(t)
+    t.hear(t.new_id(NFS, host="0.0.0.0"), "ADDR_ERROR", -19)
+    t.wait(0.8).port("GONE")
+    assert t.rules() == [LOST, TROUBLE]

@@ -258,6 +258,9 @@ def test_a_programs_qp_that_had_failed_before_is_named(state, is_named):
     t.fact("qp", qpn=0x42, state=state, owner="-", proc=77)
     notes = " ".join(f["message"] for f in t.wait(5).report()["findings"])
     assert ("QP 0x42 of process 77" in notes) == is_named
+    (row,) = json_lines("list", "qps", "-", stdin=t.text())
+    assert (row["qpn"], row["peer_qpn"], row["pid"]) == ("0x42", "0x12", 77)
+    assert row["state"] == ("failed" if is_named else "rts")
 
 
 # What never came up

@@ -155,6 +155,15 @@ def test_io_that_was_waiting_before_the_recording(kind, answered_after):
     assert t.wait(10).rules() == [SLOW] * (answered_after != 0.01)
 
 
+def test_where_only_failures_are_kept_no_io_seems_to_wait():
+    t = with_controller()
+    t.lines = [line for line in t.lines if "nvme_complete_rq" not in line]
+    t.fact("filtered", event="nvme:nvme_complete_rq")
+    t.fact("waiting", requests=5)
+    t.complete("nvme0: qid=0, cmdid=9", 0x2)
+    assert not t.wait(10).rules()
+
+
 def exposed_for(before_reply, after_reply, with_calls):
     t = nfstrace.Trace("E")
     region = t.region()

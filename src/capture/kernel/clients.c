@@ -112,6 +112,19 @@ static void meet_controllers(const struct look *look)
 	host_names_free(&names);
 }
 
+void clients_filter_out_local_disks(struct buf *filter)
+{
+	struct host_names names = host_list(this_host, CONTROLLERS);
+	uint64_t number;
+
+	for (size_t i = 0; i < names.count; i++)
+		if (is_numbered(names.items[i], "nvme", &number) &&
+		    !strcmp(attribute(names.items[i], "transport").text, "pcie"))
+			buf_addf(filter, "%sctrl_id != %" PRIu64, filter->length ? " && " : "",
+				 number);
+	host_names_free(&names);
+}
+
 /* The port is given only while it is connected, and by newer kernels. */
 static void read_transport(const char *group, const char *name, struct client *client)
 {

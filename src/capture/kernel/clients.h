@@ -16,4 +16,7 @@ void clients_sample(struct clients *clients, struct capture *capture, uint64_t t
 /* Adds a FACT_WAITING, dated now, for each that is up and awaits answers. */
 void clients_count_waiting(const struct clients *clients, struct capture *capture);
 
+/* Narrows the kernel filter of an NVMe event. A local disk can do millions of commands a second. */
+void clients_filter_out_local_disks(struct buf *filter);
+
 void clients_free(struct clients *clients);

@@ -10,11 +10,10 @@ struct lookout {
 	struct clients clients;
 };
 
-struct lookout *lookout_new(struct capture *capture, bool without_io)
+struct lookout *lookout_new(struct capture *capture)
 {
 	struct lookout *lookout = xmalloc(sizeof(*lookout));
 
-	(void)without_io;
 	/* So that counters which never rise prove something, also once a ring has wrapped. */
 	capture_add_fact(capture, FACT_ENABLED,
 			 (union fact_value[]){ { FACT_SYSTEM ":rdmatrace_port" } });
@@ -40,6 +39,12 @@ void lookout_take_stock(struct lookout *lookout, uint64_t time)
 void lookout_sample(struct lookout *lookout, uint64_t time)
 {
 	ports_sample(&lookout->ports, lookout->capture, time, false);
+	clients_sample(&lookout->clients, lookout->capture, time, false);
+}
+
+void lookout_finish(struct lookout *lookout, uint64_t time)
+{
+	ports_sample(&lookout->ports, lookout->capture, time, true);
 	clients_sample(&lookout->clients, lookout->capture, time, false);
 }
 

@@ -132,9 +132,9 @@ static const char *const setup_layouts[] = {
 
 /* clang-format off */
 static const struct driver_event events[] = {
-	EVENT("nvme_setup_cmd", setup_layouts, on_setup, 0, EVENT_PER_IO),
+	EVENT("nvme_setup_cmd", setup_layouts, on_setup, 0, EVENT_PER_IO | EVENT_OF_LOCAL_DISKS_TOO),
 	EVENT("nvme_complete_rq", LAYOUTS(COMMAND "res={result:x}, {}status={status:X}"),
-	      on_completion, 0, EVENT_PER_IO_WITH_STATUS, .sight = SEES_NVME_END),
+	      on_completion, 0, EVENT_PER_IO_WITH_STATUS | EVENT_OF_LOCAL_DISKS_TOO, .sight = SEES_NVME_END),
 	{ 0 },
 };
 /* clang-format on */

@@ -1,18 +1,16 @@
-/* RNR waits and completions of Soft-RoCE, from probes; and the port counters of any NIC. */
-#include "base/units.h"
-#include "drivers/own_layout.h"
+/* RNR waits and completions of Soft-RoCE, from probes. */
+#include "drivers/driver.h"
 #include "model/completion/completion.h"
 #include "model/rnr/rnr.h"
 
 /* clang-format off */
 enum {
-	DEV, QPN, TGID, USER, OPCODE, SYNDROME, RETRIES, STATUS, KERNEL_QPN, KERNEL_STATUS, OWNER,
-	PORT, NAME, VALUE, RISE
+	DEV, QPN, TGID, USER, OPCODE, SYNDROME, RETRIES, STATUS, KERNEL_QPN, KERNEL_STATUS, OWNER
 };
 
 static const char *const fields[] = {
 	"dev", "qpn", "tgid", "user", "opcode", "syndrome", "retries", "status", "kernel_qpn",
-	"kernel_status", "owner", "port", "name", "value", "rise", NULL
+	"kernel_status", "owner", NULL
 };
 /* clang-format on */
 
@@ -23,7 +21,6 @@ enum { OPCODE_IS_RECEIVE = 1 << 7 };
 enum { RETRY_FOR_EVER = 7 };
 
 struct driver_state {
-	struct map rises; /* of counters: by device and port, and by name */
 	/* The latest run of NAKs that found one QP with the same count of retries. */
 	const char *device;
 	uint32_t qpn, retries, naks;
@@ -44,8 +41,7 @@ static bool has_retry_left(struct driver_state *state, const struct rnr_fact *fa
 {
 	if (state->device != fact->qp.device || state->qpn != fact->qp.qpn ||
 	    state->retries != retries)
-		*state = (struct driver_state){ state->rises, fact->qp.device, fact->qp.qpn,
-						retries, 0 };
+		*state = (struct driver_state){ fact->qp.device, fact->qp.qpn, retries, 0 };
 	return retries == RETRY_FOR_EVER || state->naks++ < retries;
 }
 
@@ -100,39 +96,6 @@ static void on_completion(const struct driver_call *call)
 	rnr_completion(call->origin, &fact, status);
 }
 
-static void on_counter(const struct driver_call *call)
-{
-	struct map *rises = &((struct driver_state *)call->state)->rises;
-	const char *device = driver_intern(call, DEV), *name = driver_intern(call, NAME);
-	uint32_t port = record_u32(&call->record, PORT);
-	uint64_t place = hash_bytes(device, strlen(device)) + port;
-	uint64_t *rise = map_get(rises, place, (uintptr_t)name);
-	bool is_known = rise;
-
-	if (!is_known) {
-		rise = xcalloc(1, sizeof(*rise));
-		map_put(rises, place, (uintptr_t)name, rise);
-	}
-	*rise += record_number(&call->record, RISE);
-	claim(call->origin,
-	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
-			       .cause = name,
-			       .blame = place,
-			       .amends = is_known,
-			       .object = &(struct object){ .device = device },
-			       .event = call->record.event,
-			       .advice =
-				       "If no other finding names the QP, start the program under "
-				       "'rdmatrace run', which follows each request." },
-	      "The counter %s of %s port %u rose by %s. It does not say for which QP.", name,
-	      device, port, show_count(*rise).text);
-}
-
-static void release(void *state)
-{
-	map_free(&((struct driver_state *)state)->rises, free);
-}
-
 /* clang-format off */
 #define QP_FIELDS(qp) "dev=" qp ".device.name:string", "qpn=" qp ".qp_num:x"
 #define QP_LAYOUT PROBED "dev=\"{dev:s}\" qpn="
@@ -172,8 +135,6 @@ static const struct driver_event events[] = {
 			     "status=cqe.uibwc.status:u", "opcode=cqe.uibwc.opcode:u",
 			     "kernel_qpn=cqe.ibwc.qp.qp_num:x", "kernel_status=cqe.ibwc.status:u",
 			     "owner=cq.ibcq.res.kern_name:string"))),
-	EVENT("rdmatrace_counter", OWN_LAYOUTS(rdmatrace_counter),
-	      on_counter, .flags = EVENT_NOT_RDMA, .system = "rdmatrace"),
 	{ 0 },
 };
 /* clang-format on */
@@ -184,5 +145,4 @@ const struct driver probes_rnr_driver = {
 	.fields = fields,
 	.events = events,
 	.state_size = sizeof(struct driver_state),
-	.release = release,
 };

@@ -2,6 +2,7 @@
 #include "drivers/own/driver.h"
 #include "model/connection/stuck.h"
 #include "model/io/earlier.h"
+#include "model/qp/qp.h"
 
 static void on_port(const struct driver_call *call, const struct rdmatrace_port *port)
 {
@@ -23,6 +24,22 @@ static void on_qp(const struct driver_call *call, const struct rdmatrace_qp *qp)
 					      .port = { qp->dev, (uint32_t)qp->port },
 					      .qpn = qp->qpn };
 
+	static const enum qp_state states[] = {
+		[QPS_RESET] = QP_RESET, [QPS_INIT] = QP_INIT,	 [QPS_RTR] = QP_RTR,
+		[QPS_RTS] = QP_RTS,	[QPS_SQD] = QP_DRAINING, [QPS_SQE] = QP_DRAINING,
+		[QPS_ERR] = QP_FAILED,
+	};
+
+	/* Every port has one for its management. */
+	if (qp->type < QPT_RC || qp->state > QPS_ERR)
+		return;
+	qp_listed(call->origin,
+		  &(struct qp_sighting){ fact.event, "netlink", qp->dev, qp->qpn,
+					 qp->proc > 0 ? qp->proc : 0 },
+		  states[qp->state],
+		  &(struct qp_setup){ .type = qp_type_name(qp->type),
+				      .port = fact.port.number,
+				      .peer.qpn = qp->peer_qpn });
 	if (qp->state == QPS_ERR)
 		stuck_qp_listed(call->origin, &fact, own_text(qp->owner), qp->proc);
 }

@@ -34,7 +34,10 @@ static void on_enabled(const struct driver_call *call, const struct rdmatrace_en
 
 static void on_filtered(const struct driver_call *call, const struct rdmatrace_filtered *filtered)
 {
-	note_watched(call->origin, filtered->event);
+	const struct driver_event *entry = note_watched(call->origin, filtered->event);
+
+	if (entry)
+		call->origin->filtered |= entry->sight;
 }
 
 static void on_modules(const struct driver_call *call, const struct rdmatrace_modules *change)

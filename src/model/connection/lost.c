@@ -65,7 +65,7 @@ static const struct spell *retransmissions_of(const struct origin *origin,
 						  (struct stretch){ from, outage->noticed });
 
 	return route->port.device && spell_shows_loss(spell) &&
-			       (from == outage->start ||
+			       (from == outage->start || outage->has_slow_try ||
 				spell->counter_kinds & 1U << COUNTER_EXHAUSTED)
 		       ? spell
 		       : NULL;
@@ -136,6 +136,11 @@ static struct explanation explain(struct buf *out, const struct origin *origin,
 	}
 	if (outage->timed_out) {
 		buf_adds(out, " This host closed it, and the peer never answered.");
+		return (struct explanation){ "silence", SILENCE_ADVICE };
+	}
+	if (outage->has_slow_try && !outage->account) {
+		buf_adds(out,
+			 " This host closed it, and its next request to connect went unanswered.");
 		return (struct explanation){ "silence", SILENCE_ADVICE };
 	}
 	if (!outage->account)

@@ -4,6 +4,7 @@
 #include "model/connection/display.h"
 #include "model/connection/lost.h"
 #include "model/connection/transport.h"
+#include "model/connection/tries.h"
 
 /* The connections of one client close, and come up, within this of each other. */
 static const uint64_t TOGETHER = 2 * NS_PER_S;
@@ -43,6 +44,7 @@ static void prove(struct origin *origin, struct route *route)
 	if (route->outage.phase == OUTAGE_PROVEN)
 		return;
 	route->outage.phase = OUTAGE_PROVEN;
+	tries_forget_since(route, route->outage.noticed);
 	row->losses++;
 	row->down += !route->outage.back_at;
 }

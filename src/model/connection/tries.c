@@ -136,6 +136,13 @@ void tries_review(struct origin *origin, struct route *route)
 	route->established_at = 0;
 }
 
+void tries_forget_since(struct route *route, uint64_t time)
+{
+	while (route->failures.count &&
+	       route->failures.items[route->failures.count - 1].time.start >= time)
+		evidence_free(&route->failures.items[--route->failures.count].evidence);
+}
+
 void tries_free(struct route *route)
 {
 	for (size_t i = 0; i < route->failures.count; i++)

@@ -26,6 +26,8 @@ struct origin {
 	struct trace *trace;
 	uint64_t now;  /* the time of the event in hand */
 	uint32_t seen; /* of enum sight */
+	uint32_t
+		filtered; /* sights that an event does not give, since only its failures are kept */
 	void *state[MODEL_COUNT];
 	void **totals; /* the analysis's, as is the observer */
 	const struct observer *observer;

@@ -61,7 +61,7 @@ static void fill_cells(const struct life *life, struct cell *cell)
 	*cell++ = text_cell(setup->type);
 	*cell++ = text_cell(state_name(qp->state));
 	*cell++ = text_cell(life->object.peer);
-	*cell++ = number_if(has_peer(qp), setup->peer.qpn);
+	*cell++ = number_if(has_peer(qp) || (life->is_vouched && setup->peer.qpn), setup->peer.qpn);
 	*cell++ = number_if(qp->far_end.trace, (uint32_t)qp->far_end.pid);
 	*cell++ = text_cell(qp->far_end.trace ? qp->far_end.trace->name : NULL);
 	*cell++ = number_if(setup->port, setup->port);

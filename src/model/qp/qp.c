@@ -369,6 +369,25 @@ struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, en
 	return qp;
 }
 
+void qp_listed(struct origin *origin, const struct qp_sighting *sighting, enum qp_state state,
+	       const struct qp_setup *setup)
+{
+	/* No rule needs it, and most drivers do not trace its end. */
+	if (!origin->observer->life || qp_live(origin, sighting->device, sighting->qpn))
+		return;
+
+	struct qp *qp = begin(origin, sighting, false);
+
+	qp->life.is_vouched = true;
+	if (!sighting->process)
+		qp->life.object.has &= ~(unsigned)HAS_PID;
+	qp->state = state;
+	qp->setup.type = setup->type;
+	qp->setup.port = setup->port;
+	qp->setup.peer.qpn = setup->peer.qpn;
+	life_note(&qp->life, sighting->event, "it was there before");
+}
+
 void qp_failed(struct qp *qp, const struct event *event, uint32_t status)
 {
 	const char *meaning = status ? "a request fails" : "the device reports that it has failed";
@@ -438,6 +457,10 @@ static void finish(struct origin *origin)
 	list_for_each(link, &qp_in(origin)->live) {
 		struct life *life = &container_of(link, struct qp, in_model)->life;
 
+		if (life->is_vouched && life->evidence.count == 1) {
+			life->end = LIFE_END_UNTRACED;
+			life->outcome = "untraced";
+		}
 		if (loss_none_since(&origin->loss, life->last_time))
 			continue;
 		life->end = LIFE_END_LOST;

@@ -194,6 +194,10 @@ struct qp_sighting {
 /* Returns the life that the QP is in after the step, which may have begun one. */
 struct qp *qp_seen(struct origin *origin, const struct qp_sighting *sighting, enum qp_step step);
 
+/* Netlink lists it. Of `setup`, that gives the type, the port and the peer's number. */
+void qp_listed(struct origin *origin, const struct qp_sighting *sighting, enum qp_state state,
+	       const struct qp_setup *setup);
+
 /* A request failed, or with a status of 0 the device said that the QP has. */
 void qp_failed(struct qp *qp, const struct event *event, uint32_t status);
 

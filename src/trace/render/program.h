@@ -50,7 +50,7 @@ struct print_program {
 
 	/* Runs after the steps, for what no format can say. */
 	void (*finish)(struct buf *out, const struct event *event);
-	const struct field *operands[2]; /* what it reads */
+	const struct field *operands[3]; /* what it reads */
 };
 
 struct print_program *program_compile(const struct event_type *type);
