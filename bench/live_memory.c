@@ -104,7 +104,7 @@ static void add_format(struct capture *capture, unsigned kind)
 			 is_array ? "char" : "u64", name, is_array ? "[8]" : "", offset);
 	}
 	buf_adds(&text, "\nprint fmt: \"\"\n");
-	*vector_push(&capture->formats) =
+	*vector_push(&capture->catalogue.formats) =
 		(struct stored_format){ (char *)kinds[kind].system, buf_string(&text) };
 	free(names);
 }

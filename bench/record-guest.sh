@@ -41,6 +41,9 @@ with_regions() {
 	done; exec "$@"' sh "$@"
 }
 
+# With two, the load's time depends threefold on how the emulator and the scheduler share them out.
+echo 0 >/sys/devices/system/cpu/cpu1/online
+echo 0 >/proc/sys/kernel/randomize_va_space
 mkdir /run/bench && cd /run/bench
 nfs_up
 nvme_target_up

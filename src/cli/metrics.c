@@ -192,7 +192,7 @@ const struct command metrics_command = {
 	.name = "metrics",
 	.operands = "[FILE...]",
 	.summary = "export the figures and findings to Prometheus",
-	.description = "Traces this host, as root, and exports live regions, pinned bytes, registrations, RNR waits, latencies, findings and lost events. Given recordings, it exports their figures instead, by default to standard output.",
+	.description = "Traces this host, as root, and exports live regions, pinned bytes, registrations, RNR waits, connections, outages, ports, latencies, findings and lost events. Given recordings, it exports their figures instead, by default to standard output.",
 	.examples = {
 		{ "metrics", "serve http://" DEFAULT_ADDRESS "/metrics" },
 		{ "metrics --listen 0.0.0.0:9734", "let other hosts scrape it" },

@@ -354,6 +354,7 @@ const struct command record_command = {
 	.examples = {
 		{ "record", "record to trace.dat until Ctrl-C" },
 		{ "record --only nfs -o copy.dat -- cp big /mnt/nfs", "record while a command runs" },
+		{ "record --duration 20", "find out why a mount hangs" },
 		{ "record --ring 64M --stop-on error", "wait for a rare fault, and keep what led to it" },
 	},
 	.runs_program = true,
