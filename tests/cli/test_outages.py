@@ -87,6 +87,37 @@ def test_a_failed_connect_after_a_disconnect_that_was_asked_for_is_no_loss():
     assert t.rules() == ["connect-failed"]
 
 
+@pytest.mark.parametrize("queues", [1, 2])
+def test_a_new_controller_that_is_slow_to_connect_is_no_loss_of_the_old_one(queues):
+    t = Storage()
+    t.close(*t.controller()[:queues], answered=True)
+    t.wait(0.5).client("GONE")
+    slow = t.wait(1).request()
+    t.wait(1).client("CONNECTING")
+    t.hear(slow, "ESTABLISHED")
+    assert not t.wait(5).rules()
+
+
+def test_a_reset_that_is_slow_to_connect_again_is_no_loss():
+    t = Storage()
+    io_queue, admin_queue = t.controller()
+    t.close(io_queue)
+    t.command(name="nvme_fabrics_type_property_set", queue=0)
+    t.close(admin_queue)
+    t.wait(0.9).client("CONNECTING")
+    t.connect()
+    assert not t.wait(5).rules()
+
+
+def test_queues_that_close_seconds_apart_are_one_loss():
+    t = Storage()
+    io_queue, admin_queue = t.controller()
+    t.close(admin_queue)
+    t.wait(5).close(io_queue)
+    t.wait(0.7).client("CONNECTING")
+    assert t.rules() == [LOST]
+
+
 def test_a_target_that_closes_is_named_with_the_tries_and_the_failed_io():
     t = Storage()
     t.peer_closes(*t.controller())

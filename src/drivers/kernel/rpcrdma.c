@@ -261,7 +261,7 @@ static void take_reply(const struct driver_call *call)
 
 	fact.xid = record_u32(record, XID);
 	*reply_handler(call) = state->answered_by = record->event->pid;
-	state->answered = source->route && source->route->up ? NULL : source;
+	state->answered = io_source_knows_peer(call->origin, source) ? NULL : source;
 	io_replied(call->origin, &fact);
 }
 

@@ -117,8 +117,11 @@ static bool client_has_lost(const struct origin *origin, const struct route *rou
 		return route->protocol && route->protocol->only_client_closes
 			       ? !was_idle(origin, route)
 			       : is_retried;
+	if (outage->is_shut_down)
+		return false;
 	/* NVMe waits for its reconnect delay after an error, and not in a reset. */
-	if (route->connecting && route->protocol == &nvme_protocol && paused >= AT_ONCE)
+	if (route->connecting && route->protocol == &nvme_protocol && !outage->is_asked &&
+	    paused >= AT_ONCE)
 		return true;
 	if (!outage->is_answered && is_settled && outage->noticed - outage->start >= NS_PER_S)
 		return true;
@@ -140,7 +143,7 @@ static bool is_loss(const struct origin *origin, const struct route *route)
 			       NS_PER_S &&
 		       (route->connecting || (!route->up && (route->stuck || outage->tries)));
 	if (route->protocol && outage->closed < route->protocol->least_connections &&
-	    !route->connecting && !outage->io.waited)
+	    !outage->io.waited)
 		return false;
 	if (outage->lost_device || lost_with_link(origin, route) ||
 	    (outage->timed_out && !outage->is_asked))
@@ -192,7 +195,14 @@ bool outage_closing(struct origin *origin, struct route *route, const struct eve
 		       elapsed(outage->last_closing, origin->now) > TOGETHER);
 
 	if (is_new) {
+		/* A controller's queues may close seconds apart, if one is slow to drain. */
+		bool goes_on = outage->phase == OUTAGE_SUSPECTED && !outage->is_asked &&
+			       !outage->is_answered &&
+			       elapsed(outage->last_closing, origin->now) <= RELATED;
+		uint32_t closed = goes_on ? outage->closed : 0;
+
 		suspect(origin, route);
+		outage->closed = closed;
 		evidence_add(&outage->evidence, event, "the first close");
 	}
 	outage->closed++;

@@ -21,9 +21,9 @@ struct failed_tries {
 	struct refusal_reason reason;
 	struct stretch time;
 	uint64_t count;
-	uint64_t waited;       /* BY_SILENCE: for how long */
-	int32_t process;       /* -1 unless a program's */
-	bool succeeded_nearby; /* to the same host or port */
+	uint64_t waited;	   /* BY_SILENCE: for how long */
+	int32_t process;	   /* -1 unless a program's */
+	uint64_t succeeded_nearby; /* when, to the same host or port; or 0 */
 	struct evidence evidence;
 };
 
@@ -49,8 +49,9 @@ struct outage {
 
 	bool is_earlier; /* than the recording */
 	bool is_by_peer;
-	bool is_asked;	  /* for, by an unmount or the like */
-	bool is_answered; /* the peer was there after the first close */
+	bool is_asked;	   /* for, by an unmount or the like */
+	bool is_answered;  /* the peer was there after the first close */
+	bool is_shut_down; /* and took part in ending the session */
 	bool timed_out;
 	bool lost_device;
 	bool has_slow_try;

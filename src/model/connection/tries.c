@@ -26,21 +26,24 @@ void tries_failed(struct origin *origin, struct route *route, const struct faile
 
 	struct failed_tries *new = vector_push(&route->failures);
 
-	*new = (struct failed_tries){
-		try->reason,  { try->time.start, origin->now }, 1, try->waited,
-		try->process, .succeeded_nearby = false
-	};
+	*new = (struct failed_tries){ try->reason,
+				      { try->time.start, origin->now },
+				      1,
+				      try->waited,
+				      try->process,
+				      .succeeded_nearby = 0 };
 	evidence_append(&new->evidence, &try->evidence);
 }
 
-static void mark_nearby(struct route *other, const struct route *route)
+static void mark_nearby(struct route *other, const struct route *route, uint64_t now)
 {
 	bool is_near = address_same_host(other->peer.text, route->peer.text) ||
 		       (!other->is_kernels &&
 			address_port(other->peer.text) == address_port(route->peer.text));
 
-	for (size_t i = 0; other != route && is_near && i < other->failures.count; i++)
-		other->failures.items[i].succeeded_nearby = true;
+	for (size_t i = 0; is_near && i < other->failures.count; i++)
+		if (!other->failures.items[i].succeeded_nearby)
+			other->failures.items[i].succeeded_nearby = now;
 }
 
 void tries_succeeded(struct origin *origin, struct route *route)
@@ -51,18 +54,21 @@ void tries_succeeded(struct origin *origin, struct route *route)
 		route->established_at = origin->now;
 	if (route_in(origin)->awaits_success)
 		map_for_each(other, &route_in(origin)->by_ends)
-			mark_nearby(other, route);
+			if (other->failures.count && other != route)
+				mark_nearby(other, route, origin->now);
 }
 
 /* Peers that connect to each other reject one of the two, and some agree on terms that way. */
 static bool is_negotiation(const struct route *route, const struct failed_tries *try,
 			   uint64_t succeeded_at)
 {
+	uint64_t success = succeeded_at;
+
+	if (!success && !(route->protocol && route->protocol->only_client_closes))
+		success = try->succeeded_nearby;
 	return try->reason.by == BY_CM && try->reason.event == CM_REJECTED &&
 	       (try->reason.status == REJECT_BY_PROGRAM || try->reason.status == REJECT_STALE) &&
-	       (succeeded_at ? elapsed(try->time.start, succeeded_at) < 2 * NS_PER_S
-			     : try->succeeded_nearby &&
-				       !(route->protocol && route->protocol->only_client_closes));
+	       success && elapsed(try->time.start, success) < 2 * NS_PER_S;
 }
 
 static enum level level_of(const struct route *route, const struct failed_tries *try,

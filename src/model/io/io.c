@@ -82,7 +82,7 @@ struct stretch io_wait(const struct origin *origin, const struct io *io)
 		       : io->end       ? io->life.last_time
 				       : origin->now;
 
-	return (struct stretch){ io->sent_at ? io->sent_at : end, end };
+	return (struct stretch){ io->sent_at ? min_u64(io->sent_at, end) : end, end };
 }
 
 static bool is_slow(const struct origin *origin, const struct io *io)
@@ -349,6 +349,8 @@ void io_completed(struct origin *origin, const struct io_fact *fact, uint32_t st
 		drop(origin, io);
 		return;
 	}
+	if (unlikely(io->is_admin) && !status && !strcmp(io->operation, "property_set"))
+		io_source_shut_down(source);
 	io->status = status;
 	io->answered_at = is_answered ? origin->now : 0;
 	life_note(&io->life, fact->event, is_answered ? "it completes" : "this host takes it back");

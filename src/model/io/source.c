@@ -62,6 +62,7 @@ void io_source_sampled(struct origin *origin, const struct event *event, struct 
 		source->route->outage.was_given_up = true;
 	if (state == CLIENT_GONE || state == CLIENT_NOT_RDMA) {
 		io_source_bind(source, NULL);
+		source->was_up = false;
 		source->transport = state == CLIENT_GONE ? TRANSPORT_UNKNOWN : TRANSPORT_OTHER;
 		return;
 	}
@@ -72,10 +73,14 @@ void io_source_sampled(struct origin *origin, const struct event *event, struct 
 	if (!source->route || address_port(peer->text) ||
 	    !address_same_host(source->route->peer.text, peer->text))
 		io_source_bind(source, route_guess(origin, io_source_protocol(source), peer));
-	set_connecting(source, state == CLIENT_CONNECTING);
+
+	bool is_earlier = is_listed && origin->now == link_in(origin)->first_sample;
+
+	source->was_up |= state == CLIENT_UP || is_earlier;
+	set_connecting(source, state == CLIENT_CONNECTING && source->was_up);
 	if (!source->is_connecting)
 		return;
-	if (is_listed && origin->now == link_in(origin)->first_sample)
+	if (is_earlier)
 		outage_found(origin, source->route, event);
 	outage_weigh(origin, source->route);
 }
@@ -105,6 +110,13 @@ void io_source_answered(const struct origin *origin, struct io_source *source)
 	*silence_of(source) = (struct silence){ .last_answer = origin->now };
 	if (unlikely(outage && outage->phase == OUTAGE_SUSPECTED && !outage->tries))
 		outage->is_answered = true;
+}
+
+void io_source_shut_down(struct io_source *source)
+{
+	if (source->route && source->route->outage.phase == OUTAGE_SUSPECTED &&
+	    !source->route->outage.tries)
+		source->route->outage.is_shut_down = true;
 }
 
 static bool is_recent(const struct origin *origin, uint64_t time)

@@ -7,8 +7,8 @@ struct io_source {
 	enum client_kind kind;
 	uint32_t id;
 	enum { TRANSPORT_UNKNOWN, TRANSPORT_RDMA, TRANSPORT_OTHER } transport;
-	struct route *route; /* NULL if it is unknown */
-	bool is_connecting;
+	struct route *route;	    /* NULL if it is unknown */
+	bool was_up, is_connecting; /* again, or since before the recording */
 	struct silence own_silence; /* until it has a route */
 	uint64_t answers;
 	struct evidence earlier; /* of the I/O that it had before the recording */
@@ -19,6 +19,13 @@ struct io_source *io_source_of(struct origin *origin, enum client_kind kind, uin
 /* Whether its I/O is ours to follow. Both kinds run over other transports too. */
 bool io_source_is_followed(const struct origin *origin, const struct io_source *source);
 
+/* Its number may have passed to a client of another server, so this holds only for a while. */
+static inline bool io_source_knows_peer(const struct origin *origin, const struct io_source *source)
+{
+	return source->route &&
+	       (source->route->up || elapsed(source->route->last_used, origin->now) < NS_PER_S);
+}
+
 /* Takes NULL too. */
 void io_source_bind(struct io_source *source, struct route *route);
 
@@ -28,6 +35,8 @@ void io_source_sampled(struct origin *origin, const struct event *event, struct 
 
 void io_source_sent(const struct origin *origin, struct io_source *source);
 void io_source_answered(const struct origin *origin, struct io_source *source);
+/* The controller is disabled over its admin queue, as in a reset and not after an error. */
+void io_source_shut_down(struct io_source *source);
 /* A request was taken back with no answer. */
 void io_source_aborted(struct origin *origin, struct io_source *source);
 

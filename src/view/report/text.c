@@ -9,8 +9,10 @@
 /* Of a job's report, which is to fit two screens. */
 enum { LINES_FOR_FINDINGS = 48, BRIEF_ROWS = 4, USUAL_ROWS = 5, FULL_ROWS = PEERS_LISTED };
 
-static void describe_input(struct output *out, const struct trace *trace)
+static void describe_input(struct output *out, const struct origin *origin)
 {
+	const struct trace *trace = origin->trace;
+
 	text_put(out, STYLE_BOLD, "%s", trace->name);
 	if (trace->is_log) {
 		text_put(out, STYLE_PLAIN, ": a log, with %s known line%s and %s other%s",
@@ -23,6 +25,10 @@ static void describe_input(struct output *out, const struct trace *trace)
 		 plural(trace->events),
 		 show_duration(elapsed(trace->first_time, trace->last_time)).text, trace->format,
 		 *trace->kernel ? ", Linux " : "", trace->kernel);
+	if (origin->is_of_kernel && origin->host.name)
+		text_put(
+			out, STYLE_PLAIN, ", from %s",
+			show_date(trace->first_time + (uint64_t)origin->host.realtime_offset).text);
 	if (trace->skipped_lines)
 		text_put(out, STYLE_PLAIN, "; %s other line%s skipped",
 			 show_count(trace->skipped_lines).text, plural(trace->skipped_lines));
@@ -206,7 +212,7 @@ static void describe_inputs(struct output *out, const struct job *job, bool is_b
 	bool is_summed = is_brief && job->origins.count > 1;
 
 	for (size_t i = 0; !is_summed && i < job->origins.count; i++)
-		describe_input(out, job->origins.items[i]->trace);
+		describe_input(out, job->origins.items[i]);
 	if (!is_summed)
 		return;
 	text_put(out, STYLE_BOLD, "%s files", show_count(job->origins.count).text);
