@@ -128,7 +128,8 @@
 #define FIELDS_rdmatrace_waiting(F, TAIL)   \
 	F(ENUM(CLIENT_KINDS), kind, "NVME") \
 	F(INT, id, 0)                       \
-	F(U32, requests, 1)
+	F(U32, requests, 1)                 \
+	F(U64, took, 0) /* to count them, from the time of this event */
 
 #define FIELDS_rdmatrace_command(F, TAIL)  \
 	F(INT, proc, 7)                    \

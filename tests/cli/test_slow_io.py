@@ -155,6 +155,14 @@ def test_io_that_was_waiting_before_the_recording(kind, answered_after):
     assert t.wait(10).rules() == [SLOW] * (answered_after != 0.01)
 
 
+@pytest.mark.parametrize("took, is_named", [(1000, True), (10**8, False)])
+def test_later_io_hides_it_only_if_that_may_have_been_counted(took, is_named):
+    t = mounted()
+    t.fact("waiting", kind="RPC", id=3, requests=1, took=took)
+    t.wait(0.01).rpc()
+    assert t.wait(10).rules() == [SLOW] * is_named
+
+
 def test_where_only_failures_are_kept_no_io_seems_to_wait():
     t = with_controller()
     t.lines = [line for line in t.lines if "nvme_complete_rq" not in line]

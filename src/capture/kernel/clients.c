@@ -263,9 +263,11 @@ void clients_count_waiting(const struct clients *clients, struct capture *captur
 		if (count)
 			capture_add_fact_at(
 				capture, time, FACT_WAITING,
-				(union fact_value[]){ { .number = client->kind },
-						      { .number = (int64_t)client->number },
-						      { .number = (int64_t)count } });
+				(union fact_value[]){
+					{ .number = client->kind },
+					{ .number = (int64_t)client->number },
+					{ .number = (int64_t)count },
+					{ .number = (int64_t)(monotonic_now() - time) } });
 	}
 }
 

@@ -76,7 +76,7 @@ static void on_waiting(const struct driver_call *call, const struct rdmatrace_wa
 		earlier_io_counted(call->origin, call->record.event,
 				   io_source_of(call->origin, (enum client_kind)waiting->kind,
 						(uint32_t)waiting->id),
-				   waiting->requests);
+				   waiting->requests, waiting->took);
 }
 
 #define HANDLERS(H)                                                              \

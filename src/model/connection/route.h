@@ -89,7 +89,7 @@ struct route {
 	/* Requests that sysfs counted at the start, and that have not ended. */
 	struct {
 		uint32_t count;
-		uint64_t counted_at;
+		uint64_t counted_at, counted_by;
 		const void *source;
 		bool is_told;
 	} earlier_io;

@@ -4,18 +4,16 @@
 #include "model/connection/outage.h"
 #include "model/io/io.h"
 
-/* The count is read a moment after its time, so requests from this much later may be in it. */
-static const uint64_t READ_WITHIN = NS_PER_S;
-
 /* The RPC clients of one server share a transport, and so each has the same count. */
 void earlier_io_counted(struct origin *origin, const struct event *event, struct io_source *source,
-			uint32_t count)
+			uint32_t count, uint64_t took)
 {
 	struct route *route = source->route;
 
 	if (!route || (route->earlier_io.counted_at && route->earlier_io.count >= count))
 		return;
 	route->earlier_io.counted_at = origin->now;
+	route->earlier_io.counted_by = origin->now + took;
 	route->earlier_io.count = count;
 	route->earlier_io.source = source;
 	evidence_clear(&source->earlier);
@@ -26,8 +24,7 @@ void earlier_io_ended(struct origin *origin, struct io_source *source, uint64_t 
 {
 	struct route *route = source->route;
 
-	if (likely(!route || !route->earlier_io.count) ||
-	    began > route->earlier_io.counted_at + READ_WITHIN)
+	if (likely(!route || !route->earlier_io.count) || began > route->earlier_io.counted_by)
 		return;
 	/* An RPC's end has its times, and an NVMe command's has none. */
 	if (!began && source->kind == CLIENT_NVME && route->earlier_io.source == source)
