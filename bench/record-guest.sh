@@ -47,7 +47,7 @@ echo 0 >/proc/sys/kernel/randomize_va_space
 mkdir /run/bench && cd /run/bench
 nfs_up
 nvme_target_up
-nvme_host_up
+nvme_host_up keep_alive_tmo=60
 truncate -s 1G "$EXPORT/data"
 mkfifo started ended
 with_rdmatrace sh -c 'cat /sys/kernel/tracing/instances/*/set_event >events' >log 2>&1

@@ -14,6 +14,7 @@ VERDICTS = {
     "hfi1-clean.dat": ([], "pins", "releases", 4),
     "hfi1-leak.dat": (["pin-leak"], "pins", "releases", 2),
     "hns-standin.dat": ([], "regions", "uses", 4),
+    "storage-healthy.dat": ([], "connections", "count", 12),
     "storage-nvme-cut.dat": (["connection-lost"], "connections", "count", 8),
     "storage-nfs-cut.dat": (["completion-error", "connection-lost"], "connections", "count", 4),
 }

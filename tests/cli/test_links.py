@@ -2,7 +2,7 @@
 
 import pytest
 from storagetrace import NFS, NVME, Storage
-from tool import only, rules
+from tool import only, report, rules
 
 TROUBLE, LOST = "link-trouble", "connection-lost"
 
@@ -126,3 +126,11 @@ def test_tries_that_fail_before_the_next_sample_belong_to_the_outage():
     t.hear(t.new_id(NFS, host="0.0.0.0"), "ADDR_ERROR", -19)
     t.wait(0.8).port("GONE")
     assert t.rules() == [LOST, TROUBLE]
+
+
+def test_hosts_whose_devices_have_one_name_share_no_state(tmp_path):
+    for number in range(6):
+        t = Storage()
+        t.port("DOWN" if number % 2 else "ACTIVE", dev="mlx5_1")
+        (tmp_path / f"{number}.txt").write_text(t.text())
+    assert TROUBLE not in rules(report(tmp_path))

@@ -11,7 +11,7 @@ import tool  # noqa: E402
 from lab import Run  # noqa: E402
 
 SCENARIOS = """nfs_clean rdmavt_user rdmavt_fastreg rnr_recovered rnr_exhausted hfi1_clean hfi1_leak
-    hns_standin storage_nvme_cut storage_nfs_cut""".split()
+    hns_standin storage_healthy storage_nvme_cut storage_nfs_cut""".split()
 
 # Soft-RoCE's keys are random. The faulty one is always this, so that docs and tests can quote it.
 FAULTY_KEY = 0x15B4

@@ -179,9 +179,8 @@ far_nfs_up() {
 	far_nfs_mount
 }
 
-# far_nfs_mount [OPTION,...]
 far_nfs_mount() {
-	mount -i -t nfs4 -o "vers=4.2,proto=rdma,port=20049,addr=$SERVER,clientaddr=$CLIENT${1:+,$1}" \
+	mount -i -t nfs4 -o "vers=4.2,proto=rdma,port=20049,addr=$SERVER,clientaddr=$CLIENT" \
 		"$SERVER:/disk" "$FAR_NFS"
 }
 

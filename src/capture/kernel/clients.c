@@ -137,7 +137,7 @@ static void read_transport(const char *group, const char *name, struct client *c
 	client->state = strstr(state.text, "CONNECTED")	   ? CLIENT_UP
 			: strstr(state.text, "CONNECTING") ? CLIENT_CONNECTING
 							   : CLIENT_CLOSED;
-	snprintf(client->transport, sizeof(client->transport), "%s/%s", group, name);
+	snprintf(client->transport, sizeof(client->transport), "%.30s/%.30s", group, name);
 	/* A server calls its client back through the client's own connection, and so has no port.
 	 */
 	if (strstr(info.data, "dst_port=0\n"))

@@ -1,7 +1,7 @@
 /* The commands of NVMe controllers. The events are the same for every transport. */
+#include "model/io/nvme.h"
 #include "base/units.h"
 #include "drivers/driver.h"
-#include "model/io/io.h"
 
 enum { CONTROLLER, QUEUE, COMMAND_ID, OPCODE, FABRICS_TYPE, NAME, RESULT, STATUS };
 

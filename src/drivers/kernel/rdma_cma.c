@@ -1,6 +1,6 @@
 /* The connection manager's events, which every client in the kernel and in user space passes. */
 #include "drivers/driver.h"
-#include "model/connection/connection.h"
+#include "model/connection/steps.h"
 
 enum { SOURCE, DESTINATION, DEVICE, NAME, QPN, CM_EVENT, STATUS, RC };
 

@@ -1,7 +1,7 @@
 /* What the drivers of the NFS/RDMA client share. */
 #pragma once
 
-#include "model/io/io.h"
+#include "model/io/rpc.h"
 
 #define RPC_CALL "task:{task_id:t}@{client_id:t}"
 #define RPC_PEER "peer=[{addr:s}]:{port:s} "

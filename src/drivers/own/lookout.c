@@ -1,5 +1,6 @@
 /* What a recorder of the kernel finds by looking: ports, counters, and what was there before it. */
 #include "drivers/own/driver.h"
+#include "model/connection/steps.h"
 #include "model/connection/stuck.h"
 #include "model/io/earlier.h"
 #include "model/qp/qp.h"

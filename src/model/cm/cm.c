@@ -1,7 +1,7 @@
 #include "model/cm/cm.h"
 
-#include "model/connection/connection.h"
 #include "model/connection/meaning.h"
+#include "model/connection/steps.h"
 #include "model/resource/device.h"
 #include "model/resource/resource.h"
 

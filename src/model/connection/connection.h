@@ -36,19 +36,6 @@ struct connection {
 
 #define connection_of(life_pointer) container_of(life_pointer, struct connection, life)
 
-enum connection_news {
-	NEWS_ATTACHED,
-	NEWS_QP_MADE,
-	NEWS_REQUEST_SENT,
-	NEWS_DATAGRAM_REQUEST,
-	NEWS_REPLY_SENT,
-	NEWS_REJECT_SENT,
-	NEWS_EVENT,
-	NEWS_DISCONNECT,
-	NEWS_CLOSE_ANSWERED, /* by this host */
-	NEWS_DESTROYED,
-};
-
 struct connection_fact {
 	const struct event *event;
 	struct address local, peer;
@@ -60,16 +47,25 @@ struct connection_fact {
 	int32_t process;    /* if it comes from a traced program's own calls; else 0 */
 };
 
-void connection_told(struct origin *origin, enum connection_news news,
-		     const struct connection_fact *fact);
+/* The open one with these ends, or NULL. */
+struct connection *connection_find(const struct origin *origin, const struct address *local,
+				   const struct address *peer);
+struct connection *connection_begin(struct origin *origin, const struct connection_fact *fact,
+				    bool is_accepted, bool start_seen);
+void connection_move_to(struct connection *connection, enum connection_step step);
+/* It may be freed. */
+void connection_end(struct origin *origin, struct connection *connection, enum life_end how);
 
-/* As netlink listed it. `module` is NULL for a process's. */
-void connection_listed(struct origin *origin, const struct connection_fact *fact,
-		       enum id_state state, const char *module, int32_t process);
+void connection_learn_device(struct origin *origin, const struct connection_fact *fact);
+bool connection_seems_accepted(const struct origin *origin, const struct connection_fact *fact);
+struct failed_tries connection_as_try(const struct origin *origin,
+				      const struct connection *connection,
+				      struct refusal_reason reason);
 
-/* The client's own protocol was refused on the connection that came up last. */
-void connection_refused(struct origin *origin, struct route *route, const struct event *event,
-			struct refusal_reason reason);
+static inline bool connection_is_judged(const struct connection *connection)
+{
+	return !connection->is_judged_elsewhere && !connection->is_datagram;
+}
 
 /* For the lives that an outage held. */
 void connections_retire(struct origin *origin, struct link *lives, bool were_lost);

@@ -1,20 +1,11 @@
 #include "model/io/io.h"
 
-#include "model/connection/connection.h"
 #include "model/connection/outage.h"
 #include "model/io/display.h"
 #include "model/io/earlier.h"
 #include "model/io/slow.h"
 
-/* More than this can be open only if their ends are not traced. */
-enum { MAX_OPEN = 1 << 18, MAX_SLOW = 4096 };
-
-enum { NVME_CODE = 0x7ff, NVME_NO_PATH = 0x370, NVME_ABORTED_BY_HOST = 0x371 };
-
-static uint64_t key_of(const struct io_source *source)
-{
-	return (uint64_t)source->kind << 32 | source->id;
-}
+enum { MAX_SLOW = 4096 };
 
 static void free_io(void *io)
 {
@@ -36,7 +27,7 @@ static void retire(struct origin *origin, struct io *io)
 	discard(origin, io);
 }
 
-static void forget_send(struct io_state *model, const struct io *io)
+void io_forget_send(struct io_state *model, const struct io *io)
 {
 	if (io->send && map_get(&model->sends, io->send, 0) == io)
 		map_remove(&model->sends, io->send, 0);
@@ -44,12 +35,12 @@ static void forget_send(struct io_state *model, const struct io *io)
 
 static void take_off(struct origin *origin, struct io *io)
 {
-	map_remove(&io_in(origin)->open, key_of(io->source), io->tag);
-	forget_send(io_in(origin), io);
+	map_remove(&io_in(origin)->open, io_source_key(io->source), io->tag);
+	io_forget_send(io_in(origin), io);
 }
 
-static struct io *begin(struct origin *origin, struct io_source *source, const struct io_fact *fact,
-			bool start_seen)
+struct io *io_begin(struct origin *origin, struct io_source *source, const struct io_fact *fact,
+		    bool start_seen)
 {
 	struct io_state *model = io_in(origin);
 	struct io *io = list_empty(&model->spare)
@@ -67,13 +58,13 @@ static struct io *begin(struct origin *origin, struct io_source *source, const s
 	life_begin(&io->life, &io_class, fact->event, start_seen);
 	io->life.is_kernels = true;
 	io->life.family = io_source_protocol(source)->family;
-	map_put(&model->open, key_of(source), fact->tag, io);
+	map_put(&model->open, io_source_key(source), fact->tag, io);
 	return io;
 }
 
-static struct io *find(const struct origin *origin, const struct io_source *source, uint32_t tag)
+struct io *io_find(const struct origin *origin, const struct io_source *source, uint32_t tag)
 {
-	return map_get(&io_in(origin)->open, key_of(source), tag);
+	return map_get(&io_in(origin)->open, io_source_key(source), tag);
 }
 
 struct stretch io_wait(const struct origin *origin, const struct io *io)
@@ -148,7 +139,7 @@ static bool meets_outage(struct origin *origin, struct io *io)
 	return true;
 }
 
-static void end(struct origin *origin, struct io *io, enum io_end how)
+void io_end(struct origin *origin, struct io *io, enum io_end how)
 {
 	struct io_state *model = io_in(origin);
 
@@ -171,7 +162,7 @@ static void end(struct origin *origin, struct io *io, enum io_end how)
 		judge_slow_ones(origin, false);
 }
 
-static void drop(struct origin *origin, struct io *io)
+void io_drop(struct origin *origin, struct io *io)
 {
 	take_off(origin, io);
 	discard(origin, io);
@@ -186,7 +177,7 @@ static bool was_never_sent(const void *value, const void *origin)
 	       elapsed(io->life.start_time, ((const struct origin *)origin)->now) > 900 * NS_PER_S;
 }
 
-static void send(struct origin *origin, struct io *io)
+void io_send(struct origin *origin, struct io *io)
 {
 	if (!io->sent_at) {
 		io->sent_at = origin->now;
@@ -198,163 +189,18 @@ static void send(struct origin *origin, struct io *io)
 void io_begun(struct origin *origin, const struct io_fact *fact)
 {
 	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
-	struct io *io = find(origin, source, fact->tag);
+	struct io *io = io_find(origin, source, fact->tag);
 
 	if (io)
-		drop(origin, io);
-	if (!io_source_is_followed(origin, source) || io_in(origin)->open.count >= MAX_OPEN)
+		io_drop(origin, io);
+	if (!io_source_is_followed(origin, source) || io_in(origin)->open.count >= IO_MAX_OPEN)
 		return;
 	if (fact->kind == CLIENT_RPC)
 		map_prune(&io_in(origin)->open, was_never_sent, origin, free_io);
-	io = begin(origin, source, fact, true);
+	io = io_begin(origin, source, fact, true);
 	life_note(&io->life, fact->event, "it begins");
 	if (fact->kind == CLIENT_NVME)
-		send(origin, io);
-}
-
-void io_sent(struct origin *origin, const struct io_fact *fact, uint64_t work)
-{
-	struct io_state *model = io_in(origin);
-	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
-	struct io *io = find(origin, source, fact->tag);
-
-	source->transport = TRANSPORT_RDMA;
-	if (!io && model->open.count >= MAX_OPEN)
-		return;
-	if (!io)
-		io = begin(origin, source, fact, true);
-	life_note(&io->life, fact->event, io->sent_at ? "it is sent again" : "it is sent");
-	send(origin, io);
-	forget_send(model, io);
-	io->send = work;
-	io->delivered_at = io->answered_at = 0;
-	if (work)
-		map_put(&model->sends, work, 0, io);
-}
-
-void io_delivered(struct origin *origin, const struct event *event, uint64_t work)
-{
-	struct io *io =
-		io_in(origin)->sends.count ? map_remove(&io_in(origin)->sends, work, 0) : NULL;
-
-	if (!io || io->answered_at)
-		return;
-	io->delivered_at = origin->now;
-	life_note(&io->life, event, "the peer's NIC has it");
-}
-
-static void set_xid(struct io *io, const struct io_fact *fact)
-{
-	io->life.object.has |= HAS_XID;
-	io->life.object.xid = fact->xid;
-}
-
-void io_replied(struct origin *origin, const struct io_fact *fact)
-{
-	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
-	struct io *io = find(origin, source, fact->tag);
-
-	source->transport = TRANSPORT_RDMA;
-	io_source_answered(origin, source);
-	if (!io)
-		return;
-	io->answered_at = origin->now;
-	set_xid(io, fact);
-	life_note(&io->life, fact->event, "the reply arrives");
-	if (origin->seen & SEES_RPC_END)
-		return;
-	io_in(origin)->last_counted = key_of(source) ^ (uint64_t)fact->tag << 33;
-	if (io->sent_at && loss_none_since(&origin->loss, io->life.start_time))
-		end(origin, io, IO_ANSWERED);
-	else
-		drop(origin, io);
-}
-
-void io_accounted(struct origin *origin, const struct io_fact *fact, uint64_t backlog,
-		  uint64_t round_trip, uint64_t total)
-{
-	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
-	struct io *io = find(origin, source, fact->tag);
-	bool is_counted =
-		!(origin->seen & SEES_RPC_END) &&
-		io_in(origin)->last_counted == (key_of(source) ^ (uint64_t)fact->tag << 33);
-
-	origin->seen |= SEES_RPC_END;
-	earlier_io_ended(origin, source, io ? io->life.start_time : elapsed(total, origin->now));
-	if (io && !loss_none_since(&origin->loss, io->life.start_time)) {
-		drop(origin, io);
-		io = NULL;
-	}
-	if (is_counted || (!io && !io_source_is_followed(origin, source)))
-		return;
-	if (!io) {
-		io = begin(origin, source, fact, false);
-		io->life.start_time = elapsed(total, origin->now);
-		io->life.is_vouched = true;
-	}
-	/* Where its sending was not seen, the RPC layer's times stand in. */
-	if (!io->sent_at && round_trip &&
-	    (io->life.is_vouched || !(origin->seen & SEES_RPC_SEND))) {
-		io->sent_at = min_u64(elapsed(total, origin->now) + backlog, origin->now);
-		io->answers_before = source->answers;
-	}
-	if (!io->answered_at && round_trip)
-		io->answered_at = min_u64(io->sent_at + round_trip, origin->now);
-	/* Its number may have passed to a client of another transport. */
-	if (!io->sent_at && (round_trip || !source->route || !source->route->outage.phase)) {
-		drop(origin, io);
-		return;
-	}
-	io->operation = fact->operation;
-	set_xid(io, fact);
-	life_note(&io->life, fact->event, io->answered_at ? "it ends" : "it is given up");
-	if (!io->answered_at)
-		io_source_aborted(origin, source);
-	end(origin, io, io->answered_at ? IO_ANSWERED : IO_ABORTED);
-}
-
-/* Of the commands on an admin queue, only Connect can have these. */
-static bool refuses_connect(const struct io_fact *fact, uint32_t code)
-{
-	return fact->is_admin && ((code >= 0x180 && code <= 0x184) || code == 0x191);
-}
-
-void io_completed(struct origin *origin, const struct io_fact *fact, uint32_t status,
-		  uint32_t result)
-{
-	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
-	struct io *io = find(origin, source, fact->tag);
-	uint32_t code = status & NVME_CODE;
-	bool is_answered = code != NVME_NO_PATH && code != NVME_ABORTED_BY_HOST;
-
-	origin->seen |= SEES_NVME_END;
-	if (unlikely(refuses_connect(fact, code)) && io_source_connects(origin, source))
-		connection_refused(origin, source->route, fact->event,
-				   (struct refusal_reason){ BY_NVME, 0, (int32_t)status, result });
-	if (!io_source_is_followed(origin, source) && !io)
-		return;
-	if (!fact->is_admin)
-		earlier_io_ended(origin, source, io ? io->life.start_time : 0);
-	if (is_answered)
-		io_source_answered(origin, source);
-	else
-		io_source_aborted(origin, source);
-	/* One that finds no path was never set up. */
-	if (unlikely(code == NVME_NO_PATH) && !fact->is_admin && source->route &&
-	    source->route->outage.phase && !source->route->outage.io.failed++)
-		evidence_add(&source->route->outage.evidence, fact->event, "an I/O fails");
-	if (!io || io->id != fact->id)
-		return;
-	if (unlikely(!loss_none_since(&origin->loss, io->life.start_time))) {
-		drop(origin, io);
-		return;
-	}
-	if (unlikely(io->is_admin) && !status && !strcmp(io->operation, "property_set"))
-		io_source_shut_down(source);
-	io->status = status;
-	io->answered_at = is_answered ? origin->now : 0;
-	life_note(&io->life, fact->event, is_answered ? "it completes" : "this host takes it back");
-	end(origin, io, !is_answered ? IO_ABORTED : status ? IO_FAILED : IO_ANSWERED);
+		io_send(origin, io);
 }
 
 static void init(struct origin *origin)

@@ -39,18 +39,14 @@ struct io_fact {
 };
 
 void io_begun(struct origin *origin, const struct io_fact *fact);
-void io_sent(struct origin *origin, const struct io_fact *fact, uint64_t send);
-/* The peer's NIC has acknowledged that work request. */
-void io_delivered(struct origin *origin, const struct event *event, uint64_t send);
 
-/* These two are for an RPC. The times are the RPC layer's own. */
-void io_replied(struct origin *origin, const struct io_fact *fact);
-void io_accounted(struct origin *origin, const struct io_fact *fact, uint64_t backlog,
-		  uint64_t round_trip, uint64_t total);
-
-/* And this is for an NVMe command. */
-void io_completed(struct origin *origin, const struct io_fact *fact, uint32_t status,
-		  uint32_t result);
+/* The steps that rpc.c and nvme.c are made of. One that is dropped is not counted or shown. */
+struct io *io_find(const struct origin *origin, const struct io_source *source, uint32_t tag);
+struct io *io_begin(struct origin *origin, struct io_source *source, const struct io_fact *fact,
+		    bool start_seen);
+void io_send(struct origin *origin, struct io *io);
+void io_end(struct origin *origin, struct io *io, enum io_end how);
+void io_drop(struct origin *origin, struct io *io);
 
 /* Whether a call that waited so long for its reply has a finding of this model, or an outage's. */
 bool io_tells_of_wait(const struct origin *origin, uint64_t waited);
@@ -59,6 +55,9 @@ bool io_tells_of_wait(const struct origin *origin, uint64_t waited);
 struct stretch io_wait(const struct origin *origin, const struct io *io);
 
 enum { SLOW_IO };
+
+/* More than this can be open only if their ends are not traced. */
+enum { IO_MAX_OPEN = 1 << 18 };
 
 struct io_state {
 	struct map sources;
@@ -69,6 +68,8 @@ struct io_state {
 	struct link spare;
 	uint64_t last_counted; /* an RPC that ended at its reply */
 };
+
+void io_forget_send(struct io_state *model, const struct io *io);
 
 static inline struct io_state *io_in(const struct origin *origin)
 {

@@ -43,6 +43,11 @@ void io_source_aborted(struct origin *origin, struct io_source *source);
 /* The route of the connection that came up just now, which must be the controller's; or NULL. */
 struct route *io_source_connects(struct origin *origin, struct io_source *source);
 
+static inline uint64_t io_source_key(const struct io_source *source)
+{
+	return (uint64_t)source->kind << 32 | source->id;
+}
+
 static inline const struct protocol *io_source_protocol(const struct io_source *source)
 {
 	return source->kind == CLIENT_NVME ? &nvme_protocol : &nfs_protocol;

@@ -97,11 +97,15 @@ static void begin_absence(struct origin *origin, struct sampled_port *port,
 		evidence_add(&spell->evidence, event, "the device is gone");
 }
 
+static bool is_active(enum port_state state)
+{
+	return state == PORT_ACTIVE || state == PORT_ACTIVE_DEFER;
+}
+
 static void change_state(struct origin *origin, struct sampled_port *port,
 			 const struct event *event, enum port_state state)
 {
-	bool is_up = state == PORT_ACTIVE || state == PORT_ACTIVE_DEFER;
-	bool was_up = port->row->is_up;
+	bool is_up = is_active(state), was_up = is_active(port->state);
 
 	if (state != PORT_GONE)
 		end_spell(origin, latest_spell(port, SPELL_GONE), event);

@@ -73,6 +73,8 @@ void program_run(struct buf *out, const struct print_program *program, const str
 bool builtin_adapt(struct print_program *program, const struct event_type *type,
 		   struct buf *format);
 
+void nvme_adapt(struct print_program *program, const struct event_type *type, struct buf *format);
+
 void add_field_value(struct buf *out, const struct field *field, const struct event *event);
 
 /* Whether the trace's clock counts something other than nanoseconds. */

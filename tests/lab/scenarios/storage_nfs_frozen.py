@@ -1,4 +1,4 @@
-"""The server's file system stalls under a write, which has a region, and a mkdir, which has none."""
+"""The server's disk stalls under a write, which has a region, and a mkdir, which has none."""
 
 from storage import SET_UP, grave
 from tool import only
