@@ -155,7 +155,10 @@
 	PORT_STATES(V)         \
 	V(255, PORT_GONE, GONE)
 
-/* What RDMA netlink shows of an rdma_cm id. FAILED is one that is connected, with its QP in ERR. */
+/*
+ * What RDMA netlink shows of an rdma_cm id. BOUND is any that has not asked to connect, and FAILED
+ * one of the kernel's that is connected, with its QP in ERR.
+ */
 #define ID_STATES(V)                    \
 	V(0, ID_BOUND, BOUND)           \
 	V(1, ID_LISTENING, LISTENING)   \

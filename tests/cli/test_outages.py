@@ -225,6 +225,25 @@ def test_a_server_names_the_clients_that_it_dropped_and_that_came_back():
     assert lost["count"] == 5 and f"to this host's {NVME}" in lost["message"]
 
 
+def test_a_server_is_silent_on_a_client_that_is_back_before_its_close_is_answered():
+    t = Storage()
+    for queue in t.accept(), t.accept():
+        t.hear(queue, "DISCONNECTED")
+    t.accept()
+    assert not t.rules()
+
+
+def test_a_return_that_may_be_in_a_gap_is_not_denied():
+    t = Storage()
+    t.peer_closes(*t.controller())
+    t.wait(1).fact("tally")
+    t.lose_events()
+    t.wait(5).command()
+    result = t.report()
+    assert "does not show whether it came back" in only(result, LOST)["message"]
+    assert result["verdict"]["result"] == "clean"
+
+
 def test_a_server_is_silent_on_a_client_that_leaves_and_returns():
     t = Storage()
     t.peer_closes(t.accept(), t.accept())
@@ -265,6 +284,14 @@ def test_a_connection_that_was_down_before_is_named(state, recorded, comes_up):
     lost = t.finding(LOST)
     assert "was down before the recording" in lost["message"] and "outage_us" not in lost
     assert ("came back" in lost["message"]) == comes_up
+
+
+def test_it_comes_back_beside_another_controller_of_that_target():
+    t = Storage()
+    t.controller()
+    t.client("CONNECTING", number=1, listed=1)
+    t.wait(5).connect()
+    assert "came back 5 s into" in t.finding(LOST)["message"]
 
 
 def test_one_on_its_way_up_or_down_at_the_start_is_no_loss():

@@ -48,12 +48,13 @@ static enum id_state state_of_id(const struct inventory *inventory, const struct
 
 	if (state == KERNEL_LISTEN)
 		return ID_LISTENING;
-	if (!state || state == KERNEL_BOUND)
+	if (state < KERNEL_CONNECT || state == KERNEL_BOUND)
 		return ID_BOUND;
-	if (state < KERNEL_CONNECT)
-		return ID_CONNECTING;
 	if (state >= KERNEL_DISCONNECT)
 		return ID_CLOSED;
+	/* A program may name a QP that it never uses, as UCX does. */
+	if (!entry->listed.is_kernels)
+		return ID_UP;
 	if (qp == QPS_ERR + 1)
 		return ID_FAILED;
 	return !qp || qp > QPS_RTR ? ID_UP : ID_CONNECTING;

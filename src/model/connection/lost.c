@@ -158,6 +158,11 @@ static void describe_tries(struct buf *out, const struct outage *outage)
 	buf_addc(out, '.');
 }
 
+static bool may_be_back(const struct origin *origin, const struct route *route)
+{
+	return !route->connecting && !loss_none_since(&origin->loss, route->outage.last_sign);
+}
+
 static void describe_end(struct buf *out, const struct origin *origin, const struct route *route)
 {
 	const struct outage *outage = &route->outage;
@@ -174,6 +179,8 @@ static void describe_end(struct buf *out, const struct origin *origin, const str
 			 outage->tries && !outage->failed_tries ? ", at the first try" : "");
 	else if (outage->was_given_up)
 		buf_adds(out, " It never came back, and the client gave up.");
+	else if (may_be_back(origin, route))
+		buf_adds(out, " The trace has a gap, and does not show whether it came back.");
 	else if (outage->tries || origin->seen & SEES_CM)
 		buf_addf(out, " It had not come back %s later%s.", after.text,
 			 outage->tries > outage->failed_tries
@@ -265,7 +272,7 @@ void lost_report(struct origin *origin, const struct route *route, bool is_last)
 			       (is_apart ? route->outages + 1 : 0),
 		      .time = start_of(origin, route),
 		      .outage = duration,
-		      .lasts = is_still_needed(route),
+		      .lasts = is_still_needed(route) && !may_be_back(origin, route),
 		      .advice = why.advice,
 		      .object = &(struct object){ .peer = peer, .device = route->port.device },
 		      .evidence = &evidence },

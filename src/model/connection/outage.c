@@ -90,7 +90,7 @@ static bool server_has_lost(const struct origin *origin, const struct route *rou
 		return true;
 	/* A client that comes back had not meant to leave. */
 	if (protocol && protocol->only_client_closes && !protocol->connects_on_demand &&
-	    outage->back_at)
+	    outage->is_by_host && outage->back_at)
 		return true;
 	return !outage->is_answered && elapsed(outage->noticed, origin->now) >= AT_ONCE &&
 	       ran_out_of_retries(origin, route, TOGETHER);
@@ -141,7 +141,8 @@ static bool is_loss(const struct origin *origin, const struct route *route)
 	if (outage->is_earlier)
 		return elapsed(outage->noticed, outage->back_at ? outage->back_at : origin->now) >=
 			       NS_PER_S &&
-		       (route->connecting || (!route->up && (route->stuck || outage->tries)));
+		       (route->connecting || (!route->up && (route->stuck || outage->tries) &&
+					      loss_none_since(&origin->loss, outage->noticed)));
 	if (route->protocol && outage->closed < route->protocol->least_connections &&
 	    !outage->io.waited)
 		return false;
@@ -169,6 +170,10 @@ static bool is_over(const struct origin *origin, const struct route *route)
 		return elapsed(outage->back_at, origin->now) > AFTERMATH;
 	if (outage->phase == OUTAGE_SUSPECTED)
 		return quiet > SUSPICION_LASTS;
+	/* Its return may be in a gap. */
+	if (route->silence.last_answer > outage->last_sign &&
+	    !loss_none_since(&origin->loss, outage->last_sign))
+		return true;
 	return !route->connecting && !route->stuck && quiet > GIVEN_UP_AFTER;
 }
 

@@ -47,11 +47,11 @@ struct outage {
 	uint32_t closed, tries, failed_tries;
 	struct refusal_reason last_refusal;
 
-	bool is_earlier; /* than the recording */
-	bool is_by_peer;
-	bool is_asked;	   /* for, by an unmount or the like */
-	bool is_answered;  /* the peer was there after the first close */
-	bool is_shut_down; /* and took part in ending the session */
+	bool is_earlier;	     /* than the recording */
+	bool is_by_peer, is_by_host; /* neither until it is proven */
+	bool is_asked;		     /* for, by an unmount or the like */
+	bool is_answered;	     /* the peer was there after the first close */
+	bool is_shut_down;	     /* and took part in ending the session */
 	bool timed_out;
 	bool lost_device;
 	bool has_slow_try;

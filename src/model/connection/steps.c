@@ -56,8 +56,8 @@ static void establish(struct origin *origin, struct connection *connection,
 {
 	struct route *route = connection->route;
 	/* While another path to the peer is up, only this one's return ends its outage. */
-	bool is_other_path =
-		route->up && !address_same_host(route->local.text, connection->local.text);
+	bool is_other_path = route->up && *route->local.text &&
+			     !address_same_host(route->local.text, connection->local.text);
 
 	if (connection->step >= CONNECTION_UP)
 		return;
@@ -261,10 +261,11 @@ static void take_step(struct origin *origin, struct connection *connection,
 		break;
 	case NEWS_DISCONNECT:
 		close_further(origin, connection, fact);
+		if (connection->began_outage && !connection->answered_at && outage_of(connection))
+			outage_of(connection)->is_by_host = true;
 		break;
 	case NEWS_CLOSE_ANSWERED:
-		/* Only this proves it: iWARP reports a close of our own just as one of the peer's.
-		 */
+		/* Only this proves it: iWARP reports our own close just as the peer's. */
 		connection->closer = CLOSER_PEER;
 		if (connection->began_outage && outage_of(connection)) {
 			outage_of(connection)->is_by_peer = true;
@@ -331,6 +332,7 @@ void connection_listed(struct origin *origin, const struct connection_fact *fact
 	connection->answered_at = state == ID_CLOSED ? origin->now : 0;
 	if (state == ID_UP || !module || route_is_server(route))
 		return;
+	route->local = connection->local;
 	outage_found(origin, route, fact->event);
 	if (state == ID_CONNECTING)
 		outage_tried(origin, route);

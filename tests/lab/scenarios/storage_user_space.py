@@ -15,6 +15,17 @@ rdmatrace run --quiet -o own.dat -- rping -c -I $CLIENT -a $SERVER -p 7174 -C 2
 wait $server
 if rping -c -I $CLIENT -a $SERVER -p 7175 -C 1; then exit 1; fi
 record_stop trace.dat
+
+rping -s -a $SERVER -p 7174 &
+server=$!
+wait_for listens
+rping -c -I $CLIENT -a $SERVER -p 7174 &
+client=$!
+is_connected() {{ ! client_is_unconnected; }}
+wait_for is_connected
+rdmatrace record --only cm -o earlier.dat --duration 1
+kill $client $server
+wait
 """
 
 
@@ -30,3 +41,11 @@ def test_both_recorders_list_the_connection(run):
     for row in own, seen:
         assert (row["family"], row["peer"]) == ("user", "198.51.100.2:7174")
         assert (row["role"], row["outcome"]) == ("client", "closed")
+
+
+def test_a_program_that_ran_before_has_its_connection_and_its_qp_listed(run):
+    assert not grave(run.report(trace="earlier.dat"))
+    (connection,) = [r for r in run.rows("connections", "earlier.dat") if r["role"] == "client"]
+    (qp,) = [row for row in run.rows("qps", "earlier.dat") if row["device"] == "rxe_c"]
+    assert (connection["outcome"], qp["state"]) == ("up", "rts")
+    assert (connection["qpn"], connection["pid"]) == (qp["qpn"], qp["pid"])
