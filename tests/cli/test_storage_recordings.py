@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shlex
 
 import pytest
 from tool import FIXTURES, json_lines, only, report, rules, run
@@ -48,6 +49,12 @@ def test_the_servers_events_alone_show_the_outage_too():
     lines = [line for line in lines_of(NVME_CUT) if not of_client.search(line)]
     lost = only(report("".join(lines)), "connection-lost")
     assert lost["object"]["peer"] == "198.51.100.1" and "this host's" in lost["message"]
+
+
+def test_the_command_for_an_outage_prints_all_of_it():
+    command = only(report(NVME_CUT), "connection-lost")["explain"]
+    text = run(*shlex.split(command)[1:]).stdout
+    assert text.index("cm_disconnect") < text.index("ESTABLISHED")
 
 
 def test_nvme_commands_print_as_the_kernel_has_them():

@@ -63,7 +63,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 	else
 		buf_addf(out, " --from %s --to %s",
 			 show_time(elapsed(10 * NS_PER_MS, finding->time)).text,
-			 show_time(finding->time + 10 * NS_PER_MS).text);
+			 show_time(finding->time + finding->outage + 10 * NS_PER_MS).text);
 	/* A key comes round again every 256 uses. */
 	if (object->has & HAS_KEY && object->has & HAS_XID)
 		buf_addf(out, " --xid 0x%x", object->xid);
