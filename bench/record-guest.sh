@@ -45,9 +45,9 @@ with_regions() {
 echo 0 >/sys/devices/system/cpu/cpu1/online
 echo 0 >/proc/sys/kernel/randomize_va_space
 mkdir /run/bench && cd /run/bench
-nfs_up
 nvme_target_up
 nvme_host_up keep_alive_tmo=60
+nfs_up
 truncate -s 1G "$EXPORT/data"
 mkfifo started ended
 with_rdmatrace sh -c 'cat /sys/kernel/tracing/instances/*/set_event >events' >log 2>&1

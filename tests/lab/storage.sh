@@ -20,6 +20,9 @@ mark() {
 wire_up() {
 	trap storage_down EXIT
 	rxe_up
+	# NFS would find the far server to be this one, and go on using the connection that it has.
+	nfs_down
+	wait_for has_no_connection rxe0
 	if [[ ! -e /sys/class/net/wire_c ]]; then
 		# The rules make each address local only to what has come over the wire.
 		ip -batch - <<-END
@@ -62,8 +65,12 @@ wire_mend() {
 }
 
 # By its QPs, because an id is in the state CONNECT from the moment that it tries.
+has_no_connection() {
+	[[ $(rdma resource show qp link "$1/1" type RC) != *"state RTS"* ]]
+}
+
 client_is_unconnected() {
-	[[ $(rdma resource show qp link rxe_c/1 type RC) != *"state RTS"* ]]
+	has_no_connection rxe_c
 }
 
 # Load

@@ -45,9 +45,9 @@ def marked_as_lost(path):
     return sum(map(int, re.findall(r"\[(\d+) EVENTS DROPPED\]", shown.stdout)))
 
 
-def counted_as_lost(path):
+def lost_by_cpu(path):
     shown = subprocess.check_output(["trace-cmd", "report", "--stat", "-i", path], text=True)
-    return sum(map(int, re.findall(r"^overrun: (\d+)", shown, re.M)))
+    return [int(count) for count in re.findall(r"^overrun: (\d+)", shown, re.M)]
 
 
 def test_a_signal_writes_what_there_is(run):
@@ -58,7 +58,8 @@ def test_a_signal_writes_what_there_is(run):
 def test_each_event_is_kept_or_counted(run):
     for path in run / "ring.dat", run / "overrun.dat":
         assert 0 < ticks(path) < 2000
-        assert marked_as_lost(path) == counted_as_lost(path) == 3010 - ticks(path)
+        *kernels, own = lost_by_cpu(path)  # The last CPU has the recorder's lists and samples.
+        assert sum(kernels) == marked_as_lost(path) - own == 3010 - ticks(path)
 
 
 def test_a_ring_that_wrapped_still_says_what_was_on(run):
