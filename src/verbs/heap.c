@@ -74,7 +74,7 @@ static void check_break(uint64_t so_far, uintptr_t before, const char *how)
 	uintptr_t after = program_break();
 
 	if (unlikely(after < before))
-		pages_dropped(so_far, page_up(after), page_up(before), how);
+		private_pages_dropped(so_far, page_up(after), page_up(before), how);
 }
 
 /* The mapping or heap that holds a block. */
@@ -139,7 +139,7 @@ static inline void check_home(uint64_t so_far, const struct home *home, uintptr_
 		return;
 	KEEP_ERRNO;
 	if (page_is_absent(page_up(end)))
-		pages_dropped(so_far, page_up(end), page_up(home->end), how);
+		private_pages_dropped(so_far, page_up(end), page_up(home->end), how);
 }
 
 static uint64_t watching(const void *block)

@@ -16,9 +16,19 @@ static void dropped(uint64_t so_far, const void *start, size_t length, const cha
 		pages_dropped(so_far, (uintptr_t)start, page_up((uintptr_t)start + length), how);
 }
 
-int hook_munmap(void *start, size_t length)
+/* Returns what `dropped` needs. */
+static uint64_t before_unmapping(const void *start, size_t length)
 {
 	uint64_t so_far = regions_so_far();
+
+	if (so_far && length)
+		pages_may_be_unmapped(so_far, (uintptr_t)start, page_up((uintptr_t)start + length));
+	return so_far;
+}
+
+int hook_munmap(void *start, size_t length)
+{
+	uint64_t so_far = before_unmapping(start, length);
 	int result = REAL(munmap)(start, length);
 
 	if (result == 0)
@@ -35,14 +45,14 @@ static void *mapped(uint64_t so_far, void *result, size_t length, int flags)
 
 void *hook_mmap(void *start, size_t length, int rights, int flags, int fd, long offset)
 {
-	uint64_t so_far = regions_so_far();
+	uint64_t so_far = before_unmapping(start, flags & MAP_FIXED ? length : 0);
 
 	return mapped(so_far, REAL(mmap)(start, length, rights, flags, fd, offset), length, flags);
 }
 
 void *hook_mmap64(void *start, size_t length, int rights, int flags, int fd, int64_t offset)
 {
-	uint64_t so_far = regions_so_far();
+	uint64_t so_far = before_unmapping(start, flags & MAP_FIXED ? length : 0);
 
 	return mapped(so_far, REAL(mmap64)(start, length, rights, flags, fd, offset), length,
 		      flags);
@@ -50,7 +60,7 @@ void *hook_mmap64(void *start, size_t length, int rights, int flags, int fd, int
 
 void *hook_mremap(void *start, size_t length, size_t new_length, int flags, ...)
 {
-	uint64_t so_far = regions_so_far();
+	uint64_t so_far = before_unmapping(start, length);
 	void *target = NULL;
 
 	if (flags & (MREMAP_FIXED | REMAP_KEEPS_SOURCE)) {
@@ -59,6 +69,8 @@ void *hook_mremap(void *start, size_t length, size_t new_length, int flags, ...)
 		target = va_arg(arguments, void *);
 		va_end(arguments);
 	}
+	if (flags & MREMAP_FIXED)
+		before_unmapping(target, new_length);
 	store_relaxed(&has_remapped, true);
 	void *result = REAL(mremap)(start, length, new_length, flags, target);
 	if (result == MAP_FAILED)
@@ -80,26 +92,33 @@ static bool open_maps(struct maps *maps, uintptr_t from)
 }
 
 /* Where a mapping is shared, or is a file's and was not written, the same pages come back. */
-static void private_pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+static void drop_private_pages(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
 {
 	KEEP_ERRNO;
 	struct maps maps;
 	struct mapping mapping;
 	uintptr_t from = start, to = start;
 
-	if (!regions_overlap(start, end) || !open_maps(&maps, start))
+	if (!regions_overlap(start, end))
+		return;
+	/* Pages that come back are still in the page cache, where mincore finds them. */
+	if (regions_are_private(start, end) && pages_are_absent(start, end)) {
+		private_pages_dropped(so_far, start, end, how);
+		return;
+	}
+	if (!open_maps(&maps, start))
 		return;
 	while (maps_next(&maps, &mapping) && mapping.start < end) {
 		if (mapping.shared || (mapping.inode && !mapping.writable))
 			continue;
 		if (mapping.start > to) {
-			pages_dropped(so_far, from, to, how);
+			private_pages_dropped(so_far, from, to, how);
 			from = mapping.start;
 		}
 		to = min_u64(mapping.end, end);
 	}
 	maps_close(&maps);
-	pages_dropped(so_far, from, to, how);
+	private_pages_dropped(so_far, from, to, how);
 }
 
 int hook_madvise(void *start, size_t length, int advice)
@@ -115,8 +134,10 @@ int hook_madvise(void *start, size_t length, int advice)
 	if (advice == MADV_REMOVE)
 		pages_punched(so_far, from, to, "madvise");
 	else if (advice == MADV_DONTNEED || advice == ADVICE_DONTNEED_LOCKED)
-		private_pages_dropped(so_far, from, to, "madvise");
-	else if (advice == MADV_FREE) /* Named apart: the kernel may drop these later, or never. */
+		drop_private_pages(so_far, from, to, "madvise");
+	/* Only private memory takes this. It is named apart, as the pages may go later, or never.
+	 */
+	else if (advice == MADV_FREE)
 		private_pages_dropped(so_far, from, to, "MADV_FREE");
 	return result;
 }
@@ -146,8 +167,9 @@ int hook_shmdt(const void *start)
 {
 	uint64_t so_far = regions_so_far();
 	uintptr_t end = so_far ? segment_end((uintptr_t)start) : 0;
-	int result = REAL(shmdt)(start);
 
+	pages_may_be_unmapped(so_far, (uintptr_t)start, end);
+	int result = REAL(shmdt)(start);
 	if (result == 0)
 		pages_dropped(so_far, (uintptr_t)start, end, "shmdt");
 	return result;

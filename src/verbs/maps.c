@@ -1,7 +1,6 @@
 #include "verbs/maps.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -18,7 +17,7 @@ struct query {
 enum { QUERY_READABLE = 1, QUERY_WRITABLE = 2, QUERY_SHARED = 8, QUERY_OR_NEXT = 16 };
 #define QUERY_MAPPING _IOWR('f', 17, struct query)
 
-static bool query_mapping(struct maps *maps, struct mapping *mapping)
+bool maps_query(struct maps *maps, struct mapping *mapping)
 {
 	struct query query = { .size = sizeof(query),
 			       .wanted = QUERY_OR_NEXT | (maps->only_shared ? QUERY_SHARED : 0),
@@ -39,6 +38,7 @@ static bool query_mapping(struct maps *maps, struct mapping *mapping)
 				     .inode = query.inode,
 				     .offset = query.offset,
 				     .path = maps->lines.line };
+	maps->from = mapping->end;
 	return true;
 }
 
@@ -79,63 +79,25 @@ bool maps_open(struct maps *maps, uintptr_t from, bool only_shared)
 	return lines_open(&maps->lines, "/proc/self/maps");
 }
 
+bool maps_read(struct maps *maps, struct mapping *mapping)
+{
+	while (read_mapping(&maps->lines, mapping)) {
+		if (mapping->end > maps->from && (mapping->shared || !maps->only_shared)) {
+			maps->from = mapping->end;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool maps_next(struct maps *maps, struct mapping *mapping)
 {
-	bool found = !maps->reads_text && query_mapping(maps, mapping);
-
-	while (!found && maps->reads_text && read_mapping(&maps->lines, mapping))
-		found = mapping->end > maps->from && (mapping->shared || !maps->only_shared);
-	if (found)
-		maps->from = mapping->end;
-	return found;
+	if (!maps->reads_text && maps_query(maps, mapping))
+		return true;
+	return maps->reads_text && maps_read(maps, mapping);
 }
 
 void maps_close(struct maps *maps)
 {
 	lines_close(&maps->lines);
-}
-
-/* Far cheaper than reading the list of mappings. */
-static bool may_be_shared(uintptr_t page)
-{
-	enum { FILE_OR_SHARED_BIT = 61 };
-	uint64_t entry = 0;
-	int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return false;
-	if (lseek(fd, (off_t)(page / page_size() * sizeof(entry)), SEEK_SET) >= 0)
-		syscall(SYS_read, fd, &entry, sizeof(entry));
-	syscall(SYS_close, fd);
-	return entry >> FILE_OR_SHARED_BIT & 1;
-}
-
-struct backing backing_of(uintptr_t page)
-{
-	struct backing backing = { 0 };
-	struct maps maps;
-	struct mapping mapping;
-
-	if (!may_be_shared(page) || !maps_open(&maps, page, false))
-		return backing;
-	if (maps_next(&maps, &mapping) && mapping.start <= page && mapping.shared)
-		backing = (struct backing){ mapping.inode, mapping.offset + page - mapping.start,
-					    strcmp(mapping.path, "/dev/zero (deleted)") == 0 };
-	maps_close(&maps);
-	return backing;
-}
-
-bool backing_is_mapped(struct backing backing)
-{
-	struct maps maps;
-	struct mapping mapping;
-	bool found = false;
-
-	if (!maps_open(&maps, 0, true))
-		return false;
-	while (!found && maps_next(&maps, &mapping))
-		found = mapping.inode == backing.inode &&
-			backing.offset - mapping.offset < mapping.end - mapping.start;
-	maps_close(&maps);
-	return found;
 }

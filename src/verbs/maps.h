@@ -21,12 +21,9 @@ bool maps_open(struct maps *maps, uintptr_t from, bool only_shared);
 bool maps_next(struct maps *maps, struct mapping *mapping);
 void maps_close(struct maps *maps);
 
-/* A place in shared memory, which outlasts any one mapping of it. Inode 0 is none. */
-struct backing {
-	uint64_t inode, offset;
-	bool is_anonymous;
-};
-
-/* For a page that is resident. */
-struct backing backing_of(uintptr_t page);
-bool backing_is_mapped(struct backing backing);
+/*
+ * The two ways of maps_next. The first costs the same among any number of mappings, and fails
+ * before Linux 6.11. The second reads a line for each mapping on its way.
+ */
+bool maps_query(struct maps *maps, struct mapping *mapping);
+bool maps_read(struct maps *maps, struct mapping *mapping);

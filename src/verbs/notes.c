@@ -47,6 +47,8 @@ static const struct {
 			       "glibc does not say which they are" },
 	[NOTE_NO_MAPS] = { "madvise and shmdt of registered memory",
 			   "/proc/self/maps could not be read" },
+	[NOTE_NO_BACKING] = { "uses of memory that was unmapped, and may have been shared",
+			      "/proc/self/maps could not be read" },
 	[NOTE_ASTRAY] = { "the requests of some queues",
 			  "the tracer lost track of them, after a cyclic chain, a batch that was "
 			  "never ended or a call from a signal handler" },

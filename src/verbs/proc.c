@@ -75,6 +75,23 @@ bool page_is_absent(uintptr_t address)
 	return !(resident & 1);
 }
 
+bool pages_are_absent(uintptr_t start, uintptr_t end)
+{
+	unsigned char resident[256];
+
+	while (start < end) {
+		size_t pages = (size_t)min_u64((end - start) / page_size(), sizeof(resident));
+
+		if (mincore((void *)start, pages * page_size(), resident) != 0)
+			return false;
+		for (size_t i = 0; i < pages; i++)
+			if (resident[i] & 1)
+				return false;
+		start += pages * page_size();
+	}
+	return true;
+}
+
 /* This call reads its eight bytes before it refuses the first argument, and changes nothing. */
 static bool word_is_readable(uintptr_t address)
 {

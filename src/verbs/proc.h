@@ -31,6 +31,8 @@ static inline uintptr_t page_up(uintptr_t address)
 
 /* True if the kernel says that no memory is behind this address. */
 bool page_is_absent(uintptr_t address);
+/* True if all these whole pages are mapped, and none is resident. */
+bool pages_are_absent(uintptr_t start, uintptr_t end);
 
 /* Whether reading all of this would not fault. `size` is at least 8. Keeps errno. */
 bool is_readable(const void *start, size_t size);

@@ -60,6 +60,19 @@ struct range *ranges_remove(struct range *root, struct range *range)
 	return refresh(root);
 }
 
+struct range *ranges_first(struct range *root, uintptr_t start, uintptr_t end)
+{
+	while (root) {
+		if (root->child[0] && root->child[0]->last_end > start)
+			root = root->child[0];
+		else if (root->end > start)
+			return root->start < end ? root : NULL;
+		else
+			root = root->child[1];
+	}
+	return NULL;
+}
+
 void ranges_visit(struct range *root, uintptr_t start, uintptr_t end,
 		  void (*visit)(struct range *overlapping, void *argument), void *argument)
 {

@@ -13,5 +13,8 @@ struct range {
 struct range *ranges_add(struct range *root, struct range *range);
 struct range *ranges_remove(struct range *root, struct range *range);
 
+/* The lowest that overlaps, or NULL. */
+struct range *ranges_first(struct range *root, uintptr_t start, uintptr_t end);
+
 void ranges_visit(struct range *root, uintptr_t start, uintptr_t end,
 		  void (*visit)(struct range *overlapping, void *argument), void *argument);

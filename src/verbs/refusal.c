@@ -10,6 +10,8 @@ enum {
 			IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND
 };
 
+static atomic_bool has_device_memory;
+
 static bool is_gpu_file(const char *path)
 {
 	static const char *const prefixes[] = { "/dev/nvidia", "/dev/kfd", "/dev/dri/",
@@ -21,23 +23,41 @@ static bool is_gpu_file(const char *path)
 	return false;
 }
 
+static bool maps_a_gpu(void)
+{
+	struct maps maps;
+	struct mapping mapping;
+	bool found = false;
+
+	if (!maps_open(&maps, 0, false))
+		return false;
+	while (!found && maps_next(&maps, &mapping))
+		found = is_gpu_file(mapping.path);
+	maps_close(&maps);
+	return found;
+}
+
 bool is_device_memory(uintptr_t address)
 {
 	struct maps maps;
 	struct mapping mapping;
-	bool uses_gpu = false, reserved = false;
 
-	if (!page_is_absent(address) || !maps_open(&maps, 0, false))
+	if (!page_is_absent(address) || !maps_open(&maps, address, false))
 		return false;
-	/* A GPU's driver reserves its addresses with a mapping that the host cannot read. */
-	while (maps_next(&maps, &mapping)) {
-		bool of_gpu = is_gpu_file(mapping.path);
-		uses_gpu |= of_gpu;
-		if (mapping.start <= address && address < mapping.end)
-			reserved = of_gpu || !mapping.readable;
-	}
+	bool is_mapped = maps_next(&maps, &mapping) && mapping.start <= address;
 	maps_close(&maps);
-	return uses_gpu && reserved;
+	/* A GPU's driver reserves its addresses with a mapping that the host cannot read. */
+	bool found = is_mapped && (is_gpu_file(mapping.path) ||
+				   (!mapping.readable && (has_device_memory || maps_a_gpu())));
+	if (found)
+		has_device_memory = true;
+	return found;
+}
+
+bool pinned_device_memory(uintptr_t address)
+{
+	/* Pinning has made the host's own pages resident. */
+	return has_device_memory ? page_is_absent(address) : is_device_memory(address);
 }
 
 static void read_mappings(struct refusal *refusal, const struct region_facts *wanted)

@@ -13,3 +13,5 @@ struct refusal refusal_figures(struct ibv_context *verbs, const struct region_fa
 
 /* True for a GPU's memory, which only a peer-memory module can register. */
 bool is_device_memory(uintptr_t address);
+/* The same for an address that has just been registered, and cheaper. */
+bool pinned_device_memory(uintptr_t address);

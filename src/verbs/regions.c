@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "verbs/events.h"
+#include "verbs/growing_table.h"
 #include "verbs/notes.h"
 #include "verbs/ranges.h"
 #include "verbs/unwinding.h"
@@ -10,15 +11,17 @@
 
 struct region {
 	struct pooled pooled;
-	struct entry by_mr, by_lkey, by_rkey;
+	struct listing by_mr, by_lkey, by_rkey, by_context;
 	const struct context *context; /* NULL while the record is free. */
 	struct device *device;
 	struct region_facts facts;
 	uint64_t serial;
 	struct range pages;
 	struct backing backing; /* Of the first page. */
+	struct enquiry enquiry;
 	uint64_t *lost; /* A bit for each page. NULL unless these are pinned pages of the host. */
 	uint64_t few_lost; /* Serves as `lost` for a small region. */
+	bool is_punched;   /* And so no other mapping has its lost pages. */
 	enum { INTACT, STALE, REPORTED } state;
 };
 
@@ -26,10 +29,18 @@ _Atomic uint32_t stale_regions, stale_keys[1 << KEY_FILTER_BITS], zone_regions[Z
 _Atomic uint64_t watched_regions, last_registration;
 atomic_bool has_remapped;
 
-static struct table by_mr, by_lkey, by_rkey;
+static struct growing_table by_mr, by_lkey, by_rkey, by_context;
 static struct pool pool;
 static struct range *watched;
 static bool inherited;
+
+static struct region *region_listed(struct listing *listing, size_t offset)
+{
+	return listing ? (void *)((char *)listing - offset) : NULL;
+}
+
+#define find_region(table, key) \
+	region_listed(growing_table_find(&(table), key), offsetof(struct region, table))
 
 static void count_watched(const struct range *pages, int change)
 {
@@ -55,6 +66,7 @@ void region_add(struct context *context, const struct region_facts *facts)
 	region->device = context->device;
 	region->facts = *facts;
 	region->state = INTACT;
+	region->is_punched = false;
 	region->lost = NULL;
 	if (facts->kind == MEMORY_HOST && facts->length) {
 		region->pages.start = page_down(facts->addr);
@@ -71,22 +83,27 @@ void region_add(struct context *context, const struct region_facts *facts)
 	region->context = context;
 	region->serial = ++last_registration;
 	region->device->regions++;
-	table_add(&by_mr, &region->by_mr, facts->mr);
-	table_add(&by_lkey, &region->by_lkey, device_key(region->device, facts->lkey));
-	table_add(&by_rkey, &region->by_rkey, device_key(region->device, facts->rkey));
+	growing_table_add(&by_mr, &region->by_mr, facts->mr);
+	growing_table_add(&by_lkey, &region->by_lkey, device_key(region->device, facts->lkey));
+	growing_table_add(&by_rkey, &region->by_rkey, device_key(region->device, facts->rkey));
+	growing_table_add(&by_context, &region->by_context, (uintptr_t)context);
 	if (region->lost) {
 		watched = ranges_add(watched, &region->pages);
 		count_watched(&region->pages, 1);
+		if (region->backing.kind == BACKING_UNKNOWN)
+			enquiry_open(&region->enquiry, region->pages.start, region->serial,
+				     &region->backing);
 	}
 	tables_unlock();
 }
 
 struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts)
 {
-	struct region *region = table_get(&by_mr, (uintptr_t)mr, struct region, by_mr);
-
+	tables_lock();
+	struct region *region = find_region(by_mr, (uintptr_t)mr);
 	if (region)
 		*facts = region->facts;
+	tables_unlock();
 	return region;
 }
 
@@ -97,9 +114,11 @@ void region_remove(struct region *region)
 	tables_lock();
 	region->context = NULL;
 	region->device->regions--;
-	table_remove(&by_mr, &region->by_mr);
-	table_remove(&by_lkey, &region->by_lkey);
-	table_remove(&by_rkey, &region->by_rkey);
+	growing_table_remove(&by_mr, &region->by_mr);
+	growing_table_remove(&by_lkey, &region->by_lkey);
+	growing_table_remove(&by_rkey, &region->by_rkey);
+	growing_table_remove(&by_context, &region->by_context);
+	enquiry_close(&region->enquiry);
 	if (region->lost) {
 		watched = ranges_remove(watched, &region->pages);
 		count_watched(&region->pages, -1);
@@ -113,12 +132,13 @@ void region_remove(struct region *region)
 
 void regions_close(const struct context *context)
 {
-	pool_for_each(&pool, struct region, region) {
+	for (;;) {
 		tables_lock();
-		bool closed = region->context == context;
+		struct region *region = find_region(by_context, (uintptr_t)context);
 		tables_unlock();
-		if (closed)
-			region_remove(region);
+		if (!region)
+			return;
+		region_remove(region);
 	}
 }
 
@@ -131,6 +151,8 @@ void regions_disown(void)
 	memset(&by_mr, 0, sizeof(by_mr));
 	memset(&by_lkey, 0, sizeof(by_lkey));
 	memset(&by_rkey, 0, sizeof(by_rkey));
+	memset(&by_context, 0, sizeof(by_context));
+	enquiries_disown();
 	memset(&pool, 0, sizeof(pool));
 	memset((void *)stale_keys, 0, sizeof(stale_keys));
 	memset((void *)zone_regions, 0, sizeof(zone_regions));
@@ -171,8 +193,7 @@ static struct region *region_for(const struct key_use *use)
 {
 	uint64_t key = device_key(use->device, use->key);
 
-	return use->remote ? table_get(&by_rkey, key, struct region, by_rkey)
-			   : table_get(&by_lkey, key, struct region, by_lkey);
+	return use->remote ? find_region(by_rkey, key) : find_region(by_lkey, key);
 }
 
 static bool covers(const struct region_facts *facts, const struct key_use *use)
@@ -224,6 +245,11 @@ bool key_is_wrong(const struct key_use *use)
 	       (use->access & ~region->facts.access) || touches_lost_pages(region, use);
 }
 
+static bool may_keep_lost_pages(const struct region *region)
+{
+	return region->backing.kind != BACKING_PRIVATE && !region->is_punched;
+}
+
 bool key_first_touches_lost_pages(const struct key_use *use, struct shared_loss *loss)
 {
 	struct region *region = region_for(use);
@@ -234,8 +260,8 @@ bool key_first_touches_lost_pages(const struct key_use *use, struct shared_loss 
 	region->state = REPORTED;
 	count_stale(region, -1);
 
-	bool may_be_mapped =
-		region->backing.inode && (!region->backing.is_anonymous || has_remapped);
+	bool may_be_mapped = may_keep_lost_pages(region) &&
+			     (region->backing.kind != BACKING_ANONYMOUS || has_remapped);
 	*loss = (struct shared_loss){ may_be_mapped ? region : NULL, region->serial,
 				      region->backing };
 	loss->backing.offset +=
@@ -259,29 +285,57 @@ bool shared_loss_is_real(const struct shared_loss *loss)
 	return !is_mapped;
 }
 
-static void set_true(struct range *pages, void *found)
-{
-	(void)pages;
-	*(bool *)found = true;
-}
-
 bool regions_overlap(uintptr_t start, uintptr_t end)
 {
-	bool found = false;
-
 	if (start >= end || !regions_may_be_in(start, end))
 		return false;
 	tables_lock();
-	ranges_visit(watched, start, end, set_true, &found);
+	bool found = ranges_first(watched, start, end);
 	tables_unlock();
 	return found;
+}
+
+struct backings_found {
+	bool not_private, open_enquiry;
+};
+
+static void add_backing(struct range *pages, void *argument)
+{
+	const struct region *region = container_of(pages, struct region, pages);
+	struct backings_found *found = argument;
+
+	found->not_private |= region->backing.kind != BACKING_PRIVATE;
+	found->open_enquiry |= region->enquiry.answer != NULL;
+}
+
+static struct backings_found backings_in(uintptr_t start, uintptr_t end)
+{
+	struct backings_found found = { 0 };
+
+	if (start >= end || !regions_may_be_in(start, end))
+		return found;
+	tables_lock();
+	ranges_visit(watched, start, end, add_backing, &found);
+	tables_unlock();
+	return found;
+}
+
+bool regions_are_private(uintptr_t start, uintptr_t end)
+{
+	return !backings_in(start, end).not_private;
+}
+
+void pages_may_be_unmapped(uint64_t so_far, uintptr_t start, uintptr_t end)
+{
+	if (so_far && load_relaxed(&open_enquiries) && backings_in(start, end).open_enquiry)
+		enquiries_answer(so_far);
 }
 
 struct drop {
 	uint64_t so_far;
 	uintptr_t start, end;
 	bool from_file; /* And so from every mapping of them. */
-	bool took_pages, shared;
+	bool is_private, took_pages, shared;
 };
 
 static void lose_pages(struct range *pages, void *argument)
@@ -293,9 +347,12 @@ static void lose_pages(struct range *pages, void *argument)
 
 	if (region->serial > drop->so_far)
 		return;
-	if (drop->from_file)
-		region->backing.inode = 0;
-	drop->shared |= region->backing.inode != 0;
+	/* What is mapped there from now on says nothing of the region. */
+	enquiry_close(&region->enquiry);
+	if (drop->is_private && region->backing.kind == BACKING_UNKNOWN)
+		region->backing.kind = BACKING_PRIVATE;
+	region->is_punched |= drop->from_file;
+	drop->shared |= may_keep_lost_pages(region);
 	for (uint64_t page = first; page < end; page++) {
 		uint64_t bit = UINT64_C(1) << page % 64;
 		drop->took_pages |= !(region->lost[page / 64] & bit);
@@ -325,6 +382,13 @@ static void record_drop(struct drop *drop, const char *how)
 void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
 {
 	record_drop(&(struct drop){ .so_far = so_far, .start = start, .end = end }, how);
+}
+
+void private_pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)
+{
+	record_drop(
+		&(struct drop){ .so_far = so_far, .start = start, .end = end, .is_private = true },
+		how);
 }
 
 void pages_punched(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/enums.h"
+#include "verbs/backing.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
 #include "verbs/maps.h"
@@ -95,7 +96,13 @@ static inline uint64_t regions_so_far(void)
 }
 
 bool regions_overlap(uintptr_t start, uintptr_t end);
+/* Whether all the regions that these pages are part of begin in private memory. */
+bool regions_are_private(uintptr_t start, uintptr_t end);
+/* Before a call that may take away the mappings of these pages. Keeps errno. */
+void pages_may_be_unmapped(uint64_t so_far, uintptr_t start, uintptr_t end);
 /* These whole pages are gone. Records that if a region loses any by it. Keeps errno. */
 void pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);
+/* Likewise, and they are known not to be shared. */
+void private_pages_dropped(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);
 /* Likewise, from the shared memory itself. */
 void pages_punched(uint64_t so_far, uintptr_t start, uintptr_t end, const char *how);

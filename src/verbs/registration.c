@@ -76,7 +76,8 @@ static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
 	registering = attempt->nested;
 	if (attempt->nested)
 		return mr;
-	if (facts->kind == MEMORY_HOST && is_device_memory(facts->addr))
+	if (facts->kind == MEMORY_HOST &&
+	    (mr ? pinned_device_memory(facts->addr) : is_device_memory(facts->addr)))
 		facts->kind = MEMORY_DEVICE;
 	facts->stack = rdmatrace_stack();
 	if (!mr) {
