@@ -27,6 +27,12 @@ foreach(source memory_cases.c traffic_cases.c hardware_cases.c odd_cases.c mista
   on_standin(${name} standin)
 endforeach()
 
+foreach(source shared_cases.c ${PROJECT_SOURCE_DIR}/bench/registration_cost.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} rig.c)
+  on_standin(${name} standin)
+endforeach()
+
 add_executable(starting starting.c)
 on_standin(starting)
 
