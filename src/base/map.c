@@ -80,6 +80,10 @@ void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *
 	enum { LEAST_WORTH_PRUNING = 1024 };
 	struct map kept = { 0 };
 
+	if (map->prunes_to_skip) {
+		map->prunes_to_skip--;
+		return;
+	}
 	if (map->count < LEAST_WORTH_PRUNING || map->count & (map->count - 1))
 		return;
 	for (const struct map_slot *slot = map->slots; slot < map->slots + map->capacity; slot++) {
@@ -90,6 +94,7 @@ void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *
 	}
 	free(map->slots);
 	*map = kept;
+	map->prunes_to_skip = kept.count / 2;
 }
 
 uint64_t hash_bytes(const void *data, size_t length)

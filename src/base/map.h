@@ -12,6 +12,7 @@ struct map {
 	struct map_slot *slots;
 	size_t capacity; /* a power of two */
 	size_t count;
+	size_t prunes_to_skip;
 };
 
 static inline size_t map_home(const struct map *map, uint64_t a, uint64_t b)
@@ -45,8 +46,8 @@ void *map_remove(struct map *map, uint64_t a, uint64_t b);
 /* Calls `free_value`, unless it is NULL, on each value, and leaves the map empty. */
 void map_free(struct map *map, void (*free_value)(void *));
 
-/* Removes and frees the values that `is_stale`. It only looks when the count reaches a power of
- * two. */
+/* Removes and frees the values that `is_stale`. It only looks when the count is a power of
+ * two, and not again while it stays near that. */
 void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *context),
 	       const void *context, void (*free_value)(void *));
 
