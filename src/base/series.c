@@ -15,10 +15,13 @@ void series_set(struct series *series, uint64_t time, uint64_t level)
 		series->start = time;
 		series->step = NS_PER_US;
 	}
-	while (elapsed(series->start, time) / series->step >= SERIES_MAX_STEPS)
-		double_step(series);
-	while (series->count <= elapsed(series->start, time) / series->step)
-		series->peaks[series->count++] = series->level;
+	/* Most calls fall in the last step, and need no division. */
+	if (elapsed(series->start, time) >= series->count * series->step) {
+		while (elapsed(series->start, time) / series->step >= SERIES_MAX_STEPS)
+			double_step(series);
+		while (series->count <= elapsed(series->start, time) / series->step)
+			series->peaks[series->count++] = series->level;
+	}
 	series->peaks[series->count - 1] = max_u64(series->peaks[series->count - 1], level);
 	series->level = level;
 }

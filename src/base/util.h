@@ -11,6 +11,8 @@
 #define ALWAYS_INLINE                                                               \
 	inline __attribute__((always_inline)) /* on the path that every event takes \
 					       */
+/* For the rare part of such a path, so that the usual part saves no registers. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define container_of(pointer, type, member) \

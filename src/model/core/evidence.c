@@ -26,19 +26,35 @@ static void drop_middle(struct evidence *evidence)
 	evidence->omitted++;
 }
 
+static ALWAYS_INLINE void add_in_room(struct evidence *evidence, const struct event *event,
+				      const char *meaning)
+{
+	char *end = evidence->packed.data + evidence->packed.length;
+
+	evidence->packed.length += sizeof(struct exhibit) + event->size;
+	evidence->count++;
+	memcpy(end + offsetof(struct exhibit, event), event, sizeof(*event));
+	memcpy(end + offsetof(struct exhibit, meaning), &meaning, sizeof(meaning));
+	memcpy(end + sizeof(struct exhibit), event->data, event->size);
+}
+
+static OUT_OF_LINE void make_room_and_add(struct evidence *evidence, const struct event *event,
+					  const char *meaning)
+{
+	if (evidence->count == EVIDENCE_MAX)
+		drop_middle(evidence);
+	buf_reserve(&evidence->packed, sizeof(struct exhibit) + event->size);
+	add_in_room(evidence, event, meaning);
+}
+
 void evidence_add(struct evidence *evidence, const struct event *event, const char *meaning)
 {
-	const struct exhibit exhibit = { *event, meaning };
+	size_t room = evidence->packed.capacity - evidence->packed.length;
 
-	if (unlikely(evidence->count == EVIDENCE_MAX))
-		drop_middle(evidence);
-
-	char *end = buf_reserve(&evidence->packed, sizeof(exhibit) + event->size);
-
-	memcpy(end, &exhibit, sizeof(exhibit));
-	memcpy(end + sizeof(exhibit), event->data, event->size);
-	evidence->packed.length += sizeof(exhibit) + event->size;
-	evidence->count++;
+	if (likely(evidence->count < EVIDENCE_MAX && room > sizeof(struct exhibit) + event->size))
+		add_in_room(evidence, event, meaning);
+	else
+		make_room_and_add(evidence, event, meaning);
 }
 
 void evidence_append(struct evidence *evidence, const struct evidence *more)

@@ -71,6 +71,15 @@ static inline uint64_t task_of(const struct event *event)
 	return (uint32_t)event->pid | (event->pid ? 0 : (uint64_t)(uint32_t)event->cpu << 32);
 }
 
+/* In halves: gcc clears a whole one with `rep stos`, which is slow to start. */
+static inline void object_clear(struct object *object)
+{
+	const size_t half = sizeof(*object) / 2;
+
+	memset(object, 0, half);
+	memset((char *)object + half, 0, half);
+}
+
 /* Keeps the memory of the life before. */
 static inline void life_begin(struct life *life, const struct life_class *kind,
 			      const struct event *event, bool start_seen)
@@ -79,9 +88,10 @@ static inline void life_begin(struct life *life, const struct life_class *kind,
 	life->end = LIFE_OPEN;
 	life->start_seen = start_seen;
 	life->start_time = life->last_time = event->time;
-	life->object = (struct object){ .has = event->pid >= 0 ? HAS_PID : 0,
-					.pid = event->pid,
-					.trace = event->type->trace };
+	object_clear(&life->object);
+	life->object.has = event->pid >= 0 ? HAS_PID : 0;
+	life->object.pid = event->pid;
+	life->object.trace = event->type->trace;
 	evidence_clear(&life->evidence);
 }
 
