@@ -80,11 +80,16 @@ int inputs_init(struct inputs *inputs, struct operands files, bool read_twice, s
 	int status = 0;
 
 	*inputs = (struct inputs){ 0 };
-	if (list_paths(files, &inputs->paths, &inputs->has_folder, error))
+	if (read_limits_init(&inputs->limits, error) ||
+	    list_paths(files, &inputs->paths, &inputs->has_folder, error))
 		return -1;
 
 	size_t count = inputs->paths.list.count;
+	uint64_t most = inputs->limits.most[LIMIT_FILES];
 
+	if (count > most)
+		return read_limits_refuse(&inputs->limits, LIMIT_FILES,
+					  inputs->paths.list.items[most], error);
 	for (size_t i = 0; i < count; i++) {
 		struct named_input *named = vector_push(&inputs->list);
 

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/folder.h"
+#include "model/core/read_limits.h"
 #include "trace/merge.h"
 
 struct named_input {
@@ -17,6 +18,7 @@ struct named_input {
 struct inputs {
 	VECTOR(struct named_input) list;
 	struct paths paths;
+	struct read_limits limits;
 	bool has_folder;
 	bool is_lenient; /* they are a job's, so one that cannot be read opens as a stand-in */
 };

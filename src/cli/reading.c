@@ -61,6 +61,8 @@ static ALWAYS_INLINE int feed(struct source *source, struct origin *origin, stru
 			if (recall)
 				recall_answer_before(recall, source->event.time);
 			dispatch_event(&source->event);
+			if (unlikely(origin->is_past_limit))
+				return origin_refuse(origin, error);
 		} else if (status == SOURCE_GAP) {
 			origin_gap(origin, &source->gap);
 		} else {
@@ -75,9 +77,10 @@ static int read_first(struct reader *reader, struct source *source, struct dispa
 	struct origin *origin = origin_new(reader->analysis, &source->trace);
 
 	pipeline->job->origins.items[source->trace.index] = origin;
+	origin->limits = &pipeline->inputs->limits;
 	dispatch_attach(dispatch, origin);
 	if (feed(source, origin, NULL, &reader->error)) {
-		if (!pipeline->inputs->is_lenient)
+		if (!pipeline->inputs->is_lenient || origin->is_past_limit)
 			return -1;
 		source_give_up(source, &reader->error);
 	}

@@ -205,6 +205,7 @@ void transport_closed(struct origin *origin, const struct transport_fact *fact)
 	if (!began) {
 		began = xmalloc(sizeof(*began));
 		map_put(&model->teardowns, (uint32_t)fact->event->pid, 0, began);
+		origin_check_limit(origin, LIMIT_THREADS, model->teardowns.count);
 	}
 	*began = model->last_disconnect = origin->now;
 	origin->seen |= SEES_DISCONNECT;

@@ -8,6 +8,7 @@
 #include "model/core/level_log.h"
 #include "model/core/page_size.h"
 #include "model/core/program.h"
+#include "model/core/read_limits.h"
 
 struct host {
 	const char *name; /* NULL if the recording does not say, and then the rest is unknown too */
@@ -31,6 +32,9 @@ struct origin {
 	void *state[MODEL_COUNT];
 	void **totals; /* the analysis's, as is the observer */
 	const struct observer *observer;
+	const struct read_limits *limits; /* NULL for none, as in a live capture */
+	bool is_past_limit;		  /* whoever set the limits then stops reading */
+	enum read_limit limit_passed;
 
 	uint64_t rdma_events;
 	bool is_of_kernel; /* it names kernel events that were on */
@@ -72,6 +76,21 @@ static inline void origin_retire(const struct origin *origin, const struct life 
 static inline uint64_t origin_threshold(const struct origin *origin, enum model_id id, size_t which)
 {
 	return settings_threshold(&origin->analysis->settings, id, which);
+}
+
+/* Call it when a model has come to hold more of something. */
+static inline void origin_check_limit(struct origin *origin, enum read_limit which, uint64_t count)
+{
+	if (origin->limits && count > origin->limits->most[which]) {
+		origin->is_past_limit = true;
+		origin->limit_passed = which;
+	}
+}
+
+/* Once it is past a limit. Returns -1. */
+static inline int origin_refuse(const struct origin *origin, struct error *error)
+{
+	return read_limits_refuse(origin->limits, origin->limit_passed, origin->trace->name, error);
 }
 
 /* A fall is a rise that wraps around. */

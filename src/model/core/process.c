@@ -37,13 +37,15 @@ static void sweep(struct processes *processes)
 	struct process *process;
 
 	map_for_each(process, &processes->by_pid) {
-		if (process->references > 1 || (process->is_followed && !process->is_gone))
+		if (process->references > 1 || (process->is_followed && !process->is_gone)) {
 			map_put(&kept, (uint32_t)process->fate.pid, 0, process);
-		else
+		} else {
+			processes->live -= !process->is_gone;
 			process_release(process);
+		}
 	}
 	map_free(&processes->by_pid, NULL);
-	*processes = (struct processes){ kept, 2 * kept.count };
+	*processes = (struct processes){ kept, 2 * kept.count, processes->live };
 }
 
 struct process *process_obtain(struct origin *origin, int32_t pid)
@@ -59,6 +61,7 @@ struct process *process_obtain(struct origin *origin, int32_t pid)
 	process->origin = origin;
 	process->fate = (struct fate){ .pid = pid, .status = -1 };
 	process_release(map_put(&processes->by_pid, (uint32_t)pid, 0, process));
+	origin_check_limit(origin, LIMIT_PROCESSES, ++processes->live);
 	return process;
 }
 
@@ -84,6 +87,7 @@ void process_end(struct origin *origin, struct process *process, const struct ev
 		fate->dead_by = origin->now;
 	evidence_add(&fate->evidence, event, "the process is gone");
 	process->facts.has_ended = how != PROCESS_REPLACED;
+	origin->processes.live -= !process->is_gone;
 	process->is_gone = true;
 	for_each_model(id)
 		if (models[id]->process_ended)

@@ -70,6 +70,7 @@ struct process {
 struct processes {
 	struct map by_pid; /* the latest with each */
 	size_t sweep_at;
+	size_t live; /* those of them that are not gone */
 };
 
 /* The latest with this pid, which may be gone; or NULL. */

@@ -78,6 +78,7 @@ void send_queue_told(struct origin *origin, enum send_queue_news news,
 		if (!waiter)
 			map_put(waiters_of(origin), task_of(fact->event), 0,
 				waiter = xcalloc(1, sizeof(*waiter)));
+		origin_check_limit(origin, LIMIT_THREADS, waiters_of(origin)->count);
 		if (!waiter->woken_at || elapsed(waiter->woken_at, origin->now) > SAME_WAIT) {
 			evidence_clear(&waiter->evidence);
 			waiter->since = origin->now;

@@ -133,7 +133,7 @@ static struct pin *add(struct origin *origin, const struct pin_fact *fact, bool 
 	pin->cache = fact->cache;
 	pin->owner = pin->other_owner = owner_of(fact->event, fact->cache);
 	list_append(&model->all, &pin->in_model);
-	model->count++;
+	origin_check_limit(origin, LIMIT_REGIONS, ++model->count);
 	if (alike >= MAX_ALIKE)
 		retire_unseen(origin, first_alike(model, fact));
 	return pin;

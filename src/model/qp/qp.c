@@ -85,6 +85,7 @@ static void forget(void *model, struct qp *qp)
 			&qp->with_number);
 	if (qp->ready_at)
 		multimap_remove(&lives->by_pair, setup->own.qpn, setup->peer.qpn, &qp->in_pair);
+	lives->live_count -= !qp->ended_at;
 	lives->dead_count -= qp->ended_at && !qp->is_overdue;
 	list_remove(&qp->in_model);
 	list_remove(&qp->in_process);
@@ -156,6 +157,7 @@ static void bury(struct qp *qp, const struct event *event)
 	list_remove(&qp->in_process);
 	list_remove(&qp->in_model);
 	list_append(&model->dead, &qp->in_model);
+	model->live_count--;
 	model->dead_count++;
 	model->watcher->ended(qp, event);
 	make_room(origin);
@@ -203,6 +205,7 @@ static struct qp *begin(struct origin *origin, const struct qp_sighting *sightin
 	multimap_add(&model->by_number, sighting->qpn, (uintptr_t)sighting->device,
 		     &qp->with_number);
 	list_append(&model->live, &qp->in_model);
+	origin_check_limit(origin, LIMIT_QPS, ++model->live_count);
 	return qp;
 }
 

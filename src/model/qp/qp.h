@@ -165,7 +165,7 @@ struct qp_watcher {
 struct qp_lives {
 	struct link live;
 	struct link dead; /* the oldest first */
-	size_t dead_count;
+	size_t live_count, dead_count;
 	struct link overdue;
 	struct map by_number;
 	struct map by_pair; /* those that were connected, by both numbers */
