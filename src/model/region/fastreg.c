@@ -57,8 +57,7 @@ static void open_use(struct origin *origin, struct mr *mr, const struct mr_fact 
 	mr->answered = 0;
 	mr->posted = mr->given_up = mr->last_in_chain = false;
 	region_count_start(origin, use);
-	list_remove(&mr->in_model);
-	list_append(&fastreg_in(origin)->all, &mr->in_model);
+	mr_move_to_end(fastreg_in(origin), &mr->in_model.place.link);
 }
 
 static void correct_window(struct origin *origin, struct mr *mr, const struct mr_fact *fact)
@@ -225,7 +224,7 @@ void fastreg_step(struct origin *origin, enum mr_step step, const struct mr_fact
 		[STEP_REMOTE_INVALIDATE] = { SEES_REMOTE_INVALIDATION, "invalidated by the peer" },
 		[STEP_UNMAP] = { SEES_UNMAP, NULL },
 	};
-	struct mr *mr = mr_obtain(fastreg_in(origin), fact->name, fact->window.key);
+	struct mr *mr = mr_obtain(origin, fact->name, fact->window.key);
 	struct mr_transition move = transition(origin, mr, step, fact);
 
 	origin->seen |= steps[step].sight;
@@ -252,7 +251,7 @@ void fastreg_advertised(struct origin *origin, const struct mr_fact *fact)
 	static const char meaning[] = "key placed in the call";
 	struct fastreg_state *model = fastreg_in(origin);
 	struct mr *mr = fact->name.by == MR_BY_KEY_ALONE
-				? map_get(&model->by_key, fact->window.key >> 8, 0)
+				? mr_with_key_index(model, fact->window.key)
 				: mr_named(model, fact->name);
 	bool just_mapped = mr && mr->state == MR_MAPPED && mr->use.life.evidence.count == 1;
 
@@ -263,7 +262,7 @@ void fastreg_advertised(struct origin *origin, const struct mr_fact *fact)
 		exact.window_may_be_stale = false;
 		if (!just_mapped || mr->window_certain) {
 			fastreg_step(origin, STEP_MAP, &exact);
-			mr = mr_obtain(model, fact->name, fact->window.key);
+			mr = mr_obtain(origin, fact->name, fact->window.key);
 		}
 		correct_window(origin, mr, &exact);
 	} else if (just_mapped && mr->window.key == fact->window.key) {
@@ -323,7 +322,7 @@ const struct mr *fastreg_named_step(struct origin *origin, enum mr_step step, st
 void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 		  const struct event *event)
 {
-	struct call *found = map_get(&fastreg_in(origin)->calls, call, 0);
+	struct call *found = call_with_id(fastreg_in(origin), call);
 	unsigned visited = 0;
 
 	if (news == CALL_ANSWERED)
@@ -403,7 +402,7 @@ static enum life_end end_of_open_use(const struct origin *origin, const struct m
 static void fastreg_judge_open(struct origin *origin)
 {
 	list_for_each(link, &fastreg_in(origin)->all) {
-		const struct mr *mr = container_of(link, struct mr, in_model);
+		const struct mr *mr = shelf_peek(&fastreg_in(origin)->shelf, link);
 
 		if (mr_in_use(mr) && end_of_open_use(origin, mr) == LIFE_OPEN)
 			mr_judge_exposure(origin, mr);
@@ -413,16 +412,17 @@ static void fastreg_judge_open(struct origin *origin)
 static void fastreg_finish(struct origin *origin)
 {
 	struct fastreg_state *model = fastreg_in(origin);
+	bool has_regions = !list_empty(&model->all);
 
 	list_for_each(link, &model->all) {
-		struct mr *mr = container_of(link, struct mr, in_model);
+		struct mr *mr = shelf_take(&model->shelf, link);
 
 		if (!mr_in_use(mr))
 			continue;
 		if (mr->answered || (mr->call && !(origin->seen & SEES_POST)))
 			assume_exposed(mr);
 		close_use(origin, mr, end_of_open_use(origin, mr));
-		mr->state = MR_UNKNOWN;
+		mr_forget(model, mr);
 	}
 	if (model->unanchored && !(origin->seen & SEES_POST))
 		claim(origin,
@@ -433,7 +433,7 @@ static void fastreg_finish(struct origin *origin)
 		      "The trace does not show when registrations are posted. Exposure is counted "
 		      "from the map, and an unmap with no invalidation can be suspected but not "
 		      "proven.");
-	if (model->count && !(origin->seen & SEES_MAP))
+	if (has_regions && !(origin->seen & SEES_MAP))
 		claim(origin,
 		      &(struct claim){ .rule = RULE_NOT_VISIBLE,
 				       .cause = "no maps",

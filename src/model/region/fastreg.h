@@ -6,6 +6,7 @@
 #include "model/core/origin.h"
 #include "model/region/fastreg_table.h"
 #include "model/region/region.h"
+#include "model/region/shelf.h"
 
 /* How an event names a region. */
 struct mr_name {
@@ -45,7 +46,7 @@ struct mr {
 	bool given_up;	   /* its call was, by a signal or a timeout */
 	bool last_in_chain;
 	int32_t last_cpu;
-	uint64_t client;    /* of the last use's call */
+	uint64_t last_call; /* its top half is the client */
 	uint64_t broken_at; /* when it failed or was discarded, which shuts the peer out; or 0 */
 
 	struct {
@@ -56,15 +57,20 @@ struct mr {
 
 	struct call *call;
 	struct link in_call;
-	struct link in_model;
-	struct mr *twin; /* the next with this id */
+	struct shelf_item in_model;
+	struct mr *twin;   /* the next with this id */
+	bool owns_key;	   /* by_key leads to it */
+	bool rejoins_call; /* once it is unpacked */
 };
+
+enum { RECENT_NAMES = 256 };
 
 struct fastreg_state {
 	struct link all; /* those used longest ago first */
-	size_t count;
+	struct shelf shelf;
 	struct map by_name;
-	struct map by_key; /* without its low byte; the latest, where devices clash */
+	struct mr *recent[RECENT_NAMES]; /* values of by_name, by their id's low bits; or NULL */
+	struct map by_key;		 /* without its low byte; the latest, where devices clash */
 	struct map calls;
 	struct call *spare_calls;
 	bool maps_are_current; /* a map's window has been borne out */
@@ -91,4 +97,4 @@ void fastreg_call(struct origin *origin, uint64_t call, enum call_news news,
 void fastreg_destroyed(struct origin *origin, struct mr_name name, const struct event *event);
 
 /* The region whose open or last use has this key, or NULL. */
-const struct mr *fastreg_find_key(const struct fastreg_state *model, uint32_t key);
+const struct mr *fastreg_find_key(struct fastreg_state *model, uint32_t key);

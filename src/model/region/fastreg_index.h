@@ -15,14 +15,14 @@ static inline bool mr_in_use(const struct mr *mr)
 	return mr->state != MR_UNKNOWN && mr->state != MR_IDLE;
 }
 
-/* The first of the twins with this name, or NULL. */
-static inline struct mr *mr_named(const struct fastreg_state *model, struct mr_name name)
-{
-	return name.by == MR_BY_KEY_ALONE ? NULL : map_get(&model->by_name, name.id, name.by);
-}
+/* Each of these three may find nothing. The first gives the first of the twins. */
+struct mr *mr_named(struct fastreg_state *model, struct mr_name name);
+struct mr *mr_with_key_index(struct fastreg_state *model, uint32_t key);
+struct call *call_with_id(struct fastreg_state *model, uint64_t id);
 
-/* Finds the region, or adds it in state MR_UNKNOWN. */
-struct mr *mr_obtain(struct fastreg_state *model, struct mr_name name, uint32_t key);
+/* Finds the region, or adds it in state MR_UNKNOWN. Pointers to others may then be stale. */
+struct mr *mr_obtain(struct origin *origin, struct mr_name name, uint32_t key);
+void mr_move_to_end(struct fastreg_state *model, struct link *link);
 void mr_set_window(struct fastreg_state *model, struct mr *mr, struct mr_window window);
 void mr_forget(struct fastreg_state *model, struct mr *mr);
 

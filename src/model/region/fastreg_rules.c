@@ -80,7 +80,7 @@ void mr_judge_map(struct origin *origin, const struct mr *mr, enum mr_verdict ve
 	if (mr->name.by != MR_BY_ID && transport_in(origin)->last_disconnect >= last_time)
 		return;
 	if (turns || verdict != MR_LEGAL || !mr->use.life.start_seen ||
-	    (fact->call && fact->call >> 32 != mr->client)) {
+	    (fact->call && fact->call >> 32 != mr->last_call >> 32)) {
 		origin_suspect_loss(origin, last_time);
 		return;
 	}

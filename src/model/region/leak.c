@@ -43,7 +43,7 @@ void leaks_report(struct origin *origin, const struct link *live, const struct e
 	struct leak *leak;
 
 	list_for_each(link, live) {
-		const struct user_region *region = container_of(link, struct user_region, in_list);
+		const struct user_region *region = user_region_peek(origin, link);
 		uintptr_t stack = (uintptr_t)region->use.life.object.made_at;
 
 		/* A launcher kills its ranks as a matter of course. */
@@ -54,7 +54,7 @@ void leaks_report(struct origin *origin, const struct link *live, const struct e
 		leak = map_get(&by_stack, stack, 0);
 		if (!leak) {
 			leak = xcalloc(1, sizeof(*leak));
-			leak->first = region;
+			leak->first = region = shelf_take(&user_region_in(origin)->shelf, link);
 			map_put(&by_stack, stack, 0, leak);
 		}
 		leak->count++;

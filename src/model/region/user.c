@@ -34,12 +34,18 @@ static void user_region_init(struct origin *origin)
 	list_init(&model->dead);
 	list_init(&model->kept);
 	model->keeping = 1;
+	user_keys_init(model);
+}
+
+static struct user_region *take(struct user_region_state *model, struct link *link)
+{
+	return shelf_take(&model->shelf, link);
 }
 
 static void forget(struct user_region_state *model, struct user_region *region)
 {
 	user_keys_remove(model, region);
-	list_remove(&region->in_list);
+	list_remove(&region->in_list.place.link);
 	process_release(region->owner);
 	geometry_free(region->use.geometry);
 	evidence_free(&region->use.life.evidence);
@@ -49,7 +55,7 @@ static void forget(struct user_region_state *model, struct user_region *region)
 static void forget_unkept(struct user_region_state *model, struct link *head)
 {
 	list_for_each(link, head) {
-		struct user_region *region = container_of(link, struct user_region, in_list);
+		struct user_region *region = take(model, link);
 
 		if (region->kept_in != model->keeping)
 			forget(model, region);
@@ -81,9 +87,9 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 	}
 	if (user_region_has_memory(region))
 		region_retire(origin, &region->use);
-	map_remove(&model->by_handle, region->handle, region->scope);
-	list_remove(&region->in_list);
-	list_append(&model->dead, &region->in_list);
+	user_keys_end_live(model, region);
+	list_remove(&region->in_list.place.link);
+	list_append(&model->dead, &region->in_list.place.link);
 	/* A peer's last use of the key is written late, and is checked against the holes. */
 	if (!region->ended_with && region->kept_in != model->keeping &&
 	    !(region->use.exposed_at && region->owner->state[MODEL_hole])) {
@@ -93,12 +99,12 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 	if (++model->dead_count <= MAX_DEAD)
 		return;
 
-	struct user_region *oldest = container_of(model->dead.next, struct user_region, in_list);
+	struct user_region *oldest = take(model, model->dead.next);
 
 	model->dead_count--;
 	if (oldest->kept_in == model->keeping) {
-		list_remove(&oldest->in_list);
-		list_append(&model->kept, &oldest->in_list);
+		list_remove(&oldest->in_list.place.link);
+		list_append(&model->kept, &oldest->in_list.place.link);
 	} else {
 		forget(model, oldest);
 	}
@@ -127,7 +133,7 @@ const char *user_regions_describe(struct origin *origin, int32_t process)
 	if (holdings->description && elapsed(holdings->described_at, origin->now) < NS_PER_S)
 		return holdings->description;
 	list_for_each(link, &holdings->live) {
-		const struct user_region *region = container_of(link, struct user_region, in_list);
+		const struct user_region *region = user_region_peek(origin, link);
 
 		if (user_region_has_memory(region) && region->use.memory != MEMORY_ON_DEMAND)
 			census_add(&census, region->use.life.object.made_at,
@@ -146,10 +152,10 @@ static uint64_t scope_of(const struct user_region_fact *fact)
 	return fact->handle_is_id ? (uintptr_t)fact->device : (uint32_t)fact->process;
 }
 
-static struct user_region *find_live(const struct user_region_state *model,
+static struct user_region *find_live(struct user_region_state *model,
 				     const struct user_region_fact *fact)
 {
-	return map_get(&model->by_handle, fact->handle, scope_of(fact));
+	return user_keys_find_live(model, fact->handle, scope_of(fact));
 }
 
 static struct user_region *begin(struct origin *origin, const struct user_region_fact *fact,
@@ -192,9 +198,9 @@ static struct user_region *begin(struct origin *origin, const struct user_region
 				 .trace = origin->trace,
 				 .made_at = fact->stack };
 	object_set_owner(origin, &life->object, fact->process);
-	map_put(&model->by_handle, region->handle, region->scope, region);
-	list_append(&holdings_of(region->owner)->live, &region->in_list);
+	list_append(&holdings_of(region->owner)->live, &region->in_list.place.link);
 	user_keys_add(model, region);
+	origin_check_limit(origin, LIMIT_REGIONS, shelf_count(&model->shelf));
 	return region;
 }
 
@@ -207,7 +213,7 @@ static void make_way(struct origin *origin, struct user_region *old,
 		return;
 	}
 	region_uncount(origin, &old->use);
-	map_remove(&user_region_in(origin)->by_handle, old->handle, old->scope);
+	user_keys_end_live(user_region_in(origin), old);
 	forget(user_region_in(origin), old);
 }
 
@@ -406,7 +412,7 @@ static void process_ended(struct origin *origin, struct process *process, const 
 	if (process->fate.how != PROCESS_REPLACED)
 		leaks_report(origin, &holdings->live, event, process->fate.how);
 	list_for_each(link, &holdings->live) {
-		struct user_region *region = container_of(link, struct user_region, in_list);
+		struct user_region *region = take(user_region_in(origin), link);
 
 		life_note(&region->use.life, event, "its process ends");
 		region->ended_with = &process->fate;
@@ -420,8 +426,7 @@ static void user_region_finish(struct origin *origin)
 
 	map_for_each(process, &origin->processes.by_pid) {
 		list_for_each(link, &holdings_of(process)->live) {
-			struct user_region *region =
-				container_of(link, struct user_region, in_list);
+			struct user_region *region = take(user_region_in(origin), link);
 
 			retire(origin, region, end_of_open(origin, region), ENDING_NONE);
 		}
@@ -441,7 +446,7 @@ static void user_region_reduce(struct origin *origin)
 static void forget_all(struct user_region_state *model, struct link *head)
 {
 	list_for_each(link, head)
-		forget(model, container_of(link, struct user_region, in_list));
+		forget(model, take(model, link));
 }
 
 static void user_region_free(struct origin *origin)
@@ -450,10 +455,17 @@ static void user_region_free(struct origin *origin)
 
 	struct process *process;
 
-	map_for_each(process, &origin->processes.by_pid)
-		forget_all(model, &holdings_of(process)->live);
+	map_for_each(process, &origin->processes.by_pid) {
+		list_for_each(link, &holdings_of(process)->live) {
+			struct user_region *region = take(model, link);
+
+			user_keys_end_live(model, region);
+			forget(model, region);
+		}
+	}
 	forget_all(model, &model->dead);
 	forget_all(model, &model->kept);
+	shelf_free(&model->shelf);
 	map_free(&model->by_handle, NULL);
 	map_free(&model->by_key, free);
 	map_free(&model->null_keys, NULL);

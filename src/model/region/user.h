@@ -6,6 +6,7 @@
 #include "model/core/program.h"
 #include "model/region/domain.h"
 #include "model/region/region.h"
+#include "model/region/shelf.h"
 #include "schema/enums.h"
 
 /* Of one flag, such as "IBV_ACCESS_REMOTE_WRITE". */
@@ -39,7 +40,7 @@ struct user_region {
 	bool is_indirect; /* a key that leads to other keys, and has no memory of its own */
 	bool reported_unmapped;
 	struct link with_key[2];
-	struct link in_list; /* of its process, or of the dead */
+	struct shelf_item in_list; /* of its process, or of the dead */
 };
 
 /* The others are only keys, and are in no total and no view. */
@@ -56,6 +57,7 @@ static inline struct user_region_state *user_region_in(const struct origin *orig
 struct user_region_state {
 	/* Hears of each region as it ends; may be NULL. */
 	void (*on_end)(struct origin *origin, struct user_region *region);
+	struct shelf shelf; /* has the live ones */
 	struct map by_handle;
 	struct map by_key;
 	struct user_region *last_found[2]; /* by enum key_use */
@@ -110,8 +112,16 @@ void user_binding_begin(struct origin *origin, const struct user_region_fact *fa
 			struct binding binding, const char *meaning);
 void user_binding_end(struct origin *origin, struct user_region *binding, uint64_t time);
 
-/* The live ones, bindings too, linked by `in_list`. */
+/* The live ones, bindings too. */
 struct link *user_regions_of(struct process *process);
+
+/* The one at a link of that list. It is good until the next is asked for. */
+static inline const struct user_region *user_region_peek(const struct origin *origin,
+							 const struct link *link)
+{
+	return shelf_peek(&user_region_in(origin)->shelf, link);
+}
+
 /* A sentence on the call stacks that hold the most bytes, interned. It may be a second old. */
 const char *user_regions_describe(struct origin *origin, int32_t process);
 

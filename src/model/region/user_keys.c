@@ -2,16 +2,49 @@
 
 enum { KEPT_FOR_KEY = 8 };
 
+enum shelf_name { BY_HANDLE, BY_KEY };
+
 static uint64_t key_name(enum key_use use, uint32_t key)
 {
 	return (uint64_t)use << 32 | key;
 }
 
-void user_keys_add(struct user_region_state *model, struct user_region *region)
+static void fetch_key(struct user_region_state *model, const char *device, enum key_use use,
+		      uint32_t key)
 {
+	shelf_fetch(&model->shelf, BY_KEY, key_name(use, key), (uintptr_t)device);
+}
+
+static void file_region(void *state, void *record)
+{
+	struct user_region_state *model = state;
+	struct user_region *region = record;
+
+	map_put(&model->by_handle, region->handle, region->scope, region);
 	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
 		multimap_add(&model->by_key, key_name(use, region->keys[use]),
 			     (uintptr_t)region->use.life.object.device, &region->with_key[use]);
+}
+
+void user_keys_add(struct user_region_state *model, struct user_region *region)
+{
+	shelf_add(&model->shelf, &region->in_list);
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		fetch_key(model, region->use.life.object.device, use, region->keys[use]);
+	file_region(model, region);
+}
+
+struct user_region *user_keys_find_live(struct user_region_state *model, uint64_t handle,
+					uint64_t scope)
+{
+	shelf_fetch(&model->shelf, BY_HANDLE, handle, scope);
+	return map_get(&model->by_handle, handle, scope);
+}
+
+void user_keys_end_live(struct user_region_state *model, struct user_region *region)
+{
+	map_remove(&model->by_handle, region->handle, region->scope);
+	shelf_remove(&model->shelf, &region->in_list);
 }
 
 void user_keys_remove(struct user_region_state *model, struct user_region *region)
@@ -22,6 +55,44 @@ void user_keys_remove(struct user_region_state *model, struct user_region *regio
 		if (model->last_found[use] == region)
 			model->last_found[use] = NULL;
 	}
+}
+
+static size_t name_for_shelf(const void *record, uint32_t names[SHELF_MAX_NAMES])
+{
+	const struct user_region *region = record;
+	size_t count = 0;
+
+	names[count++] = hash_index_hash(BY_HANDLE, region->handle, region->scope);
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		names[count++] = hash_index_hash(BY_KEY, key_name(use, region->keys[use]),
+						 (uintptr_t)region->use.life.object.device);
+	return count;
+}
+
+/* Only one whose keys no other has had, since their order counts. */
+static bool withdraw(void *state, void *record)
+{
+	struct user_region_state *model = state;
+	struct user_region *region = record;
+
+	for (enum key_use use = KEY_LOCAL; use <= KEY_REMOTE; use++)
+		if (user_keys_were_reused(model, region, use) || model->last_found[use] == region)
+			return false;
+	if (map_get(&model->by_handle, region->handle, region->scope) != region)
+		return false;
+	map_remove(&model->by_handle, region->handle, region->scope);
+	user_keys_remove(model, region);
+	memset(region->with_key, 0, sizeof(region->with_key));
+	return true;
+}
+
+void user_keys_init(struct user_region_state *model)
+{
+	static const struct shelf_kind kind = { sizeof(struct user_region),
+						offsetof(struct user_region, in_list),
+						name_for_shelf, withdraw, file_region };
+
+	shelf_init(&model->shelf, &kind, model);
 }
 
 static struct user_region *region_with_key(struct link *link, enum key_use use)
@@ -44,6 +115,8 @@ static bool begins_after(struct link *link, enum key_use use, uint64_t time)
 struct user_region *user_keys_find(struct user_region_state *model, const char *device,
 				   enum key_use use, uint32_t key, uint64_t time)
 {
+	fetch_key(model, device, use, key);
+
 	struct link *head = key_history(model, device, use, key);
 	struct user_region *last = model->last_found[use];
 

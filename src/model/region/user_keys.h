@@ -3,8 +3,12 @@
 
 #include "model/region/user.h"
 
-/* For the model itself, as a region begins and as it is forgotten. */
+/* For the model itself, which files a region from when it begins until it is forgotten. */
+void user_keys_init(struct user_region_state *model);
+struct user_region *user_keys_find_live(struct user_region_state *model, uint64_t handle,
+					uint64_t scope);
 void user_keys_add(struct user_region_state *model, struct user_region *region);
+void user_keys_end_live(struct user_region_state *model, struct user_region *region);
 void user_keys_remove(struct user_region_state *model, struct user_region *region);
 
 /* The key of ibv_alloc_null_mr, which covers all memory and is no region's. */

@@ -56,7 +56,7 @@ static bool report(const struct inquiry *inquiry, struct keepers *holders, const
 static void add_regions(struct keepers *holders, struct process *process, uint64_t id)
 {
 	list_for_each(link, user_regions_of(process)) {
-		const struct user_region *region = container_of(link, struct user_region, in_list);
+		const struct user_region *region = user_region_peek(process->origin, link);
 		const struct life *life = &region->use.life;
 
 		if (region->domain.id == id && !region->window.type)
@@ -128,7 +128,7 @@ bool check_dereg_mr(const struct inquiry *inquiry)
 	struct keepers holders = { .refused = inquiry->refused };
 
 	list_for_each(link, user_regions_of(inquiry->process)) {
-		const struct user_region *bound = container_of(link, struct user_region, in_list);
+		const struct user_region *bound = user_region_peek(inquiry->origin, link);
 		const struct life *life = &bound->use.life;
 
 		if (lkey && bound->window.region_lkey == lkey &&
