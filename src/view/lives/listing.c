@@ -8,6 +8,8 @@
 #include "view/json_parts.h"
 #include "view/text.h"
 
+enum { FEW_ROWS = 64 };
+
 bool listing_choose_kind(struct listing *listing, const char *name)
 {
 	for_each_model(id) {
@@ -73,30 +75,6 @@ static bool passes_filters(const struct listing *listing, const struct life *lif
 	return !listing->device || (object->device && !strcmp(object->device, listing->device));
 }
 
-void listing_take(void *context, const struct life *life)
-{
-	struct listing *listing = context;
-
-	if (!passes_filters(listing, life))
-		return;
-	if (listing->live_only && life->end != LIFE_OPEN) {
-		listing->unknown_left_out += life->end != LIFE_ENDED;
-		return;
-	}
-	if (!life->start_seen && !life->is_vouched && !life->kind->lists_unseen_start &&
-	    !listing->with_partial) {
-		listing->partial_left_out++;
-		return;
-	}
-
-	struct cell cells[MAX_COLUMNS];
-	size_t size = listing->set.count * sizeof(cells[0]);
-
-	life_cells(life, analysis_intern(&listing->job->analysis, life_task_name(life)), cells);
-	*vector_push(&listing->rows) =
-		(struct listed){ life->object.trace, memcpy(xmalloc(size), cells, size) };
-}
-
 /* Times are shown as each recording has them, and ordered on the job's clock. */
 static int compare_cells(const struct listing *listing, const struct listed *a,
 			 const struct listed *b, size_t by)
@@ -124,7 +102,66 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 	int order = a->cells[by].known ? compare_cells(listing, a, b, by) : 0;
 
-	return order ? (listing->descending ? -order : order) : compare_cells(listing, a, b, 0);
+	if (order)
+		return listing->descending ? -order : order;
+	order = compare_cells(listing, a, b, 0);
+	return order ? order : compare_u64(a->serial, b->serial);
+}
+
+static int compare_within_traces(const void *left, const void *right, void *listing)
+{
+	const struct listed *a = left, *b = right;
+
+	return a->trace == b->trace ? compare_rows(a, b, listing)
+				    : compare_u64(a->trace->index, b->trace->index);
+}
+
+/* Keeps the first rows of each recording: how their clocks stand is known only at the end. */
+static void drop_rows_past_limit(struct listing *listing)
+{
+	struct listed *rows = listing->rows.items;
+	const struct trace *trace = NULL;
+	uint64_t place = 0;
+
+	qsort_r(rows, listing->rows.count, sizeof(*rows), compare_within_traces, listing);
+	listing->rows_kept = 0;
+	for (size_t i = 0; i < listing->rows.count; i++) {
+		place = rows[i].trace == trace ? place + 1 : 0;
+		trace = rows[i].trace;
+		if (place < listing->limit)
+			rows[listing->rows_kept++] = rows[i];
+		else
+			free(rows[i].cells);
+	}
+	listing->rows.count = listing->rows_kept;
+}
+
+void listing_take(void *context, const struct life *life)
+{
+	struct listing *listing = context;
+
+	if (!passes_filters(listing, life))
+		return;
+	if (listing->live_only && life->end != LIFE_OPEN) {
+		listing->unknown_left_out += life->end != LIFE_ENDED;
+		return;
+	}
+	if (!life->start_seen && !life->is_vouched && !life->kind->lists_unseen_start &&
+	    !listing->with_partial) {
+		listing->partial_left_out++;
+		return;
+	}
+
+	struct cell cells[MAX_COLUMNS];
+	size_t size = listing->set.count * sizeof(cells[0]);
+
+	life_cells(life, analysis_intern(&listing->job->analysis, life_task_name(life)), cells);
+	*vector_push(&listing->rows) =
+		(struct listed){ life->object.trace, memcpy(xmalloc(size), cells, size),
+				 listing->rows_taken++ };
+	if (listing->rows.count / 2 >
+	    max_u64(max_u64(listing->limit, listing->rows_kept), FEW_ROWS))
+		drop_rows_past_limit(listing);
 }
 
 static void format_cell(struct buf *out, const struct column *column, const struct cell *cell,

@@ -10,6 +10,7 @@ enum listing_format { LISTING_TABLE, LISTING_CSV, LISTING_JSON };
 struct listed {
 	const struct trace *trace;
 	struct cell *cells;
+	uint64_t serial; /* settles the last ties */
 };
 
 struct listing {
@@ -27,6 +28,8 @@ struct listing {
 	uint64_t limit;
 
 	VECTOR(struct listed) rows;
+	uint64_t rows_taken;
+	size_t rows_kept; /* when those past the limit were last dropped */
 	uint64_t partial_left_out;
 	uint64_t unknown_left_out; /* by live_only: their end cannot be seen */
 };
