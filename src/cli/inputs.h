@@ -1,9 +1,9 @@
 /* The files that a command is given. Each is opened when its turn comes, and perhaps again. */
 #pragma once
 
+#include "base/read_limits.h"
 #include "cli/command.h"
 #include "cli/folder.h"
-#include "model/core/read_limits.h"
 #include "trace/merge.h"
 
 struct named_input {

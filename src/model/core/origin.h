@@ -1,6 +1,7 @@
 /* One recording, and its models. Hosts share no keys, ids or clock, so each has its own. */
 #pragma once
 
+#include "base/read_limits.h"
 #include "model/core/analysis.h"
 #include "model/core/claim.h"
 #include "model/core/clock_gap.h"
@@ -8,7 +9,6 @@
 #include "model/core/level_log.h"
 #include "model/core/page_size.h"
 #include "model/core/program.h"
-#include "model/core/read_limits.h"
 
 struct host {
 	const char *name; /* NULL if the recording does not say, and then the rest is unknown too */

@@ -1,4 +1,4 @@
-#include "model/core/read_limits.h"
+#include "base/read_limits.h"
 
 #include <stdlib.h>
 
