@@ -23,12 +23,19 @@ void holder_add(struct holder *sum, const struct holder *holder)
 	}
 }
 
+static void leave_process(struct holder *holder)
+{
+	if (holder->process)
+		list_remove(&holder->in_process);
+	process_release(holder->process);
+	holder->process = NULL;
+}
+
 static void drop(struct holders *holders, struct holder *holder)
 {
 	struct holder *sum = map_get(&holders->dropped, (uintptr_t)holder->device, 0);
 
-	process_release(holder->process);
-	holder->process = NULL;
+	leave_process(holder);
 	if (!sum) {
 		map_put(&holders->dropped, (uintptr_t)holder->device, 0, holder);
 		return;
@@ -61,8 +68,9 @@ static void follow_pid(struct origin *origin, struct holder *holder)
 	struct process *latest = process_find(origin, holder->pid);
 
 	latest = process_hold(latest ? latest : process_obtain(origin, holder->pid));
-	process_release(holder->process);
+	leave_process(holder);
 	holder->process = latest;
+	list_append(&latest->holders, &holder->in_process);
 }
 
 struct holder *holder_of(struct origin *origin, const struct life *life)
@@ -88,13 +96,10 @@ struct holder *holder_of(struct origin *origin, const struct life *life)
 	return holder;
 }
 
-void holders_follow_exec(struct origin *origin, const struct process *replaced)
+void holders_follow_exec(struct origin *origin, struct process *replaced)
 {
-	struct holder *holder;
-
-	map_for_each(holder, &origin->holders.by_name)
-		if (holder->process == replaced)
-			follow_pid(origin, holder);
+	list_for_each(link, &replaced->holders)
+		follow_pid(origin, container_of(link, struct holder, in_process));
 }
 
 void holders_check_processes(struct origin *origin, bool (*runs)(const struct holder *holder))
@@ -119,7 +124,7 @@ void holders_check_processes(struct origin *origin, bool (*runs)(const struct ho
 
 static void free_holder(void *holder)
 {
-	process_release(((struct holder *)holder)->process);
+	leave_process(holder);
 	free(holder);
 }
 

@@ -13,6 +13,7 @@ struct holder {
 	const char *family;	 /* of the first life that it held */
 	const char *device;	 /* NULL if the events name none */
 	struct process *process; /* NULL for the kernel */
+	struct link in_process;
 
 	/* Pinned memory, of whichever kind: they all count against one limit. */
 	uint64_t live;
@@ -57,6 +58,6 @@ void holder_add(struct holder *sum, const struct holder *holder);
 void holders_check_processes(struct origin *origin, bool (*runs)(const struct holder *holder));
 
 /* Once its successor is in the table. */
-void holders_follow_exec(struct origin *origin, const struct process *replaced);
+void holders_follow_exec(struct origin *origin, struct process *replaced);
 
 void holders_free(struct holders *holders);

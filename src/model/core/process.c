@@ -59,6 +59,7 @@ struct process *process_obtain(struct origin *origin, int32_t pid)
 		sweep(processes);
 	process = process_hold(xcalloc(1, sizeof(*process)));
 	process->origin = origin;
+	list_init(&process->holders);
 	process->fate = (struct fate){ .pid = pid, .status = -1 };
 	process_release(map_put(&processes->by_pid, (uint32_t)pid, 0, process));
 	origin_check_limit(origin, LIMIT_PROCESSES, ++processes->live);

@@ -1,6 +1,7 @@
 /* The one table of a recording's processes: who each is, and how it ended. */
 #pragma once
 
+#include "base/list.h"
 #include "base/map.h"
 #include "base/units.h"
 #include "model/core/life.h"
@@ -63,6 +64,7 @@ struct process {
 	bool is_gone;		/* so the next to have its pid is another */
 	bool has_rings;		/* it writes and reads some queues itself */
 	unsigned live_qps;	/* until it has one, a library may still be trying things out */
+	struct link holders;
 	size_t references;
 	void *state[MODEL_COUNT];
 };

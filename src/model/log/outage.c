@@ -5,24 +5,24 @@ enum { MOST_LINKS = 4096, RETRIES_QUOTED = 2 };
 /* A failed request takes its connection down at once. */
 #define TROUBLE_LASTS (2 * NS_PER_S)
 
-struct link {
+struct logged_link {
 	enum { IS_UP, IS_TROUBLED, IS_DOWN } state;
 	bool start_seen;
 	struct incident outage;
 	unsigned retries;
 };
 
-static void begin(struct link *link, struct origin *origin, const struct log_fact *fact,
+static void begin(struct logged_link *link, struct origin *origin, const struct log_fact *fact,
 		  const struct event *event, enum link_step step)
 {
 	evidence_clear(&link->outage.evidence);
-	*link = (struct link){ .start_seen = step <= LINK_DOWN,
-			       .outage = { .fact = *fact,
-					   .origin = origin,
-					   .time = event->time,
-					   .line = event->line,
-					   .evidence = link->outage.evidence,
-					   .follows_completion = step == LINK_TROUBLED } };
+	*link = (struct logged_link){ .start_seen = step <= LINK_DOWN,
+				      .outage = { .fact = *fact,
+						  .origin = origin,
+						  .time = event->time,
+						  .line = event->line,
+						  .evidence = link->outage.evidence,
+						  .follows_completion = step == LINK_TROUBLED } };
 
 	struct log_fact *own = &link->outage.fact;
 
@@ -31,7 +31,7 @@ static void begin(struct link *link, struct origin *origin, const struct log_fac
 	log_unset(own, LOG_VENDOR_CODE);
 }
 
-static void end(struct link *link, const struct event *event, enum outage_end how)
+static void end(struct logged_link *link, const struct event *event, enum outage_end how)
 {
 	link->state = IS_UP;
 	link->outage.end = how;
@@ -40,10 +40,10 @@ static void end(struct link *link, const struct event *event, enum outage_end ho
 	log_file_away(link->outage.origin, &link->outage);
 }
 
-static struct link *link_of(struct origin *origin, const struct log_fact *fact)
+static struct logged_link *link_of(struct origin *origin, const struct log_fact *fact)
 {
 	struct map *links = &log_in(origin)->links;
-	struct link *link = map_get(links, fact->of[LOG_HOST], fact->of[LOG_CLIENT]);
+	struct logged_link *link = map_get(links, fact->of[LOG_HOST], fact->of[LOG_CLIENT]);
 
 	if (!link && links->count < MOST_LINKS)
 		map_put(links, fact->of[LOG_HOST], fact->of[LOG_CLIENT],
@@ -54,7 +54,7 @@ static struct link *link_of(struct origin *origin, const struct log_fact *fact)
 void outage_step(struct origin *origin, const struct log_fact *fact, const struct event *event,
 		 enum link_step step)
 {
-	struct link *link = link_of(origin, fact);
+	struct logged_link *link = link_of(origin, fact);
 
 	if (!link || (step == LINK_TROUBLED && link->state == IS_DOWN))
 		return;
@@ -76,7 +76,7 @@ void outage_step(struct origin *origin, const struct log_fact *fact, const struc
 
 void outages_finish(struct origin *origin)
 {
-	struct link *link;
+	struct logged_link *link;
 
 	map_for_each(link, &log_in(origin)->links)
 		if (link->state == IS_DOWN)
@@ -85,7 +85,7 @@ void outages_finish(struct origin *origin)
 
 static void free_link(void *link)
 {
-	evidence_free(&((struct link *)link)->outage.evidence);
+	evidence_free(&((struct logged_link *)link)->outage.evidence);
 	free(link);
 }
 

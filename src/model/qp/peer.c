@@ -75,23 +75,45 @@ static uint64_t time_connected(const struct qp *qp, uint64_t since)
 	return elapsed(max_u64(since, qp->ready_at), end ? end : qp->origin->now);
 }
 
+static uint64_t live_time_facing_out(struct process *process, uint64_t since, uint64_t least)
+{
+	const struct link *live = qps_of(process);
+	struct process_qps *qps = process_state(process, MODEL_qp);
+	uint64_t changes = qp_in(process->origin)->changes;
+	bool are_all_inward = true;
+
+	/* Each region asks as it ends, and a process may have as many QPs as regions. */
+	if (qps->all_inward_at == changes)
+		return 0;
+	for (struct link *link = live->previous; link != live; link = link->previous) {
+		const struct qp *qp = container_of(link, struct qp, in_process);
+
+		if (!qp->ready_at || !faces_out(qp))
+			continue;
+		if (time_connected(qp, since) >= least)
+			return time_connected(qp, since);
+		are_all_inward = false;
+	}
+	if (are_all_inward)
+		qps->all_inward_at = changes;
+	return 0;
+}
+
 uint64_t qp_time_facing_out(const struct origin *origin, int32_t process, uint64_t since,
 			    uint64_t least)
 {
-	const struct qp_lives *model = qp_in(origin);
-	const struct link *const lists[] = { &model->live, &model->dead };
+	struct process *owner = process_find(origin, process);
+	const struct link *dead = &qp_in(origin)->dead;
+	uint64_t time = owner ? live_time_facing_out(owner, since, least) : 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		for (struct link *link = lists[i]->previous; link != lists[i];
-		     link = link->previous) {
-			const struct qp *qp = container_of(link, struct qp, in_model);
-			uint64_t time = time_connected(qp, since);
+	for (struct link *link = dead->previous; !time && link != dead; link = link->previous) {
+		const struct qp *qp = container_of(link, struct qp, in_model);
 
-			if (qp->ended_at && qp->ended_at < since)
-				break;
-			if (qp->setup.process == process && time >= least && faces_out(qp))
-				return time;
-		}
+		if (qp->ended_at < since)
+			break;
+		if (qp->setup.process == process && time_connected(qp, since) >= least &&
+		    faces_out(qp))
+			time = time_connected(qp, since);
 	}
-	return 0;
+	return time;
 }

@@ -20,6 +20,7 @@ struct peer qp_local_peer(const struct qp *qp);
 /* The latest DC target with that address, if the recording has one. */
 struct peer qp_local_target(const struct origin *origin, const struct qp_address *address);
 
-/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`. */
+/* How long after `since` one of the process's QPs led to another; 0 if none did for `least`,
+ * which is above 0. */
 uint64_t qp_time_facing_out(const struct origin *origin, int32_t process, uint64_t since,
 			    uint64_t least);

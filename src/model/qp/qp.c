@@ -9,11 +9,6 @@
 enum { MAX_DEAD = 1 << 14, MAX_DEAD_IN_JOB = 1 << 17 };
 enum { MAX_CHANGES = 12, MAX_LIVES_SEARCHED = 64 };
 
-/* Its part of a process. */
-struct process_qps {
-	struct link live;
-};
-
 static struct link *lives_of(const struct origin *origin, const char *device, uint32_t qpn)
 {
 	return multimap_get(&qp_in(origin)->by_number, qpn, (uintptr_t)device);
@@ -85,6 +80,7 @@ static void forget(void *model, struct qp *qp)
 			&qp->with_number);
 	if (qp->ready_at)
 		multimap_remove(&lives->by_pair, setup->own.qpn, setup->peer.qpn, &qp->in_pair);
+	lives->changes++;
 	lives->live_count -= !qp->ended_at;
 	lives->dead_count -= qp->ended_at && !qp->is_overdue;
 	list_remove(&qp->in_model);
@@ -157,6 +153,7 @@ static void bury(struct qp *qp, const struct event *event)
 	list_remove(&qp->in_process);
 	list_remove(&qp->in_model);
 	list_append(&model->dead, &qp->in_model);
+	model->changes++;
 	model->live_count--;
 	model->dead_count++;
 	model->watcher->ended(qp, event);
@@ -201,6 +198,7 @@ static struct qp *begin(struct origin *origin, const struct qp_sighting *sightin
 	if (sighting->process)
 		object_set_owner(origin, object, sighting->process);
 	qp->origin = origin;
+	model->changes++;
 	list_init(&qp->in_process);
 	multimap_add(&model->by_number, sighting->qpn, (uintptr_t)sighting->device,
 		     &qp->with_number);
@@ -321,6 +319,7 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 		effect == QP_NEW_LIFE ? qp->life.object.created_at : setup->call;
 	const struct room room = effect == QP_NEW_LIFE ? qp->room : (struct room){ 0 };
 
+	qp_in(origin)->changes++;
 	if (effect == QP_NEW_LIFE) {
 		stop(qp, event);
 		end(qp, event, "reset", "reset, which begins another life");

@@ -162,11 +162,18 @@ struct qp_watcher {
 	void (*retiring)(struct qp *qp);
 };
 
+/* Its part of a process. */
+struct process_qps {
+	struct link live;
+	uint64_t all_inward_at; /* the count of changes when all had their peers in the process */
+};
+
 struct qp_lives {
 	struct link live;
 	struct link dead; /* the oldest first */
 	size_t live_count, dead_count;
 	struct link overdue;
+	uint64_t changes; /* counts whatever may change which QP is whose peer */
 	struct map by_number;
 	struct map by_pair; /* those that were connected, by both numbers */
 	const struct qp_watcher *watcher;

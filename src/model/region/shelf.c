@@ -191,7 +191,7 @@ void shelf_add(struct shelf *shelf, struct shelf_item *item)
 
 void shelf_remove(struct shelf *shelf, struct shelf_item *item)
 {
-	shelf->loose_count -= !list_empty(&item->in_loose);
+	shelf->loose_count -= shelf_holds(item);
 	list_remove(&item->in_loose);
 }
 

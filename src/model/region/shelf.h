@@ -51,6 +51,11 @@ void shelf_add(struct shelf *shelf, struct shelf_item *item);
 /* Does nothing the second time. */
 void shelf_remove(struct shelf *shelf, struct shelf_item *item);
 
+static inline bool shelf_holds(const struct shelf_item *item)
+{
+	return !list_empty(&item->in_loose);
+}
+
 static inline size_t shelf_count(const struct shelf *shelf)
 {
 	return shelf->loose_count + shelf->packed_count;

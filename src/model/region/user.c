@@ -11,9 +11,12 @@
 
 enum { MAX_DEAD = 1 << 15 };
 
+static const struct binding no_window;
+
 /* Its part of a process. */
 struct holdings {
 	struct link live;
+	struct map in_domain, bound_to; /* how many of the live ones are */
 	uint64_t reclaimed, reclaimed_bytes;
 	const char *description;
 	uint64_t described_at;
@@ -35,6 +38,70 @@ static void user_region_init(struct origin *origin)
 	list_init(&model->kept);
 	model->keeping = 1;
 	user_keys_init(model);
+}
+
+static struct holdings *holdings_of(struct process *process)
+{
+	struct holdings *holdings = process_state(process, MODEL_user_region);
+
+	if (!holdings->live.next)
+		list_init(&holdings->live);
+	return holdings;
+}
+
+static void release_holdings(void *state)
+{
+	struct holdings *holdings = state;
+
+	map_free(&holdings->in_domain, free);
+	map_free(&holdings->bound_to, free);
+}
+
+static uint64_t count_in(const struct map *counts, uint64_t a, uint64_t b)
+{
+	const uint64_t *count = map_get(counts, a, b);
+
+	return count ? *count : 0;
+}
+
+static void change_count(struct map *counts, uint64_t a, uint64_t b, int change)
+{
+	uint64_t *count = map_get(counts, a, b);
+
+	if (!count)
+		map_put(counts, a, b, count = xcalloc(1, sizeof(*count)));
+	*count += (uint64_t)change;
+	if (!*count)
+		free(map_remove(counts, a, b));
+}
+
+static void count_live(const struct user_region *region, int change)
+{
+	struct holdings *holdings = holdings_of(region->owner);
+
+	if (region->window.type)
+		change_count(&holdings->bound_to, region->window.region_lkey,
+			     (uintptr_t)region->use.life.object.device, change);
+	else
+		change_count(&holdings->in_domain, region->domain.id, 0, change);
+}
+
+uint64_t user_regions_in_domain(struct process *process, uint64_t domain)
+{
+	return count_in(&holdings_of(process)->in_domain, domain, 0);
+}
+
+uint64_t user_bindings_to(struct process *process, const char *device, uint32_t lkey)
+{
+	return count_in(&holdings_of(process)->bound_to, lkey, (uintptr_t)device);
+}
+
+/* A binding whose end was lost may be ended once more. */
+static void end_live(struct user_region_state *model, struct user_region *region)
+{
+	if (shelf_holds(&region->in_list))
+		count_live(region, -1);
+	user_keys_end_live(model, region);
 }
 
 static struct user_region *take(struct user_region_state *model, struct link *link)
@@ -87,7 +154,7 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 	}
 	if (user_region_has_memory(region))
 		region_retire(origin, &region->use);
-	user_keys_end_live(model, region);
+	end_live(model, region);
 	list_remove(&region->in_list.place.link);
 	list_append(&model->dead, &region->in_list.place.link);
 	/* A peer's last use of the key is written late, and is checked against the holes. */
@@ -108,15 +175,6 @@ static void retire(struct origin *origin, struct user_region *region, enum life_
 	} else {
 		forget(model, oldest);
 	}
-}
-
-static struct holdings *holdings_of(struct process *process)
-{
-	struct holdings *holdings = process_state(process, MODEL_user_region);
-
-	if (!holdings->live.next)
-		list_init(&holdings->live);
-	return holdings;
 }
 
 struct link *user_regions_of(struct process *process)
@@ -159,7 +217,7 @@ static struct user_region *find_live(struct user_region_state *model,
 }
 
 static struct user_region *begin(struct origin *origin, const struct user_region_fact *fact,
-				 bool start_seen)
+				 bool start_seen, struct binding window)
 {
 	struct user_region_state *model = user_region_in(origin);
 	struct user_region *region = xcalloc(1, sizeof(*region));
@@ -173,6 +231,7 @@ static struct user_region *begin(struct origin *origin, const struct user_region
 			 .lkey = fact->lkey,
 			 .pinned = fact->pinned,
 			 .registration_took = fact->duration },
+		.window = window,
 		.handle = fact->handle,
 		.scope = scope_of(fact),
 		.domain = fact->domain,
@@ -200,6 +259,7 @@ static struct user_region *begin(struct origin *origin, const struct user_region
 	object_set_owner(origin, &life->object, fact->process);
 	list_append(&holdings_of(region->owner)->live, &region->in_list.place.link);
 	user_keys_add(model, region);
+	count_live(region, 1);
 	origin_check_limit(origin, LIMIT_REGIONS, shelf_count(&model->shelf));
 	return region;
 }
@@ -213,7 +273,7 @@ static void make_way(struct origin *origin, struct user_region *old,
 		return;
 	}
 	region_uncount(origin, &old->use);
-	user_keys_end_live(user_region_in(origin), old);
+	end_live(user_region_in(origin), old);
 	forget(user_region_in(origin), old);
 }
 
@@ -223,7 +283,7 @@ void user_region_registered(struct origin *origin, const struct user_region_fact
 
 	if (region)
 		make_way(origin, region, fact);
-	region = begin(origin, fact, true);
+	region = begin(origin, fact, true, no_window);
 	keyed_absorb_user(origin, &region->use, fact->event);
 	life_note(&region->use.life, fact->event, "registered");
 	if (fact->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC))
@@ -262,7 +322,7 @@ void user_indirect_key_made(struct origin *origin, struct user_region_fact fact,
 		narrow(&fact, &region->use.life.object, over_address);
 	/* It has no pages that could be unmapped. */
 	fact.memory = MEMORY_ON_DEMAND;
-	region = begin(origin, &fact, true);
+	region = begin(origin, &fact, true, no_window);
 	region->is_indirect = true;
 	life_note(&region->use.life, fact.event, "made");
 }
@@ -276,8 +336,7 @@ void user_binding_begin(struct origin *origin, const struct user_region_fact *fa
 	if (region)
 		retire(origin, region, LIFE_END_LOST, ENDING_NONE);
 	filed.lkey = window_number(fact->rkey);
-	region = begin(origin, &filed, true);
-	region->window = binding;
+	region = begin(origin, &filed, true, binding);
 	life_note(&region->use.life, fact->event, meaning);
 }
 
@@ -298,7 +357,7 @@ static struct user_region *obtain(struct origin *origin, const struct user_regio
 
 	if (region)
 		return region;
-	region = begin(origin, fact, false);
+	region = begin(origin, fact, false, no_window);
 	if (meaning)
 		life_note(&region->use.life, fact->event, meaning);
 	region_count_start(origin, &region->use);
@@ -418,6 +477,7 @@ static void process_ended(struct origin *origin, struct process *process, const 
 		region->ended_with = &process->fate;
 		retire(origin, region, end_of_open(origin, region), ENDING_EXIT);
 	}
+	release_holdings(holdings);
 }
 
 static void user_region_finish(struct origin *origin)
@@ -479,4 +539,5 @@ const struct model user_region_model = {
 	.release = user_region_free,
 	.process_size = sizeof(struct holdings),
 	.process_ended = process_ended,
+	.release_process = release_holdings,
 };

@@ -115,6 +115,10 @@ void user_binding_end(struct origin *origin, struct user_region *binding, uint64
 /* The live ones, bindings too. */
 struct link *user_regions_of(struct process *process);
 
+/* How many of those are regions of a protection domain, or windows that are bound to a region. */
+uint64_t user_regions_in_domain(struct process *process, uint64_t domain);
+uint64_t user_bindings_to(struct process *process, const char *device, uint32_t lkey);
+
 /* The one at a link of that list. It is good until the next is asked for. */
 static inline const struct user_region *user_region_peek(const struct origin *origin,
 							 const struct link *link)

@@ -53,9 +53,15 @@ static bool report(const struct inquiry *inquiry, struct keepers *holders, const
 	return holders->count;
 }
 
+/* Before any others. */
 static void add_regions(struct keepers *holders, struct process *process, uint64_t id)
 {
+	uint64_t count = user_regions_in_domain(process, id);
+
 	list_for_each(link, user_regions_of(process)) {
+		if (holders->count == min_u64(count, NAMED))
+			break;
+
 		const struct user_region *region = user_region_peek(process->origin, link);
 		const struct life *life = &region->use.life;
 
@@ -64,6 +70,7 @@ static void add_regions(struct keepers *holders, struct process *process, uint64
 			    show_as("the region with key 0x%x", life->object.key).text,
 			    "registered", life->object.made_at);
 	}
+	holders->count = count;
 }
 
 static void add_qps(struct keepers *holders, struct process *process, uint64_t id)
@@ -126,16 +133,22 @@ bool check_dereg_mr(const struct inquiry *inquiry)
 {
 	uint32_t lkey = (uint32_t)argument(inquiry, "lkey");
 	struct keepers holders = { .refused = inquiry->refused };
+	uint64_t count =
+		lkey ? user_bindings_to(inquiry->process, inquiry->refused->fact.device, lkey) : 0;
 
 	list_for_each(link, user_regions_of(inquiry->process)) {
+		if (holders.count == min_u64(count, NAMED))
+			break;
+
 		const struct user_region *bound = user_region_peek(inquiry->origin, link);
 		const struct life *life = &bound->use.life;
 
-		if (lkey && bound->window.region_lkey == lkey &&
+		if (bound->window.region_lkey == lkey &&
 		    life->object.device == inquiry->refused->fact.device)
 			add(&holders, life, show_as("memory window 0x%x", life->object.key).text,
 			    "bound", life->object.made_at);
 	}
+	holders.count = count;
 	return report(inquiry, &holders, show_as("region with lkey 0x%x", lkey).text,
 		      "Invalidate or free each window before its region.");
 }
