@@ -33,6 +33,7 @@ static struct growing_table by_mr, by_lkey, by_rkey, by_context;
 static struct pool pool;
 static struct range *watched;
 static bool inherited;
+static atomic_bool left_out;
 
 static struct region *region_listed(struct listing *listing, size_t offset)
 {
@@ -59,10 +60,12 @@ static void count_stale(const struct region *region, int change)
 
 void region_add(struct context *context, const struct region_facts *facts)
 {
-	struct region *region = pool_get(&pool, sizeof(*region));
+	struct region *region = context ? pool_get(&pool, sizeof(*region)) : NULL;
 
-	if (!region)
+	if (!region) {
+		left_out = true;
 		return;
+	}
 	region->device = context->device;
 	region->facts = *facts;
 	region->state = INTACT;
@@ -169,6 +172,11 @@ bool regions_were_inherited(void)
 	return inherited;
 }
 
+bool regions_were_left_out(void)
+{
+	return left_out;
+}
+
 struct region_census regions_census(void)
 {
 	struct region_census census = { 0 };
@@ -238,7 +246,7 @@ bool key_is_wrong(const struct key_use *use)
 
 	if (!use->length || (!use->remote && is_null_key(use->device, use->key)))
 		return false;
-	if (!region && use->remote && load_relaxed(&has_windows))
+	if (!region && (left_out || (use->remote && load_relaxed(&has_windows))))
 		return false;
 	return !region || !covers(&region->facts, use) ||
 	       domains_differ(region->facts.domain, use->domain) ||

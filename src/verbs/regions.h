@@ -16,6 +16,7 @@ struct region_facts {
 
 struct region;
 
+/* `context` is NULL if the tracer has no record of it. */
 void region_add(struct context *context, const struct region_facts *facts);
 /* NULL if the tracer did not see this one registered. Fills `facts` otherwise. */
 struct region *region_of(const struct ibv_mr *mr, struct region_facts *facts);
@@ -23,6 +24,8 @@ void region_remove(struct region *region);
 void regions_close(const struct context *context);
 void regions_disown(void);
 bool regions_were_inherited(void);
+/* Whether any was recorded, but left out of the table, as for want of memory. */
+bool regions_were_left_out(void);
 
 /* Of the regions that pin the host's pages. */
 struct region_census {

@@ -92,9 +92,7 @@ static struct ibv_mr *finish(struct attempt *attempt, struct ibv_mr *mr)
 		heap_inspect();
 		neighbours_expect_unmaps();
 	}
-	struct context *context = context_of(attempt->verbs);
-	if (context)
-		region_add(context, facts);
+	region_add(context_of(attempt->verbs), facts);
 	return mr;
 }
 
@@ -222,17 +220,28 @@ int hook_ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *add
 	return result;
 }
 
+static int release_unknown(struct ibv_mr *mr)
+{
+	const char *device = mr->context->device->name;
+	uintptr_t id = (uintptr_t)mr;
+
+	if (regions_were_inherited())
+		note(NOTE_INHERITED);
+	int error = REAL(ibv_dereg_mr)(mr);
+	/* Or else it would count as a leak. */
+	if (!error && regions_were_left_out())
+		EMIT(verbs_dereg_mr, .dev = device, .mr = id, .stack = rdmatrace_stack());
+	return error;
+}
+
 int hook_ibv_dereg_mr(struct ibv_mr *mr)
 {
 	struct region_facts facts;
 	struct region *region = region_of(mr, &facts);
 	struct call call = call_begin("ibv_dereg_mr", mr->context, mr);
 
-	if (!region) {
-		if (regions_were_inherited())
-			note(NOTE_INHERITED);
-		return call_returned(&call, REAL(ibv_dereg_mr)(mr), NO_ARGUMENTS);
-	}
+	if (!region)
+		return call_returned(&call, release_unknown(mr), NO_ARGUMENTS);
 	const char *device = mr->context->device->name;
 	uint64_t stack = rdmatrace_stack();
 	neighbours_check();

@@ -1,0 +1,142 @@
+/* Programs that go past the tracer's limits (docs/limits.md). Each ends in a failed request. */
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "rig.h"
+#include "tracepoint/shared.h"
+
+enum { QPS = 2100, REGIONS = 20000, REGION_BYTES = 64, LAST_REQUEST = 77 };
+
+static void fail_on(struct rig *rig, struct ibv_qp *qp)
+{
+	struct ibv_wc completion;
+
+	post_send(qp, FAIL_WITH(IBV_WC_RETRY_EXC_ERR) + LAST_REQUEST, 0, sge_in(rig->mr, 0));
+	CHECK(ibv_poll_cq(rig->cq, 1, &completion) == 1);
+	say("status", completion.status);
+}
+
+static struct ibv_qp *connected_qp(struct rig *rig)
+{
+	struct ibv_qp *qp = new_qp(rig, rig->cq, NULL);
+
+	connect_qp(qp, 1);
+	return qp;
+}
+
+static void many_queues(struct rig *rig)
+{
+	for (int i = 0; i < QPS; i++)
+		new_qp(rig, rig->cq, NULL);
+	fail_on(rig, connected_qp(rig));
+}
+
+static void many_queues_in_turn(struct rig *rig)
+{
+	for (int i = 0; i < QPS; i++)
+		CHECK(ibv_destroy_qp(new_qp(rig, rig->cq, NULL)) == 0);
+	fail_on(rig, connected_qp(rig));
+}
+
+/* Every other region is released, and then each page is dropped under the rest. */
+static void many_regions(struct rig *rig)
+{
+	static struct ibv_mr *regions[REGIONS];
+	size_t pages = (size_t)REGIONS * REGION_BYTES / PAGE + 1;
+	char *memory = map_pages(pages, MAP_PRIVATE);
+
+	for (size_t i = 0; i < REGIONS; i++)
+		regions[i] = enrol(rig, memory + i * REGION_BYTES, REGION_BYTES);
+	for (size_t i = 0; i < REGIONS; i += 2)
+		CHECK(ibv_dereg_mr(regions[i]) == 0);
+	munmap(memory, pages * PAGE);
+	for (size_t i = 1; i < REGIONS; i += 100)
+		post_send(rig->qp, i, 0, sge_in(regions[i], 0));
+	fail_on(rig, rig->qp);
+}
+
+/* The heap has room for the stand-in's regions, and nothing more can be mapped. */
+static void no_memory(struct rig *rig)
+{
+	struct rlimit limit;
+
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+	mallopt(M_MMAP_MAX, 0);
+	free(malloc(8 << 20));
+	getrlimit(RLIMIT_AS, &limit);
+	CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ 0, limit.rlim_max }) == 0);
+	for (int i = 0; i < REGIONS / 4; i++)
+		CHECK(enrol(rig, rig->memory, 1));
+	struct ibv_mr *last = enrol(rig, rig->memory, PAGE);
+	post_send(rig->qp, 1, IBV_SEND_SIGNALED, sge_in(last, 0));
+	await(rig->cq, 1);
+	CHECK(ibv_dereg_mr(last) == 0 && setrlimit(RLIMIT_AS, &limit) == 0);
+	fail_on(rig, rig->qp);
+}
+
+/* Stands in for the tens of thousands of threads and queues that it would take. */
+static void use_up_blocks(void)
+{
+	const char *way = getenv(SESSION_VARIABLE);
+
+	if (!way)
+		return;
+	struct shared_session *session =
+		mmap(NULL, sizeof(*session), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     (int)strtol(strchr(way, ':') + 1, NULL, 10), 0);
+	CHECK(session != MAP_FAILED);
+	for (size_t i = 0; i < MAX_BLOCKS; i++)
+		atomic_compare_exchange_strong(&session->blocks[i].state, &(uint32_t){ BLOCK_FREE },
+					       BLOCK_CLAIMED);
+}
+
+static void no_block_for_a_queue(struct rig *rig)
+{
+	use_up_blocks();
+	fail_on(rig, connected_qp(rig));
+}
+
+static void *fail_in_thread(void *rig)
+{
+	fail_on(rig, ((struct rig *)rig)->qp);
+	return NULL;
+}
+
+static void no_block_for_a_thread(struct rig *rig)
+{
+	pthread_t thread;
+
+	use_up_blocks();
+	CHECK(pthread_create(&thread, NULL, fail_in_thread, rig) == 0);
+	pthread_join(thread, NULL);
+}
+
+static void no_block_for_a_process(struct rig *rig)
+{
+	int status;
+
+	use_up_blocks();
+	if (fork() == 0) {
+		execl("/proc/self/exe", "limit_cases", "only_fail", NULL);
+		abort();
+	}
+	CHECK(wait(&status) > 0 && status == 0);
+}
+
+static void only_fail(struct rig *rig)
+{
+	fail_on(rig, rig->qp);
+}
+
+const struct test_case cases[] = {
+	CASE(many_queues),
+	CASE(many_queues_in_turn),
+	CASE(many_regions),
+	CASE(no_memory),
+	CASE(no_block_for_a_queue),
+	CASE(no_block_for_a_thread),
+	CASE(no_block_for_a_process),
+	CASE(only_fail),
+	{ 0 },
+};
