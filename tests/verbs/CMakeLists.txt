@@ -27,11 +27,13 @@ foreach(source memory_cases.c traffic_cases.c hardware_cases.c odd_cases.c mista
   on_standin(${name} standin)
 endforeach()
 
-foreach(source shared_cases.c ${PROJECT_SOURCE_DIR}/bench/registration_cost.c)
+foreach(source shared_cases.c limit_cases.c ${PROJECT_SOURCE_DIR}/bench/registration_cost.c
+    ${PROJECT_SOURCE_DIR}/bench/scale_load.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} rig.c)
   on_standin(${name} standin)
 endforeach()
+target_include_directories(limit_cases PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 add_executable(starting starting.c)
 on_standin(starting)
