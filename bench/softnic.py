@@ -22,9 +22,9 @@ from typing import NamedTuple
 from read import PROGRAM, Command
 
 PROGRAMS = PROGRAM.parent / "tests" / "softnic"
-CALL_TURNS, CALL_ROUNDS = 21, 41
-RATE_TURNS, MESSAGES = 9, 4000
-JOB_TURNS, JOB_ROUNDS, RANKS = 6, 400, 2
+CALL_SECONDS, CALL_ROUNDS = 20, 41
+RATE_SECONDS, MESSAGES = 30, 4000
+JOB_SECONDS, JOB_ROUNDS, RANKS = 25, 400, 2
 TIME_LIMIT = 60
 MPIRUN = (
     f"mpirun -n {RANKS} --allow-run-as-root --oversubscribe --bind-to none --mca pml ucx"
@@ -84,9 +84,13 @@ def one_turn(measure: Callable[[Tracer], Figures], first: int) -> Turn:
     return Turn(runs[0], runs[1], runs[2])
 
 
-def by_turns(measure: Callable[[Tracer], Figures], count: int) -> list[Turn]:
-    """Each kind of run goes first as often as the others."""
-    return [one_turn(measure, first) for first in range(count)]
+def by_turns(measure: Callable[[Tracer], Figures], seconds: float) -> list[Turn]:
+    """Another kind of run goes first in each turn."""
+    turns: list[Turn] = []
+    deadline = time.monotonic() + seconds
+    while len(turns) < len(Turn._fields) or time.monotonic() < deadline:
+        turns.append(one_turn(measure, first=len(turns)))
+    return turns
 
 
 def print_changes(turns: list[Turn], unit: str) -> None:
@@ -99,7 +103,7 @@ def print_changes(turns: list[Turn], unit: str) -> None:
         print(
             f"  {name}: {median(turn.untraced[name] for turn in turns):,.5g} {unit} untraced;"
             f" traced {change([turn.traced for turn in turns], name)};"
-            f" untraced again {change([turn.again for turn in turns], name)}"
+            f" untraced again {change([turn.again for turn in turns], name)}; {len(turns)} turns"
         )
 
 
@@ -108,9 +112,9 @@ def calls() -> None:
         command = [*tracer("calls"), PROGRAMS / "mlx5_cost", str(CALL_ROUNDS)]
         return figures_in(output_of(start(command)))
 
-    turns = by_turns(measure, CALL_TURNS)
+    turns = by_turns(measure, CALL_SECONDS)
     clock = median(run["clock_gettime"] for turn in turns for run in turn)
-    print(f"A call, in ns; the median of {CALL_TURNS} turns. clock_gettime took {clock:.1f}.")
+    print(f"A call, in ns; the median of {len(turns)} turns. clock_gettime took {clock:.1f}.")
     print(f"  {'':20} untraced    added  in clock_gettimes  untraced again")
     for name in (name for name in turns[0].untraced if name != "clock_gettime"):
         untraced = median(turn.untraced[name] for turn in turns)
@@ -144,8 +148,8 @@ def rate() -> None:
                 server.terminate()
         return {"8-byte Writes": float(millions) * 1e6}
 
-    print(f"ib_write_bw's message rate; the median of {RATE_TURNS} turns, with the quartiles.")
-    print_changes(by_turns(measure, RATE_TURNS), "a second")
+    print("ib_write_bw's message rate: medians, with the quartiles.")
+    print_changes(by_turns(measure, RATE_SECONDS), "a second")
 
 
 def job_on(transport: str) -> None:
@@ -156,13 +160,11 @@ def job_on(transport: str) -> None:
         figures["all of mpirun"] = time.perf_counter() - began
         return {f"{transport}, {name}": seconds for name, seconds in figures.items()}
 
-    print_changes(by_turns(measure, JOB_TURNS), "s")
+    print_changes(by_turns(measure, JOB_SECONDS), "s")
 
 
 def job() -> None:
-    print(
-        f"{RANKS} ranks of Open MPI over UCX; the median of {JOB_TURNS} turns, with the quartiles."
-    )
+    print(f"{RANKS} ranks of Open MPI over UCX: medians, with the quartiles.")
     for transport in "rc_v", "rc_x":
         job_on(transport)
 
