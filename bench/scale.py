@@ -1,7 +1,7 @@
 """Usage: scale.py [qps] [threads] [regions] [processes]
 
 How the CPU time and the peak memory of a traced program, and of `run`, grow with ten times as many
-objects. The program is on the do-nothing stand-in provider. Its memory is summed over its processes.
+objects. The program is on the do-nothing stand-in provider. Its processes' peaks are added up.
 """
 
 import os

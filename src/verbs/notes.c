@@ -38,7 +38,8 @@ static const struct {
 				"its provider does not say which QP they belong to" },
 	[NOTE_INHERITED] = { "verbs objects used by a forked child", "its parent created them" },
 	[NOTE_NOT_PARKED] = { "the outstanding requests of some queues",
-			      "there was no shared memory left for them" },
+			      "their process had too many, or there was no shared memory left for "
+			      "them" },
 	[NOTE_OTHER_ALLOCATOR] = { "memory that free gives back to the kernel",
 				   "the program does not use glibc's allocator" },
 	[NOTE_HUGE_ARENAS] = { "memory that free gives back from a thread's arena",

@@ -1,11 +1,13 @@
-"""Past each limit of docs/limits.md the program runs unchanged, and the report says what is missing."""
+"""Past the limits of docs/limits.md a program runs unchanged, and the report says what it lacks."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import tool
 from standin import FAILED, PROGRAMS, UNMAPPED, Trace, needs_standin
+from traced import build
 
 pytestmark = needs_standin
 LAST_REQUEST = 77
@@ -31,6 +33,19 @@ def has_its_failure(trace):
 def test_a_queue_with_no_shared_memory_still_has_its_failures(tmp_path, case):
     trace = both(tmp_path, case)
     assert has_its_failure(trace) and NOT_PARKED in not_visible(tool.report(trace.path))
+
+
+def test_a_process_that_has_all_the_mappings_it_may(tmp_path):
+    if int(Path("/proc/sys/vm/max_map_count").read_text()) > 1 << 20:
+        pytest.skip("vm.max_map_count is too high to reach")
+    trace = both(tmp_path, "no_mappings")
+    assert has_its_failure(trace) and NOT_PARKED in not_visible(tool.report(trace.path))
+
+
+def test_tracepoints_with_no_room_for_their_kind(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXT", f"{build('steps.c')} plain 0 3")
+    trace = Trace(tmp_path, "limit_cases", "no_event_types")
+    assert "some events" in not_visible(tool.report(trace.path))
 
 
 def test_only_live_queues_count(tmp_path):

@@ -1,4 +1,4 @@
-/* Programs that go past the tracer's limits (docs/limits.md). Each ends in a failed request. */
+/* Programs that go past the tracer's limits (docs/limits.md). */
 #include <malloc.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -75,18 +75,46 @@ static void no_memory(struct rig *rig)
 	fail_on(rig, rig->qp);
 }
 
-/* Stands in for the tens of thousands of threads and queues that it would take. */
-static void use_up_blocks(void)
+/* Neighbours with other rights cannot be merged. */
+static void no_mappings(struct rig *rig)
+{
+	for (int rights = PROT_READ;
+	     mmap(NULL, PAGE, rights, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;)
+		rights ^= PROT_READ;
+	fail_on(rig, connected_qp(rig));
+}
+
+/* NULL if the program is not traced. */
+static struct shared_session *map_session(void)
 {
 	const char *way = getenv(SESSION_VARIABLE);
 
 	if (!way)
-		return;
+		return NULL;
+	int fd = (int)strtol(strchr(way, ':') + 1, NULL, 10);
 	struct shared_session *session =
-		mmap(NULL, sizeof(*session), PROT_READ | PROT_WRITE, MAP_SHARED,
-		     (int)strtol(strchr(way, ':') + 1, NULL, 10), 0);
+		mmap(NULL, sizeof(*session), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	CHECK(session != MAP_FAILED);
-	for (size_t i = 0; i < MAX_BLOCKS; i++)
+	return session;
+}
+
+/* Takes the places of thousands of kinds of event, then runs NEXT, which has one more. */
+static void no_event_types(struct rig *rig)
+{
+	struct shared_session *session = map_session();
+
+	for (size_t i = 0; session && i < MAX_EVENT_TYPES; i++)
+		atomic_compare_exchange_strong(&session->types[i].hash, &(uint64_t){ 0 }, 1);
+	execl("/bin/sh", "sh", "-c", "$NEXT >/dev/null", NULL);
+	abort();
+}
+
+/* Stands in for the tens of thousands of threads and queues that it would take. */
+static void use_up_blocks(void)
+{
+	struct shared_session *session = map_session();
+
+	for (size_t i = 0; session && i < MAX_BLOCKS; i++)
 		atomic_compare_exchange_strong(&session->blocks[i].state, &(uint32_t){ BLOCK_FREE },
 					       BLOCK_CLAIMED);
 }
@@ -134,6 +162,8 @@ const struct test_case cases[] = {
 	CASE(many_queues_in_turn),
 	CASE(many_regions),
 	CASE(no_memory),
+	CASE(no_mappings),
+	CASE(no_event_types),
 	CASE(no_block_for_a_queue),
 	CASE(no_block_for_a_thread),
 	CASE(no_block_for_a_process),
