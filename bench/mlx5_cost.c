@@ -10,7 +10,7 @@
 #include "programs/support.h"
 #include "timing.h"
 
-enum { BATCH = 64, DEPTH = 2 * BATCH, POLLS = 2000, DEFAULT_ROUNDS = 101, MOST_ROUNDS = 100000 };
+enum { BATCH = 64, DEPTH = 2 * BATCH, POLLS = 256, DEFAULT_ROUNDS = 101, MOST_ROUNDS = 100000 };
 enum { PORT = 1, ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE };
 enum { POST_SEND, COMPLETION, POST_RECV, BUILDERS, EMPTY_POLL, EMPTY_START_POLL, CLOCK, CALLS };
 
@@ -152,6 +152,15 @@ static void await_without_polling(void)
 		sched_yield();
 }
 
+/* The software NIC's thread wakes less often once it is idle, and so keeps out of the timings. */
+static void let_nic_doze(void)
+{
+	enum { DOZE_NS = 400000 };
+
+	for (double start = now_ns(); now_ns() - start < DOZE_NS;)
+		continue;
+}
+
 static void time_round(double *times[CALLS], size_t round)
 {
 	struct ibv_qp_ex *builder = ibv_qp_to_qp_ex(sender);
@@ -160,14 +169,17 @@ static void time_round(double *times[CALLS], size_t round)
 
 	times[POST_SEND][round] = NS_EACH(BATCH, post_write(i, &words->target));
 	await_without_polling();
+	let_nic_doze();
 	times[COMPLETION][round] = NS_EACH(BATCH, await(sender->send_cq, 1));
 	await(sender->send_cq, 1);
 
+	let_nic_doze();
 	times[POST_RECV][round] = NS_EACH(BATCH, post_receive(i));
 	times[BUILDERS][round] = NS_EACH(BATCH, build_send(builder, i));
 	await(sender->send_cq, BATCH);
 	await(receiver->recv_cq, BATCH);
 
+	let_nic_doze();
 	times[EMPTY_POLL][round] = NS_EACH(POLLS, ibv_poll_cq(sender->send_cq, 1, &completion));
 	times[EMPTY_START_POLL][round] = NS_EACH(POLLS, ibv_start_poll(idle_cq, &attr));
 	times[CLOCK][round] = NS_EACH(POLLS, now_ns());

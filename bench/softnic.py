@@ -22,7 +22,7 @@ from typing import NamedTuple
 from read import PROGRAM, Command
 
 PROGRAMS = PROGRAM.parent / "tests" / "softnic"
-CALL_SECONDS, CALL_ROUNDS = 20, 41
+CALL_SECONDS, CALL_ROUNDS = 20, 101
 RATE_SECONDS, MESSAGES = 30, 4000
 JOB_SECONDS, JOB_ROUNDS, RANKS = 25, 400, 2
 TIME_LIMIT = 60
