@@ -1,12 +1,13 @@
 /*
- * What the tracer adds to a post and to an empty poll, against the do-nothing stand-in provider.
+ * What the tracer adds to a post and to a poll, against the do-nothing stand-in provider.
  * One process has a traced context and one that the tracer never saw, and times them in turns.
  */
+#include <pthread.h>
 #include <time.h>
 
 #include "rig.h"
 
-enum { BATCH = 64, POLLS = 20000, ROUNDS = 2001 };
+enum { BATCH = 64, POLLS = 20000, ROUNDS = 2001, THREADS = 4 };
 
 static double now(void)
 {
@@ -97,52 +98,129 @@ static double frees(struct rig *rig)
 	return (now() - start) * 10 / POLLS;
 }
 
+static double clock_readings(struct rig *unused)
+{
+	struct timespec time;
+	double start = now();
+
+	for (int i = 0; i < POLLS / 10; i++)
+		clock_gettime(CLOCK_MONOTONIC, &time);
+	return (now() - start) * 10 / POLLS;
+}
+
 static int ascending(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
 	       (*(const double *)a < *(const double *)b);
 }
 
-static double median(double *times)
+static double median(double *times, size_t count)
 {
-	qsort(times, ROUNDS, sizeof(*times), ascending);
-	return times[ROUNDS / 2];
+	qsort(times, count, sizeof(*times), ascending);
+	return times[count / 2];
 }
 
-static void compare(const char *name, double (*measure)(struct rig *), struct rig *plain,
-		    struct rig *traced)
-{
-	static double without[ROUNDS], with[ROUNDS];
+struct contest {
+	struct rig plain, traced;
+	double (*measure)(struct rig *);
+	size_t rounds;
+	pthread_barrier_t *start;
+	double without, with; /* the medians */
+};
 
-	for (int round = 0; round < ROUNDS; round++) {
-		without[round] = measure(plain);
-		with[round] = measure(traced);
+static void *hold(void *context)
+{
+	struct contest *contest = context;
+	double *without = calloc(2 * contest->rounds, sizeof(double));
+	double *with = without + contest->rounds;
+
+	CHECK(without);
+	if (contest->start)
+		pthread_barrier_wait(contest->start);
+	for (size_t round = 0; round < contest->rounds; round++) {
+		without[round] = contest->measure(&contest->plain);
+		with[round] = contest->measure(&contest->traced);
 	}
-	printf("%-22s %9.1f %9.1f %9.1f\n", name, median(without), median(with),
-	       median(with) - median(without));
+	contest->without = median(without, contest->rounds);
+	contest->with = median(with, contest->rounds);
+	free(without);
+	return NULL;
+}
+
+static struct rig with_own_queues(struct rig rig)
+{
+	rig.cq = ibv_create_cq(rig.context, 4 * BATCH, NULL, NULL, 0);
+	rig.qp = new_qp(&rig, rig.cq, NULL);
+	connect_qp(rig.qp, 0x999);
+	return rig;
+}
+
+/* The most that is added to any thread's post. A median leaves out the turns of other threads. */
+static double added_in_threads(const struct contest *model, unsigned count)
+{
+	struct contest contests[THREADS];
+	pthread_t threads[THREADS];
+	pthread_barrier_t start;
+	double most = 0;
+
+	pthread_barrier_init(&start, NULL, count);
+	for (unsigned i = 0; i < count; i++) {
+		contests[i] = (struct contest){ with_own_queues(model->plain),
+						with_own_queues(model->traced), sends,
+						.rounds = 20 * model->rounds, &start };
+		CHECK(!pthread_create(&threads[i], NULL, hold, &contests[i]));
+	}
+	for (unsigned i = 0; i < count; i++) {
+		pthread_join(threads[i], NULL);
+		if (contests[i].with - contests[i].without > most)
+			most = contests[i].with - contests[i].without;
+	}
+	return most;
 }
 
 static void cost(struct rig *traced)
 {
+	static const struct {
+		const char *name;
+		double (*measure)(struct rig *);
+		const char *target;
+	} rows[] = {
+		{ "ibv_post_send", sends, "1 clock" },
+		{ "ibv_post_recv", receives, "1 clock" },
+		{ "ibv_wr_*", built_sends, "1 clock" },
+		{ "one completion", completions, "1 clock" },
+		{ "empty ibv_poll_cq", empty_polls, "2 ns" },
+		{ "empty ibv_start_poll", empty_extended_polls, "2 ns" },
+		{ "malloc and free", frees, "-" },
+	};
 	struct rig plain = { .context = standin_open_unseen(), .mr = traced->mr };
 
 	CHECK(plain.context->ops.poll_cq != traced->context->ops.poll_cq);
 	plain.pd = ibv_alloc_pd(plain.context);
-	plain.cq = ibv_create_cq(plain.context, BATCH, NULL, NULL, 0);
-	plain.qp = new_qp(&plain, plain.cq, NULL);
-	printf("%-22s %9s %9s %9s\n", "median ns", "untraced", "traced", "added");
-	compare("ibv_post_send", sends, &plain, traced);
-	compare("ibv_post_recv", receives, &plain, traced);
-	compare("ibv_wr_*", built_sends, &plain, traced);
-	compare("empty ibv_poll_cq", empty_polls, &plain, traced);
-	compare("empty ibv_start_poll", empty_extended_polls, &plain, traced);
-	compare("one completion", completions, &plain, traced);
-	compare("malloc and free", frees, &plain, traced);
 
-	double start = now();
-	for (int i = 0; i < POLLS; i++)
-		now();
-	printf("%-22s %9.1f\n", "clock_gettime (mean)", (now() - start) / POLLS);
+	struct contest contest = { with_own_queues(plain), *traced, clock_readings,
+				   .rounds = ROUNDS };
+
+	hold(&contest);
+
+	double clock = contest.without;
+
+	printf("One clock is a call of clock_gettime: %.1f ns\n", clock);
+	printf("%-22s %9s %9s %9s %9s %9s\n", "median ns", "untraced", "traced", "added", "clocks",
+	       "at most");
+	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
+		contest.measure = rows[i].measure;
+		hold(&contest);
+		printf("%-22s %9.1f %9.1f %9.1f %9.2f %9s\n", rows[i].name, contest.without,
+		       contest.with, contest.with - contest.without,
+		       (contest.with - contest.without) / clock, rows[i].target);
+	}
+
+	double alone = added_in_threads(&contest, 1), together = added_in_threads(&contest, THREADS);
+
+	printf("Added to ibv_post_send in the dearest of %d threads with QPs of their own, on %ld "
+	       "cores:\n  %.1f ns, against %.1f in one alone: %.2f times (the target is 1)\n",
+	       THREADS, sysconf(_SC_NPROCESSORS_ONLN), together, alone, together / alone);
 }
 
 const struct test_case cases[] = { CASE(cost), { 0 } };

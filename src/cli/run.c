@@ -14,7 +14,8 @@
 #include "cli/run_report.h"
 #include "cli/settings.h"
 
-#define TURN_INTERVAL (2 * NS_PER_MS)
+#define NAMING_PAUSE (2 * NS_PER_MS)
+#define FLUSH_INTERVAL NS_PER_S
 #define HURRIED_FLUSH_INTERVAL (50 * NS_PER_MS)
 #define NAMING_PATIENCE (30 * NS_PER_S) /* for each stack */
 #define HURRIED_NAMING NS_PER_S		/* for all of them */
@@ -149,14 +150,21 @@ static void save(struct session *session, uint64_t complete_until, uint64_t over
 	run_writer_flush(&session->writer, complete_until, &kept_by_writer);
 }
 
+static uint64_t flush_interval(const struct session *session)
+{
+	return session->is_hurried ? HURRIED_FLUSH_INTERVAL : FLUSH_INTERVAL;
+}
+
 static void follow(struct session *session)
 {
 	struct shared_desk *desk = collector_desk(session->collector);
 
 	for (uint64_t saved_at = monotonic_now();;) {
-		uint64_t pause = collector_is_busy(session->collector) ? 0 : TURN_INTERVAL;
+		uint64_t pause = min_u64(collector_pause(session->collector),
+					 elapsed(monotonic_now(), saved_at + flush_interval(session)));
 		siginfo_t info;
-		int signal = relay_wait(&session->relay, pause, &info);
+		int signal = relay_wait(&session->relay, pause, collector_bell(session->collector),
+					&info);
 
 		if (signal == SIGCHLD && has_ended(&session->child))
 			return;
@@ -174,8 +182,7 @@ static void follow(struct session *session)
 			relay_pass_on(&session->relay, &info);
 		relay_lend_terminal(&session->relay);
 		session->is_hurried |= signal == SIGTERM || signal == SIGHUP;
-		if (!dump &&
-		    now - saved_at < (session->is_hurried ? HURRIED_FLUSH_INTERVAL : NS_PER_S))
+		if (!dump && now - saved_at < flush_interval(session))
 			continue;
 		save(session, now, dump || session->is_hurried ? now : saved_at);
 		if (dump == DUMP_NOW || dump == DUMP_ALARM)
@@ -201,7 +208,7 @@ static void wait_for_names(struct session *session)
 	for (bool is_saved = false; writer->unnamed; now = monotonic_now()) {
 		uint64_t named = writer->stacks_named;
 
-		if (is_ending_signal(relay_wait(&session->relay, TURN_INTERVAL, NULL)) ||
+		if (is_ending_signal(relay_wait(&session->relay, NAMING_PAUSE, -1, NULL)) ||
 		    (session->is_hurried ? now - ended_at > HURRIED_NAMING
 					 : now - progress_at > NAMING_PATIENCE))
 			return;

@@ -32,12 +32,18 @@ static uint32_t block_count(void)
 				 : 0;
 }
 
+static void set_last_word(struct shared_member *member, uint32_t last_word)
+{
+	atomic_store(&member->last_word, last_word);
+	wake_run();
+}
+
 bool rdmatrace_say(uint32_t last_word)
 {
 	struct shared_member *member = own_member();
 
 	if (member)
-		atomic_store(&member->last_word, last_word);
+		set_last_word(member, last_word);
 	return member;
 }
 
@@ -51,7 +57,7 @@ void rdmatrace_say_of_child(int pid, uint32_t last_word)
 
 		if (member && member->pid == pid && member->last_word != LAST_WORD_EXEC &&
 		    !stat("/proc/self/ns/pid", &pids) && member->pid_namespace == pids.st_ino)
-			atomic_store(&member->last_word, last_word);
+			set_last_word(member, last_word);
 	}
 	errno = saved;
 }

@@ -16,6 +16,7 @@ int rdmatrace_expect_program(const char *file, int pid)
 			continue;
 		strncpy(entry->name, basename(file), sizeof(entry->name) - 1);
 		atomic_store(&entry->pid, pid ? pid : UNKNOWN_PROCESS);
+		wake_run();
 		return i;
 	}
 	return -1;
@@ -45,6 +46,10 @@ void rdmatrace_program_arrived(void)
 {
 	const char *file = (const char *)getauxval(AT_EXECFN);
 
-	if (rdmatrace_start() && !take_entry(getpid(), NULL) && file)
+	if (!rdmatrace_start())
+		return;
+	if (!take_entry(getpid(), NULL) && file)
 		take_entry(UNKNOWN_PROCESS, basename(file));
+	/* It may hold a runtime that knows no bell. */
+	wake_run();
 }

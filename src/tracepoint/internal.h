@@ -7,10 +7,13 @@
 
 struct writer;
 
+enum lifeline_state { LIFELINE_UNMADE, LIFELINE_MAKING, LIFELINE_MADE };
+
 /* What fork must not hand down. The kernel zeroes it in a child, however that was made. */
 struct process {
 	_Atomic int pid; /* 0 until it has joined; -1 while it does; -2 if it could not */
 	uint32_t member;
+	_Atomic(enum lifeline_state) lifeline;
 	_Atomic(struct writer *) writers, next_to_check;
 	_Atomic uint64_t stacks_sent[4096];
 };
@@ -18,6 +21,11 @@ struct process {
 /* Both are NULL outside `run`. */
 RDMATRACE_LOCAL struct shared_session *rdmatrace_session;
 RDMATRACE_LOCAL struct process *rdmatrace_process;
+
+static inline void wake_run(void)
+{
+	bell_ring(&rdmatrace_session->bell, BELL_LOOK);
+}
 
 /* Makes this process a member, unless it is one. Returns its id, or a negative number. */
 RDMATRACE_LOCAL int rdmatrace_join(void);

@@ -133,8 +133,11 @@ static uint32_t find_id(const struct rdmatrace_event *event)
 		struct shared_type *type = &rdmatrace_session->types[i];
 		uint64_t found = atomic_load(&type->hash);
 
-		if ((!found && atomic_compare_exchange_strong(&type->hash, &found, hash)) ||
-		    found == hash)
+		if (!found && atomic_compare_exchange_strong(&type->hash, &found, hash)) {
+			atomic_fetch_add(&rdmatrace_session->types_of_ringers, 1);
+			found = hash;
+		}
+		if (found == hash)
 			return publish(type, event, measured.length) ? FIRST_EVENT_ID + i : 0;
 	}
 	return 0;

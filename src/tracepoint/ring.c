@@ -16,11 +16,13 @@ enum {
 struct writer {
 	struct writer *next;
 	uint64_t size;
-	uint64_t limit; /* what the head may reach, as of the last look at the tail */
+	uint64_t limit; /* what the head may reach before the next look at the tail */
 	uint64_t end;	/* of the open item */
 	_Atomic int tid;
-	bool is_named;
+	bool is_named, stamps_ticks;
 };
+
+__attribute__((weak)) bool rdmatrace_stamps_by_clock;
 
 _Static_assert(sizeof(struct writer) <= sizeof(((struct shared_ring *)0)->writer), "too large");
 
@@ -79,6 +81,9 @@ static struct writer *add_ring(struct process *process, int tid)
 	struct writer *writer = (void *)ring->writer;
 
 	writer->size = size;
+	writer->limit = size / RING_SHARES;
+	writer->stamps_ticks = rdmatrace_session->takes_ticks && !rdmatrace_stamps_by_clock;
+	atomic_store(&ring->rings_bell, true);
 	atomic_store(&writer->tid, tid);
 	writer->next = atomic_load(&process->writers);
 	while (!atomic_compare_exchange_weak(&process->writers, &writer->next, writer))
@@ -86,20 +91,29 @@ static struct writer *add_ring(struct process *process, int tid)
 	return writer;
 }
 
+/* False if the open item does not fit. */
+__attribute__((noinline)) static bool pass_limit(struct writer *writer)
+{
+	uint64_t full_at =
+		atomic_load_explicit(&ring_of(writer)->tail, memory_order_acquire) + writer->size;
+
+	writer->limit = min_u64(full_at, writer->end + writer->size / RING_SHARES);
+	wake_run();
+	return writer->end <= full_at;
+}
+
 static inline void *open_in(struct writer *writer, enum item_kind kind, size_t size)
 {
+	uint64_t time = likely(writer->stamps_ticks) ? counter_read() | TIME_IN_TICKS
+						     : rdmatrace_clock();
 	struct shared_ring *ring = ring_of(writer);
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
 	uint64_t at = head & (writer->size - 1), span = item_span(size);
 	uint64_t padding = at + span > writer->size ? writer->size - at : 0;
 
 	writer->end = head + padding + span;
-	if (unlikely(writer->end > writer->limit)) {
-		writer->limit =
-			atomic_load_explicit(&ring->tail, memory_order_acquire) + writer->size;
-		if (writer->end > writer->limit)
-			return NULL;
-	}
+	if (unlikely(writer->end > writer->limit) && !pass_limit(writer))
+		return NULL;
 
 	struct shared_item *item = (void *)(ring->data + at);
 
@@ -110,7 +124,7 @@ static inline void *open_in(struct writer *writer, enum item_kind kind, size_t s
 	}
 	/* The reader's cache has the lines ahead from the last lap. */
 	__builtin_prefetch(ring->data + ((at + 512) & (writer->size - 1)), 1);
-	*item = (struct shared_item){ (uint32_t)size, kind, rdmatrace_clock() };
+	*item = (struct shared_item){ (uint32_t)size, kind, time };
 	return item + 1;
 }
 

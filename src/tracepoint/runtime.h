@@ -9,7 +9,8 @@
 #define RDMATRACE_SHARE_ENTRIES
 #include <dlfcn.h>
 #include <rdmatrace/tracepoint.h>
-#include <time.h>
+
+#include "tracepoint/clock.h"
 
 #define RDMATRACE_ENTRY(system, class) struct RDMATRACE_JOIN(entry, system, class)
 #define RDMATRACE_ID(system, event) RDMATRACE_JOIN(enabled, system, event)
@@ -20,8 +21,14 @@
  */
 RDMATRACE_LOCAL bool rdmatrace_start(void);
 
+RDMATRACE_LOCAL bool rdmatrace_keeps_all;
+
 /* Whether `run` was given --all, and --check-buffers. */
-RDMATRACE_LOCAL bool rdmatrace_wants_all(void);
+static inline bool rdmatrace_wants_all(void)
+{
+	return rdmatrace_keeps_all;
+}
+
 RDMATRACE_LOCAL bool rdmatrace_checks_buffers(void);
 
 /* mmap for reading and writing, past any hooks on it. NULL if it fails. */
@@ -32,6 +39,15 @@ RDMATRACE_LOCAL bool rdmatrace_say(uint32_t last_word);
 
 /* Else a destructor says that the process is exiting, though later ones may still crash. */
 RDMATRACE_LOCAL bool rdmatrace_says_exit_itself;
+
+/* A module defines this as true if its events hold times, which their own must agree with. */
+RDMATRACE_LOCAL bool rdmatrace_stamps_by_clock;
+
+/*
+ * Lets `run` sleep, and still learn at once that the process is dying. That lasts until the calling
+ * thread ends; another may then take over. Not for signal handlers.
+ */
+RDMATRACE_LOCAL void rdmatrace_hold_lifeline(void);
 
 /* Once a child is waited for, `run` has no other way to learn how it ended. */
 RDMATRACE_LOCAL void rdmatrace_say_of_child(int pid, uint32_t last_word);
@@ -47,22 +63,6 @@ RDMATRACE_LOCAL void rdmatrace_look_around(void (*visit)(int pid, bool is_alive,
 RDMATRACE_LOCAL int rdmatrace_expect_program(const char *file, int pid);
 RDMATRACE_LOCAL void rdmatrace_cancel_program(int ticket);
 RDMATRACE_LOCAL void rdmatrace_program_arrived(void);
-
-static inline uint64_t rdmatrace_clock(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-RDMATRACE_LOCAL const uint64_t *rdmatrace_coarse_time;
-
-/* Usually a millisecond or two behind the clock, and never ahead. 0 outside `run`. */
-static inline uint64_t rdmatrace_coarse_clock(void)
-{
-	return __atomic_load_n(rdmatrace_coarse_time, __ATOMIC_RELAXED);
-}
 
 /*
  * The caller's stack, less every frame of this module, as an id that is equal across processes;

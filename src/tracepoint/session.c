@@ -19,6 +19,7 @@ static const uint64_t no_time;
 const uint64_t *rdmatrace_coarse_time = &no_time;
 struct shared_session *rdmatrace_session;
 struct process *rdmatrace_process;
+bool rdmatrace_keeps_all;
 
 /* Two ways to the file: a program may close its descriptors, or lose the right to look at run's. */
 static char paths[2][48];
@@ -100,6 +101,7 @@ void rdmatrace_set_block(uint32_t index, enum block_state state)
 {
 	atomic_store(&rdmatrace_session->blocks[index].state, state);
 	atomic_fetch_add(&rdmatrace_session->changes, 1);
+	wake_run();
 }
 
 void *rdmatrace_add_block(enum block_state state, struct shared_area area, uint32_t *index)
@@ -194,11 +196,6 @@ bool rdmatrace_checks_buffers(void)
 	return rdmatrace_session && rdmatrace_session->checks_buffers;
 }
 
-bool rdmatrace_wants_all(void)
-{
-	return rdmatrace_session && rdmatrace_session->wants_all;
-}
-
 /* For kernels before 4.14, which lack MADV_WIPEONFORK. */
 static void forget_parent(void)
 {
@@ -243,6 +240,7 @@ static void attach(void)
 	syscall(SYS_madvise, process, sizeof(*process), MADV_WIPEONFORK);
 	rdmatrace_session = session;
 	rdmatrace_process = process;
+	rdmatrace_keeps_all = session->wants_all;
 	rdmatrace_coarse_time = &session->coarse_time;
 	pthread_atfork(NULL, NULL, forget_parent);
 	rdmatrace_register_events();

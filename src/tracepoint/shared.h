@@ -4,8 +4,11 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
+
+#include "tracepoint/bell.h"
 
 /* "PID:FD:INODE": run's process, the descriptor that it holds and hands down, and the file's inode.
  */
@@ -26,6 +29,9 @@ enum {
 	MAX_EXPECTED = 256,
 	TASK_NAME_SIZE = 16,
 };
+
+/* How often the coarse time moves on, in nanoseconds. */
+#define COARSE_TICK UINT64_C(2000000)
 
 enum block_state {
 	BLOCK_FREE,
@@ -93,6 +99,14 @@ struct shared_stop {
 	uint32_t signal;
 };
 
+/* See rdmatrace_hold_lifeline(). The word is the one that the kernel knows. */
+struct shared_lifeline {
+	union {
+		pthread_mutex_t mutex;
+		_Atomic uint32_t word;
+	};
+};
+
 #define DESK_MAGIC UINT64_C(0x72646d6164657331)
 
 /* Where `rdmatrace dump` asks `run` to save. It may be of another build, hence the magic. */
@@ -109,8 +123,12 @@ struct shared_session {
 	_Atomic uint32_t strangers; /* runtimes of another version */
 
 	uint32_t wants_all;
+	uint32_t takes_ticks; /* in place of an item's time */
 	uint64_t file_size, ring_size;
 	_Alignas(64) uint64_t coarse_time;
+	_Atomic uint64_t tick_scale; /* 0 if the CPU's counter is not to be used */
+	_Atomic uint32_t bell;
+	_Atomic uint32_t types_of_ringers; /* the rest are from runtimes that know no bell */
 	_Alignas(64) _Atomic uint64_t next_offset;
 	_Atomic uint64_t lost;	   /* by threads that have no ring */
 	_Atomic uint32_t refusals; /* of event types and parked arrays, for want of room */
@@ -125,6 +143,7 @@ struct shared_session {
 	uint32_t checks_buffers;
 	struct shared_stop stops[MAX_BLOCKS]; /* by member */
 	struct shared_desk desk;
+	struct shared_lifeline lifelines[MAX_BLOCKS]; /* by member */
 };
 
 /* The eight bytes before an array's first record say how many it has held. */
@@ -137,6 +156,9 @@ enum item_kind {
 	ITEM_STACK,   /* its id, then for each frame an offset of 8 bytes and a path with its NUL */
 };
 
+/* Marks a time that is a reading of the CPU's counter. */
+#define TIME_IN_TICKS (UINT64_C(1) << 63)
+
 struct shared_item {
 	uint32_t size; /* of what follows, less the padding to ITEM_ALIGNMENT */
 	uint32_t kind;
@@ -148,10 +170,13 @@ struct shared_task {
 	char name[TASK_NAME_SIZE];
 };
 
+enum { RING_SHARES = 16 };
+
 /* One thread writes and `run` reads. Positions only grow, and the size is a power of two. */
 struct shared_ring {
 	_Alignas(64) _Atomic uint64_t head;
 	_Atomic uint64_t lost;
+	_Atomic uint32_t rings_bell; /* each time that it has written a share of the ring */
 	_Alignas(64) _Atomic uint64_t tail;
 	_Alignas(64) char writer[64]; /* for the writer's own use */
 	char data[];

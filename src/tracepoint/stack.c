@@ -162,6 +162,8 @@ static bool send_stack(const struct stack *stack, uint64_t id)
 		at += sizeof(offset) + length;
 	}
 	rdmatrace_close_item();
+	/* `run` must open the files before the program can remove them. */
+	wake_run();
 	return true;
 }
 

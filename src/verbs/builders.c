@@ -91,7 +91,7 @@ static int traced_wr_complete(struct ibv_qp_ex *verbs)
 		return unfollowed_post_returned("ibv_wr_complete", verbs->qp_base.context, verbs,
 						qp->provider.wr_complete(verbs));
 	finish_request(qp);
-	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_clock();
+	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_quick_clock();
 	for (uint64_t i = before; i < queue->written; i++)
 		queue_at(queue, i)->posted = time;
 	deferred.count = 0;

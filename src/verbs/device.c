@@ -108,7 +108,7 @@ struct ibv_context *context_opened(const char *call_name, const struct ibv_devic
 	/* Another library's constructor may run before ours. */
 	rdmatrace_start();
 	/* This joins the trace, so that its end is recorded even if it gets no further. */
-	rdmatrace_pid();
+	rdmatrace_hold_lifeline();
 	call.device = wanted ? wanted->name : "-";
 	errno = kept_errno;
 	call_made(&call, verbs, NO_ARGUMENTS);

@@ -5,6 +5,8 @@
 #define CREATE_TRACE_POINTS
 #include "verbs/trace.h"
 
+bool rdmatrace_stamps_by_clock = true;
+
 void record_refill(const struct queue *queue, uint64_t empty_since)
 {
 	EMIT(verbs_refill, .dev = queue->device->name, .qpn = queue->qpn, .srq = queue->srq,

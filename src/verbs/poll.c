@@ -12,7 +12,7 @@ static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
 	return (struct poll){
 		.device = load_relaxed(&cq->context)->device,
 		.cq = cq_verbs(cq),
-		.time = rdmatrace_clock(),
+		.time = rdmatrace_quick_clock(),
 		.empty_at = max_u64(empty_at, load_relaxed(&cq->empty_before_arming)),
 		.waited_until = load_acquire(&cq->waited_until),
 		.waited_from = load_relaxed(&cq->waited_from),

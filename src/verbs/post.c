@@ -242,13 +242,12 @@ static inline bool enter(struct queue *queue, uint64_t *time)
 {
 	if (unlikely(!queue || !queue->requests || load_relaxed(&queue->astray)))
 		return false;
-	/* A reading of the clock waits for all that is before it, so it goes before the lock. */
-	*time = rdmatrace_clock();
+	*time = rdmatrace_quick_clock();
 	if (likely(lock_try(&queue->posting)))
 		return true;
 	if (!queue_lock(queue, &queue->posting))
 		return false;
-	*time = rdmatrace_clock();
+	*time = rdmatrace_quick_clock();
 	return true;
 }
 

@@ -1,4 +1,4 @@
-/* Shows the requests that a post has written to the pollers and to `run`. Every post does this. */
+/* Shows the requests that a post has written to the pollers and to `run`, until they are retired. */
 #pragma once
 
 #include "verbs/events.h"
@@ -13,6 +13,12 @@ static inline void park_request(request_record *record, const struct request *re
 {
 	describe_request(record, request, &request->sge);
 	rdmatrace_set_live(record, true);
+}
+
+static inline void unpark_request(const struct queue *queue, uint64_t index)
+{
+	if (queue->parked)
+		rdmatrace_set_live(parked_at(queue, index), false);
 }
 
 static inline void count_send(struct shared_traffic *traffic, const struct request *request)
@@ -50,4 +56,17 @@ static inline void queue_publish(struct queue *queue)
 		count_send(traffic, request);
 	rdmatrace_set_tally(parked, index + 1);
 	store_release(&queue->tail, index + 1);
+}
+
+/* For the holder of `polling`. */
+static inline void queue_retire(struct queue *queue, uint64_t index)
+{
+	uint64_t head = load_relaxed(&queue->head), tail = load_acquire(&queue->tail);
+
+	queue_at(queue, index)->done = true;
+	unpark_request(queue, index);
+	/* An SRQ's requests complete in any order. */
+	while (head < tail && queue_at(queue, head)->done)
+		head++;
+	store_release(&queue->head, head);
 }

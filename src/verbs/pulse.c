@@ -21,6 +21,8 @@ void pulse_set_up(bool is_datagram)
 
 	struct shared_pulse *pulse = own_pulse;
 
+	/* The thread that opened the device may have ended. */
+	rdmatrace_hold_lifeline();
 	if (!is_datagram)
 		shared_set(&pulse->has_connections, true);
 	shared_set(&pulse->progress_at, rdmatrace_clock());

@@ -15,18 +15,12 @@
 #include "verbs/srq.h"
 #include "verbs/traffic.h"
 
-struct table qps_by_address;
+struct table qps_by_address, qps_by_number;
 struct pool qp_pool;
-static struct table qps_by_number;
 
 uint64_t qps_ever(void)
 {
 	return load_relaxed(&qp_pool.count);
-}
-
-struct qp *qp_numbered(const struct device *device, uint32_t qpn)
-{
-	return table_get(&qps_by_number, device_key(device, qpn), struct qp, by_number);
 }
 
 static bool points_at(const struct qp *from, const struct qp *to)

@@ -48,7 +48,7 @@ struct qp {
 	struct key_uses key_uses;
 };
 
-extern struct table qps_by_address;
+extern struct table qps_by_address, qps_by_number;
 extern struct pool qp_pool;
 
 /* Free records too. */
@@ -61,7 +61,11 @@ static inline struct qp *qp_of(const void *verbs)
 	return table_get(&qps_by_address, (uintptr_t)verbs, struct qp, by_address);
 }
 
-struct qp *qp_numbered(const struct device *device, uint32_t qpn);
+static inline struct qp *qp_numbered(const struct device *device, uint32_t qpn)
+{
+	return table_get(&qps_by_number, device_key(device, qpn), struct qp, by_number);
+}
+
 /* The other end, if it is in this process. Needs the tables' lock. */
 struct qp *qp_peer(const struct qp *qp);
 /* The same, for a caller without that lock. */

@@ -37,12 +37,6 @@ static void prepare_and_park(const struct queue *queue, uint64_t index)
 	park_request(record, queue_at(queue, index));
 }
 
-static void unpark_request(const struct queue *queue, uint64_t index)
-{
-	if (queue->parked)
-		rdmatrace_set_live(parked_at(queue, index), false);
-}
-
 void queue_open(struct queue *queue, const struct queue_setup *setup)
 {
 	size_t size = SMALLEST_RING;
@@ -144,18 +138,6 @@ void queue_disown(struct queue *queue)
 	queue->parked = NULL;
 	lock_drop(&queue->posting);
 	lock_drop(&queue->polling);
-}
-
-void queue_retire(struct queue *queue, uint64_t index)
-{
-	uint64_t head = load_relaxed(&queue->head), tail = load_acquire(&queue->tail);
-
-	queue_at(queue, index)->done = true;
-	unpark_request(queue, index);
-	/* An SRQ's requests complete in any order. */
-	while (head < tail && queue_at(queue, head)->done)
-		head++;
-	store_release(&queue->head, head);
 }
 
 void queue_make_room(struct queue *queue)

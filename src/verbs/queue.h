@@ -142,9 +142,6 @@ static inline void queue_set_sges(struct queue *queue, struct request *request,
 	}
 }
 
-/* For the holder of `polling`. */
-void queue_retire(struct queue *queue, uint64_t index);
-
 /* A request's SGEs, and how many of them were kept. */
 const struct ibv_sge *queue_sges(const struct queue *queue, const struct request *request,
 				 size_t *count);

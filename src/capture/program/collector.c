@@ -3,9 +3,10 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/thread.h"
 #include "capture/host/process.h"
 #include "capture/program/drain.h"
+#include "capture/program/lifeline.h"
+#include "capture/program/porter.h"
 #include "capture/program/shared_file.h"
 #include "capture/program/watch.h"
 
@@ -14,7 +15,10 @@
 #define PARENTS_GRACE (200 * NS_PER_MS)
 #define LOADING_GRACE (200 * NS_PER_MS)
 #define WATCH_INTERVAL (200 * NS_PER_MS)
-#define TICK_INTERVAL (4 * NS_PER_MS)
+#define SHORTEST_PAUSE (2 * NS_PER_MS)
+/* Posts and polls ring no bell, so processes are still looked at. */
+#define LONGEST_PAUSE (250 * NS_PER_MS)
+#define PAUSE_ALONE NS_PER_S
 
 enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
 
@@ -22,10 +26,13 @@ enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
 struct process {
 	struct shared_member first;
 	uint32_t member; /* its first one's block */
+	VECTOR(uint32_t) members;
 	bool is_gone;	 /* all that it wrote can be read */
 	struct demise end;
 	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
 	struct watch watch;
+	struct lifeline lifeline;
+	bool must_be_asked; /* whether it lives, as no bell will tell */
 };
 
 struct block {
@@ -51,22 +58,10 @@ struct collector {
 	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
 	uint64_t lost;			  /* of the session's count */
 	bool is_finishing;
-	pthread_t ticker;
-	_Atomic bool is_ticking;
+	struct porter porter;
+	uint64_t rung_at;
+	bool has_mute_ring;
 };
-
-/* Polls prove a stall by this clock, so it must go on while the turns wait for a disk. */
-static void *tick(void *context)
-{
-	struct collector *collector = context;
-
-	while (collector->is_ticking) {
-		__atomic_store_n(&collector->session->coarse_time, monotonic_now(),
-				 __ATOMIC_RELAXED);
-		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
-	}
-	return NULL;
-}
 
 struct collector *collector_open(struct run_writer *writer, const struct collector_options *options,
 				 struct error *error)
@@ -84,15 +79,14 @@ struct collector *collector_open(struct run_writer *writer, const struct collect
 	session->checks_buffers = options->checks_buffers;
 	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < options->ring_size;)
 		session->ring_size *= 2;
-	session->coarse_time = collector->turned_at = monotonic_now();
+	session->takes_ticks = collector->drain.takes_ticks = counter_is_trusted();
 	collector->hang_after = options->hang_after;
 	collector->drain.writer = writer;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
 	collector->pid_namespace = self_pid_namespace();
-	collector->is_ticking = true;
-	if (!thread_start(&collector->ticker, tick, collector))
-		collector->is_ticking = false;
+	collector->rung_at = collector->turned_at = drain_begin(&collector->drain);
+	porter_start(&collector->porter, session);
 	return collector;
 }
 
@@ -149,8 +143,10 @@ static struct process *take_in_member(struct collector *collector, uint32_t inde
 
 	struct block *block = block_at(collector, index);
 
-	if (!block->state)
+	if (!block->state) {
 		*block = (struct block){ BLOCK_MEMBER, .process = process_of(collector, index) };
+		*vector_push(&block->process->members) = index;
+	}
 	return block->state == BLOCK_MEMBER ? block->process : NULL;
 }
 
@@ -184,6 +180,8 @@ static void free_block(struct collector *collector, uint32_t index)
 {
 	struct block *block = block_at(collector, index);
 
+	if (block->state == BLOCK_MEMBER && collector->session->lifelines[index].word)
+		collector->session->lifelines[index].word = 0;
 	if (block->ring.shared)
 		munmap(block->ring.shared, block->area.size);
 	if (holds_events(block))
@@ -217,10 +215,8 @@ static void take_in_blocks(struct collector *collector)
 /* A library that is unloaded says so too, hence all of them. */
 static bool said_it_exits(const struct collector *collector, const struct process *process)
 {
-	for (size_t i = 0; i < collector->blocks.count; i++)
-		if (collector->blocks.items[i].process == process &&
-		    collector->blocks.items[i].state == BLOCK_MEMBER &&
-		    !collector->session->blocks[i].member.last_word)
+	for (size_t i = 0; i < process->members.count; i++)
+		if (!collector->session->blocks[process->members.items[i]].member.last_word)
 			return false;
 	return true;
 }
@@ -231,12 +227,9 @@ static void take_its_word(const struct collector *collector, struct process *pro
 	struct demise *end = &process->end;
 
 	end->how = said_it_exits(collector, process) ? PROCESS_EXITED : PROCESS_KILLED;
-	for (size_t i = 0; i < collector->blocks.count; i++) {
-		uint32_t word = collector->session->blocks[i].member.last_word;
+	for (size_t i = 0; i < process->members.count; i++) {
+		uint32_t word = collector->session->blocks[process->members.items[i]].member.last_word;
 
-		if (collector->blocks.items[i].process != process ||
-		    collector->blocks.items[i].state != BLOCK_MEMBER)
-			continue;
 		if (word == LAST_WORD_EXEC)
 			end->how = PROCESS_REPLACED;
 		else if (word >= LAST_WORD_SIGNAL)
@@ -249,6 +242,19 @@ static bool is_visible(const struct collector *collector, const struct process *
 	return process->first.pid_namespace == collector->pid_namespace;
 }
 
+/* Only the verbs tracer has one, and it need not be the first member. */
+static void watch_lifeline(const struct collector *collector, struct process *process)
+{
+	for (size_t i = 0; i < process->members.count; i++) {
+		struct shared_lifeline *shared =
+			&collector->session->lifelines[process->members.items[i]];
+
+		if (shared->word)
+			process->must_be_asked =
+				!lifeline_watch(&process->lifeline, shared, &collector->session->bell);
+	}
+}
+
 /* Its peers fail while it is dying, which may be long before it is gone. */
 static void check_liveness(struct collector *collector, struct process *process)
 {
@@ -257,6 +263,9 @@ static void check_liveness(struct collector *collector, struct process *process)
 	uint64_t before = monotonic_now();
 	bool is_held = shared_file_is_held(&collector->file, process->member);
 
+	watch_lifeline(collector, process);
+	if (!end->dead_by)
+		end->alive_until = max_u64(end->alive_until, process->lifeline.held_until);
 	if (is_held && !end->dead_by && can_ask) {
 		if (process_is_being_killed(process->first.pid, end))
 			end->dead_by = monotonic_now();
@@ -367,7 +376,9 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 
 static void process_free(struct process *process)
 {
+	lifeline_drop(&process->lifeline);
 	watch_free(&process->watch);
+	free(process->members.items);
 	free(process);
 }
 
@@ -375,6 +386,9 @@ static void forget_the_gone(struct collector *collector)
 {
 	size_t kept = 0;
 
+	for (size_t i = 0; i < collector->processes.count; i++)
+		if (collector->processes.items[i]->is_gone)
+			lifeline_drop(&collector->processes.items[i]->lifeline);
 	for (uint32_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].state && collector->blocks.items[i].process->is_gone)
 			free_block(collector, i);
@@ -447,30 +461,47 @@ static void look_at_rings(struct collector *collector, enum dump dump)
 	}
 }
 
+static uint64_t liveness_interval(const struct collector *collector)
+{
+	return max_u64(LIVENESS_INTERVAL, collector->processes.count * LIVENESS_SHARE);
+}
+
+static void include_rings(struct collector *collector)
+{
+	collector->has_mute_ring = false;
+	for (size_t i = 0; i < collector->blocks.count; i++) {
+		struct thread_ring *ring = &collector->blocks.items[i].ring;
+
+		if (!ring->shared)
+			continue;
+		drain_include(&collector->drain, ring);
+		collector->has_mute_ring |= !ring->shared->rings_bell;
+	}
+}
+
 /* The order matters: whatever a process did before a look at the clock is found after it. */
 uint64_t collector_turn(struct collector *collector, enum dump dump)
 {
 	struct shared_session *session = collector->session;
 	struct drain *drain = &collector->drain;
 
-	if (collector->turned_at - collector->checked_at >=
-	    max_u64(LIVENESS_INTERVAL, collector->processes.count * LIVENESS_SHARE)) {
+	uint64_t began = monotonic_now();
+
+	if (porter_take_ringing(&collector->porter))
+		collector->rung_at = began;
+	if (began - collector->checked_at >= liveness_interval(collector)) {
 		take_in_blocks(collector);
 		for (size_t i = 0; i < collector->processes.count; i++)
 			check_liveness(collector, collector->processes.items[i]);
-		collector->checked_at = collector->turned_at;
+		collector->checked_at = began;
 	}
 
 	look_at_rings(collector, dump);
 
-	uint64_t now = monotonic_now(), lost = session->lost;
+	uint64_t now = drain_begin(drain), lost = session->lost;
 
-	__atomic_store_n(&session->coarse_time, now, __ATOMIC_RELAXED);
 	take_in_blocks(collector);
-	drain->is_busy = false;
-	for (size_t i = 0; i < collector->blocks.count; i++)
-		if (collector->blocks.items[i].ring.shared)
-			drain_include(drain, &collector->blocks.items[i].ring);
+	include_rings(collector);
 
 	uint64_t counted_at = monotonic_now();
 
@@ -508,9 +539,41 @@ struct shared_desk *collector_desk(const struct collector *collector)
 	return &collector->session->desk;
 }
 
-bool collector_is_busy(const struct collector *collector)
+/* Such a runtime describes its events as it is loaded, and may write them at any time after. */
+static bool has_mute_runtime(const struct collector *collector)
 {
-	return collector->drain.is_busy;
+	uint32_t known = collector->session->types_of_ringers;
+
+	return collector->has_mute_ring ||
+	       (known < MAX_EVENT_TYPES && collector->session->types[known].hash);
+}
+
+uint64_t collector_pause(const struct collector *collector)
+{
+	if (collector->drain.is_busy)
+		return 0;
+	if (!collector->porter.has_thread || has_mute_runtime(collector))
+		return SHORTEST_PAUSE;
+
+	/* What a ring of the bell announces, such as an exit, may take a moment to happen. */
+	uint64_t pause = min_u64(3 * (collector->turned_at - collector->rung_at),
+				 collector->processes.count ? LONGEST_PAUSE : PAUSE_ALONE);
+
+	for (size_t i = 0; i < collector->processes.count; i++) {
+		const struct process *process = collector->processes.items[i];
+		const struct ring_watch *rings = &process->watch.rings;
+
+		if (process->must_be_asked || process->end.dead_by)
+			pause = min_u64(pause, liveness_interval(collector));
+		else if (rings->is_moving && !rings->is_barred)
+			pause = min_u64(pause, elapsed(collector->turned_at, rings->due_at));
+	}
+	return max_u64(pause, SHORTEST_PAUSE);
+}
+
+int collector_bell(const struct collector *collector)
+{
+	return collector->porter.fd;
 }
 
 static bool expects_programs(const struct collector *collector)
@@ -526,7 +589,7 @@ static void wait_for_arrivals(const struct collector *collector)
 {
 	for (uint64_t start = monotonic_now();
 	     expects_programs(collector) && monotonic_now() - start < LOADING_GRACE;)
-		nanosleep(&(struct timespec){ .tv_nsec = (long)TICK_INTERVAL }, NULL);
+		nanosleep(&(struct timespec){ .tv_nsec = (long)SHORTEST_PAUSE }, NULL);
 }
 
 static void name_untraced_programs(const struct collector *collector)
@@ -581,10 +644,7 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
-	if (collector->is_ticking) {
-		collector->is_ticking = false;
-		pthread_join(collector->ticker, NULL);
-	}
+	porter_stop(&collector->porter);
 	for (size_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].ring.shared)
 			munmap(collector->blocks.items[i].ring.shared,

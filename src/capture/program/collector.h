@@ -37,8 +37,9 @@ const struct pulse_summary *collector_pulse(const struct collector *collector, i
 
 struct shared_desk *collector_desk(const struct collector *collector);
 
-/* Whether the next turn should follow at once. */
-bool collector_is_busy(const struct collector *collector);
+/* How long the next turn can wait, unless the bell's descriptor becomes readable. */
+uint64_t collector_pause(const struct collector *collector);
+int collector_bell(const struct collector *collector);
 
 /* The last turn. The command must have ended, and not been waited for. */
 void collector_finish(struct collector *collector);

@@ -108,10 +108,12 @@ static int explain_absence(int32_t pid, struct error *error)
 			 pid);
 }
 
-static int wait_for_answer(struct shared_desk *desk, int32_t pid, struct error *error)
+static int wait_for_answer(struct shared_session *session, int32_t pid, struct error *error)
 {
+	struct shared_desk *desk = &session->desk;
 	uint32_t ticket = ++desk->asked;
 
+	bell_ring(&session->bell, BELL_LOOK);
 	for (uint64_t start = monotonic_now(); (int32_t)(desk->answered - ticket) < 0;) {
 		/* It may also just have finished its file, which is then as good. */
 		if (host_access(this_host, F_OK, "/proc/%d/exe", desk->recorder) == ENOENT)
@@ -135,7 +137,7 @@ int desk_ask(int32_t pid, struct buf *path, struct error *error)
 		return explain_absence(pid, error);
 
 	struct shared_desk *desk = &session->desk;
-	int status = wait_for_answer(desk, pid, error);
+	int status = wait_for_answer(session, pid, error);
 
 	buf_add(path, desk->path, strnlen(desk->path, sizeof(desk->path)));
 	if (!status && !path->length)

@@ -4,7 +4,7 @@
 
 #include "capture/own/user_format.h"
 
-enum { BUSY_SHARE = 16, TAIL_STEP = 16 << 10 };
+enum { TAIL_STEP = 16 << 10 };
 
 static bool add_format(struct drain *drain, unsigned index)
 {
@@ -52,6 +52,9 @@ static bool peek(struct drain *drain, struct thread_ring *ring)
 		uint64_t at = ring->tail & (drain->ring_size - 1), left = ring->head - ring->tail;
 
 		memcpy(&ring->next, ring->shared->data + at, sizeof(ring->next));
+		if (ring->next.time & TIME_IN_TICKS)
+			ring->next.time =
+				counter_map_time(&drain->counter, ring->next.time & ~TIME_IN_TICKS);
 
 		uint64_t span = item_span(ring->next.size);
 
@@ -92,6 +95,17 @@ static void pass_on(struct drain *drain, struct thread_ring *ring)
 		give_room(ring);
 }
 
+uint64_t drain_begin(struct drain *drain)
+{
+	struct counter_point now = counter_point_now();
+
+	counter_map_add(&drain->counter, now);
+	if (drain->takes_ticks)
+		drain->session->tick_scale = drain->counter.scale;
+	drain->is_busy = false;
+	return now.time;
+}
+
 void drain_include(struct drain *drain, struct thread_ring *ring)
 {
 	uint64_t lost = atomic_load(&ring->shared->lost);
@@ -102,7 +116,7 @@ void drain_include(struct drain *drain, struct thread_ring *ring)
 		     ~(uint64_t)(ITEM_ALIGNMENT - 1);
 	if (ring->head == ring->tail)
 		return;
-	drain->is_busy |= ring->head - ring->tail > drain->ring_size / BUSY_SHARE;
+	drain->is_busy |= ring->head - ring->tail > drain->ring_size / RING_SHARES;
 	drain->latest = monotonic_now() + NS_PER_S;
 	if (!peek(drain, ring))
 		return;

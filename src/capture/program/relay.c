@@ -1,9 +1,13 @@
 #include "capture/program/relay.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/util.h"
 
 void relay_start(struct relay *relay)
 {
@@ -12,6 +16,7 @@ void relay_start(struct relay *relay)
 	relay->has_started = true;
 	relay->terminal = -1;
 	sigprocmask(SIG_BLOCK, &relay->held, &relay->old_mask);
+	relay->fd = signalfd(-1, &relay->held, SFD_CLOEXEC);
 }
 
 /* The rest of a pipeline is in our group, and would lose it. */
@@ -54,10 +59,16 @@ void relay_set_program(struct relay *relay, pid_t program)
 	witness_start(&relay->witness);
 }
 
-int relay_wait(const struct relay *relay, uint64_t timeout, siginfo_t *info)
+int relay_wait(const struct relay *relay, uint64_t timeout, int other, siginfo_t *info)
 {
-	int signal =
-		sigtimedwait(&relay->held, info, &(struct timespec){ .tv_nsec = (long)timeout });
+	struct pollfd fds[] = { { .fd = relay->fd, .events = POLLIN },
+				{ .fd = other, .events = POLLIN } };
+	const struct timespec pause = { (time_t)(timeout / NS_PER_S), (long)(timeout % NS_PER_S) };
+
+	if (timeout)
+		ppoll(fds, ARRAY_SIZE(fds), &pause, NULL);
+
+	int signal = sigtimedwait(&relay->held, info, &(struct timespec){ 0 });
 
 	return signal > 0 ? signal : 0;
 }
@@ -151,8 +162,9 @@ void relay_finish(struct relay *relay)
 		return;
 	take_terminal_back(relay);
 	witness_stop(&relay->witness);
-	while (relay_wait(relay, 0, NULL))
+	while (relay_wait(relay, 0, -1, NULL))
 		continue;
+	close(relay->fd);
 	for (int signal = 1; signal < NSIG; signal++)
 		if (!is_ending_signal(signal) && signal != SIGTSTP && signal != SIGTTOU)
 			sigaddset(&relay->old_mask, signal);

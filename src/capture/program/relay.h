@@ -9,6 +9,7 @@
 struct relay {
 	sigset_t held, old_mask;
 	bool has_started;
+	int fd; /* readable while a signal is pending, or -1 */
 	pid_t program;
 	int terminal; /* that we may lend to the program's group, or -1 */
 	struct witness witness;
@@ -21,8 +22,8 @@ void relay_start(struct relay *relay);
 void relay_find_terminal(struct relay *relay);
 void relay_set_program(struct relay *relay, pid_t program);
 
-/* The next signal, or 0 after `timeout` nanoseconds. */
-int relay_wait(const struct relay *relay, uint64_t timeout, siginfo_t *info);
+/* The next signal; or 0 after `timeout` nanoseconds, or once `other`, which may be -1, is readable. */
+int relay_wait(const struct relay *relay, uint64_t timeout, int other, siginfo_t *info);
 void relay_pass_on(struct relay *relay, const siginfo_t *info);
 
 /* Call this often: the program may take a group of its own, and then needs the terminal. */

@@ -1,0 +1,23 @@
+/*
+ * Learns that a process is dying without asking it again and again. One of its threads holds a
+ * robust mutex, which the kernel marks before it closes any of the process's queues.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tracepoint/shared.h"
+
+/* Zeroed is ready. */
+struct lifeline {
+	struct shared_lifeline *shared;
+	_Atomic uint32_t *bell;
+	pthread_t thread;
+	bool has_thread;
+	atomic_bool is_dropped, is_cut;
+	_Atomic uint64_t held_until; /* once a holder has ended: when it was still there; or 0 */
+};
+
+/* Begins to watch it, if it is held. Returns whether the bell will ring when it is cut. */
+bool lifeline_watch(struct lifeline *line, struct shared_lifeline *shared, _Atomic uint32_t *bell);
+void lifeline_drop(struct lifeline *line);
