@@ -10,7 +10,7 @@
 #include "schema/job.h"
 
 /* The ids of their parked arrays, which no event has. */
-enum { PARKED_PULSE = 1, PARKED_TRAFFIC, PARKED_CQ_RINGS, PARKED_QP_RINGS };
+enum { PARKED_PULSE = 1, PARKED_TRAFFIC, PARKED_CQ_RINGS, PARKED_QP_RINGS, PARKED_COMPACT };
 
 /* A process that has not polled for this long has stopped waiting. */
 #define POLLING_GAP NS_PER_S

@@ -11,15 +11,6 @@ enum { STALL_BURST = 100, LATE_POLL_BURST = 8 };
 #define STALL_INTERVAL (250 * NS_PER_MS)
 #define LATE_POLL_INTERVAL (10 * NS_PER_S)
 
-static uint64_t pending_until(const struct poll *poll, const struct request *request)
-{
-	uint64_t until = poll->empty_at;
-
-	if (request->posted >= poll->waited_from)
-		until = max_u64(until, poll->waited_until);
-	return request->posted && until > request->posted ? until : 0;
-}
-
 void arrival_record(const struct arrival *arrival, const struct queue *queue,
 		    const struct request *request, enum request_reason reason)
 {
@@ -46,8 +37,7 @@ static bool enter(struct queue *queue, const struct arrival *arrival)
 {
 	if (!queue_lock(queue, &queue->polling))
 		return false;
-	if (likely(queue->requests && queue->device == arrival->poll->device &&
-		   (queue->qpn == arrival->completion->qp_num || !queue->qpn)))
+	if (likely(queue->requests && is_queue_of(queue, arrival->poll, arrival->completion)))
 		return true;
 	lock_drop(&queue->polling);
 	return false;
@@ -58,7 +48,7 @@ void retire_earlier(const struct arrival *arrival, struct queue *sends, uint64_t
 {
 	for (uint64_t i = load_relaxed(&sends->head); i < index; i++) {
 		const struct request *request = queue_at(sends, i);
-		if (request->done || (request->signalled && arrival->qp->unordered))
+		if (!request->is_live || (request->signalled && arrival->qp->unordered))
 			continue;
 		if (unlikely(rdmatrace_wants_all()) && succeeded)
 			arrival_record(arrival, sends, request, REQUEST_DONE);
@@ -92,7 +82,7 @@ static uint64_t what_held_up(const struct queue *sends, uint64_t index)
 {
 	for (uint64_t i = index + 1; i-- > load_relaxed(&sends->head);) {
 		const struct request *request = queue_at(sends, i);
-		if (!request->done && (i == index || !request->signalled) && takes_receive(request))
+		if (request->is_live && (i == index || !request->signalled) && takes_receive(request))
 			return i;
 	}
 	return index;
@@ -125,7 +115,7 @@ void completion_abandoned(const struct poll *poll, struct qp *qp)
 	uint64_t tail = sends->requests && !qp->sends_failed ? load_acquire(&sends->tail) : 0;
 	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
 		const struct request *request = queue_at(sends, i);
-		if (request->done || !request->signalled)
+		if (!request->is_live || !request->signalled)
 			continue;
 		if (elapsed(request->posted, poll->empty_at) >= SLOW)
 			deferred.items[deferred.count++] =
@@ -176,22 +166,6 @@ static void send_succeeded(const struct arrival *arrival, struct queue *sends)
 	queue_retire(sends, index);
 }
 
-void retire_receive(const struct arrival *arrival, struct queue *receives, uint64_t index)
-{
-	uint64_t completed = load_relaxed(&receives->completed);
-
-	if (index != NOT_FOUND)
-		queue_retire(receives, index);
-	uint64_t left = elapsed(completed + load_relaxed(&receives->discarded),
-				load_acquire(&receives->tail));
-	if (!left)
-		return;
-	if (unlikely(!receives->qpn) && left == 1)
-		record_drought(receives, arrival->completion->qp_num, arrival->poll->time);
-	store_relaxed(&receives->last_completion, arrival->poll->time);
-	store_release(&receives->completed, completed + 1);
-}
-
 /* A receive waits for long, so its pages may go after it is posted. */
 static void check_landing(const struct arrival *arrival, const struct queue *receives,
 			  const struct request *request)
@@ -216,7 +190,7 @@ static void receive_succeeded(const struct arrival *arrival, struct queue *recei
 		window_invalidated(receives->device, arrival->completion->qp_num,
 				   arrival->completion->invalidated_rkey);
 	traffic_received(arrival->qp->sends.traffic, arrival->poll->time);
-	retire_receive(arrival, receives, index);
+	retire_receive(receives, index, arrival->completion->qp_num, arrival->poll->time);
 }
 
 void completion_take(const struct poll *poll, const struct ibv_wc *completion)
@@ -234,8 +208,7 @@ void completion_take(const struct poll *poll, const struct ibv_wc *completion)
 	bool failed = completion->status != IBV_WC_SUCCESS;
 
 	if (may_send && may_receive && !failed) {
-		may_receive = completion->opcode == IBV_WC_RECV ||
-			      completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM;
+		may_receive = is_of_receive(completion);
 		may_send = !may_receive;
 	} else if (may_send && only_sends_fail_with(completion->status)) {
 		may_receive = false;

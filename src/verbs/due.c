@@ -12,7 +12,7 @@ uint32_t signalled_before(const struct queue *sends, uint64_t time)
 	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
 		const struct request *request = queue_at(sends, i);
 
-		count += request->signalled && !request->done && request->posted < time;
+		count += request->signalled && request->is_live && request->posted < time;
 	}
 	return count;
 }

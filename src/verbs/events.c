@@ -52,3 +52,14 @@ void describe_outcome(request_record *record, const struct device *device,
 	record->pending_until = outcome->pending_until;
 	record->rnr_naks = outcome->rnr_naks;
 }
+
+#define COPY_MEMBER(field, member) record->field = shown.member;
+
+void describe_request(request_record *record, const struct request *request,
+		      const struct ibv_sge *sge)
+{
+	struct request shown = *request;
+
+	shown.sge = *sge;
+	REQUEST_FIELDS(COPY_MEMBER)
+}

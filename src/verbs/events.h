@@ -16,18 +16,14 @@ typedef RDMATRACE_ENTRY(verbs, verbs_request) request_record;
 void describe_outcome(request_record *record, const struct device *device,
 		      const struct outcome *outcome);
 
-static inline void describe_request(request_record *record, const struct request *request,
-				    const struct ibv_sge *sge)
-{
-	record->opcode = request->opcode;
-	record->wr_id = request->wr_id;
-	record->posted = request->posted;
-	record->addr = sge->addr;
-	record->total = request->total;
-	record->remote_addr = request->remote_addr;
-	record->lkey = sge->lkey;
-	record->length = sge->length;
-	record->rkey = request->rkey;
-	record->sges = request->sges;
-	record->signalled = request->signalled;
-}
+/* Each field of the record that a request fills, and the member that it comes from. */
+/* clang-format off */
+#define REQUEST_FIELDS(F) \
+	F(opcode, opcode) F(wr_id, wr_id) F(posted, posted) F(total, total) \
+	F(remote_addr, remote_addr) F(rkey, rkey) F(sges, sges) F(signalled, signalled) \
+	F(addr, sge.addr) F(lkey, sge.lkey) F(length, sge.length)
+/* clang-format on */
+
+/* `sge` takes the place of the request's first. */
+void describe_request(request_record *record, const struct request *request,
+		      const struct ibv_sge *sge);

@@ -64,7 +64,7 @@ static struct suspect suspect_send(const struct arrival *arrival, const struct q
 		const struct request *request = queue_at(sends, i);
 		const struct request *best = queue_at(sends, suspect.index);
 
-		if (request->wr_id == wr_id && !request->done && can_fail_with(request, status)) {
+		if (request->wr_id == wr_id && request->is_live && can_fail_with(request, status)) {
 			if ((local && wrong_sge(sends, request)) ||
 			    (remote && rkey_is_wrong(arrival->qp, request)))
 				suspect = (struct suspect){ .index = i, .wrong = true };
@@ -102,7 +102,7 @@ static void record_suspects(const struct arrival *arrival, const struct queue *s
 		return;
 	for (uint64_t i = first; i < tail && left; i++) {
 		const struct request *request = queue_at(sends, i);
-		if (request->wr_id == arrival->completion->wr_id && !request->done &&
+		if (request->wr_id == arrival->completion->wr_id && request->is_live &&
 		    (request->rkey || !remote) && can_fail_with(request, status) &&
 		    !(last && ask_the_same(last, request, remote))) {
 			arrival_record(arrival, sends, request, REQUEST_SUSPECT);
@@ -121,7 +121,7 @@ static void record_local_suspect(const struct arrival *arrival, const struct que
 
 	for (uint64_t i = load_relaxed(&sends->head); i < tail; i++) {
 		const struct request *request = queue_at(sends, i);
-		if (!request->done && wrong_sge(sends, request)) {
+		if (request->is_live && wrong_sge(sends, request)) {
 			arrival_record(arrival, sends, request, REQUEST_SUSPECT);
 			return;
 		}
@@ -181,7 +181,7 @@ void request_failed(const struct arrival *arrival, struct queue *sends, struct q
 		arrival_record(arrival, queue, known ? queue_at(queue, chosen.index) : &unknown,
 			       REQUEST_FAILED);
 	if (!is_send)
-		retire_receive(arrival, receives, chosen.index);
+		retire_receive(receives, chosen.index, arrival->completion->qp_num, arrival->poll->time);
 	else if (chosen.index != NOT_FOUND)
 		queue_retire(sends, chosen.index);
 }

@@ -1,13 +1,13 @@
 /* Both ways to poll a CQ, and what each poll shows about requests that have not completed. */
 #include "verbs/call.h"
-#include "verbs/completion.h"
+#include "verbs/completion_plain.h"
 #include "verbs/cq.h"
 #include "verbs/events.h"
 #include "verbs/notes.h"
 #include "verbs/pulse.h"
 #include "verbs/windows.h"
 
-static struct poll poll_of(const struct cq *cq, uint64_t empty_at)
+static ALWAYS_INLINE struct poll poll_of(const struct cq *cq, uint64_t empty_at)
 {
 	return (struct poll){
 		.device = load_relaxed(&cq->context)->device,
@@ -41,6 +41,17 @@ static inline void found_some(struct cq *cq, uint64_t time, int count)
 		vigil_found_some(cq, time);
 }
 
+static ALWAYS_INLINE void take(const struct poll *poll, const struct ibv_wc *completion)
+{
+	if (likely(completion_take_plain(poll, completion)))
+		return;
+
+	/* A copy, so that the short way can keep the original in registers. */
+	const struct poll copy = *poll;
+
+	completion_take(&copy, completion);
+}
+
 /* Once for each tick of the coarse clock. Returns `result`, so that a poll can end with it. */
 __attribute__((noinline)) static int found_empty(struct cq *cq, uint64_t time, int result)
 {
@@ -72,7 +83,7 @@ __attribute__((noinline)) static int take_all(struct cq *cq, uint64_t empty_at,
 
 	found_some(cq, poll.time, count);
 	for (int i = 0; i < count; i++)
-		completion_take(&poll, &completions[i]);
+		take(&poll, &completions[i]);
 	return count;
 }
 
@@ -129,7 +140,7 @@ __attribute__((noinline)) static int take_current(struct cq *cq, uint64_t empty_
 		completion.imm_data = verbs->read_imm_data(verbs);
 	}
 	found_some(cq, poll.time, 1);
-	completion_take(&poll, &completion);
+	take(&poll, &completion);
 	return 0;
 }
 

@@ -7,7 +7,6 @@
 #include "verbs/suspects.h"
 
 enum { REFILL_BURST = 100 };
-#define NOTABLY_EMPTY (5 * NS_PER_MS)
 #define REFILL_INTERVAL (250 * NS_PER_MS)
 
 static void set_target(struct request *request, const struct ibv_send_wr *wr)
@@ -225,6 +224,17 @@ static inline int end(struct post *post, const struct ibv_qp *verbs, int error, 
 	return error;
 }
 
+int post_end_single(struct queue *queue, struct qp *qp, const struct ibv_qp *verbs, const void *wr,
+		    int error, const void *bad)
+{
+	struct post post;
+
+	begin(&post, queue, qp, wr);
+	post.first--;
+	post.unread = NULL;
+	return end(&post, verbs, error, bad);
+}
+
 static const struct ibv_context_ops *unfollowed(const struct ibv_context *verbs,
 						const struct queue *queue)
 {
@@ -274,7 +284,7 @@ static inline const void *append_sends(struct post *post, const struct ibv_qp *v
 	return NULL;
 }
 
-int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad)
+int post_any_sends(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad)
 {
 	struct qp *qp = qp_of(verbs);
 	struct queue *queue = qp ? &qp->sends : NULL;
@@ -333,12 +343,9 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 			   bool is_reset)
 {
 	begin(post, queue, NULL, wr);
-	if (load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == post->first) {
-		uint64_t since = load_relaxed(&queue->last_completion);
-		if (unlikely(elapsed(since, post->time) >= NOTABLY_EMPTY) &&
-		    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, post->time))
-			record_refill(queue, since);
-	}
+	if (unlikely(is_notably_empty(queue, post->time)) &&
+	    ration_allows(&queue->refills, REFILL_BURST, REFILL_INTERVAL, post->time))
+		record_refill(queue, load_relaxed(&queue->last_completion));
 	post->unread = append_receives(post, wr, is_reset);
 	check_and_publish(queue, NULL, &post->deferred);
 }
@@ -346,7 +353,7 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 static int end_receives(struct post *post, const struct ibv_qp *verbs, int error,
 			struct ibv_recv_wr **bad)
 {
-	if (likely(!error) && ration_allows(&post->queue->summaries, 1, NS_PER_S, post->time))
+	if (likely(!error) && ration_allows(&post->queue->summaries, 1, SUMMARY_INTERVAL, post->time))
 		record_receives(post->queue);
 	return end(post, verbs, error, unlikely(error) && bad ? *bad : NULL);
 }
@@ -358,7 +365,7 @@ static int posted_past_srq(const struct ibv_qp *verbs, int result)
 	return call_returned(&call, result, "opcode=RECV has_srq=1");
 }
 
-int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
+int post_any_receives(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
 {
 	struct qp *qp = qp_of(verbs);
 	struct queue *queue = qp ? &qp->receives : NULL;
@@ -374,7 +381,7 @@ int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_
 			    load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad), bad);
 }
 
-int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
+int post_any_shared_receives(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
 {
 	struct srq *srq = srq_of(verbs);
 	struct queue *queue = srq ? &srq->receives : NULL;

@@ -3,6 +3,24 @@
 
 #include "verbs/qp.h"
 
+#define NOTABLY_EMPTY (5 * NS_PER_MS)
+#define SUMMARY_INTERVAL NS_PER_S
+
+/* For the holder of a receive queue's `posting`, before it writes. */
+static inline bool is_notably_empty(const struct queue *queue, uint64_t time)
+{
+	return load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == queue->written &&
+	       elapsed(load_relaxed(&queue->last_completion), time) >= NOTABLY_EMPTY;
+}
+
+int post_any_sends(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad);
+int post_any_receives(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
+int post_any_shared_receives(struct ibv_srq *verbs, struct ibv_recv_wr *list,
+			     struct ibv_recv_wr **bad);
+/* Ends the post of one request, and drops `posting`. `qp` is NULL for a receive. */
+int post_end_single(struct queue *queue, struct qp *qp, const struct ibv_qp *verbs, const void *wr,
+		    int error, const void *bad);
+
 int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad);
 int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
 int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);

@@ -4,21 +4,16 @@
 #include "verbs/events.h"
 #include "verbs/queue.h"
 
-static inline request_record *parked_at(const struct queue *queue, uint64_t index)
+static inline void set_live(struct request *request, bool is_live)
 {
-	return (request_record *)queue->parked + (index & queue->mask);
+	__atomic_store_n(&request->is_live, is_live, __ATOMIC_RELEASE);
 }
 
-static inline void park_request(request_record *record, const struct request *request)
+static inline void show_tail(struct queue *queue, uint64_t tail)
 {
-	describe_request(record, request, &request->sge);
-	rdmatrace_set_live(record, true);
-}
-
-static inline void unpark_request(const struct queue *queue, uint64_t index)
-{
-	if (queue->parked)
-		rdmatrace_set_live(parked_at(queue, index), false);
+	if (likely(queue->parked))
+		rdmatrace_set_tally(queue->parked, tail);
+	store_release(&queue->tail, tail);
 }
 
 static inline void count_send(struct shared_traffic *traffic, const struct request *request)
@@ -34,28 +29,19 @@ static inline void count_send(struct shared_traffic *traffic, const struct reque
 	shared_set(&traffic->last_message, request->posted);
 }
 
-void queue_publish_each(struct queue *queue);
-
-/* Most posts are of one request. */
 static inline void queue_publish(struct queue *queue)
 {
-	uint64_t index = load_relaxed(&queue->tail);
-	void *parked = queue->parked;
 	struct shared_traffic *traffic = queue->traffic;
+	uint64_t end = queue->written;
 
-	if (unlikely(queue->written != index + 1 || !parked || load_relaxed(&queue->astray) ||
-		     !parked_at(queue, index)->proc)) {
-		queue_publish_each(queue);
-		return;
+	for (uint64_t i = load_relaxed(&queue->tail); i < end; i++) {
+		struct request *request = queue_at(queue, i);
+
+		if (traffic)
+			count_send(traffic, request);
+		set_live(request, true);
 	}
-
-	const struct request *request = queue_at(queue, index);
-
-	park_request(parked_at(queue, index), request);
-	if (traffic)
-		count_send(traffic, request);
-	rdmatrace_set_tally(parked, index + 1);
-	store_release(&queue->tail, index + 1);
+	show_tail(queue, end);
 }
 
 /* For the holder of `polling`. */
@@ -63,10 +49,11 @@ static inline void queue_retire(struct queue *queue, uint64_t index)
 {
 	uint64_t head = load_relaxed(&queue->head), tail = load_acquire(&queue->tail);
 
-	queue_at(queue, index)->done = true;
-	unpark_request(queue, index);
+	set_live(queue_at(queue, index), false);
+	if (head == index)
+		head++;
 	/* An SRQ's requests complete in any order. */
-	while (head < tail && queue_at(queue, head)->done)
+	while (head < tail && !queue_at(queue, head)->is_live)
 		head++;
 	store_release(&queue->head, head);
 }

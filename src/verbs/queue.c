@@ -2,60 +2,30 @@
 
 #include <stdlib.h>
 
-#include "verbs/events.h"
 #include "verbs/notes.h"
 #include "verbs/publish.h"
+#include "verbs/request_ring.h"
 #include "verbs/seals.h"
 
 enum { SMALLEST_RING = 16, LARGEST_RING = 1 << 20, MOST_SGES = 64 };
-
-/* Each is a mapping, of which a process has only so many. */
-enum { MOST_PARKED_ARRAYS = 4096 };
-static atomic_uint parked_arrays;
-
-static void *park(size_t count)
-{
-	void *records = NULL;
-
-	if (parked_arrays++ < MOST_PARKED_ARRAYS)
-		records = rdmatrace_park(RDMATRACE_ID(verbs, verbs_request), sizeof(request_record),
-					 count);
-	if (!records)
-		parked_arrays--;
-	return records;
-}
-
-static void prepare_and_park(const struct queue *queue, uint64_t index)
-{
-	request_record *record = parked_at(queue, index);
-
-	/* What is the same for all requests is written when a record is first used. */
-	if (!record->proc)
-		describe_outcome(
-			record, queue->device,
-			&(struct outcome){ .reason = REQUEST_OUTSTANDING, .qpn = queue->qpn });
-	park_request(record, queue_at(queue, index));
-}
 
 void queue_open(struct queue *queue, const struct queue_setup *setup)
 {
 	size_t size = SMALLEST_RING;
 	uint32_t max_sges = setup->max_sges > 1 ? (uint32_t)min_u64(setup->max_sges, MOST_SGES) : 0;
-	struct request *requests = NULL;
-	void *parked = NULL;
+	struct request_ring ring = { 0 };
+	struct ibv_sge *more_sges = NULL;
 	struct seal *seals = NULL;
 
 	/* Some providers take new requests in place of those that completed but were not polled. */
 	while (size < (size_t)setup->max_requests + setup->max_requests / 2 && size < LARGEST_RING)
 		size *= 2;
-	if (!setup->is_absent) {
-		requests =
-			calloc(1, size * (sizeof(*requests) + max_sges * sizeof(struct ibv_sge)));
-		parked = requests ? park(size) : NULL;
-		if (!parked)
-			note(requests ? NOTE_NOT_PARKED : NOTE_NO_MEMORY);
-	}
-	if (requests && setup->is_sealed && !(seals = calloc(size, sizeof(*seals))))
+	if (!setup->is_absent && max_sges &&
+	    !(more_sges = malloc(size * max_sges * sizeof(*more_sges))))
+		note(NOTE_NO_MEMORY);
+	else if (!setup->is_absent)
+		ring = request_ring_new(setup, size);
+	if (ring.requests && setup->is_sealed && !(seals = calloc(size, sizeof(*seals))))
 		note(NOTE_NO_MEMORY);
 
 	/* A poll may have found this record while it was another QP's. */
@@ -66,9 +36,10 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	queue->srq = setup->srq;
 	queue->qpn = setup->qpn;
 	queue->depth = setup->max_requests;
-	queue->requests = requests;
-	queue->more_sges = requests ? (struct ibv_sge *)(requests + size) : NULL;
-	queue->parked = parked;
+	queue->short_way_depth = ring.pattern && !seals ? (uint32_t)min_u64(setup->max_requests, size) : 0;
+	queue->requests = ring.requests;
+	queue->more_sges = more_sges;
+	queue->parked = ring.pattern;
 	queue->seals = seals;
 	queue->stated_sges = setup->max_sges;
 	queue->sge_limit = (uint32_t)max_u64(setup->max_sges, 1);
@@ -94,18 +65,18 @@ bool queue_close(struct queue *queue)
 		queue_go_astray(queue);
 		return false;
 	}
-	struct request *requests = queue->requests;
-	void *parked = queue->parked;
+	struct request_ring ring = { queue->requests, queue->parked };
+	struct ibv_sge *more_sges = queue->more_sges;
 	struct seal *seals = queue->seals;
+	queue->more_sges = NULL;
+	queue->short_way_depth = 0;
 	queue->seals = NULL;
 	queue->requests = NULL;
 	queue->parked = NULL;
 	lock_drop(&queue->polling);
-	if (parked)
-		parked_arrays--;
-	rdmatrace_unpark(parked);
+	request_ring_free(ring);
+	free(more_sges);
 	free(seals);
-	free(requests);
 	return true;
 }
 
@@ -114,8 +85,8 @@ void queue_go_astray(struct queue *queue)
 	if (atomic_exchange(&queue->astray, true))
 		return;
 	note(NOTE_ASTRAY);
-	for (uint64_t i = load_relaxed(&queue->head); i < load_relaxed(&queue->tail); i++)
-		unpark_request(queue, i);
+	if (queue->parked)
+		queue->parked->record_size = 0;
 }
 
 void queue_discard(struct queue *queue)
@@ -133,6 +104,8 @@ void queue_discard(struct queue *queue)
 
 void queue_disown(struct queue *queue)
 {
+	queue->more_sges = NULL;
+	queue->short_way_depth = 0;
 	queue->seals = NULL;
 	queue->requests = NULL;
 	queue->parked = NULL;
@@ -193,32 +166,15 @@ static void uncount_send(struct shared_traffic *traffic, const struct request *r
 	shared_add(&traffic->messages, UINT64_MAX);
 }
 
-void queue_publish_each(struct queue *queue)
-{
-	bool parks = queue->parked && !load_relaxed(&queue->astray);
-
-	for (uint64_t i = load_relaxed(&queue->tail); i < queue->written; i++) {
-		if (queue->traffic)
-			count_send(queue->traffic, queue_at(queue, i));
-		if (parks)
-			prepare_and_park(queue, i);
-	}
-	if (parks)
-		rdmatrace_set_tally(queue->parked, queue->written);
-	store_release(&queue->tail, queue->written);
-}
-
 void queue_take_back(struct queue *queue, uint64_t count)
 {
 	if (!queue_lock(queue, &queue->polling))
 		return;
 	for (; count && queue->written > queue->head; count--) {
-		unpark_request(queue, --queue->written);
+		set_live(queue_at(queue, --queue->written), false);
 		if (queue->traffic && queue->written < queue->tail)
 			uncount_send(queue->traffic, queue_at(queue, queue->written));
 	}
-	if (queue->parked)
-		rdmatrace_set_tally(queue->parked, queue->written);
-	store_release(&queue->tail, queue->written);
+	show_tail(queue, queue->written);
 	lock_drop(&queue->polling);
 }

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "schema/enums.h"
-#include "tracepoint/activity.h"
+#include "tracepoint/compact.h"
 #include "verbs/device.h"
 #include "verbs/domain.h"
 #include "verbs/ration.h"
@@ -22,7 +22,8 @@ struct request {
 	uint32_t rkey;
 	uint16_t sges;
 	uint8_t opcode;
-	bool signalled, done;
+	bool signalled;
+	bool is_live; /* From when it is published until it is retired. */
 };
 
 static inline bool takes_receive(const struct request *request)
@@ -47,12 +48,13 @@ struct queue {
 	/* The provider may refuse a longer list unread, so we do not read it. */
 	uint32_t sge_limit;
 	uint32_t max_sges; /* That are kept. */
+	uint32_t short_way_depth; /* With fewer outstanding, a post may go by post_single.c. */
 	atomic_bool astray;
 	uint64_t mask;
 	struct request *requests;	/* NULL if the queue is not followed. */
 	struct ibv_sge *more_sges;	/* max_sges for each request, used by those with several. */
-	void *parked;			/* A verbs_request record for each request, or NULL. */
-	struct seal *seals;		/* Likewise, for sends under --check-buffers. */
+	struct compact_pattern *parked; /* NULL if `run` cannot see the requests. */
+	struct seal *seals;		/* One for each send, under --check-buffers. */
 	struct shared_traffic *traffic; /* NULL but for sends. */
 
 	struct lock posting;

@@ -161,7 +161,7 @@ static void check_range(struct qp *qp, uint64_t first, uint64_t end)
 	for (uint64_t i = first; i < end; i++) {
 		struct seal *seal = &sends->seals[i & sends->mask];
 
-		if (seal->is_set && !queue_at(sends, i)->done)
+		if (seal->is_set && queue_at(sends, i)->is_live)
 			check(qp, queue_at(sends, i), seal);
 		seal->is_set = false;
 	}

@@ -304,15 +304,12 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 			enum dump dump)
 {
 	struct buf live = { 0 };
-
-	shared_file_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
-
+	size_t size = parked_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
 	uint64_t hash = hash_bytes(buf_span(&live).text, live.length);
 
 	if (dump != DUMP_BEFORE_KILL || hash != block->dumped)
-		for (size_t at = 0; at < live.length; at += block->area.record_size)
-			drain_record(&collector->drain, time, live.data + at,
-				     block->area.record_size);
+		for (size_t at = 0; at < live.length; at += size)
+			drain_record(&collector->drain, time, live.data + at, size);
 	block->dumped = dump == DUMP_BEFORE_KILL ? hash : 0;
 	buf_free(&live);
 }

@@ -14,3 +14,7 @@ void parked_unmap(const struct parked *parked);
 
 /* The rest have never been handed out. */
 size_t parked_used(const struct parked *parked);
+
+/* Adds the live records, as events of that process. Returns the size of each. */
+size_t parked_copy_live(const struct shared_file *file, const struct shared_area *area, int32_t pid,
+			struct buf *out);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <rdmatrace/detail/abi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -86,39 +85,6 @@ bool shared_file_is_held(const struct shared_file *file, uint32_t member)
 	struct flock lock = { .l_type = F_WRLCK, .l_start = member, .l_len = 1 };
 
 	return fcntl(file->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
-}
-
-void shared_file_copy_live(const struct shared_file *file, const struct shared_area *area,
-			   int32_t pid, struct buf *out)
-{
-	uint64_t size = PARKED_OFFSET + (uint64_t)area->count * area->record_size;
-	char *memory = area->record_size >= sizeof(struct rdmatrace_common) && size == area->size
-			       ? shared_file_map(file, area->offset, size)
-			       : NULL;
-
-	for (uint64_t at = PARKED_OFFSET; memory && at < size; at += area->record_size) {
-		uint8_t *is_live =
-			(uint8_t *)memory + at + offsetof(struct rdmatrace_common, flags);
-		struct rdmatrace_common common;
-
-		if (!__atomic_load_n(is_live, __ATOMIC_ACQUIRE))
-			continue;
-
-		char *copy =
-			memcpy(buf_reserve(out, area->record_size), memory + at, area->record_size);
-
-		memcpy(&common, copy, sizeof(common));
-		common = (struct rdmatrace_common){
-			.type = (uint16_t)area->id,
-			.pid = common.pid ? common.pid : pid,
-		};
-		memcpy(copy, &common, sizeof(common));
-		atomic_thread_fence(memory_order_acquire);
-		if (__atomic_load_n(is_live, __ATOMIC_RELAXED))
-			out->length += area->record_size;
-	}
-	if (memory)
-		munmap(memory, size);
 }
 
 uint64_t shared_file_tally(const struct shared_file *file, const struct shared_area *area)

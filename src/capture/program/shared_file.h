@@ -25,7 +25,5 @@ bool shared_file_is_held(const struct shared_file *file, uint32_t member);
 
 /* Copies a parked array's live records. One that is freed meanwhile may be torn, and is left out.
  */
-void shared_file_copy_live(const struct shared_file *file, const struct shared_area *area,
-			   int32_t pid, struct buf *out);
 /* How many records a parked array has held. */
 uint64_t shared_file_tally(const struct shared_file *file, const struct shared_area *area);
