@@ -216,7 +216,8 @@ static void cost(struct rig *traced)
 		       (contest.with - contest.without) / clock, rows[i].target);
 	}
 
-	double alone = added_in_threads(&contest, 1), together = added_in_threads(&contest, THREADS);
+	double alone = added_in_threads(&contest, 1),
+	       together = added_in_threads(&contest, THREADS);
 
 	printf("Added to ibv_post_send in the dearest of %d threads with QPs of their own, on %ld "
 	       "cores:\n  %.1f ns, against %.1f in one alone: %.2f times (the target is 1)\n",

@@ -160,8 +160,9 @@ static void follow(struct session *session)
 	struct shared_desk *desk = collector_desk(session->collector);
 
 	for (uint64_t saved_at = monotonic_now();;) {
-		uint64_t pause = min_u64(collector_pause(session->collector),
-					 elapsed(monotonic_now(), saved_at + flush_interval(session)));
+		uint64_t pause =
+			min_u64(collector_pause(session->collector),
+				elapsed(monotonic_now(), saved_at + flush_interval(session)));
 		siginfo_t info;
 		int signal = relay_wait(&session->relay, pause, collector_bell(session->collector),
 					&info);

@@ -14,8 +14,8 @@ struct rdmatrace_anchor {
 
 enum { RDMATRACE_ANCHOR_TICKS = 1 << 18 };
 
-RDMATRACE_LOCAL _Thread_local __attribute__((tls_model("initial-exec"))) struct rdmatrace_anchor
-	rdmatrace_anchor;
+RDMATRACE_LOCAL _Thread_local
+	__attribute__((tls_model("initial-exec"))) struct rdmatrace_anchor rdmatrace_anchor;
 
 static inline uint64_t rdmatrace_clock(void)
 {

@@ -1,4 +1,5 @@
-/* A robust mutex that is never unlocked. The kernel marks it, and wakes `run`, as its holder ends. */
+/* A robust mutex that is never unlocked. The kernel marks it, and wakes `run`, as its holder ends.
+ */
 #include "tracepoint/internal.h"
 
 void rdmatrace_hold_lifeline(void)

@@ -104,8 +104,8 @@ __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 
 static inline void *open_in(struct writer *writer, enum item_kind kind, size_t size)
 {
-	uint64_t time = likely(writer->stamps_ticks) ? counter_read() | TIME_IN_TICKS
-						     : rdmatrace_clock();
+	uint64_t time =
+		likely(writer->stamps_ticks) ? counter_read() | TIME_IN_TICKS : rdmatrace_clock();
 	struct shared_ring *ring = ring_of(writer);
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
 	uint64_t at = head & (writer->size - 1), span = item_span(size);

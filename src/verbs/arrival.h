@@ -55,7 +55,8 @@ void arrival_record(const struct arrival *arrival, const struct queue *queue,
 void retire_earlier(const struct arrival *arrival, struct queue *sends, uint64_t index,
 		    bool succeeded);
 
-static inline void retire_receive(struct queue *receives, uint64_t index, uint32_t qpn, uint64_t time)
+static inline void retire_receive(struct queue *receives, uint64_t index, uint32_t qpn,
+				  uint64_t time)
 {
 	uint64_t completed = load_relaxed(&receives->completed);
 

@@ -81,9 +81,18 @@ __attribute__((noinline)) static void refused(struct qp *qp, const struct ibv_qp
 	post_refused("ibv_wr_complete", queue, verbs, error, found);
 }
 
-static int traced_wr_complete(struct ibv_qp_ex *verbs)
+static inline void conclude(struct qp *qp, struct ibv_qp_ex *verbs, uint64_t first, int error)
 {
-	struct qp *qp = qp_of(verbs);
+	if (unlikely(error))
+		refused(qp, &verbs->qp_base, first, error);
+	else if (unlikely(qp->sends.written >= qp->sends.attend_at))
+		post_attend(&qp->sends, qp, true);
+	end_batch(qp);
+}
+
+__attribute__((noinline)) static int complete_any(struct ibv_qp_ex *verbs, struct qp *qp,
+						  uint64_t time)
+{
 	struct queue *queue = &qp->sends;
 	struct deferred deferred;
 
@@ -91,18 +100,38 @@ static int traced_wr_complete(struct ibv_qp_ex *verbs)
 		return unfollowed_post_returned("ibv_wr_complete", verbs->qp_base.context, verbs,
 						qp->provider.wr_complete(verbs));
 	finish_request(qp);
-	uint64_t before = load_relaxed(&queue->tail), time = rdmatrace_quick_clock();
+	uint64_t before = load_relaxed(&queue->tail);
 	for (uint64_t i = before; i < queue->written; i++)
 		queue_at(queue, i)->posted = time;
 	deferred.count = 0;
 	check_and_publish(queue, qp, &deferred);
 	int error = qp->provider.wr_complete(verbs);
-	if (unlikely(error))
-		refused(qp, &verbs->qp_base, before, error);
-	else if (unlikely(queue->written >= queue->attend_at))
-		post_attend(queue, qp, true);
-	end_batch(qp);
+	conclude(qp, verbs, before, error);
 	deferred_finish(&deferred);
+	return error;
+}
+
+/* Most batches are of one request that has nothing to report. */
+static int traced_wr_complete(struct ibv_qp_ex *verbs)
+{
+	uint64_t time = rdmatrace_quick_clock();
+	struct qp *qp = qp_of(verbs);
+	struct queue *queue = &qp->sends;
+	uint64_t index = load_relaxed(&queue->tail);
+
+	if (unlikely(!follows_batch(qp) || queue->written != index + 1 || !queue->short_way_depth ||
+		     qp->building_to.ah || load_relaxed(&stale_regions)))
+		return complete_any(verbs, qp, time);
+
+	struct request *request = queue_at(queue, index);
+
+	request->posted = time;
+	count_send(queue->traffic, request);
+	queue_publish_last(queue, request);
+
+	int error = qp->provider.wr_complete(verbs);
+
+	conclude(qp, verbs, index, error);
 	return error;
 }
 
@@ -125,8 +154,8 @@ static void traced_wr_abort(struct ibv_qp_ex *verbs)
 }
 
 /* Returns the provider's functions. */
-static inline const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opcode, uint32_t rkey,
-					    uint64_t remote_addr)
+static ALWAYS_INLINE const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opcode,
+						   uint32_t rkey, uint64_t remote_addr)
 {
 	struct qp *qp = qp_of(verbs);
 	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);

@@ -82,7 +82,8 @@ static uint64_t what_held_up(const struct queue *sends, uint64_t index)
 {
 	for (uint64_t i = index + 1; i-- > load_relaxed(&sends->head);) {
 		const struct request *request = queue_at(sends, i);
-		if (request->is_live && (i == index || !request->signalled) && takes_receive(request))
+		if (request->is_live && (i == index || !request->signalled) &&
+		    takes_receive(request))
 			return i;
 	}
 	return index;

@@ -181,7 +181,8 @@ void request_failed(const struct arrival *arrival, struct queue *sends, struct q
 		arrival_record(arrival, queue, known ? queue_at(queue, chosen.index) : &unknown,
 			       REQUEST_FAILED);
 	if (!is_send)
-		retire_receive(receives, chosen.index, arrival->completion->qp_num, arrival->poll->time);
+		retire_receive(receives, chosen.index, arrival->completion->qp_num,
+			       arrival->poll->time);
 	else if (chosen.index != NOT_FOUND)
 		queue_retire(sends, chosen.index);
 }

@@ -87,16 +87,34 @@ __attribute__((noinline)) static int take_all(struct cq *cq, uint64_t empty_at,
 	return count;
 }
 
-static inline int poll_followed(struct cq *cq, struct ibv_cq *verbs, int wanted,
-				struct ibv_wc *completions)
+/* Without the loop, all that it needs stays in registers. */
+__attribute__((noinline)) static int take_one(struct cq *cq, uint64_t empty_at,
+					      const struct ibv_wc *completion)
+{
+	struct poll poll = poll_of(cq, empty_at);
+
+	found_some(cq, poll.time, 1);
+	take(&poll, completion);
+	return 1;
+}
+
+static inline int take_some(struct cq *cq, uint64_t empty_at, const struct ibv_wc *completions,
+			    int count)
+{
+	return count == 1 ? take_one(cq, empty_at, completions)
+			  : take_all(cq, empty_at, completions, count);
+}
+
+__attribute__((noinline)) static int poll_followed(struct ibv_cq *verbs, int wanted,
+						   struct ibv_wc *completions, struct cq *cq)
 {
 	/* Both are read first: this thread may stall after the poll, while the world moves on. */
 	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
 	int count = cq->poll(verbs, wanted, completions);
 
-	if (unlikely(count))
-		return take_all(cq, empty_at, completions, count);
-	return unlikely(time != empty_at) ? found_empty(cq, time, 0) : 0;
+	if (count)
+		return take_some(cq, empty_at, completions, count);
+	return time != empty_at ? found_empty(cq, time, 0) : 0;
 }
 
 __attribute__((noinline)) static int poll_slowly(struct ibv_cq *verbs, int wanted,
@@ -105,10 +123,16 @@ __attribute__((noinline)) static int poll_slowly(struct ibv_cq *verbs, int wante
 	struct cq *cq = cq_of(verbs);
 
 	if (cq && wanted > 0)
-		return poll_followed(cq, verbs, wanted, completions);
+		return poll_followed(verbs, wanted, completions, cq);
 	if (!cq)
 		note(NOTE_UNKNOWN_QUEUE);
 	return context_of(verbs->context)->ops.poll_cq(verbs, wanted, completions);
+}
+
+/* Then one more empty poll is no news. */
+static inline bool was_empty_in_this_tick(uint64_t empty_at)
+{
+	return likely(empty_at == rdmatrace_kept_time() && empty_at);
 }
 
 /* Where it falls in a cache line changes the cost of an empty poll by half. */
@@ -119,7 +143,16 @@ __attribute__((aligned(64))) int traced_poll_cq(struct ibv_cq *verbs, int wanted
 
 	if (unlikely(!first || wanted <= 0))
 		return poll_slowly(verbs, wanted, completions);
-	return poll_followed(container_of(first, struct cq, entry), verbs, wanted, completions);
+
+	struct cq *cq = container_of(first, struct cq, entry);
+	uint64_t empty_at = load_relaxed(&cq->empty_at);
+
+	if (!was_empty_in_this_tick(empty_at))
+		return poll_followed(verbs, wanted, completions, cq);
+
+	int count = cq->poll(verbs, wanted, completions);
+
+	return unlikely(count) ? take_some(cq, empty_at, completions, count) : 0;
 }
 
 __attribute__((noinline)) static int take_current(struct cq *cq, uint64_t empty_at)
@@ -144,17 +177,9 @@ __attribute__((noinline)) static int take_current(struct cq *cq, uint64_t empty_
 	return 0;
 }
 
-static inline int start_followed(struct cq *cq, struct ibv_cq_ex *verbs,
-				 struct ibv_poll_cq_attr *attr)
+__attribute__((noinline)) static int started(struct cq *cq, uint64_t empty_at, int result)
 {
-	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
-	int result = cq->provider.start_poll(verbs, attr);
-
-	if (unlikely(result == 0))
-		return take_current(cq, empty_at);
-	if (unlikely(result != ENOENT))
-		return poll_refused("ibv_start_poll", cq, result);
-	return unlikely(time != empty_at) ? found_empty(cq, time, ENOENT) : ENOENT;
+	return result ? poll_refused("ibv_start_poll", cq, result) : take_current(cq, empty_at);
 }
 
 __attribute__((noinline)) static int start_slowly(struct ibv_cq_ex *verbs,
@@ -162,16 +187,34 @@ __attribute__((noinline)) static int start_slowly(struct ibv_cq_ex *verbs,
 {
 	struct cq *cq = cq_of(verbs);
 
-	return cq ? start_followed(cq, verbs, attr) : EINVAL;
+	if (!cq)
+		return EINVAL;
+
+	uint64_t time = rdmatrace_coarse_clock(), empty_at = load_relaxed(&cq->empty_at);
+	int result = cq->provider.start_poll(verbs, attr);
+
+	if (result != ENOENT)
+		return started(cq, empty_at, result);
+	return time != empty_at ? found_empty(cq, time, ENOENT) : ENOENT;
 }
 
-static int traced_start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)
+__attribute__((aligned(64))) static int traced_start_poll(struct ibv_cq_ex *verbs,
+							  struct ibv_poll_cq_attr *attr)
 {
 	struct entry *first = table_first(&cqs, (uintptr_t)verbs);
 
 	if (unlikely(!first))
 		return start_slowly(verbs, attr);
-	return start_followed(container_of(first, struct cq, entry), verbs, attr);
+
+	struct cq *cq = container_of(first, struct cq, entry);
+	uint64_t empty_at = load_relaxed(&cq->empty_at);
+
+	if (!was_empty_in_this_tick(empty_at))
+		return start_slowly(verbs, attr);
+
+	int result = cq->provider.start_poll(verbs, attr);
+
+	return likely(result == ENOENT) ? ENOENT : started(cq, empty_at, result);
 }
 
 static int traced_next_poll(struct ibv_cq_ex *verbs)

@@ -353,7 +353,8 @@ static void begin_receives(struct post *post, struct queue *queue, const struct 
 static int end_receives(struct post *post, const struct ibv_qp *verbs, int error,
 			struct ibv_recv_wr **bad)
 {
-	if (likely(!error) && ration_allows(&post->queue->summaries, 1, SUMMARY_INTERVAL, post->time))
+	if (likely(!error) &&
+	    ration_allows(&post->queue->summaries, 1, SUMMARY_INTERVAL, post->time))
 		record_receives(post->queue);
 	return end(post, verbs, error, unlikely(error) && bad ? *bad : NULL);
 }
@@ -381,7 +382,8 @@ int post_any_receives(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv
 			    load_relaxed(&qp->context)->ops.post_recv(verbs, list, bad), bad);
 }
 
-int post_any_shared_receives(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad)
+int post_any_shared_receives(struct ibv_srq *verbs, struct ibv_recv_wr *list,
+			     struct ibv_recv_wr **bad)
 {
 	struct srq *srq = srq_of(verbs);
 	struct queue *queue = srq ? &srq->receives : NULL;

@@ -9,7 +9,8 @@
 /* For the holder of a receive queue's `posting`, before it writes. */
 static inline bool is_notably_empty(const struct queue *queue, uint64_t time)
 {
-	return load_acquire(&queue->completed) + load_relaxed(&queue->discarded) == queue->written &&
+	return load_acquire(&queue->completed) + load_relaxed(&queue->discarded) ==
+		       queue->written &&
 	       elapsed(load_relaxed(&queue->last_completion), time) >= NOTABLY_EMPTY;
 }
 

@@ -12,7 +12,8 @@ static inline bool is_single(const void *next, int sges, const struct ibv_sge *l
 	return !next && sges == 1 && list;
 }
 
-/* Takes `posting` if the next request needs no more than to be written. Its SGE may then be read. */
+/* Takes `posting` if the next request needs no more than to be written. Its SGE may then be read.
+ */
 static inline bool enter(struct queue *queue)
 {
 	if (unlikely(!lock_try(&queue->posting)))
@@ -45,14 +46,6 @@ static inline struct request *append(struct queue *queue, uint64_t wr_id, const 
 	return request;
 }
 
-static inline void publish(struct queue *queue, struct request *request)
-{
-	uint64_t tail = queue->written;
-
-	set_live(request, true);
-	show_tail(queue, tail);
-}
-
 /* False if the post has more to do, and still holds `posting`. */
 static inline bool leave(struct queue *queue, int error)
 {
@@ -82,7 +75,7 @@ static inline bool append_send(struct qp *qp, const struct ibv_send_wr *wr)
 		request->sge = (struct ibv_sge){ 0 };
 	}
 	count_send(qp->sends.traffic, request);
-	publish(&qp->sends, request);
+	queue_publish_last(&qp->sends, request);
 	return true;
 }
 
@@ -127,7 +120,7 @@ static ALWAYS_INLINE bool append_receive(struct queue *queue, const struct ibv_r
 
 	request->opcode = OPCODE_RECEIVE;
 	request->signalled = true;
-	publish(queue, request);
+	queue_publish_last(queue, request);
 	return true;
 }
 

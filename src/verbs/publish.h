@@ -1,4 +1,5 @@
-/* Shows the requests that a post has written to the pollers and to `run`, until they are retired. */
+/* Shows the requests that a post has written to the pollers and to `run`, until they are retired.
+ */
 #pragma once
 
 #include "verbs/events.h"
@@ -27,6 +28,15 @@ static inline void count_send(struct shared_traffic *traffic, const struct reque
 		shared_set(&traffic->first_message, request->posted);
 	shared_add(&traffic->messages, 1);
 	shared_set(&traffic->last_message, request->posted);
+}
+
+/* For the only request that is not yet published, once it is counted. */
+static inline void queue_publish_last(struct queue *queue, struct request *request)
+{
+	uint64_t tail = queue->written;
+
+	set_live(request, true);
+	show_tail(queue, tail);
 }
 
 static inline void queue_publish(struct queue *queue)

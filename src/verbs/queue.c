@@ -36,7 +36,8 @@ void queue_open(struct queue *queue, const struct queue_setup *setup)
 	queue->srq = setup->srq;
 	queue->qpn = setup->qpn;
 	queue->depth = setup->max_requests;
-	queue->short_way_depth = ring.pattern && !seals ? (uint32_t)min_u64(setup->max_requests, size) : 0;
+	queue->short_way_depth =
+		ring.pattern && !seals ? (uint32_t)min_u64(setup->max_requests, size) : 0;
 	queue->requests = ring.requests;
 	queue->more_sges = more_sges;
 	queue->parked = ring.pattern;

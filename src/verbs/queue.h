@@ -47,7 +47,7 @@ struct queue {
 	uint32_t depth, stated_sges; /* As the provider stated them. */
 	/* The provider may refuse a longer list unread, so we do not read it. */
 	uint32_t sge_limit;
-	uint32_t max_sges; /* That are kept. */
+	uint32_t max_sges;	  /* That are kept. */
 	uint32_t short_way_depth; /* With fewer outstanding, a post may go by post_single.c. */
 	atomic_bool astray;
 	uint64_t mask;

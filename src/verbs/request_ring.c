@@ -14,10 +14,10 @@ _Static_assert(sizeof(request_record) <= sizeof(((struct compact_pattern *)0)->r
 
 #define SIZE_OF(type, member) sizeof(((type *)0)->member)
 /* A narrow member goes to the low bytes of a wider field. */
-#define MOVE(field, member)                                                            \
-	{ offsetof(struct request, member),                                            \
-	  offsetof(request_record, field) +                                            \
-		  (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) *                           \
+#define MOVE(field, member)                                                                   \
+	{ offsetof(struct request, member),                                                   \
+	  offsetof(request_record, field) +                                                   \
+		  (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) *                                  \
 			  (SIZE_OF(request_record, field) - SIZE_OF(struct request, member)), \
 	  SIZE_OF(struct request, member) },
 

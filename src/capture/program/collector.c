@@ -27,7 +27,7 @@ struct process {
 	struct shared_member first;
 	uint32_t member; /* its first one's block */
 	VECTOR(uint32_t) members;
-	bool is_gone;	 /* all that it wrote can be read */
+	bool is_gone; /* all that it wrote can be read */
 	struct demise end;
 	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
 	struct watch watch;
@@ -228,7 +228,8 @@ static void take_its_word(const struct collector *collector, struct process *pro
 
 	end->how = said_it_exits(collector, process) ? PROCESS_EXITED : PROCESS_KILLED;
 	for (size_t i = 0; i < process->members.count; i++) {
-		uint32_t word = collector->session->blocks[process->members.items[i]].member.last_word;
+		uint32_t word =
+			collector->session->blocks[process->members.items[i]].member.last_word;
 
 		if (word == LAST_WORD_EXEC)
 			end->how = PROCESS_REPLACED;
@@ -250,8 +251,8 @@ static void watch_lifeline(const struct collector *collector, struct process *pr
 			&collector->session->lifelines[process->members.items[i]];
 
 		if (shared->word)
-			process->must_be_asked =
-				!lifeline_watch(&process->lifeline, shared, &collector->session->bell);
+			process->must_be_asked = !lifeline_watch(&process->lifeline, shared,
+								 &collector->session->bell);
 	}
 }
 
@@ -304,7 +305,8 @@ static void dump_parked(struct collector *collector, struct block *block, uint64
 			enum dump dump)
 {
 	struct buf live = { 0 };
-	size_t size = parked_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
+	size_t size =
+		parked_copy_live(&collector->file, &block->area, block->process->first.pid, &live);
 	uint64_t hash = hash_bytes(buf_span(&live).text, live.length);
 
 	if (dump != DUMP_BEFORE_KILL || hash != block->dumped)

@@ -48,7 +48,8 @@ static void rate(struct counter_map *map, struct counter_point point)
 	double slope = map->rated_at.time ? slope_between(map->rated_at, point) : 0;
 
 	/* A program counts on from one reading of the clock for so many ticks, not nanoseconds. */
-	map->scale = slope < 2 ? (uint64_t)(slope * (double)(UINT64_C(1) << COUNTER_SCALE_SHIFT)) : 0;
+	map->scale =
+		slope < 2 ? (uint64_t)(slope * (double)(UINT64_C(1) << COUNTER_SCALE_SHIFT)) : 0;
 	map->scale -= map->scale / SHAVED_SHARE;
 	map->rated_at = point;
 }

@@ -64,7 +64,8 @@ static bool is_sound(const struct compact_pattern *pattern, size_t size)
 	for (size_t i = 0; i < MOST_MOVES; i++) {
 		const struct compact_move *move = &pattern->moves[i];
 
-		if (move->from + move->size > COMPACT_ITEM_SIZE || (size_t)move->to + move->size > size)
+		if (move->from + move->size > COMPACT_ITEM_SIZE ||
+		    (size_t)move->to + move->size > size)
 			return false;
 	}
 	return size >= sizeof(struct rdmatrace_common) && size <= sizeof(pattern->record) &&

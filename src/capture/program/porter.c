@@ -38,10 +38,11 @@ static void *answer(void *context)
 		if (keeps_until && now - ticked_at >= COARSE_TICK)
 			set_coarse_time(session, ticked_at = now);
 
-		const struct timespec tick = { .tv_nsec = (long)elapsed(now, ticked_at + COARSE_TICK) };
+		const struct timespec tick = { .tv_nsec = (long)elapsed(now,
+									ticked_at + COARSE_TICK) };
 
-		syscall(SYS_futex, &session->bell, FUTEX_WAIT, bell, keeps_until ? &tick : NULL, NULL,
-			0);
+		syscall(SYS_futex, &session->bell, FUTEX_WAIT, bell, keeps_until ? &tick : NULL,
+			NULL, 0);
 	}
 }
 

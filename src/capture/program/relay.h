@@ -22,7 +22,8 @@ void relay_start(struct relay *relay);
 void relay_find_terminal(struct relay *relay);
 void relay_set_program(struct relay *relay, pid_t program);
 
-/* The next signal; or 0 after `timeout` nanoseconds, or once `other`, which may be -1, is readable. */
+/* The next signal; or 0 after `timeout` nanoseconds, or once `other`, which may be -1, is readable.
+ */
 int relay_wait(const struct relay *relay, uint64_t timeout, int other, siginfo_t *info);
 void relay_pass_on(struct relay *relay, const siginfo_t *info);
 
