@@ -91,7 +91,7 @@ def main(folder: Path) -> None:
         figures = f"{statistics.median(costs):7.1f} ({min(costs):.1f}, {max(costs):.1f})"
         print(f"{name:20}{figures}  {sum(lost):,} lost")
     ratio = statistics.median(r["rdmatrace run"][0] / r["LTTng-UST"][0] for r in rounds)
-    print(f"rdmatrace / LTTng-UST: {ratio:.2f} (the target is at most 0.33)")
+    print(f"rdmatrace / LTTng-UST: {ratio:.2f} (the target is at most 0.2)")
 
 
 if __name__ == "__main__":

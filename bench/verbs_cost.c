@@ -3,28 +3,20 @@
  * One process has a traced context and one that the tracer never saw, and times them in turns.
  */
 #include <pthread.h>
-#include <time.h>
 
 #include "rig.h"
+#include "timing.h"
 
 enum { BATCH = 64, POLLS = 20000, ROUNDS = 2001, THREADS = 4 };
 
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 /* The completions are taken outside the timed part. */
-#define TIME_POSTS(rig, post)                   \
-	double start = now();                   \
-	for (uint64_t i = 1; i <= BATCH; i++) { \
-		post;                           \
-	}                                       \
-	double each = (now() - start) / BATCH;  \
-	await((rig)->cq, BATCH);                \
+#define TIME_POSTS(rig, post)                     \
+	double start = now_ns();                  \
+	for (uint64_t i = 1; i <= BATCH; i++) {   \
+		post;                             \
+	}                                         \
+	double each = (now_ns() - start) / BATCH; \
+	await((rig)->cq, BATCH);                  \
 	return each
 
 static double sends(struct rig *rig)
@@ -56,31 +48,31 @@ static double completions(struct rig *rig)
 {
 	for (uint64_t i = 0; i < BATCH; i++)
 		post_send(rig->qp, i, IBV_SEND_SIGNALED, sge_in(rig->mr, 0));
-	double start = now();
+	double start = now_ns();
 	for (int i = 0; i < BATCH; i++)
 		await(rig->cq, 1);
-	return (now() - start) / BATCH;
+	return (now_ns() - start) / BATCH;
 }
 
 static double empty_polls(struct rig *rig)
 {
 	struct ibv_wc completion;
-	double start = now();
+	double start = now_ns();
 
 	for (int i = 0; i < POLLS; i++)
 		ibv_poll_cq(rig->cq, 1, &completion);
-	return (now() - start) / POLLS;
+	return (now_ns() - start) / POLLS;
 }
 
 static double empty_extended_polls(struct rig *rig)
 {
 	struct ibv_cq_ex *cq = ibv_create_cq_ex(rig->context, &(struct ibv_cq_init_attr_ex){ 0 });
 	struct ibv_poll_cq_attr attr = { 0 };
-	double start = now();
+	double start = now_ns();
 
 	for (int i = 0; i < POLLS; i++)
 		ibv_start_poll(cq, &attr);
-	double each = (now() - start) / POLLS;
+	double each = (now_ns() - start) / POLLS;
 	ibv_destroy_cq(ibv_cq_ex_to_cq(cq));
 	return each;
 }
@@ -91,33 +83,21 @@ void __libc_free(void *block);
 static double frees(struct rig *rig)
 {
 	void (*release)(void *) = rig->memory ? free : __libc_free;
-	double start = now();
+	double start = now_ns();
 
 	for (int i = 0; i < POLLS / 10; i++)
 		release(malloc(64));
-	return (now() - start) * 10 / POLLS;
+	return (now_ns() - start) * 10 / POLLS;
 }
 
 static double clock_readings(struct rig *unused)
 {
 	struct timespec time;
-	double start = now();
+	double start = now_ns();
 
 	for (int i = 0; i < POLLS / 10; i++)
 		clock_gettime(CLOCK_MONOTONIC, &time);
-	return (now() - start) * 10 / POLLS;
-}
-
-static int ascending(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *times, size_t count)
-{
-	qsort(times, count, sizeof(*times), ascending);
-	return times[count / 2];
+	return (now_ns() - start) * 10 / POLLS;
 }
 
 struct contest {
@@ -141,8 +121,8 @@ static void *hold(void *context)
 		without[round] = contest->measure(&contest->plain);
 		with[round] = contest->measure(&contest->traced);
 	}
-	contest->without = median(without, contest->rounds);
-	contest->with = median(with, contest->rounds);
+	contest->without = median_of(without, contest->rounds);
+	contest->with = median_of(with, contest->rounds);
 	free(without);
 	return NULL;
 }

@@ -7,13 +7,12 @@
 
 struct writer;
 
-enum lifeline_state { LIFELINE_UNMADE, LIFELINE_MAKING, LIFELINE_MADE };
-
 /* What fork must not hand down. The kernel zeroes it in a child, however that was made. */
 struct process {
 	_Atomic int pid; /* 0 until it has joined; -1 while it does; -2 if it could not */
 	uint32_t member;
-	_Atomic(enum lifeline_state) lifeline;
+	atomic_bool wants_lifeline;
+	_Atomic(pthread_mutex_t *) lifeline;
 	_Atomic(struct writer *) writers, next_to_check;
 	_Atomic uint64_t stacks_sent[4096];
 };

@@ -2,31 +2,37 @@
  */
 #include "tracepoint/internal.h"
 
+static bool make_mutex(struct shared_lifeline *line)
+{
+	pthread_mutexattr_t kind;
+
+	pthread_mutexattr_init(&kind);
+	pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+	return !pthread_mutex_init(&line->mutex, &kind);
+}
+
+static void take_lifeline(struct shared_session *session, struct process *process)
+{
+	uint16_t index = 0;
+
+	while (index < MAX_LIFELINES && atomic_exchange(&session->lifelines[index].is_taken, true))
+		index++;
+	if (index < MAX_LIFELINES && make_mutex(&session->lifelines[index]))
+		atomic_store(&process->lifeline, &session->lifelines[index].mutex);
+	atomic_store(&session->lifeline_numbers[process->member], index + 1);
+	wake_run();
+}
+
 void rdmatrace_hold_lifeline(void)
 {
 	if (rdmatrace_join() < 0)
 		return;
+	if (!atomic_exchange(&rdmatrace_process->wants_lifeline, true))
+		take_lifeline(rdmatrace_session, rdmatrace_process);
 
-	struct shared_lifeline *line = &rdmatrace_session->lifelines[rdmatrace_process->member];
-	enum lifeline_state state = LIFELINE_UNMADE;
+	pthread_mutex_t *mutex = atomic_load(&rdmatrace_process->lifeline);
 
-	if (atomic_compare_exchange_strong(&rdmatrace_process->lifeline, &state, LIFELINE_MAKING)) {
-		pthread_mutexattr_t kind;
-
-		pthread_mutexattr_init(&kind);
-		pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-		pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-		if (pthread_mutex_init(&line->mutex, &kind))
-			return;
-		atomic_store(&rdmatrace_process->lifeline, state = LIFELINE_MADE);
-	}
-	if (state != LIFELINE_MADE)
-		return;
-
-	int result = pthread_mutex_trylock(&line->mutex);
-
-	if (result == EOWNERDEAD)
-		result = pthread_mutex_consistent(&line->mutex);
-	if (!result)
-		wake_run();
+	if (mutex && pthread_mutex_trylock(mutex) == EOWNERDEAD)
+		pthread_mutex_consistent(mutex);
 }

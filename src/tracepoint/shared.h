@@ -27,6 +27,7 @@ enum {
 	PARKED_OFFSET = 64, /* of the first record in its block */
 	MAX_STACK_DEPTH = 64,
 	MAX_EXPECTED = 256,
+	MAX_LIFELINES = 256, /* each takes a thread of `run` */
 	TASK_NAME_SIZE = 16,
 };
 
@@ -105,6 +106,7 @@ struct shared_lifeline {
 		pthread_mutex_t mutex;
 		_Atomic uint32_t word;
 	};
+	_Atomic uint32_t is_taken;
 };
 
 #define DESK_MAGIC UINT64_C(0x72646d6164657331)
@@ -143,7 +145,9 @@ struct shared_session {
 	uint32_t checks_buffers;
 	struct shared_stop stops[MAX_BLOCKS]; /* by member */
 	struct shared_desk desk;
-	struct shared_lifeline lifelines[MAX_BLOCKS]; /* by member */
+	struct shared_lifeline lifelines[MAX_LIFELINES];
+	/* By member: 0 if it wants none, else one more than an index, which may be past the end. */
+	_Atomic uint16_t lifeline_numbers[MAX_BLOCKS];
 };
 
 /* The eight bytes before an array's first record say how many it has held. */

@@ -39,13 +39,14 @@ struct request_ring request_ring_new(const struct queue_setup *setup, size_t siz
 {
 	struct compact_pattern *pattern = NULL;
 
-	if (parked_arrays++ < MOST_PARKED_ARRAYS && trace_verbs_request_enabled())
+	if (parked_arrays < MOST_PARKED_ARRAYS && trace_verbs_request_enabled())
 		pattern = rdmatrace_park(PARKED_COMPACT, COMPACT_ITEM_SIZE, PATTERN_ITEMS + size);
 	if (pattern) {
+		/* Only now, which orders this after the last owner of the same addresses. */
+		parked_arrays++;
 		write_pattern(pattern, setup);
 		return (struct request_ring){ (struct request *)(pattern + 1), pattern };
 	}
-	parked_arrays--;
 
 	struct request *requests = calloc(size, sizeof(*requests));
 

@@ -24,10 +24,21 @@ static void the_shared_memory_is_laid_out_as_in_release_1(void **unused)
 	AT(shared_item, time, 8);
 }
 
+/* Release 1 left these places zero, and each of them does nothing while it is. */
+static void the_bell_and_the_counter_keep_their_places(void **unused)
+{
+	(void)unused;
+	AT(shared_session, takes_ticks, 12);
+	AT(shared_session, bell, 80);
+	AT(shared_session, types_of_ringers, 84);
+	AT(shared_ring, rings_bell, 16);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_shared_memory_is_laid_out_as_in_release_1),
+		cmocka_unit_test(the_bell_and_the_counter_keep_their_places),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

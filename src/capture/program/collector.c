@@ -180,8 +180,8 @@ static void free_block(struct collector *collector, uint32_t index)
 {
 	struct block *block = block_at(collector, index);
 
-	if (block->state == BLOCK_MEMBER && collector->session->lifelines[index].word)
-		collector->session->lifelines[index].word = 0;
+	if (block->state == BLOCK_MEMBER)
+		lifeline_give_back(collector->session, index);
 	if (block->ring.shared)
 		munmap(block->ring.shared, block->area.size);
 	if (holds_events(block))
@@ -243,16 +243,14 @@ static bool is_visible(const struct collector *collector, const struct process *
 	return process->first.pid_namespace == collector->pid_namespace;
 }
 
-/* Only the verbs tracer has one, and it need not be the first member. */
 static void watch_lifeline(const struct collector *collector, struct process *process)
 {
 	for (size_t i = 0; i < process->members.count; i++) {
-		struct shared_lifeline *shared =
-			&collector->session->lifelines[process->members.items[i]];
+		uint32_t member = process->members.items[i];
 
-		if (shared->word)
-			process->must_be_asked = !lifeline_watch(&process->lifeline, shared,
-								 &collector->session->bell);
+		if (member_wants_lifeline(collector->session, member))
+			process->must_be_asked =
+				!lifeline_watch(&process->lifeline, collector->session, member);
 	}
 }
 

@@ -10,10 +10,6 @@
 /* For the delays that the scheduler does not count, such as a sleeping core's. */
 #define WAKING_TIME (5 * NS_PER_MS)
 
-/* Each takes a thread, and the program may need those that the user is allowed. */
-enum { MOST_WATCHED = 256 };
-static atomic_uint watched;
-
 /* What the scheduler has counted of this thread. */
 struct waits {
 	uint64_t queued; /* for a CPU, in nanoseconds */
@@ -73,22 +69,35 @@ static void end_thread(struct lifeline *line)
 		return;
 	pthread_join(line->thread, NULL);
 	line->has_thread = false;
-	watched--;
 }
 
-bool lifeline_watch(struct lifeline *line, struct shared_lifeline *shared, _Atomic uint32_t *bell)
+static struct shared_lifeline *line_of(struct shared_session *session, uint32_t member)
+{
+	unsigned index = session->lifeline_numbers[member] - 1U;
+
+	return index < MAX_LIFELINES ? &session->lifelines[index] : NULL;
+}
+
+bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint32_t member)
 {
 	if (line->has_thread && !line->is_cut)
 		return true;
 	end_thread(line);
-	if (!(shared->word & FUTEX_TID_MASK) || watched >= MOST_WATCHED)
+	line->shared = line_of(session, member);
+	if (!line->shared || !(line->shared->word & FUTEX_TID_MASK))
 		return false;
-	line->shared = shared;
-	line->bell = bell;
+	line->bell = &session->bell;
 	line->is_cut = false;
-	line->has_thread = thread_start(&line->thread, await_cut, line);
-	watched += line->has_thread;
-	return line->has_thread;
+	return line->has_thread = thread_start(&line->thread, await_cut, line);
+}
+
+void lifeline_give_back(struct shared_session *session, uint32_t member)
+{
+	struct shared_lifeline *shared = line_of(session, member);
+
+	session->lifeline_numbers[member] = 0;
+	if (shared)
+		shared->is_taken = false;
 }
 
 void lifeline_drop(struct lifeline *line)

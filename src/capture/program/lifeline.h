@@ -18,6 +18,15 @@ struct lifeline {
 	_Atomic uint64_t held_until; /* once a holder has ended: when it was still there; or 0 */
 };
 
+/* Only the verbs tracer does, once it has opened a device. */
+static inline bool member_wants_lifeline(const struct shared_session *session, uint32_t member)
+{
+	return session->lifeline_numbers[member];
+}
+
 /* Begins to watch it, if it is held. Returns whether the bell will ring when it is cut. */
-bool lifeline_watch(struct lifeline *line, struct shared_lifeline *shared, _Atomic uint32_t *bell);
+bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint32_t member);
 void lifeline_drop(struct lifeline *line);
+
+/* For a member that has gone, and whose lifeline is not watched. */
+void lifeline_give_back(struct shared_session *session, uint32_t member);
