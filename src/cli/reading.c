@@ -5,9 +5,13 @@
 #include "base/progress.h"
 #include "base/thread.h"
 #include "job/questions.h"
+#include "trace/conveyor.h"
 
 /* Each has a few descriptors and some megabytes of buffers. */
 enum { MOST_READERS = 64 };
+
+/* A recording that has given this many events is likely to repay more threads. */
+enum { EVENTS_BEFORE_CONVEYOR = 16384 };
 
 struct reader {
 	struct reading *reading;
@@ -26,6 +30,7 @@ struct reading {
 	struct source **sources; /* for each of those, among the pipeline's */
 	struct reader *readers;
 	size_t reader_count;
+	unsigned cores_each;
 	uint64_t size; /* of them all */
 	_Atomic uint64_t size_done;
 	_Atomic size_t next;
@@ -50,19 +55,59 @@ static struct progress measure(const void *context)
 	return sum;
 }
 
-/* `recall` is NULL in a first reading. */
-static ALWAYS_INLINE int feed(struct source *source, struct origin *origin, struct recall *recall,
-			      struct error *error)
+static ALWAYS_INLINE int feed_parcels(const struct parcels *parcels, struct origin *origin,
+				      struct recall *recall, struct trace *trace, struct error *error)
 {
-	for (;;) {
-		enum source_status status = source->next(source, error);
+	for (const struct parcel *it = parcels->items, *end = it + parcels->count; it < end; it++) {
+		enum parcel_kind kind = parcel_open(it, trace);
+
+		if (likely(kind == PARCEL_EVENT)) {
+			if (recall)
+				recall_answer_before(recall, it->event.time);
+			dispatch_unpacked(&it->event, parcel_unpacked(parcels, it));
+			if (unlikely(origin->is_past_limit))
+				return origin_refuse(origin, error);
+		} else if (kind == PARCEL_GAP) {
+			origin_gap(origin, parcel_gap(it));
+		}
+	}
+	if (parcels->failure)
+		*error = *parcels->failure;
+	return parcels->failure ? -1 : 0;
+}
+
+static ALWAYS_INLINE int feed_by_conveyor(struct conveyor *conveyor, struct origin *origin,
+					  struct recall *recall, struct trace *trace, struct error *error)
+{
+	const struct parcels *parcels;
+	int status = 0;
+
+	while (!status && (parcels = conveyor_next(conveyor)))
+		status = feed_parcels(parcels, origin, recall, trace, error);
+	conveyor_free(conveyor);
+	return status;
+}
+
+/* `recall` is NULL in a first reading. */
+static ALWAYS_INLINE int feed(struct reader *reader, struct source *source, struct origin *origin,
+			      struct recall *recall)
+{
+	struct conveyor *conveyor;
+
+	for (uint64_t given = 0;; given++) {
+		if (unlikely(given == EVENTS_BEFORE_CONVEYOR) &&
+		    (conveyor = conveyor_start(source, reader->reading->cores_each)))
+			return feed_by_conveyor(conveyor, origin, recall, &source->trace,
+						&reader->error);
+
+		enum source_status status = source->next(source, &reader->error);
 
 		if (likely(status == SOURCE_EVENT)) {
 			if (recall)
 				recall_answer_before(recall, source->event.time);
 			dispatch_event(&source->event);
 			if (unlikely(origin->is_past_limit))
-				return origin_refuse(origin, error);
+				return origin_refuse(origin, &reader->error);
 		} else if (status == SOURCE_GAP) {
 			origin_gap(origin, &source->gap);
 		} else {
@@ -79,7 +124,7 @@ static int read_first(struct reader *reader, struct source *source, struct dispa
 	pipeline->job->origins.items[source->trace.index] = origin;
 	origin->limits = &pipeline->inputs->limits;
 	dispatch_attach(dispatch, origin);
-	if (feed(source, origin, NULL, &reader->error)) {
+	if (feed(reader, source, origin, NULL)) {
 		if (!pipeline->inputs->is_lenient || origin->is_past_limit)
 			return -1;
 		source_give_up(source, &reader->error);
@@ -102,7 +147,7 @@ static int read_again(struct reader *reader, struct source *source, struct dispa
 
 	dispatch_attach(dispatch, recall.origin);
 
-	int status = feed(source, recall.origin, &recall, &reader->error);
+	int status = feed(reader, source, recall.origin, &recall);
 
 	/* That is where the first reading gave up too. */
 	if (pipeline->inputs->is_lenient)
@@ -155,20 +200,24 @@ static void *read_some(void *context)
 	return NULL;
 }
 
+static unsigned count_cores(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : (unsigned)CPU_COUNT(&cpus);
+}
+
 /* A view that follows along wants the recordings one after another. It sees only the first reading.
  */
-static size_t count_readers(const struct reading *reading)
+static size_t count_readers(const struct reading *reading, unsigned cores)
 {
 	const struct observer *observer = &reading->pipeline->job->analysis.observer;
 	bool is_followed =
 		reading->turn == TURNS && (observer->life || observer->gap || observer->event_done);
-	cpu_set_t cpus;
 
-	if (is_followed || reading->turn == TURN_OF_QUESTIONS ||
-	    sched_getaffinity(0, sizeof(cpus), &cpus))
+	if (is_followed || reading->turn == TURN_OF_QUESTIONS)
 		return 1;
-	return (size_t)min_u64(min_u64((uint64_t)CPU_COUNT(&cpus), MOST_READERS),
-			       reading->inputs.count);
+	return (size_t)min_u64(min_u64(cores, MOST_READERS), reading->inputs.count);
 }
 
 static void start_readers(struct reading *reading)
@@ -210,13 +259,15 @@ static const struct reader *gather_readers(struct reading *reading)
 static int read_all(struct reading *reading, struct error *error)
 {
 	struct pipeline *pipeline = reading->pipeline;
+	unsigned cores = count_cores();
 
 	for (size_t i = 0; i < reading->inputs.count; i++) {
 		reading->size += pipeline->inputs->list.items[reading->inputs.items[i]].size;
 		*vector_push(&pipeline->done) = NULL;
 	}
 	reading->sources = &pipeline->done.items[pipeline->done.count - reading->inputs.count];
-	reading->reader_count = count_readers(reading);
+	reading->reader_count = count_readers(reading, cores);
+	reading->cores_each = cores / (unsigned)max_u64(reading->reader_count, 1);
 	reading->readers = xcalloc(reading->reader_count, sizeof(*reading->readers));
 	progress_start(measure, reading);
 	start_readers(reading);

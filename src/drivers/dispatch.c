@@ -1,9 +1,13 @@
 #include "drivers/dispatch.h"
 
+/* Only read once it is made, which a conveyor's thread may do. */
 struct binding {
-	struct driver_call call;
-	const struct driver_event *entry;
+	struct origin *origin;
+	void *state;
+	void (*handle)(const struct driver_call *call);
 	struct decoder *decoder;
+	int variant;
+	bool is_rdma;
 };
 
 struct dispatch {
@@ -37,15 +41,17 @@ static bool bind_type(void *context, struct event_type *type)
 	if (!entry || driver_reads_logs(drivers[driver]) != type->trace->is_log)
 		return false;
 
-	struct binding *binding = xcalloc(1, sizeof(*binding));
+	struct binding *binding = xmalloc(sizeof(*binding));
 
-	binding->call.origin = dispatch->origin;
-	binding->call.state = dispatch->states[driver];
-	binding->call.variant = entry->variant;
-	binding->entry = entry;
-	binding->decoder = driver_decoder(drivers[driver], entry, type);
+	*binding = (struct binding){ .origin = dispatch->origin,
+				     .state = dispatch->states[driver],
+				     .handle = entry->handle,
+				     .decoder = driver_decoder(drivers[driver], entry, type),
+				     .variant = entry->variant,
+				     .is_rdma = !(entry->flags & EVENT_NOT_RDMA) };
 	*vector_push(&dispatch->bindings) = binding;
 	type->binding = binding;
+	type->decoder = binding->decoder;
 	return true;
 }
 
@@ -55,7 +61,7 @@ struct selector dispatch_selector(struct dispatch *dispatch)
 }
 
 /* An event that cannot be read is as good as lost. */
-static void report_unreadable(struct origin *origin, const struct event *event)
+static OUT_OF_LINE void report_unreadable(struct origin *origin, const struct event *event)
 {
 	claim(origin,
 	      &(struct claim){ .rule = RULE_NOT_VISIBLE,
@@ -69,20 +75,36 @@ static void report_unreadable(struct origin *origin, const struct event *event)
 					  event->time, 1 });
 }
 
-void dispatch_event(const struct event *event)
+static ALWAYS_INLINE void hand_over(const struct event *event, const struct unpacked *unpacked)
 {
-	struct binding *binding = event->type->binding;
-	struct origin *origin = binding->call.origin;
+	const struct binding *binding = event->type->binding;
+	struct origin *origin = binding->origin;
+	struct driver_call call;
+	struct unpacked room;
 
+	call.origin = origin;
+	call.state = binding->state;
+	call.variant = binding->variant;
 	origin->now = event->time;
-	origin->rdma_events += !(binding->entry->flags & EVENT_NOT_RDMA);
-	if (likely(decoder_read(binding->decoder, event, &binding->call.record)))
-		binding->entry->handle(&binding->call);
+	origin->rdma_events += binding->is_rdma;
+	if (likely(unpacked ? decoder_read_unpacked(binding->decoder, event, unpacked, &call.record)
+			    : decoder_read(binding->decoder, event, &room, &call.record)))
+		binding->handle(&call);
 	else
 		report_unreadable(origin, event);
 	origin->seen &= ~origin->filtered;
 	if (unlikely(origin->observer->event_done))
 		origin->observer->event_done(origin->observer->context, origin);
+}
+
+void dispatch_event(const struct event *event)
+{
+	hand_over(event, NULL);
+}
+
+void dispatch_unpacked(const struct event *event, const struct unpacked *unpacked)
+{
+	hand_over(event, unpacked);
 }
 
 void dispatch_finish(struct dispatch *dispatch)

@@ -11,6 +11,8 @@ struct selector dispatch_selector(struct dispatch *dispatch);
 void dispatch_attach(struct dispatch *dispatch, struct origin *origin);
 
 void dispatch_event(const struct event *event);
+/* With what its type's decoder has unpacked of it, or NULL. */
+void dispatch_unpacked(const struct event *event, const struct unpacked *unpacked);
 
 /* Lets the drivers finish. */
 void dispatch_finish(struct dispatch *dispatch);

@@ -48,10 +48,7 @@ const struct driver_event *driver_find_event(const char *system, const char *nam
 struct decoder *driver_decoder(const struct driver *driver, const struct driver_event *event,
 			       const struct event_type *type)
 {
-	struct decoder *decoder = decoder_new(type, driver->fields, event->layouts);
-
-	decoder_add_details(decoder, event->details);
-	return decoder;
+	return decoder_new(type, driver->fields, event->layouts, event->details);
 }
 
 bool driver_traces_module(const struct driver_call *call, int field)

@@ -3,56 +3,66 @@
 #include "trace/format.h"
 #include "trace/pairs.h"
 
-struct bound_field {
-	struct field field;
-	int slot;
-	bool is_text;
-};
-
-/* A number in our byte order, read with no branch as the top of the eight bytes that end with it.
- */
-struct direct_field {
-	uint32_t word_at;
-	uint8_t shift, slot;
-	uint64_t mask; /* takes the sign's extension off an unsigned one */
-};
+/* A payload up to this length is worth copying, to pad it. */
+enum { LONGEST_PADDED = 480 };
 
 struct decoder {
+	bool reads_in_place; /* its type is binary, and each number ends a word in our byte order */
+	uint32_t bound_slots; /* those that a binary type has */
+	uint64_t least_size;  /* of a binary event that can be read */
+	size_t unpacked_size;
+	VECTOR(struct layout) layouts, details;
+	struct number_place places[LAYOUT_MAX_FIELDS];
+
 	const char *const *names;
 	char *own_names[LAYOUT_MAX_FIELDS + 1]; /* if the caller has none */
-	VECTOR(struct layout) layouts, details;
-	char conversions[LAYOUT_MAX_FIELDS]; /* 0 for a field that no layout has */
+	char conversions[LAYOUT_MAX_FIELDS];	/* 0 for a field that no layout has */
+	uint8_t cells[LAYOUT_MAX_FIELDS];
 	const struct layout_choice *choices[LAYOUT_MAX_FIELDS];
+	const struct field *bound[LAYOUT_MAX_FIELDS];
 	uint32_t required;
-
-	/* Of a binary type. */
-	VECTOR(struct direct_field) direct;
-	VECTOR(struct bound_field) bound;
-	uint32_t bound_slots;
-	uint64_t least_size;
 };
 
-/* Gives a bit for each field that it has. */
-static uint32_t compile(struct decoder *decoder, struct layout *layout, const char *pattern,
-			size_t tails)
+static void compile(struct decoder *decoder, struct layout *layout, const char *pattern,
+		    size_t tails)
 {
-	uint32_t slots = 0;
-
 	layout_compile(layout, pattern, tails, decoder->names);
 	for (size_t i = 0; i < layout->steps.count; i++) {
-		const struct layout_step *step = &layout->steps.items[i];
+		struct layout_step *step = &layout->steps.items[i];
 
 		if (step->slot < 0)
 			continue;
-		slots |= UINT32_C(1) << step->slot;
+		/* A driver has many names, and each of its events uses few. */
+		if (!decoder->conversions[step->slot]) {
+			size_t offset = decoder->unpacked_size - offsetof(struct unpacked, cells);
+
+			decoder->cells[step->slot] = (uint8_t)(offset / sizeof(uint64_t));
+			decoder->places[step->slot] =
+				(struct number_place){ (uint32_t)offset, 0, UINT64_MAX };
+			decoder->unpacked_size += sizeof(uint64_t);
+		}
+		step->cell = decoder->cells[step->slot];
 		decoder->conversions[step->slot] = step->conversion;
 		decoder->choices[step->slot] = step->choices;
 	}
-	return slots;
+}
+
+static bool is_bound_number(const struct decoder *decoder, int slot)
+{
+	return decoder->bound[slot] && decoder->conversions[slot] != 's';
+}
+
+static struct number_place place_in_event(const struct field *field)
+{
+	uint32_t shift = 64 - 8 * field->size;
+
+	return (struct number_place){ field->offset + field->size - 8, shift,
+				      UINT64_MAX >> (field->is_signed ? 0 : shift) };
 }
 
 static void bind_fields(struct decoder *decoder, const struct event_type *type)
 {
+	decoder->reads_in_place = !type->trace->swapped;
 	for (int slot = 0; decoder->names[slot]; slot++) {
 		const struct field *field = event_type_field(type, decoder->names[slot]);
 		bool is_text = decoder->conversions[slot] == 's';
@@ -60,25 +70,22 @@ static void bind_fields(struct decoder *decoder, const struct event_type *type)
 		if (!decoder->conversions[slot] || !field ||
 		    is_text != (field->kind == FIELD_STRING || field->kind == FIELD_ARRAY))
 			continue;
-		if (!is_text && !type->trace->swapped && field_ends_a_word(field)) {
-			uint8_t shift = (uint8_t)(64 - 8 * field->size);
-
-			*vector_push(&decoder->direct) = (struct direct_field){
-				field->offset + field->size - 8, shift, (uint8_t)slot,
-				UINT64_MAX >> (field->is_signed ? 0 : shift)
-			};
-		} else {
-			*vector_push(&decoder->bound) =
-				(struct bound_field){ *field, slot, is_text };
-		}
+		decoder->reads_in_place &= is_text || field_ends_a_word(field);
+		decoder->bound[slot] = field;
 		decoder->bound_slots |= UINT32_C(1) << slot;
 		decoder->least_size =
 			max_u64(decoder->least_size, (uint64_t)field->offset + field->size);
 	}
+	if (decoder->required & ~decoder->bound_slots)
+		decoder->least_size = UINT64_MAX;
+	for (int slot = 0; decoder->reads_in_place && decoder->names[slot]; slot++)
+		decoder->places[slot] = is_bound_number(decoder, slot)
+						? place_in_event(decoder->bound[slot])
+						: (struct number_place){ 0 };
 }
 
 struct decoder *decoder_new(const struct event_type *type, const char *const *names,
-			    const char *const *layouts)
+			    const char *const *layouts, const char *const *details)
 {
 	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 
@@ -86,19 +93,20 @@ struct decoder *decoder_new(const struct event_type *type, const char *const *na
 		layout_list_names(layouts[0], decoder->own_names);
 	decoder->names = names ? names : (const char *const *)decoder->own_names;
 	decoder->required = UINT32_MAX;
-	for (; *layouts; layouts++)
-		for (size_t tails = layout_count_tails(*layouts) + 1; tails--;)
-			decoder->required &=
-				compile(decoder, vector_push(&decoder->layouts), *layouts, tails);
+	decoder->unpacked_size = offsetof(struct unpacked, cells);
+	for (; *layouts; layouts++) {
+		for (size_t tails = layout_count_tails(*layouts) + 1; tails--;) {
+			struct layout *layout = vector_push(&decoder->layouts);
+
+			compile(decoder, layout, *layouts, tails);
+			decoder->required &= layout->slots;
+		}
+	}
 	if (!type->is_text)
 		bind_fields(decoder, type);
-	return decoder;
-}
-
-void decoder_add_details(struct decoder *decoder, const char *const *details)
-{
-	for (; details && *details; details++)
+	for (; type->is_text && details && *details; details++)
 		compile(decoder, vector_push(&decoder->details), *details, 0);
+	return decoder;
 }
 
 void decoder_free(struct decoder *decoder)
@@ -111,33 +119,18 @@ void decoder_free(struct decoder *decoder)
 	for (char **name = decoder->own_names; *name; name++)
 		free(*name);
 	free(decoder->layouts.items);
-	free(decoder->direct.items);
-	free(decoder->bound.items);
 	free(decoder);
 }
 
-static bool read_binary(const struct decoder *decoder, const struct event *event,
-			struct values *values)
+static void unpack_binary(const struct decoder *decoder, const struct event *event,
+			  struct unpacked *unpacked)
 {
-	values->present = decoder->bound_slots;
-	if (unlikely(event->size < decoder->least_size))
-		return false;
-	for (size_t i = 0; i < decoder->direct.count; i++) {
-		const struct direct_field *direct = &decoder->direct.items[i];
-		int64_t word;
-
-		memcpy(&word, event->data + direct->word_at, sizeof(word));
-		values->of[direct->slot].number = (uint64_t)(word >> direct->shift) & direct->mask;
-	}
-	for (size_t i = 0; i < decoder->bound.count; i++) {
-		const struct bound_field *bound = &decoder->bound.items[i];
-
-		if (bound->is_text)
-			values->of[bound->slot].text = field_string(&bound->field, event);
-		else
-			values->of[bound->slot].number = field_number(&bound->field, event);
-	}
-	return !(decoder->required & ~values->present);
+	unpacked->present = decoder->bound_slots;
+	unpacked->fits = event->size >= decoder->least_size;
+	for (int slot = 0; decoder->names[slot]; slot++)
+		if (is_bound_number(decoder, slot))
+			unpacked->cells[decoder->cells[slot]] =
+				field_number(decoder->bound[slot], event);
 }
 
 /* trace-cmd keeps the format's radix; the kernel writes 0x1f (31), or 'A'(65) for one byte. */
@@ -164,7 +157,7 @@ static bool read_pair_number(const struct decoder *decoder, int slot, struct spa
 }
 
 static bool read_pairs(const struct decoder *decoder, struct span payload, bool unterminated,
-		       struct values *values)
+		       struct unpacked *values)
 {
 	struct scan scan = scan_of(payload);
 	struct span name, text;
@@ -178,9 +171,12 @@ static bool read_pairs(const struct decoder *decoder, struct span payload, bool 
 			slot++;
 		if (!decoder->names[slot])
 			continue;
+
+		uint64_t *cell = &values->cells[decoder->cells[slot]];
+
 		if (decoder->conversions[slot] == 's')
-			values->of[slot].text = text;
-		else if (!read_pair_number(decoder, slot, text, &values->of[slot].number))
+			*cell = layout_text_cell(text, scan.end);
+		else if (!read_pair_number(decoder, slot, text, cell))
 			return false;
 		values->present |= UINT32_C(1) << slot;
 	}
@@ -193,70 +189,131 @@ static struct span payload_of(const struct event *event)
 			      event->size - event->parts.payload_at };
 }
 
-static bool match_layouts(const struct decoder *decoder, const struct event *event,
-			  struct values *values)
+static const char *end_of(const struct event *event)
 {
-	for (size_t i = 0; i < decoder->layouts.count; i++)
-		if (layout_match(&decoder->layouts.items[i], payload_of(event),
-				 event->parts.unterminated, values))
-			return true;
-	return false;
+	return (const char *)event->data + event->size;
 }
 
-static bool has_only_words(const struct layout *layout, const struct values *values)
+static bool has_only_words(const struct layout *layout, const uint64_t *cells, const char *end)
 {
 	for (size_t i = 0; i < layout->steps.count; i++) {
 		const struct layout_step *step = &layout->steps.items[i];
 
 		if (step->slot >= 0 && step->conversion == 's' && !step->takes_rest &&
-		    memchr(values->of[step->slot].text.text, ' ',
-			   values->of[step->slot].text.length))
+		    span_has(layout_cell_text(cells[step->cell], end), " "))
 			return false;
 	}
 	return true;
 }
 
 static void read_detail(const struct layout *detail, const struct event *event,
-			struct values *values)
+			struct unpacked *values)
 {
-	const char *end = (const char *)event->data + event->size;
-	struct values found;
+	const char *end = end_of(event);
+	uint64_t found[LAYOUT_MAX_FIELDS];
 
 	for (const char *at = (const char *)event->data;
 	     (at = memchr(at, *detail->steps.items->literal.text, (size_t)(end - at))); at++) {
 		if (!layout_match(detail, (struct span){ at, (size_t)(end - at) },
-				  event->parts.unterminated, &found) ||
-		    !has_only_words(detail, &found))
+				  event->parts.unterminated, found) ||
+		    !has_only_words(detail, found, end))
 			continue;
-		for (int slot = 0; slot < LAYOUT_MAX_FIELDS; slot++)
-			if ((found.present & ~values->present) >> slot & 1)
-				values->of[slot] = found.of[slot];
-		values->present |= found.present;
+		for (const struct layout_step *step = detail->steps.items; step->conversion; step++)
+			if (step->slot >= 0 && !(values->present >> step->slot & 1))
+				values->cells[step->cell] = found[step->cell];
+		values->present |= detail->slots;
 		return;
 	}
 }
 
-bool decoder_read(const struct decoder *decoder, const struct event *event, struct record *record)
+/* `payload` may be a copy of the event's. */
+static ALWAYS_INLINE void unpack_text(const struct decoder *decoder, const struct event *event,
+				      struct span payload, bool is_padded,
+				      struct unpacked *unpacked)
 {
-	record->event = event;
-	if (!event->type->is_text)
-		return read_binary(decoder, event, &record->values);
-	if (!match_layouts(decoder, event, &record->values))
-		return read_pairs(decoder, payload_of(event), event->parts.unterminated,
-				  &record->values);
-	for (size_t i = 0; i < decoder->details.count; i++)
-		read_detail(&decoder->details.items[i], event, &record->values);
-	return true;
+	bool unterminated = event->parts.unterminated;
+
+	for (size_t i = 0; i < decoder->layouts.count; i++) {
+		const struct layout *layout = &decoder->layouts.items[i];
+
+		if (!(is_padded ? layout_match_padded : layout_match)(layout, payload, unterminated,
+								      unpacked->cells))
+			continue;
+		unpacked->present = layout->slots;
+		unpacked->fits = true;
+		for (size_t detail = 0; unlikely(detail < decoder->details.count); detail++)
+			read_detail(&decoder->details.items[detail], event, unpacked);
+		return;
+	}
+	unpacked->fits = read_pairs(decoder, payload, unterminated, unpacked);
 }
 
-static void value_json(struct json *json, const char *name, char conversion, union value value)
+size_t decoder_unpack(const struct decoder *decoder, const struct event *event,
+		      struct unpacked *unpacked)
 {
+	unpack_text(decoder, event, payload_of(event), true, unpacked);
+	return decoder->unpacked_size;
+}
+
+static OUT_OF_LINE void unpack(const struct decoder *decoder, const struct event *event,
+				struct unpacked *unpacked)
+{
+	if (!event->type->is_text) {
+		unpack_binary(decoder, event, unpacked);
+		return;
+	}
+
+	struct span payload = payload_of(event);
+	char copy[LONGEST_PADDED + LAYOUT_PADDING];
+	bool is_padded = payload.length <= LONGEST_PADDED;
+
+	if (is_padded) {
+		payload.text = memmove(copy, payload.text, payload.length);
+		memset(copy + payload.length, 0, LAYOUT_PADDING);
+	}
+	unpack_text(decoder, event, payload, is_padded, unpacked);
+}
+
+bool decoder_read_unpacked(const struct decoder *decoder, const struct event *event,
+			   const struct unpacked *unpacked, struct record *record)
+{
+	*record = (struct record){ event, decoder, decoder->places,
+				   (const uint8_t *)unpacked->cells, unpacked->present };
+	return unpacked->fits;
+}
+
+bool decoder_read(const struct decoder *decoder, const struct event *event, struct unpacked *room,
+		  struct record *record)
+{
+	if (!decoder->reads_in_place) {
+		unpack(decoder, event, room);
+		return decoder_read_unpacked(decoder, event, room, record);
+	}
+	*record = (struct record){ event, decoder, decoder->places, event->data,
+				   decoder->bound_slots };
+	return event->size >= decoder->least_size;
+}
+
+struct span record_find_text(const struct record *record, int field)
+{
+	const struct field *bound = record->decoder->bound[field];
+
+	return bound ? field_string(bound, record->event)
+		     : layout_cell_text(record_number(record, field), end_of(record->event));
+}
+
+static void value_json(struct json *json, const struct record *record, int slot)
+{
+	const char *name = record->decoder->names[slot];
+	char conversion = record->decoder->conversions[slot];
+	uint64_t number = record_number(record, slot);
+
 	if (conversion == 's')
-		json_span(json, name, value.text);
-	else if (conversion == 'p' || ((conversion | 0x20) == 'x' && value.number > UINT32_MAX))
-		json_hex(json, name, value.number);
+		json_span(json, name, record_text(record, slot));
+	else if (conversion == 'p' || ((conversion | 0x20) == 'x' && number > UINT32_MAX))
+		json_hex(json, name, number);
 	else
-		json_int(json, name, (int64_t)value.number);
+		json_int(json, name, (int64_t)number);
 }
 
 static void pairs_json(struct json *json, struct span payload)
@@ -283,14 +340,14 @@ static void pairs_json(struct json *json, struct span payload)
 
 void decode_text_json(struct json *json, const struct decoder *decoder, const struct event *event)
 {
+	struct unpacked room;
 	struct record record;
 
-	if (!decoder || !decoder_read(decoder, event, &record) || !record.values.present) {
+	if (!decoder || !decoder_read(decoder, event, &room, &record) || !record.present) {
 		pairs_json(json, payload_of(event));
 		return;
 	}
 	for (int slot = 0; decoder->names[slot]; slot++)
 		if (record_has(&record, slot))
-			value_json(json, decoder->names[slot], decoder->conversions[slot],
-				   record.values.of[slot]);
+			value_json(json, &record, slot);
 }

@@ -96,6 +96,7 @@ struct event_type {
 	char *print_format;
 
 	void *binding;		       /* belongs to whoever selected the type */
+	const struct decoder *decoder; /* likewise; with one, a conveyor unpacks text ahead */
 	struct print_program *program; /* the print format, compiled at first use */
 	void (*free_program)(struct print_program *program);
 };

@@ -21,20 +21,15 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "base/scan.h"
 
 enum { LAYOUT_MAX_FIELDS = 32 };
 
-#define LAYOUT_TAIL "{|}"
+/* Bytes that can be read after a padded text. The first is a NUL. */
+enum { LAYOUT_PADDING = 2 * BYTES_AT_ONCE };
 
-/* What a layout read, by the position of each name in the caller's list. */
-struct values {
-	uint32_t present; /* a bit for each */
-	union value {
-		uint64_t number;
-		struct span text;
-	} of[LAYOUT_MAX_FIELDS];
-};
+#define LAYOUT_TAIL "{|}"
 
 /* A list of these ends with an empty word. */
 struct layout_choice {
@@ -43,17 +38,32 @@ struct layout_choice {
 };
 
 struct layout_step {
-	struct span literal;		     /* comes before the field */
-	uint64_t literal_word, literal_mask; /* its bytes, if it has one to eight */
-	char conversion;		     /* 0 in the last step, which has no field */
-	bool takes_rest;		     /* of the line; its conversion is then 's' */
-	int slot;			     /* -1 if the field is not kept */
-	struct layout_choice *choices;	     /* of 'e' and 'E' */
+	char literal_bytes[BYTES_AT_ONCE];
+	uint32_t literal_bits; /* one for each byte of the literal, which may be more than fit */
+	bool literal_ends_blank;
+	char conversion; /* 0 in the last step, which has no field */
+	bool takes_rest; /* of the line; its conversion is then 's' */
+	uint8_t cell;	 /* where its value goes: its slot, unless the owner changes it */
+	int slot; /* the position of its name in the caller's list; -1 if the field is not kept */
+	struct span literal;	       /* comes before the field */
+	struct layout_choice *choices; /* of 'e' and 'E' */
 };
 
 struct layout {
 	VECTOR(struct layout_step) steps;
+	uint32_t slots; /* a bit for each field that a match gives */
 };
+
+/* A cell holds a number, or where a text lies. That counts from the end, so it suits any copy. */
+static inline uint64_t layout_text_cell(struct span text, const char *end)
+{
+	return (uint64_t)(end - text.text) << 32 | text.length;
+}
+
+static inline struct span layout_cell_text(uint64_t cell, const char *end)
+{
+	return (struct span){ end - (cell >> 32), (uint32_t)cell };
+}
 
 size_t layout_count_tails(const char *pattern);
 
@@ -69,7 +79,11 @@ void layout_compile(struct layout *layout, const char *pattern, size_t tails,
 void layout_free(struct layout *layout);
 
 bool layout_match(const struct layout *layout, struct span text, bool unterminated,
-		  struct values *values);
+		  uint64_t *cells);
+
+/* The same, and several times as fast, for a text with LAYOUT_PADDING. */
+bool layout_match_padded(const struct layout *layout, struct span text, bool unterminated,
+			 uint64_t *cells);
 
 /* Reads one number by a conversion letter. */
 bool layout_scan_number(struct scan *scan, char conversion, uint64_t *value);

@@ -43,10 +43,17 @@ struct source {
 	void (*rest)(struct source *source);
 	/* Frees the source, its trace and its event types. */
 	void (*close)(struct source *source);
+	/*
+	 * From now on next() writes to this trace in place of its own, so that another thread can
+	 * call it; see conveyor.h. NULL if it cannot, or might block.
+	 */
+	void (*tally_in)(struct source *source, struct trace *tally);
+	bool gives_text;
 
 	struct trace trace;
 	struct event event;
 	struct gap gap;
+	struct event *next_event;    /* where a reader with tally_in() puts it: `event` at first */
 	uint64_t complete_until;     /* with SOURCE_AGAIN: every earlier event has been given */
 	_Atomic uint64_t bytes_done; /* progress; bytes_total is 0 if unknown */
 	uint64_t bytes_total;

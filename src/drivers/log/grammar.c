@@ -62,10 +62,10 @@ static bool try_form(struct search *search, const struct form *form, size_t at)
 	struct span text = { search->line.text + at,
 			     min_u64(search->line.length - at, LOG_LONGEST_PART) };
 	bool is_general = form->event->flags & EVENT_GENERAL;
-	struct values values;
+	uint64_t cells[LAYOUT_MAX_FIELDS];
 
 	if ((is_general && search->found) ||
-	    !layout_match(&form->layout, text, search->unterminated, &values))
+	    !layout_match(&form->layout, text, search->unterminated, cells))
 		return false;
 	search->found = form->event;
 	search->at = at;
@@ -74,7 +74,9 @@ static bool try_form(struct search *search, const struct form *form, size_t at)
 	const struct layout_step *last = &form->layout.steps.items[form->layout.steps.count - 1];
 
 	if (form->event->flags & EVENT_SHORT && last[-1].takes_rest)
-		search->end = (size_t)(values.of[last[-1].slot].text.text - search->line.text);
+		search->end =
+			at + text.length -
+			layout_cell_text(cells[last[-1].cell], text.text + text.length).length;
 	return !is_general;
 }
 

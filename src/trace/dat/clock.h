@@ -29,9 +29,14 @@ void clock_prepare(struct clock *clock);
 void clock_free_samples(struct clock *clock);
 uint64_t clock_convert(const struct clock *clock, uint32_t cpu, uint64_t time);
 
+static inline bool clock_converts(const struct clock *clock)
+{
+	return clock->cpus.count || clock->tsc_multiplier;
+}
+
 static inline uint64_t clock_correct(const struct clock *clock, uint32_t cpu, uint64_t time)
 {
-	if (unlikely(clock->cpus.count || clock->tsc_multiplier))
+	if (unlikely(clock_converts(clock)))
 		time = clock_convert(clock, cpu, time);
 	return time + clock->offset;
 }

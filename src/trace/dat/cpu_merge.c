@@ -13,6 +13,7 @@ struct lane {
 	bool page_is_short;
 	bool has_events;
 	bool has_ended;
+	bool is_usual;	    /* it stands at an event, and no loss, clock or byte order needs care */
 	bool is_waiting;    /* for a live feed; it holds the others back */
 	uint64_t last_time; /* of its last event, selected or not */
 
@@ -34,6 +35,7 @@ struct turn {
 
 struct cpu_merge {
 	struct source *source;
+	struct trace *tally;
 	struct type_table *types;
 	const struct page_layout *layout;
 	const struct clock *clock;
@@ -50,10 +52,18 @@ struct cpu_merge *cpu_merge_new(struct source *source, struct type_table *types,
 {
 	struct cpu_merge *merge = xmalloc(sizeof(*merge));
 
-	*merge = (struct cpu_merge){
-		.source = source, .types = types, .layout = layout, .clock = clock
-	};
+	*merge = (struct cpu_merge){ .source = source,
+				     .tally = &source->trace,
+				     .types = types,
+				     .layout = layout,
+				     .clock = clock };
+	source->next_event = &source->event;
 	return merge;
+}
+
+void cpu_merge_tally_in(struct cpu_merge *merge, struct trace *tally)
+{
+	merge->tally = tally;
 }
 
 void cpu_merge_free(struct cpu_merge *merge)
@@ -118,7 +128,7 @@ void cpu_merge_add_cut(struct cpu_merge *merge, enum gap_cause cause, uint64_t t
 
 static void give_up_page(struct cpu_merge *merge, struct lane *lane)
 {
-	trace_damaged(&merge->source->trace, "CPU %d has a %s page at byte %" PRIu64, lane->gap.cpu,
+	trace_damaged(merge->tally, "CPU %d has a %s page at byte %" PRIu64, lane->gap.cpu,
 		      lane->page_is_short ? "short" : "corrupt", lane->page_offset);
 	lose(lane, GAP_DAMAGED, 0);
 	lane->walk.at = lane->walk.end;
@@ -172,15 +182,20 @@ static void skip_unknown(struct cpu_merge *merge, struct lane *lane, uint16_t id
 	lose(lane, GAP_DAMAGED, 1);
 }
 
+static inline void count_later_event(struct trace *trace, struct lane *lane, uint64_t time)
+{
+	trace->events++;
+	trace->last_time = max_u64(trace->last_time, time);
+	lane->last_time = time;
+}
+
 static void count_event(struct trace *trace, struct lane *lane, uint64_t time)
 {
 	if (unlikely(!lane->has_events)) {
 		lane->has_events = true;
 		trace->first_time = trace->events ? min_u64(trace->first_time, time) : time;
 	}
-	trace->events++;
-	trace->last_time = max_u64(trace->last_time, time);
-	lane->last_time = time;
+	count_later_event(trace, lane, time);
 }
 
 static void stand_at_refused(struct lane *lane)
@@ -226,7 +241,7 @@ static ALWAYS_INLINE enum page_step walk_page(struct cpu_merge *merge, struct la
 			lane->walk = before;
 			return PAGE_RECORD;
 		}
-		count_event(&merge->source->trace, lane, time);
+		count_event(merge->tally, lane, time);
 		if (slot->state == TYPE_SELECTED) {
 			lane->walk = walk;
 			lane->record = record;
@@ -237,14 +252,17 @@ static ALWAYS_INLINE enum page_step walk_page(struct cpu_merge *merge, struct la
 }
 
 /* Moves on to the next event or gap, whose turn comes at `last_time`. False at the end. */
-static ALWAYS_INLINE bool advance(struct cpu_merge *merge, struct lane *lane)
+static bool advance(struct cpu_merge *merge, struct lane *lane)
 {
-	lane->at_gap = false;
+	lane->at_gap = lane->is_usual = false;
 	while (likely(!lane->has_ended)) {
 		enum page_step step = walk_page(merge, lane);
 
-		if (likely(step == PAGE_RECORD))
+		if (likely(step == PAGE_RECORD)) {
+			lane->is_usual = !lane->at_gap && !lane->refused &&
+					 !merge->layout->swapped && !clock_converts(merge->clock);
 			return true;
+		}
 		if (step == PAGE_CORRUPT || lane->page_is_short)
 			give_up_page(merge, lane);
 		turn_page(merge, lane);
@@ -295,7 +313,7 @@ static void start(struct cpu_merge *merge)
 static enum source_status finish(struct cpu_merge *merge)
 {
 	if (merge->unknown_records)
-		trace_damaged(&merge->source->trace,
+		trace_damaged(merge->tally,
 			      "records with no usable format were left out: %" PRIu64
 			      ", the first with id %u in the page at byte %" PRIu64,
 			      merge->unknown_records, merge->first_unknown_id,
@@ -304,7 +322,7 @@ static enum source_status finish(struct cpu_merge *merge)
 	return SOURCE_END;
 }
 
-static ALWAYS_INLINE void advance_first(struct cpu_merge *merge)
+static void advance_first(struct cpu_merge *merge)
 {
 	struct turn *top = merge->heap.items;
 
@@ -328,26 +346,11 @@ static bool resume_waiting(struct cpu_merge *merge)
 	return true;
 }
 
-enum source_status cpu_merge_next(struct cpu_merge *merge)
+static ALWAYS_INLINE enum source_status give_event(struct cpu_merge *merge, const struct lane *lane,
+						   bool swapped)
 {
-	/* The lane that gave the last event moves only now, so that the event's bytes lasted. */
-	if (unlikely(!merge->has_started))
-		start(merge);
-	else if (likely(merge->heap.count))
-		advance_first(merge);
-	if (unlikely(merge->heap.count && merge->heap.items[0].lane->is_waiting) &&
-	    !resume_waiting(merge))
-		return SOURCE_AGAIN;
-	if (unlikely(!merge->heap.count))
-		return finish(merge);
+	struct event *event = merge->source->next_event;
 
-	const struct lane *lane = merge->heap.items[0].lane;
-	struct event *event = &merge->source->event;
-
-	if (unlikely(lane->at_gap)) {
-		merge->source->gap = lane->gap;
-		return SOURCE_GAP;
-	}
 	event->time = lane->last_time;
 	event->type = lane->slot->type;
 	event->data = lane->record.data;
@@ -355,7 +358,82 @@ enum source_status cpu_merge_next(struct cpu_merge *merge)
 	event->cpu = lane->gap.cpu;
 	event->pid = -1;
 	if (likely(lane->slot->pid_at <= event->size - 4))
-		event->pid = (int32_t)load_number(event->data + lane->slot->pid_at, 4,
-						  merge->layout->swapped);
+		event->pid = (int32_t)load_number(event->data + lane->slot->pid_at, 4, swapped);
 	return SOURCE_EVENT;
+}
+
+static OUT_OF_LINE enum source_status give_first(struct cpu_merge *merge)
+{
+	if (unlikely(merge->heap.count && merge->heap.items[0].lane->is_waiting) &&
+	    !resume_waiting(merge))
+		return SOURCE_AGAIN;
+	if (unlikely(!merge->heap.count))
+		return finish(merge);
+
+	const struct lane *lane = merge->heap.items[0].lane;
+
+	if (unlikely(lane->at_gap)) {
+		merge->source->gap = lane->gap;
+		return SOURCE_GAP;
+	}
+	return give_event(merge, lane, merge->layout->swapped);
+}
+
+static OUT_OF_LINE enum source_status give_next(struct cpu_merge *merge)
+{
+	if (!merge->has_started)
+		start(merge);
+	else if (merge->heap.count)
+		advance_first(merge);
+	return give_first(merge);
+}
+
+static OUT_OF_LINE enum source_status change_lanes(struct cpu_merge *merge)
+{
+	sift_down(merge->heap.items, merge->heap.count, 0);
+
+	const struct lane *lane = merge->heap.items[0].lane;
+
+	return likely(lane->is_usual) ? give_event(merge, lane, false) : give_first(merge);
+}
+
+/* As advance(), for short records of known types. False at anything else, which it leaves. */
+static ALWAYS_INLINE bool advance_as_usual(struct cpu_merge *merge, struct lane *lane)
+{
+	struct page_walk walk = lane->walk;
+	struct page_record record;
+
+	while (likely(page_next_short(&walk, false, &record))) {
+		const struct type_slot *slot =
+			types_slot(merge->types, (uint16_t)load_number(record.data, 2, false));
+
+		if (unlikely(slot->state != TYPE_SELECTED && slot->state != TYPE_SKIPPED))
+			break;
+		lane->walk.at = walk.at;
+		lane->walk.time = walk.time;
+		count_later_event(merge->tally, lane, walk.time + merge->clock->offset);
+		if (slot->state == TYPE_SELECTED) {
+			lane->record = record;
+			lane->slot = slot;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The lane that gave the last event moves only now, so that the event's bytes lasted. */
+enum source_status cpu_merge_next(struct cpu_merge *merge)
+{
+	struct turn *top = merge->heap.items;
+	size_t count = merge->heap.count;
+
+	if (unlikely(!count || !top->lane->is_usual || !advance_as_usual(merge, top->lane)))
+		return give_next(merge);
+
+	const struct lane *lane = top->lane;
+
+	top->time = lane->last_time;
+	if ((count > 1 && top[1].time <= top->time) || (count > 2 && top[2].time <= top->time))
+		return change_lanes(merge);
+	return give_event(merge, lane, false);
 }

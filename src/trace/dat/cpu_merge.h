@@ -39,6 +39,7 @@ struct cpu_merge;
 /* Fills in the source's event, gap and totals. All arguments must outlive the merge. */
 struct cpu_merge *cpu_merge_new(struct source *source, struct type_table *types,
 				const struct page_layout *layout, const struct clock *clock);
+void cpu_merge_tally_in(struct cpu_merge *merge, struct trace *tally);
 void cpu_merge_free(struct cpu_merge *merge);
 
 /* Both only before the first cpu_merge_next(). The second tells of a CPU (-1: any) lost throughout.

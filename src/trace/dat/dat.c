@@ -62,7 +62,7 @@ static enum feed_status next_page(struct feed *base, struct page *page)
 		if (batch->end == BATCH_LAST)
 			return FEED_END;
 		if (batch->end != BATCH_MORE) {
-			report_damage(&source->trace, base->cpu, batch);
+			report_damage(feed->dat->types.tally, base->cpu, batch);
 			batch->end = batch->end == BATCH_CUT ? BATCH_LAST : BATCH_MORE;
 			return FEED_DAMAGED;
 		}
@@ -256,6 +256,14 @@ static enum source_status dat_next(struct source *source, struct error *error)
 	return cpu_merge_next(container_of(source, struct dat, source)->merge);
 }
 
+static void dat_tally_in(struct source *source, struct trace *tally)
+{
+	struct dat *dat = container_of(source, struct dat, source);
+
+	dat->types.tally = tally;
+	cpu_merge_tally_in(dat->merge, tally);
+}
+
 static bool dat_load_table(struct trace *trace, enum trace_table table, struct buf *out)
 {
 	return index_load_table(&container_of(trace, struct dat, source.trace)->index, table, out);
@@ -311,6 +319,7 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 	dat->source.next = dat_next;
 	dat->source.rest = dat_rest;
 	dat->source.close = dat_close;
+	dat->source.tally_in = dat_tally_in;
 	trace->name = input->name;
 	trace->load_table = dat_load_table;
 	types_init(&dat->types, trace, selector);

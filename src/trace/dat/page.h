@@ -59,25 +59,53 @@ static inline uint64_t page_absolute_time(uint64_t before, uint64_t stamp)
 	return high && high + stamp < before ? high + stamp + period : high + stamp;
 }
 
+struct entry_word {
+	uint32_t kind, delta;
+};
+
+static inline struct entry_word page_entry_word(const uint8_t *at, bool swapped)
+{
+	uint32_t word = (uint32_t)load_number(at, 4, swapped);
+
+	if (swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+		return (struct entry_word){ word >> ENTRY_DELTA_BITS,
+					    word << ENTRY_KIND_BITS >> ENTRY_KIND_BITS };
+	return (struct entry_word){ word & ENTRY_TIME_STAMP, word >> ENTRY_KIND_BITS };
+}
+
+/* Takes the next entry only if it is a whole record whose kind gives its size, as most are. */
+static ALWAYS_INLINE bool page_next_short(struct page_walk *walk, bool swapped,
+					  struct page_record *record)
+{
+	size_t left = (size_t)(walk->end - walk->at);
+
+	if (unlikely(left < 4))
+		return false;
+
+	struct entry_word entry = page_entry_word(walk->at, swapped);
+
+	if (unlikely(entry.kind == ENTRY_LONG_DATA || entry.kind >= ENTRY_PADDING ||
+		     entry.kind * 4 > left - 4))
+		return false;
+	*record = (struct page_record){ walk->at + 4, entry.kind * 4 };
+	walk->at += 4 + entry.kind * 4;
+	walk->time += entry.delta;
+	return true;
+}
+
 /* Finds the next record, and leaves its time in `walk->time`. */
 static ALWAYS_INLINE enum page_step page_next(struct page_walk *walk, bool swapped,
 					      struct page_record *record)
 {
-	bool big_endian = swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-
 	for (size_t left; (left = (size_t)(walk->end - walk->at)) >= 4;) {
-		uint32_t word = (uint32_t)load_number(walk->at, 4, swapped);
-		uint32_t kind = big_endian ? word >> ENTRY_DELTA_BITS : word & ENTRY_TIME_STAMP;
-		uint32_t delta = (big_endian ? word << ENTRY_KIND_BITS : word) >> ENTRY_KIND_BITS;
-
-		if (likely(kind != ENTRY_LONG_DATA && kind < ENTRY_PADDING)) {
-			if (unlikely(kind * 4 > left - 4))
-				return PAGE_CORRUPT;
-			*record = (struct page_record){ walk->at + 4, kind * 4 };
-			walk->at += 4 + kind * 4;
-			walk->time += delta;
+		if (likely(page_next_short(walk, swapped, record)))
 			return PAGE_RECORD;
-		}
+
+		struct entry_word entry = page_entry_word(walk->at, swapped);
+		uint32_t kind = entry.kind, delta = entry.delta;
+
+		if (kind != ENTRY_LONG_DATA && kind < ENTRY_PADDING)
+			return PAGE_CORRUPT;
 		if (kind == ENTRY_PADDING && !delta)
 			return PAGE_END;
 		if (left < 8)

@@ -12,6 +12,7 @@ void types_init(struct type_table *table, struct trace *trace, struct selector s
 {
 	*table = (struct type_table){
 		.trace = trace,
+		.tally = trace,
 		.selector = selector,
 		.pages = xcalloc(PAGES, sizeof(struct type_slot *)),
 	};
@@ -85,7 +86,7 @@ void types_parse(struct type_table *table, struct type_slot *slot)
 	slot->type = shared_type_parse(table->trace, system, format, &error);
 	if (!slot->type) {
 		slot->state = TYPE_UNKNOWN;
-		trace_damaged(table->trace, "%s", error.text);
+		trace_damaged(table->tally, "%s", error.text);
 		return;
 	}
 

@@ -24,6 +24,7 @@ enum { TYPE_PAGE_SIZE = 256 };
 
 struct type_table {
 	struct trace *trace;
+	struct trace *tally; /* takes the damage; see source.h */
 	struct selector selector;
 	struct type_slot **pages;
 	VECTOR(uint16_t) ids; /* those with a format */

@@ -131,22 +131,10 @@ bool columns_read_name(struct span line, size_t colon, struct columns *columns)
 	return named;
 }
 
-/* The seconds seldom change, so the bytes before the point are only compared. */
-static inline bool read_time_as_before(struct column_cache *cache, const char *line, uint64_t *time)
+bool columns_read_new_seconds(struct column_cache *cache, const char *line, uint64_t *time)
 {
 	size_t at = cache->colon_at;
-	uint64_t fraction = 0;
-	bool is_bad = !cache->fraction_digits;
 
-	for (size_t i = at - cache->fraction_digits; i < at; i++) {
-		is_bad |= !is_digit(line[i]);
-		fraction = fraction * 10 + (uint8_t)(line[i] - '0');
-	}
-	if (likely(!is_bad &&
-		   !memcmp(line + cache->seconds_at, cache->seconds_text, SECONDS_WIDTH))) {
-		*time = cache->seconds + fraction * digit_worth[cache->fraction_digits];
-		return true;
-	}
 	if (read_time(line, &at, time) != TIME_SECONDS || !at || line[at - 1] != ' ')
 		return false;
 
@@ -155,29 +143,12 @@ static inline bool read_time_as_before(struct column_cache *cache, const char *l
 	cache->fraction_digits = 0;
 	if (after_point >= SECONDS_WIDTH) {
 		cache->fraction_digits = (uint16_t)(cache->colon_at - after_point);
+		cache->fraction_worth = digit_worth[cache->fraction_digits];
 		cache->seconds_at = (uint16_t)(after_point - SECONDS_WIDTH);
 		cache->seconds = *time - *time % NS_PER_S;
+		cache->seconds_bits = (uint16_t)(UINT32_MAX << (at - 1 - cache->seconds_at));
 		memcpy(cache->seconds_text, line + cache->seconds_at, SECONDS_WIDTH);
 	}
-	return true;
-}
-
-bool columns_parse_as_before(struct column_cache *cache, struct span line, struct columns *columns)
-{
-	if (!cache->cpu_at || line.length <= cache->colon_at + 1U)
-		return false;
-
-	const char *cpu = line.text + cache->cpu_at;
-
-	if (cpu[0] != '[' || cpu[4] != ']' || !is_digit(cpu[1]) || !is_digit(cpu[2]) ||
-	    !is_digit(cpu[3]) || line.text[cache->colon_at] != ':' ||
-	    !read_time_as_before(cache, line.text, &columns->time))
-		return false;
-	columns->cpu = (int32_t)number_between(cpu, 1, 4);
-	columns->time_is_count = false;
-	columns->task_end = cache->cpu_at;
-	columns->parts = (struct line_parts){ .flags_at = cache->flags_at,
-					      .flags_length = cache->flags_length };
 	return true;
 }
 
@@ -240,10 +211,10 @@ static size_t skip_tgid_back(const char *line, size_t end)
 	return at && line[at - 1] == '(' ? skip_blanks_back(line, at - 1) : end;
 }
 
-int32_t columns_task(struct span line, struct columns *columns)
+struct task_place columns_find_task(struct span front)
 {
-	const char *text = line.text;
-	size_t end = skip_tgid_back(text, skip_blanks_back(text, columns->task_end));
+	const char *text = front.text;
+	size_t end = skip_tgid_back(text, skip_blanks_back(text, front.length));
 	size_t digits = skip_digits_back(text, end), start = 0;
 	int32_t pid = -1;
 
@@ -261,9 +232,16 @@ int32_t columns_task(struct span line, struct columns *columns)
 		start = instance_end;
 	while (start < end && is_blank(text[start]))
 		start++;
-	columns->parts.task_at = (uint16_t)start;
-	columns->parts.task_length = (uint16_t)(end - start);
-	return pid;
+	return (struct task_place){ pid, (uint16_t)start, (uint16_t)(end - start) };
+}
+
+int32_t columns_task(struct span line, struct columns *columns)
+{
+	struct task_place task = columns_find_task((struct span){ line.text, columns->task_end });
+
+	columns->parts.task_at = task.at;
+	columns->parts.task_length = task.length;
+	return task.pid;
 }
 
 bool columns_parse_front(struct span text, struct columns *columns)

@@ -18,8 +18,9 @@ static ssize_t read_here(struct lines *lines, struct error *error)
 {
 	drop_given(lines);
 
-	ssize_t got = input_read(&lines->input, buf_reserve(&lines->block, BLOCK_SIZE), BLOCK_SIZE,
-				 error);
+	ssize_t got =
+		input_read(&lines->input, buf_reserve(&lines->block, BLOCK_SIZE + LINES_SLACK),
+			   BLOCK_SIZE, error);
 
 	lines->block.length += got > 0 ? (size_t)got : 0;
 	return got;
@@ -42,6 +43,7 @@ static ssize_t take_prefetched(struct lines *lines, struct error *error)
 	} else {
 		drop_given(lines);
 		buf_add(&lines->block, fresh.data + PREFETCH_ROOM, (size_t)got);
+		buf_reserve(&lines->block, LINES_SLACK);
 	}
 	prefetch_resume(&lines->prefetch);
 	return got;
@@ -77,34 +79,21 @@ static int refill(struct lines *lines, struct error *error)
 	return 0;
 }
 
-int lines_next(struct lines *lines, struct span *line, struct error *error)
+int lines_read_on(struct lines *lines, struct error *error)
 {
 	const char *newline = NULL;
-	size_t searched = 0;
 
-	for (;;) {
-		size_t held = lines->block.length - lines->next;
+	while (!newline && !lines->at_end) {
+		size_t searched = lines_ahead(lines).length;
 
-		if (held > searched)
-			newline = memchr(lines->block.data + lines->next + searched, '\n',
-					 held - searched);
-		if (likely(newline) || lines->at_end)
-			break;
-		searched = held;
 		if (refill(lines, error))
 			return -1;
-	}
-	if (!newline && lines->next == lines->block.length)
-		return 0;
 
-	line->text = lines->block.data + lines->next;
-	line->length = newline ? (size_t)(newline - line->text) : lines->block.length - lines->next;
-	lines->next += line->length + (newline != NULL);
-	lines->unterminated = !newline;
-	lines->number++;
-	while (line->length && line->text[line->length - 1] == '\r')
-		line->length--;
-	return 1;
+		struct span ahead = lines_ahead(lines);
+
+		newline = memchr(ahead.text + searched, '\n', ahead.length - searched);
+	}
+	return 0;
 }
 
 void lines_close(struct lines *lines)

@@ -16,14 +16,47 @@ struct lines {
 	uint64_t number;   /* of that line, from 1 */
 };
 
-/* 1 and a line that is good until the next call, 0 at the end, or -1. */
-int lines_next(struct lines *lines, struct span *line, struct error *error);
-
 /* What has been read and not yet given. It may end inside a line. */
 static inline struct span lines_ahead(const struct lines *lines)
 {
 	return (struct span){ buf_span(&lines->block).text + lines->next,
 			      lines->block.length - lines->next };
+}
+
+/* Gives the line that ends at `newline`, or with the input if that is NULL. */
+static inline struct span lines_take(struct lines *lines, const char *newline)
+{
+	struct span line = lines_ahead(lines);
+
+	if (newline)
+		line.length = (size_t)(newline - line.text);
+	lines->next += line.length + (newline != NULL);
+	lines->unterminated = !newline;
+	lines->number++;
+	while (line.length && unlikely(line.text[line.length - 1] == '\r'))
+		line.length--;
+	return line;
+}
+
+/* Reads until a newline lies ahead, where none does, or to the end. */
+int lines_read_on(struct lines *lines, struct error *error);
+
+/* 1 and a line that is good until the next call, 0 at the end, or -1. */
+static inline int lines_next(struct lines *lines, struct span *line, struct error *error)
+{
+	struct span ahead = lines_ahead(lines);
+	const char *newline = memchr(ahead.text, '\n', ahead.length);
+
+	if (unlikely(!newline)) {
+		if (lines_read_on(lines, error))
+			return -1;
+		ahead = lines_ahead(lines);
+		if (!ahead.length)
+			return 0;
+		newline = memchr(ahead.text, '\n', ahead.length);
+	}
+	*line = lines_take(lines, newline);
+	return 1;
 }
 
 /* The next call gives that line again. Only straight after it was given. */

@@ -19,7 +19,8 @@ static void *work(void *context)
 
 		block->length = 0;
 
-		char *to = buf_reserve(block, PREFETCH_ROOM + BLOCK_SIZE) + PREFETCH_ROOM;
+		char *to = buf_reserve(block, PREFETCH_ROOM + BLOCK_SIZE + LINES_SLACK) +
+			   PREFETCH_ROOM;
 
 		prefetch->got = input_read(prefetch->input, to, BLOCK_SIZE, &prefetch->error);
 		block->length = PREFETCH_ROOM + (prefetch->got > 0 ? (size_t)prefetch->got : 0);

@@ -11,6 +11,9 @@
  */
 enum { PREFETCH_ROOM = 4096 };
 
+/* This many bytes after a block, and so after any line in it, can be read. They mean nothing. */
+enum { LINES_SLACK = 64 };
+
 struct prefetch {
 	struct input *input; /* NULL while it is off; else the thread's alone */
 	pthread_t thread;

@@ -8,25 +8,20 @@
 #include "trace/source.h"
 #include "trace/text/columns.h"
 #include "trace/text/gaps.h"
+#include "trace/text/known.h"
 #include "trace/text/paste.h"
 #include "trace/text/repeats.h"
 
-enum { MAX_TYPES = 1 << 16, HEADING_SIZE = 48, HEADING_SLOTS = 1024 };
+enum { MAX_TYPES = 1 << 16 };
 
 struct text_type {
 	struct event_type *type;
 	bool selected;
 };
 
-/* What stood between a timestamp and a payload, such as "name:", and the type that it named. */
-struct heading {
-	const struct text_type *entry;
-	uint64_t length;
-	char text[HEADING_SIZE];
-};
-
 struct text_source {
 	struct source source;
+	struct trace *tally; /* see source.h */
 	struct selector selector;
 	struct lines lines;
 	struct paste paste;
@@ -34,7 +29,7 @@ struct text_source {
 	struct text_gaps gaps;
 	struct repeats repeats;
 	struct map types; /* by the hashes of name and system */
-	struct heading headings[HEADING_SLOTS];
+	struct known *known;
 	const struct text_type *last_entry; /* NULL after a remark */
 	unsigned last_depth;
 	bool has_adjacent_events;
@@ -89,7 +84,7 @@ static void skip_line(struct trace *trace, uint64_t number)
 /* People leave a blank line where they cut an excerpt. Some events print their own. */
 static bool blank_is_a_cut(const struct text_source *text)
 {
-	const struct trace *trace = &text->source.trace;
+	const struct trace *trace = text->tally;
 
 	return trace->events < REPEATS_MAX_EVENTS && trace->unaccounted &&
 	       (trace->skipped_lines || !text->has_header) && text->has_adjacent_events &&
@@ -107,7 +102,7 @@ static void take_header(struct text_source *text)
 static void take_remark(struct text_source *text, struct remark *remark, bool is_blank_line)
 {
 	if (remark->kind == REMARK_UNKNOWN)
-		skip_line(&text->source.trace, text->paste.current.number);
+		skip_line(text->tally, text->paste.current.number);
 	if (is_blank_line && blank_is_a_cut(text))
 		remark->kind = REMARK_COMMENT;
 	text->last_entry = NULL;
@@ -117,46 +112,50 @@ static void take_remark(struct text_source *text, struct remark *remark, bool is
 }
 
 /* Only the start of a text is looked at so closely: a paste is short. */
-static bool take_early_event(struct text_source *text, struct span line,
-			     const struct columns *columns, const struct text_type *entry)
+static OUT_OF_LINE bool take_early_event(struct text_source *text, struct span payload,
+					  uint64_t time, const struct text_type *entry)
 {
 	const struct pasted_line *pasted = &text->paste.current;
-	struct span payload = { line.text + columns->parts.payload_at,
-				line.length - columns->parts.payload_at };
-	bool after_break = text->gaps.interrupted || columns->time < text->gaps.previous_time ||
+	bool after_break = text->gaps.interrupted || time < text->gaps.previous_time ||
 			   pasted->depth != text->last_depth;
 
 	text->has_adjacent_events |= text->last_entry != NULL;
 	text->last_entry = entry;
 	text->last_depth = pasted->depth;
-	if (!repeats_has_seen(&text->repeats, text->source.trace.is_untimed ? 0 : columns->time,
-			      entry, payload, after_break))
+	if (!repeats_has_seen(&text->repeats, text->tally->is_untimed ? 0 : time, entry, payload,
+			      after_break))
 		return true;
-	skip_line(&text->source.trace, text->paste.is_mended ? pasted->number : text->lines.number);
+	skip_line(text->tally, text->paste.is_mended ? pasted->number : text->lines.number);
 	text_gaps_repeat(&text->gaps);
 	return false;
 }
 
-static inline void take_event(struct text_source *text, struct span line, struct columns *columns,
-			      const struct text_type *entry)
+static ALWAYS_INLINE void take_event(struct text_source *text, struct span line, bool has_slack,
+				     const struct columns *columns, const struct text_type *entry)
 {
-	if (unlikely(text->source.trace.events < REPEATS_MAX_EVENTS) &&
-	    !take_early_event(text, line, columns, entry))
+	const struct line_parts *parts = &columns->parts;
+	struct span payload = { line.text + parts->payload_at, line.length - parts->payload_at };
+
+	if (unlikely(text->tally->events < REPEATS_MAX_EVENTS) &&
+	    !take_early_event(text, payload, columns->time, entry))
 		return;
 	text_gaps_event(&text->gaps, columns->time, columns->cpu);
 	if (!entry->selected)
 		return;
 
-	int32_t pid = columns_task(line, columns);
+	struct span front = { line.text, columns->task_end };
+	struct task_place task =
+		has_slack ? known_task(text->known, front) : columns_find_task(front);
 
-	text->source.event = (struct event){
+	*text->source.next_event = (struct event){
 		.time = columns->time,
 		.type = entry->type,
 		.data = (const uint8_t *)line.text,
 		.size = (uint32_t)line.length,
-		.pid = pid,
+		.pid = task.pid,
 		.cpu = columns->cpu,
-		.parts = columns->parts,
+		.parts = { task.at, task.length, parts->flags_at, parts->flags_length,
+			   parts->payload_at, parts->unterminated },
 	};
 	text->event_waits = true;
 }
@@ -165,10 +164,10 @@ static inline void take_event(struct text_source *text, struct span line, struct
 static int take_pasted_event(struct text_source *text, struct span line, struct columns *columns,
 			     const struct text_type *entry, struct error *error)
 {
-	const struct trace *trace = &text->source.trace;
+	const struct trace *trace = text->tally;
 	uint64_t events = trace->events, latest = trace->last_time;
 
-	take_event(text, line, columns, entry);
+	take_event(text, line, false, columns, entry);
 	if (trace->events == events)
 		return 0;
 	if (text->later_header_line && columns->time < latest && !trace->is_untimed)
@@ -179,15 +178,15 @@ static int take_pasted_event(struct text_source *text, struct span line, struct 
 	return 0;
 }
 
-static int take_end(struct text_source *text, struct error *error)
+static OUT_OF_LINE int take_end(struct text_source *text, struct error *error)
 {
-	const struct trace *trace = &text->source.trace;
+	const struct trace *trace = text->tally;
 
 	text->ended = true;
 	if (*text->lines.input.damage && !trace->events)
 		return error_set(error, "%s: %s", trace->name, text->lines.input.damage);
 	if (*text->lines.input.damage)
-		trace_damaged(&text->source.trace, "%s", text->lines.input.damage);
+		trace_damaged(text->tally, "%s", text->lines.input.damage);
 	if (!trace->events && !text->has_header)
 		return error_set(
 			error,
@@ -199,7 +198,7 @@ static int take_end(struct text_source *text, struct error *error)
 	return 0;
 }
 
-static int take_pasted(struct text_source *text, struct error *error)
+static OUT_OF_LINE int take_pasted(struct text_source *text, struct error *error)
 {
 	struct columns columns;
 	struct span line;
@@ -225,43 +224,65 @@ static int take_pasted(struct text_source *text, struct error *error)
 	if (!entry)
 		return error_set(error,
 				 "%s: line %" PRIu64 ": more than the limit of %d event names",
-				 text->source.trace.name, text->lines.number, MAX_TYPES);
+				 text->tally->name, text->lines.number, MAX_TYPES);
 	if (columns.time_is_count)
-		memcpy(text->source.trace.clock, "counter", sizeof("counter"));
+		memcpy(text->tally->clock, "counter", sizeof("counter"));
 	columns.parts.unterminated = paste_is_unterminated(&text->paste);
 	return take_pasted_event(text, line, &columns, entry, error);
 }
 
-/* The same as reading the name and finding its type, but a heading is only read the first time. */
-static inline const struct text_type *recall_type(struct text_source *text, struct span line,
-						  struct columns *columns)
-{
-	size_t colon = text->column_cache.colon_at;
-	struct scan scan = { line.text + colon + 1, line.text + line.length };
+/* What follows a timestamp. It is no event's if `entry` is NULL. */
+struct naming {
+	const struct text_type *entry;
+	size_t payload_at;
+};
 
+static OUT_OF_LINE struct naming learn_type(struct text_source *text, struct span line,
+					     struct span heading)
+{
+	struct columns columns;
+
+	if (!columns_read_name(line, text->column_cache.colon_at, &columns))
+		return (struct naming){ 0 };
+
+	const struct text_type *entry = find_type(text, &columns);
+
+	if (entry && known_can_hold(heading) &&
+	    heading.text + heading.length == columns.name.text + columns.name.length + 1)
+		known_add(text->known->headings, heading)->entry = entry;
+	return (struct naming){ entry, columns.parts.payload_at };
+}
+
+/* The same as reading the name and finding its type, but a heading is only read the first time. */
+static inline struct naming recall_type(struct text_source *text, struct span line)
+{
+	struct scan scan = { line.text + text->column_cache.colon_at + 1, line.text + line.length };
+
+	scan_char(&scan, ' ');
+	if (unlikely(is_blank(*scan.at)))
+		scan_blanks(&scan);
+
+	uint64_t spaces = bytes_matching(scan.at, ' ') | bytes_matching(scan.at + 16, ' ') << 16;
+
+	if (unlikely(!spaces))
+		spaces = (uint64_t)bytes_matching(scan.at + 32, ' ') << 32 | UINT64_C(1) << 62;
+
+	struct span heading = { scan.at, (size_t)__builtin_ctzll(spaces) };
+
+	if (unlikely(heading.length >= scan_rest(&scan).length))
+		return learn_type(text, line, span_of(""));
+
+	const struct known_text *known = known_find(text->known->headings, heading);
+
+	if (unlikely(!known))
+		return learn_type(text, line, heading);
+	scan.at += min_u64(heading.length + (size_t)__builtin_ctzll(~(spaces >> heading.length)),
+			   scan_rest(&scan).length);
 	scan_blanks(&scan);
 
-	const char *name = scan.at, *blank = memchr(name, ' ', scan_rest(&scan).length);
-	size_t length = blank ? (size_t)(blank - name) : 0;
-	struct heading *heading = &text->headings[hash_bytes(name, length) % HEADING_SLOTS];
+	size_t payload_at = (size_t)(scan.at - line.text);
 
-	if (likely(length && heading->length == length && !memcmp(heading->text, name, length))) {
-		scan.at = blank;
-		if (heading->entry->selected)
-			scan_blanks(&scan);
-		columns->parts.payload_at = (uint16_t)(scan.at - line.text);
-		return scan.at - line.text <= UINT16_MAX ? heading->entry : NULL;
-	}
-
-	const struct text_type *entry =
-		columns_read_name(line, colon, columns) ? find_type(text, columns) : NULL;
-
-	if (entry && length <= HEADING_SIZE &&
-	    blank == columns->name.text + columns->name.length + 1) {
-		*heading = (struct heading){ .entry = entry, .length = length };
-		memcpy(heading->text, name, length);
-	}
-	return entry;
+	return (struct naming){ payload_at <= UINT16_MAX ? known->entry : NULL, payload_at };
 }
 
 /* Then this line was not wrapped: the next has its columns in the same place. */
@@ -277,8 +298,8 @@ static inline bool next_is_alike(const struct text_source *text)
 /* Text as a tool wrote it is taken where it lies. Any other goes through paste.c. */
 static inline int take_line(struct text_source *text, struct error *error)
 {
-	const struct text_type *entry;
 	struct columns columns;
+	struct naming naming;
 	struct span line;
 
 	if (unlikely(text->paste.is_mended || !text->column_cache.cpu_at ||
@@ -292,8 +313,9 @@ static inline int take_line(struct text_source *text, struct error *error)
 	if (likely(next_is_alike(text) &&
 		   columns_parse_as_before(&text->column_cache, line, &columns) &&
 		   line.text[line.length - 1] != '.' && /* it may end with "..." */
-		   (entry = recall_type(text, line, &columns)))) {
-		take_event(text, line, &columns, entry);
+		   (naming = recall_type(text, line)).entry)) {
+		columns.parts.payload_at = (uint16_t)naming.payload_at;
+		take_event(text, line, true, &columns, naming.entry);
 		return 0;
 	}
 	lines_put_back(&text->lines, line);
@@ -321,6 +343,13 @@ static enum source_status text_next(struct source *source, struct error *error)
 	}
 }
 
+static void text_tally_in(struct source *source, struct trace *tally)
+{
+	struct text_source *text = container_of(source, struct text_source, source);
+
+	text->tally = text->paste.untimed.trace = text->gaps.trace = tally;
+}
+
 static void text_rest(struct source *source)
 {
 	struct text_source *text = container_of(source, struct text_source, source);
@@ -329,6 +358,7 @@ static void text_rest(struct source *source)
 	repeats_free(&text->repeats);
 	paste_free(&text->paste);
 	text_gaps_free(&text->gaps);
+	free(text->known);
 }
 
 static void text_close(struct source *source)
@@ -358,6 +388,9 @@ struct source *text_open_lines(struct lines *lines, struct selector selector, st
 	text->source.next = text_next;
 	text->source.rest = text_rest;
 	text->source.close = text_close;
+	text->source.tally_in = input->is_file ? text_tally_in : NULL;
+	text->source.next_event = &text->source.event;
+	text->source.gives_text = true;
 	text->source.trace =
 		(struct trace){ .name = input->name, .format = "text", .unaccounted = true };
 	text->source.bytes_total = input->size;
@@ -366,7 +399,8 @@ struct source *text_open_lines(struct lines *lines, struct selector selector, st
 	text->source.trace.skipped_lines = lines->number;
 	text->source.trace.first_skipped_line = lines->number > 0;
 	text->paste.mail.lines = &text->lines;
-	text->paste.untimed.trace = text->gaps.trace = &text->source.trace;
+	text->known = xcalloc(1, sizeof(*text->known));
+	text_tally_in(&text->source, &text->source.trace);
 	return &text->source;
 }
 
