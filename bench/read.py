@@ -1,16 +1,13 @@
-"""Usage: read.py [LONG.dat [SHORT.dat]]
+"""Reading speed and peak memory beside trace-cmd and mawk, and how both grow with the trace."""
 
-Reading speed and peak memory beside trace-cmd and mawk, and how both grow with the trace.
-With no trace it stretches a bundled recording.
-"""
-
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -22,6 +19,8 @@ ONE_RANK = ROOT / "tests" / "releases" / "1" / "run.dat"
 EVENTS = 2_700_000
 ROUNDS = 5
 COUNT_A_COLUMN = ["mawk", "{ n[$4]++ } END { for (name in n) print name, n[name] }"]
+# How many times as fast as its peer each must be.
+TARGETS = {"report, uncompressed": 60, "report, zstd": 60, "report, text": 3}
 
 Command = Sequence[str | Path]
 
@@ -89,6 +88,12 @@ def our_commands(packed: str, plain: str, text: str) -> dict[str, Command]:
     }
 
 
+def against_target(work: str, ratio: float) -> str:
+    if work not in TARGETS:
+        return ""
+    return f"   target {TARGETS[work]}: {'met' if ratio >= TARGETS[work] else 'MISSED'}"
+
+
 def beside_peers(long: Path, short: Path) -> None:
     paths = forms(long, "long", ["trace-cmd", "report", "-i"])
     print(f"{totals(long)['events']:,} events, {os.path.getsize(paths[2]) / 1e6:.0f} MB of text")
@@ -97,10 +102,11 @@ def beside_peers(long: Path, short: Path) -> None:
     for work, command in commands.items():
         tool = COUNT_A_COLUMN if work == "report, text" else ["trace-cmd", "report", "-i"]
         our, peer = by_turns(command, [*tool, command[-1]])
+        ratio = peer.seconds / our.seconds
         print(
             f"  {work:21}{our.seconds:7.3f} s {our.mebibytes:4.0f} MiB   {tool[0]:10}"
             f"{peer.seconds:7.3f} s {peer.mebibytes:4.0f} MiB"
-            f"{peer.seconds / our.seconds:8.1f} times as fast"
+            f"{ratio:8.1f} times as fast{against_target(work, ratio)}"
         )
 
 
@@ -156,19 +162,35 @@ def many_files() -> None:
     show_growth("report", few, many)
 
 
+def long_trace(given: Path | None) -> Path:
+    if given:
+        return given
+    print("With no TRACE, this is a bundled recording, repeated.")
+    return stretch(BUNDLED, "made.dat", EVENTS // totals(BUNDLED)["events"])
+
+
+def optional_path(text: str) -> Path | None:
+    """make passes an empty word for a variable that is not set."""
+    return Path(text).resolve() if text else None
+
+
 def main() -> None:
-    long, short = (Path(path).resolve() if path else None for path in [*sys.argv, "", ""][1:3])
+    parts: dict[str, Callable[[], None]] = {
+        "peers": lambda: beside_peers(long, options.short or BUNDLED),
+        "length": lambda: ten_times_as_long(long),
+        "cpus": many_cpus,
+        "files": many_files,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("long", nargs="?", type=optional_path, help="or a stretched recording")
+    parser.add_argument("short", nargs="?", type=optional_path, help="for the time to start up")
+    parser.add_argument("--only", choices=parts, help="run just this part")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=PROGRAM.parent, prefix="bench-") as folder:
         os.chdir(folder)
-        if not long:
-            print("With no TRACE, this is a bundled recording, repeated.")
-            long = stretch(BUNDLED, "made.dat", EVENTS // totals(BUNDLED)["events"])
-        beside_peers(long, short or BUNDLED)
-        ten_times_as_long(long)
-        many_cpus()
-        many_files()
-        print("A million live regions against 100,000")
-        show_growth("report, text", with_live_regions(100_000), with_live_regions(1_000_000))
+        long = long_trace(options.long)
+        for name in [options.only] if options.only else parts:
+            parts[name]()
 
 
 if __name__ == "__main__":
