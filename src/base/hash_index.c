@@ -1,6 +1,21 @@
 #include "base/hash_index.h"
 
+#include <sys/mman.h>
+
 #include "base/alloc.h"
+
+/* Each use goes to another place, and with small pages would miss the TLB too. */
+static void *new_slots(size_t count, size_t size)
+{
+	const size_t huge_page = 2 << 20;
+	char *slots = xcalloc(count, size);
+	size_t skipped = -(uintptr_t)slots % huge_page;
+
+	if (count * size >= skipped + huge_page)
+		madvise(slots + skipped, (count * size - skipped) / huge_page * huge_page,
+			MADV_HUGEPAGE);
+	return slots;
+}
 
 static void place(struct hash_index *index, uint32_t hash, void *value)
 {
@@ -17,8 +32,8 @@ static void grow(struct hash_index *index)
 	struct hash_index old = *index;
 
 	index->capacity = old.capacity ? old.capacity * 2 : 16;
-	index->hashes = xcalloc(index->capacity, sizeof(*index->hashes));
-	index->values = xcalloc(index->capacity, sizeof(*index->values));
+	index->hashes = new_slots(index->capacity, sizeof(*index->hashes));
+	index->values = new_slots(index->capacity, sizeof(*index->values));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.hashes[i])
 			place(index, old.hashes[i], old.values[i]);

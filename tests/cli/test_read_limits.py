@@ -13,8 +13,8 @@ from tool import PROGRAM, json_lines, only, report, rules, run
 from verbstrace import VerbsTrace
 
 LIMIT = 1000
-# Past 16,384, the older regions are packed.
-MANY = 17_000
+# Past 1,024, the older regions are packed.
+MANY = 3000
 
 
 def own(event, **changes):

@@ -414,6 +414,7 @@ static void fastreg_finish(struct origin *origin)
 	struct fastreg_state *model = fastreg_in(origin);
 	bool has_regions = !list_empty(&model->all);
 
+	shelf_forget_names(&model->shelf);
 	list_for_each(link, &model->all) {
 		struct mr *mr = shelf_take(&model->shelf, link);
 

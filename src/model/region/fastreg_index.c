@@ -312,6 +312,7 @@ void fastreg_free(struct origin *origin)
 {
 	struct fastreg_state *model = fastreg_in(origin);
 
+	shelf_forget_names(&model->shelf);
 	list_for_each(link, &model->all)
 		mr_forget(model, shelf_take(&model->shelf, link));
 	shelf_free(&model->shelf);

@@ -2,8 +2,8 @@
 
 #include "base/delta.h"
 
-/* Nearly all recordings have fewer records than this, and never pack one. */
-enum { MAX_LOOSE = 1 << 14 };
+/* Few enough that they, and the model's maps of them, stay in the processor's cache. */
+enum { MAX_LOOSE = 1024 };
 /* More than one, so that those which were unpacked are caught up with. */
 enum { TRIES_FOR_EACH_ADDED = 2 };
 /* Times and numbers drift away from a pattern's. */
@@ -140,7 +140,7 @@ static void *unpack(struct shelf *shelf, struct packed *packed)
 {
 	const struct life *image = decode(shelf, packed);
 	uint32_t names[SHELF_MAX_NAMES];
-	size_t name_count = name_record(shelf, image, names);
+	size_t name_count = shelf->by_name.count ? name_record(shelf, image, names) : 0;
 	struct life *record = memcpy(xmalloc(shelf->kind->size), image, shelf->kind->size);
 
 	record->evidence.packed = (struct buf){ 0 };
@@ -193,6 +193,11 @@ void shelf_remove(struct shelf *shelf, struct shelf_item *item)
 {
 	shelf->loose_count -= shelf_holds(item);
 	list_remove(&item->in_loose);
+}
+
+void shelf_forget_names(struct shelf *shelf)
+{
+	hash_index_free(&shelf->by_name);
 }
 
 void shelf_unpack_named(struct shelf *shelf, uint32_t name)

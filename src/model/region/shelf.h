@@ -61,6 +61,9 @@ static inline size_t shelf_count(const struct shelf *shelf)
 	return shelf->loose_count + shelf->packed_count;
 }
 
+/* Saves time before every record is taken. None may be added or fetched until then. */
+void shelf_forget_names(struct shelf *shelf);
+
 void shelf_unpack_named(struct shelf *shelf, uint32_t name);
 
 /* Call it before a key is looked up or given out. It may unpack others too. */

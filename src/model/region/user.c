@@ -484,6 +484,7 @@ static void user_region_finish(struct origin *origin)
 {
 	struct process *process;
 
+	shelf_forget_names(&user_region_in(origin)->shelf);
 	map_for_each(process, &origin->processes.by_pid) {
 		list_for_each(link, &holdings_of(process)->live) {
 			struct user_region *region = take(user_region_in(origin), link);
@@ -515,6 +516,7 @@ static void user_region_free(struct origin *origin)
 
 	struct process *process;
 
+	shelf_forget_names(&user_region_in(origin)->shelf);
 	map_for_each(process, &origin->processes.by_pid) {
 		list_for_each(link, &holdings_of(process)->live) {
 			struct user_region *region = take(model, link);
