@@ -12,7 +12,6 @@ enum {
 	WORTH_WAKING = RING_SIZE / 2,
 	/* The first fills, and can keep no more of the others busy. */
 	MOST_THREADS = 3,
-	CACHE_LINE = 128,
 };
 
 enum stage { STAGE_PACKED, STAGE_UNPACKING, STAGE_READY };
@@ -20,12 +19,12 @@ enum stage { STAGE_PACKED, STAGE_UNPACKING, STAGE_READY };
 struct place {
 	struct parcels parcels;
 	enum stage stage;
-	char apart[CACHE_LINE];
+	char apart[2 * CACHE_LINE];
 };
 
 struct conveyor {
 	struct packer packer;
-	char apart[CACHE_LINE];
+	char apart[2 * CACHE_LINE];
 	struct place ring[RING_SIZE];
 	pthread_t threads[MOST_THREADS];
 	unsigned thread_count;

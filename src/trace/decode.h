@@ -30,7 +30,7 @@ static inline bool record_has(const struct record *record, int field)
 }
 
 /* 0 if the event lacks the field. Cast a signed one to its width: text may not extend the sign. */
-static inline uint64_t record_number(const struct record *record, int field)
+static ALWAYS_INLINE uint64_t record_number(const struct record *record, int field)
 {
 	const struct number_place *place = &record->places[field];
 	int64_t word;
@@ -41,7 +41,7 @@ static inline uint64_t record_number(const struct record *record, int field)
 	return (uint64_t)(word >> place->shift) & place->mask;
 }
 
-static inline uint32_t record_u32(const struct record *record, int field)
+static ALWAYS_INLINE uint32_t record_u32(const struct record *record, int field)
 {
 	return (uint32_t)record_number(record, field);
 }

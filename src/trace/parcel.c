@@ -2,7 +2,6 @@
 
 enum {
 	MOST_PARCELS = 2048,
-	PREFETCH_DISTANCE = 1024,
 	USUAL_BYTES = 192 << 10,
 	/* For one turn, besides an event's bytes: news, and a gap or the padding of a line. */
 	SPARE_BYTES = sizeof(struct trace) + sizeof(struct gap) + 2 * (size_t)LAYOUT_PADDING,
@@ -59,16 +58,6 @@ void parcel_tell_news(const struct parcel *parcel, struct trace *trace)
 		trace_damaged(trace, "%s", news->damage.items[i]);
 }
 
-static inline void prefetch_to_write(uintptr_t address)
-{
-#ifdef __x86_64__
-	/* The compiler would give a prefetch for reading, unless told of a newer processor. */
-	__asm__("prefetchw (%0)" : : "r"(address));
-#else
-	__builtin_prefetch((const void *)address, 1);
-#endif
-}
-
 static inline size_t aligned(size_t size)
 {
 	return (size + 7) & ~(size_t)7;
@@ -96,6 +85,21 @@ static OUT_OF_LINE void add_news(struct packer *packer, struct parcels *parcels)
 	packer->told = packer->tally;
 }
 
+/* Most records are too short to repay a call. */
+static inline void copy_bytes(char *to, const uint8_t *from, size_t size)
+{
+	if (size >= 16 && size <= 32) {
+		memcpy(to, from, 16);
+		memcpy(to + size - 16, from + size - 16, 16);
+	} else if (size > 32 && size <= 64) {
+		memcpy(to, from, 32);
+		memcpy(to + size - 32, from + size - 32, 32);
+	} else {
+		cache_will_write_past(to + size / 2);
+		memcpy(to, from, size);
+	}
+}
+
 /* The reader has written it in its place. */
 static inline void add_event(const struct packer *packer, struct parcels *parcels)
 {
@@ -104,10 +108,8 @@ static inline void add_event(const struct packer *packer, struct parcels *parcel
 	const uint8_t *data = parcel->event.data;
 	size_t size = parcel->event.size;
 
-	/* Another core read this memory last, and takes a while to give it up. */
-	prefetch_to_write((uintptr_t)parcel + PREFETCH_DISTANCE);
-	prefetch_to_write((uintptr_t)copy + PREFETCH_DISTANCE);
-	prefetch_to_write((uintptr_t)copy + PREFETCH_DISTANCE + 64);
+	cache_will_write_past(parcel);
+	cache_will_write_past(copy);
 	parcels->bytes.length += aligned(size + 1);
 	parcel->event.data = (const uint8_t *)copy;
 	parcel->last_time = packer->tally.last_time;
@@ -115,7 +117,7 @@ static inline void add_event(const struct packer *packer, struct parcels *parcel
 	parcel->is_unpacked = false;
 	packer->source->next_event = &parcel[1].event;
 	copy[size] = '\0';
-	memcpy(copy, data, size);
+	copy_bytes(copy, data, size);
 }
 
 static void free_owned(struct parcels *parcels)
@@ -178,6 +180,8 @@ void parcels_unpack(struct parcels *parcels)
 
 	room->length = 0;
 	for (struct parcel *it = parcels->items; it < parcels->items + parcels->count; it++) {
+		cache_will_write_past(it);
+		cache_will_read_past(it->event.data);
 		if (it->kind != PARCEL_EVENT || !it->event.type->decoder)
 			continue;
 		it->is_unpacked = true;

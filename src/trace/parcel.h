@@ -1,6 +1,7 @@
 /* A batch of what a source gave, copied so that it can go from one thread to another. */
 #pragma once
 
+#include "base/cache.h"
 #include "trace/decode.h"
 #include "trace/source.h"
 
@@ -64,6 +65,8 @@ void parcel_tell_news(const struct parcel *parcel, struct trace *trace);
 /* Must be done with each parcel in turn: it brings the source's own trace up to there. */
 static inline enum parcel_kind parcel_open(const struct parcel *parcel, struct trace *trace)
 {
+	cache_will_read_past(parcel);
+	cache_will_read_past(parcel->event.data);
 	trace->last_time = parcel->last_time;
 	if (unlikely(parcel->kind == PARCEL_NEWS))
 		parcel_tell_news(parcel, trace);

@@ -92,14 +92,14 @@ struct driver_state {
 	bool chunks_name_regions; /* so each can begin a use, as up to 4.20 */
 };
 
-static uint64_t call_of(const struct record *record)
+static ALWAYS_INLINE uint64_t call_of(const struct record *record)
 {
 	if (!record_has(record, TASK) || record_u32(record, CLIENT) == RPC_NO_CLIENT)
 		return 0;
 	return ((uint64_t)record_u32(record, CLIENT) + 1) << 32 | record_u32(record, TASK);
 }
 
-static struct mr_name name_of(const struct record *record)
+static ALWAYS_INLINE struct mr_name name_of(const struct record *record)
 {
 	if (record_has(record, MR_ID) || record_has(record, COMPLETION_ID))
 		return (struct mr_name){ MR_BY_ID, record_u32(record, record_has(record, MR_ID)
@@ -133,7 +133,7 @@ static bool inside_reply(const struct driver_call *call)
 	return call->record.event->pid > 0 && *reply_handler(call) == call->record.event->pid;
 }
 
-static struct mr_fact fact_of(const struct driver_call *call)
+static ALWAYS_INLINE struct mr_fact fact_of(const struct driver_call *call)
 {
 	const struct record *record = &call->record;
 
@@ -198,7 +198,8 @@ static void on_discard(const struct driver_call *call)
 
 enum { WORK_REGISTRATION, WORK_INVALIDATION, WORK_SEND, WORK_RECEIVE };
 
-static void report_failure(const struct driver_call *call, const char *work, const struct mr *mr)
+static OUT_OF_LINE void report_failure(const struct driver_call *call, const char *work,
+				       const struct mr *mr)
 {
 	const struct record *record = &call->record;
 	const struct completion_fact fact = {

@@ -81,7 +81,7 @@ static void on_post(const struct driver_call *call)
 	decoded->owner = 0;
 }
 
-static void on_completion(const struct driver_call *call)
+static OUT_OF_LINE void report_failure(const struct driver_call *call)
 {
 	static const char *const work_names[] = { "The server's RDMA Read",
 						  "The server's RDMA Write", "The server's send",
@@ -94,8 +94,6 @@ static void on_completion(const struct driver_call *call)
 		.vendor_code = record_u32(record, VENDOR),
 	};
 
-	if (likely(fact.status == WC_SUCCESS) || fact.status == WC_FLUSH)
-		return;
 	if (call->variant <= WORK_WRITE && posted_as(call)->owner == completion_of(record)) {
 		fact.object = (struct object){ .has = HAS_KEY, .key = posted_as(call)->key };
 		foreign_key_failed(call->origin, &fact);
@@ -103,6 +101,14 @@ static void on_completion(const struct driver_call *call)
 		completion_failed(call->origin, &fact);
 	}
 	transport_failing(call->origin, record->event, fact.work, wc_status_name(fact.status));
+}
+
+static void on_completion(const struct driver_call *call)
+{
+	uint32_t status = record_u32(&call->record, STATUS);
+
+	if (unlikely(status != WC_SUCCESS) && status != WC_FLUSH)
+		report_failure(call);
 }
 
 static void on_send_queue(const struct driver_call *call)

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#include "base/cache.h"
+
 struct lane {
 	struct feed *feed;
 	struct page_walk walk;
@@ -403,6 +405,7 @@ static ALWAYS_INLINE bool advance_as_usual(struct cpu_merge *merge, struct lane 
 	struct page_walk walk = lane->walk;
 	struct page_record record;
 
+	cache_will_read_past(walk.at);
 	while (likely(page_next_short(&walk, false, &record))) {
 		const struct type_slot *slot =
 			types_slot(merge->types, (uint16_t)load_number(record.data, 2, false));
