@@ -14,6 +14,11 @@ RDMATRACE="$${RDMATRACE:-$$PWD/$1/rdmatrace}" $(PYTHON) -m pytest -q tests/cli \
 	--numprocesses $(or $(JOBS),auto) --dist loadfile
 endef
 
+define build_with_tests
+$(DEPS) test
+scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+endef
+
 # $(call fuzz,OPTIONS)
 define fuzz
 $(DEPS) test fuzz
@@ -36,8 +41,7 @@ demo: deps all ## Report on a real recording, and on one with a fault
 	scripts/demo.sh build/rdmatrace
 
 test: ## Run the unit and end-to-end tests
-	$(DEPS) test
-	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	$(build_with_tests)
 	$(call run_tests,build)
 
 test-sanitize: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -70,8 +74,7 @@ test-package: package ## Test the packages, installing, the man page and the com
 	$(PYTHON) -m pytest -q tests/package
 
 test-hardware: ## Check the verdicts on a real ConnectX; DEVICE=mlx5_0:1, and on RoCE GID_INDEX=3
-	$(DEPS) test
-	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	$(build_with_tests)
 	RDMATRACE_DEVICE="$(or $(DEVICE),mlx5_0:1)" RDMATRACE_GID_INDEX="$(GID_INDEX)" RDMATRACE=$$PWD/build/rdmatrace \
 		$(PYTHON) -m pytest -v --basetemp=build/hardware tests/cli/test_direct_faults.py
 
@@ -102,15 +105,27 @@ bench-tracepoint: deps all ## Compare a tracepoint's cost with LTTng-UST's
 	$(DEPS) lttng
 	$(PYTHON) bench/tracepoint.py
 
-bench-verbs: ## Show what the verbs tracer adds to a post and to an empty poll
-	$(DEPS) test
-	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+bench-verbs: ## Show what the verbs tracer adds to each call, and how often run wakes
+	$(build_with_tests)
 	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/verbs_cost cost
+	build/rdmatrace run --quiet -o build/bench-verbs.dat -- build/tests/verbs/registration_cost cost
+	$(PYTHON) bench/idle.py
+
+bench-softnic: ## Time libmlx5's calls, ib_write_bw and an MPI job, traced and not, on the software NIC
+	$(build_with_tests)
+	$(PYTHON) bench/softnic.py $(PARTS)
 
 bench-direct: ## Show what tracing adds to a post on UCX's rc_x, on the software NIC
-	$(DEPS) test
-	scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
+	$(build_with_tests)
 	$(PYTHON) bench/direct.py
+
+bench-scale: ## Show how tracing's cost grows with ten times the QPs, threads, regions and processes
+	$(build_with_tests)
+	$(PYTHON) bench/scale.py $(PARTS)
+
+bench-memory: deps all ## Show the reader's memory, and its growth with ten times the objects
+	$(DEPS) bench
+	$(PYTHON) bench/memory.py
 
 bench-job: deps all ## Time the report on 1,000 and 10,000 generated ranks with one planted cause
 	$(DEPS) bench

@@ -56,7 +56,8 @@ static struct progress measure(const void *context)
 }
 
 static ALWAYS_INLINE int feed_parcels(const struct parcels *parcels, struct origin *origin,
-				      struct recall *recall, struct trace *trace, struct error *error)
+				      struct recall *recall, struct trace *trace,
+				      struct error *error)
 {
 	for (const struct parcel *it = parcels->items, *end = it + parcels->count; it < end; it++) {
 		enum parcel_kind kind = parcel_open(it, trace);
@@ -77,7 +78,8 @@ static ALWAYS_INLINE int feed_parcels(const struct parcels *parcels, struct orig
 }
 
 static ALWAYS_INLINE int feed_by_conveyor(struct conveyor *conveyor, struct origin *origin,
-					  struct recall *recall, struct trace *trace, struct error *error)
+					  struct recall *recall, struct trace *trace,
+					  struct error *error)
 {
 	const struct parcels *parcels;
 	int status = 0;

@@ -256,7 +256,7 @@ size_t decoder_unpack(const struct decoder *decoder, const struct event *event,
 }
 
 static OUT_OF_LINE void unpack(const struct decoder *decoder, const struct event *event,
-				struct unpacked *unpacked)
+			       struct unpacked *unpacked)
 {
 	if (!event->type->is_text) {
 		unpack_binary(decoder, event, unpacked);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Bits of the bell. `run` clears one when it wants to hear of it again. */
-enum bell_reason { BELL_LOOK = 1, BELL_KEEP_TIME = 2 };
+enum bell_reason { BELL_LOOK = 1, BELL_DRAIN = 2, BELL_KEEP_TIME = 4 };
 
 static inline void futex_wake_all(_Atomic uint32_t *word)
 {

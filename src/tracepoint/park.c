@@ -12,6 +12,7 @@ static struct {
 	_Atomic(void *) records;
 	size_t size;
 } arrays[MAX_BLOCKS];
+static _Atomic uint32_t arrays_end;
 
 /* Comes before the records, and before the tally. */
 struct preface {
@@ -21,10 +22,10 @@ struct preface {
 
 static void make_private(void)
 {
-	uint32_t limit = atomic_load(&rdmatrace_session->block_limit);
+	uint32_t end = atomic_exchange(&arrays_end, 0);
 	int saved = errno;
 
-	for (uint32_t i = 0; i < limit && i < MAX_BLOCKS; i++) {
+	for (uint32_t i = 0; i < end; i++) {
 		struct preface *preface = atomic_load(&arrays[i].records);
 
 		if (!preface)
@@ -64,6 +65,9 @@ void *rdmatrace_park(uint32_t id, size_t record_size, size_t count)
 		return NULL;
 	}
 	*preface = (struct preface){ area.size, block };
+	for (uint32_t end = 0;
+	     end <= block && !atomic_compare_exchange_weak(&arrays_end, &end, block + 1);)
+		continue;
 	arrays[block].size = (size_t)area.size;
 	atomic_store(&arrays[block].records, preface);
 	return (char *)preface + PARKED_OFFSET;

@@ -98,7 +98,7 @@ __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 		atomic_load_explicit(&ring_of(writer)->tail, memory_order_acquire) + writer->size;
 
 	writer->limit = min_u64(full_at, writer->end + writer->size / RING_SHARES);
-	wake_run();
+	bell_ring(&rdmatrace_session->bell, BELL_DRAIN);
 	return writer->end <= full_at;
 }
 

@@ -78,7 +78,8 @@ static bool claim_block(uint32_t *index)
 {
 	struct shared_session *session = rdmatrace_session;
 
-	for (uint32_t i = 0; i < MAX_BLOCKS; i++) {
+	for (uint32_t first = atomic_load(&session->likely_free), n = 0; n < MAX_BLOCKS; n++) {
+		uint32_t i = (first + n) % MAX_BLOCKS;
 		uint32_t state = atomic_load(&session->blocks[i].state);
 
 		if (state != BLOCK_FREE ||
@@ -91,6 +92,8 @@ static bool claim_block(uint32_t *index)
 		while (limit <= i &&
 		       !atomic_compare_exchange_weak(&session->block_limit, &limit, i + 1))
 			;
+		/* Unless `run` has freed an earlier one meanwhile. */
+		atomic_compare_exchange_strong(&session->likely_free, &first, i + 1);
 		*index = i;
 		return true;
 	}

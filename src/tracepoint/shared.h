@@ -131,6 +131,7 @@ struct shared_session {
 	_Atomic uint64_t tick_scale; /* 0 if the CPU's counter is not to be used */
 	_Atomic uint32_t bell;
 	_Atomic uint32_t types_of_ringers; /* the rest are from runtimes that know no bell */
+	_Atomic uint32_t likely_free;	   /* where the search for a free block begins */
 	_Alignas(64) _Atomic uint64_t next_offset;
 	_Atomic uint64_t lost;	   /* by threads that have no ring */
 	_Atomic uint32_t refusals; /* of event types and parked arrays, for want of room */

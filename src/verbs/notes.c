@@ -40,6 +40,9 @@ static const struct {
 	[NOTE_NOT_PARKED] = { "the outstanding requests of some queues",
 			      "their process had too many, or there was no shared memory left for "
 			      "them" },
+	[NOTE_DEEP_QUEUE] = { "the oldest requests of some queues",
+			      "more than 1,048,576 were outstanding" },
+	[NOTE_LONG_LIST] = { "the keys of some SGEs", "their request had more than 64" },
 	[NOTE_OTHER_ALLOCATOR] = { "memory that free gives back to the kernel",
 				   "the program does not use glibc's allocator" },
 	[NOTE_HUGE_ARENAS] = { "memory that free gives back from a thread's arena",

@@ -34,6 +34,7 @@ static inline struct request *append(struct queue *queue, uint64_t wr_id, const 
 {
 	struct request *request = queue_at(queue, queue->written++);
 
+	queue_fetch_ahead(queue, queue->written);
 	request->wr_id = wr_id;
 	request->posted = time;
 	request->total = sge->length;

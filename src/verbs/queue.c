@@ -123,6 +123,8 @@ void queue_make_room(struct queue *queue)
 		/* One batch has filled the ring. The provider will refuse this end of it. */
 		queue->written--;
 	} else if (queue->written - head > queue->mask) {
+		if (queue->depth > LARGEST_RING)
+			note(NOTE_DEEP_QUEUE);
 		queue->forgotten += queue_at(queue, head)->signalled;
 		queue_retire(queue, head);
 	}
@@ -139,6 +141,8 @@ void queue_set_sge_list(struct queue *queue, struct request *request, const stru
 {
 	struct ibv_sge *store = sge_store(queue, request);
 
+	if (count > MOST_SGES)
+		note(NOTE_LONG_LIST);
 	request->sge = list[0];
 	request->sges = (uint16_t)count;
 	for (size_t i = 0; i < count; i++) {

@@ -106,6 +106,13 @@ static inline struct request *queue_at(const struct queue *queue, uint64_t index
 	return &queue->requests[index & queue->mask];
 }
 
+/* A lock waits for every store before it, so the lines that are next must be in the cache by then.
+ */
+static inline void queue_fetch_ahead(const struct queue *queue, uint64_t index)
+{
+	__builtin_prefetch(queue_at(queue, index + 4), 1);
+}
+
 /* For the holder of `posting`. */
 static inline void queue_ask_attention(struct queue *queue)
 {
@@ -122,6 +129,7 @@ static inline struct request *queue_append(struct queue *queue, uint64_t wr_id, 
 {
 	if (unlikely(queue->written - load_acquire(&queue->head) > queue->mask))
 		queue_make_room(queue);
+	queue_fetch_ahead(queue, queue->written);
 	struct request *slot = queue_at(queue, queue->written++);
 	*slot = (struct request){
 		.wr_id = wr_id, .posted = time, .opcode = opcode, .signalled = signalled

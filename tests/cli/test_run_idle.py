@@ -146,4 +146,7 @@ def test_the_short_ways_are_clean_when_threads_share_a_qp(tmp_path):
     if not program.exists():
         pytest.skip("this build has no ThreadSanitizer")
     command = ["-u", "LD_PRELOAD", "setarch", os.uname().machine, "-R", program, "threads"]
-    assert Trace(tmp_path, "env", *command).notes() == []
+    trace = Trace(tmp_path, "env", *command)
+    shared = trace.named("verbs_qp")[0]["qpn"]
+    last = [e for e in trace.named("rdmatrace_traffic") if e["qpn"] == shared][-1]
+    assert (last["requests"], last["received"]) == (1600, 1600)

@@ -48,6 +48,12 @@ def test_tracepoints_with_no_room_for_their_kind(tmp_path, monkeypatch):
     assert "some events" in not_visible(tool.report(trace.path))
 
 
+def test_a_queue_or_a_list_that_is_too_long_to_keep(tmp_path):
+    assert both(tmp_path, "largest_queue_and_list").notes() == []
+    said = not_visible(tool.report(both(tmp_path, "larger_queue_and_list").path))
+    assert "the oldest requests of some queues" in said and "the keys of some SGEs" in said
+
+
 def test_only_live_queues_count(tmp_path):
     trace = both(tmp_path, "many_queues_in_turn")
     assert has_its_failure(trace) and not trace.notes()

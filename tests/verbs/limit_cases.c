@@ -152,6 +152,43 @@ static void no_block_for_a_process(struct rig *rig)
 	CHECK(wait(&status) > 0 && status == 0);
 }
 
+static struct ibv_qp *qp_with(struct rig *rig, uint32_t depth, uint32_t sges)
+{
+	struct ibv_qp_init_attr attr = { .send_cq = rig->cq,
+					 .recv_cq = rig->cq,
+					 .cap = { depth, 1, sges, 1, 0 },
+					 .qp_type = IBV_QPT_RC };
+	struct ibv_qp *qp = ibv_create_qp(rig->pd, &attr);
+
+	connect_qp(qp, 1);
+	return qp;
+}
+
+/* With `excess` 0, both are just within their limits. */
+static void fill_queue_and_list(struct rig *rig, uint32_t excess)
+{
+	enum { LARGEST_RING = 1 << 20, MOST_SGES = 64 };
+	struct ibv_qp *deep = qp_with(rig, LARGEST_RING + excess, 1);
+	struct ibv_sge list[MOST_SGES + 1] = { 0 };
+	struct ibv_send_wr *bad, wr = { .sg_list = list,
+					.num_sge = (int)(MOST_SGES + excess),
+					.opcode = IBV_WR_SEND };
+
+	for (uint32_t i = 0; i < LARGEST_RING + excess; i++)
+		post_send(deep, i, 0, sge_in(rig->mr, 0));
+	say("result", (uintptr_t)ibv_post_send(qp_with(rig, 1, MOST_SGES + 1), &wr, &bad));
+}
+
+static void largest_queue_and_list(struct rig *rig)
+{
+	fill_queue_and_list(rig, 0);
+}
+
+static void larger_queue_and_list(struct rig *rig)
+{
+	fill_queue_and_list(rig, 1);
+}
+
 static void only_fail(struct rig *rig)
 {
 	fail_on(rig, rig->qp);
@@ -167,6 +204,8 @@ const struct test_case cases[] = {
 	CASE(no_block_for_a_queue),
 	CASE(no_block_for_a_thread),
 	CASE(no_block_for_a_process),
+	CASE(largest_queue_and_list),
+	CASE(larger_queue_and_list),
 	CASE(only_fail),
 	{ 0 },
 };

@@ -1,39 +1,22 @@
 #include "capture/program/collector.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "capture/host/process.h"
 #include "capture/program/drain.h"
-#include "capture/program/lifeline.h"
+#include "capture/program/lineup.h"
 #include "capture/program/porter.h"
-#include "capture/program/shared_file.h"
-#include "capture/program/watch.h"
+#include "capture/program/untraced.h"
 
 #define LIVENESS_INTERVAL (10 * NS_PER_MS)
 #define LIVENESS_SHARE (200 * NS_PER_US) /* of the interval for each process, if that is longer */
-#define PARENTS_GRACE (200 * NS_PER_MS)
-#define LOADING_GRACE (200 * NS_PER_MS)
 #define WATCH_INTERVAL (200 * NS_PER_MS)
 #define SHORTEST_PAUSE (2 * NS_PER_MS)
 /* Posts and polls ring no bell, so processes are still looked at. */
 #define LONGEST_PAUSE (250 * NS_PER_MS)
 #define PAUSE_ALONE NS_PER_S
 
-enum { LEAST_RING_SIZE = 32 << 10, PROGRAMS_NAMED = 4 };
-
-/* One program image in one process. Each copy of the runtime in it is a member. */
-struct process {
-	struct shared_member first;
-	uint32_t member; /* its first one's block */
-	VECTOR(uint32_t) members;
-	bool is_gone; /* all that it wrote can be read */
-	struct demise end;
-	uint64_t replaced_at; /* by exec, if we have met its successor; else 0 */
-	struct watch watch;
-	struct lifeline lifeline;
-	bool must_be_asked; /* whether it lives, as no bell will tell */
-};
+enum { LEAST_RING_SIZE = 32 << 10 };
 
 struct block {
 	enum block_state state; /* as we last took it in */
@@ -47,13 +30,11 @@ struct collector {
 	struct drain drain;
 	struct shared_session *session;
 	struct shared_file file;
-	uint64_t pid_namespace;
 	int32_t command; /* 0 once its end is written */
 	uint32_t changes;
 	VECTOR(struct block) blocks;
-	VECTOR(struct process *) processes;
+	struct lineup lineup;
 	uint64_t turned_at, checked_at, tallied_at, watched_at;
-	uint64_t hang_after;
 	int32_t alarmed;		  /* a pid, until it is taken */
 	uint64_t past_requests, requests; /* of the arrays that are gone; as last written */
 	uint64_t lost;			  /* of the session's count */
@@ -80,11 +61,11 @@ struct collector *collector_open(struct run_writer *writer, const struct collect
 	for (session->ring_size = LEAST_RING_SIZE; session->ring_size < options->ring_size;)
 		session->ring_size *= 2;
 	session->takes_ticks = collector->drain.takes_ticks = counter_is_trusted();
-	collector->hang_after = options->hang_after;
 	collector->drain.writer = writer;
 	collector->drain.session = session;
 	collector->drain.ring_size = session->ring_size;
-	collector->pid_namespace = self_pid_namespace();
+	collector->lineup = (struct lineup){ &collector->file, self_pid_namespace(),
+					     .hang_after = options->hang_after };
 	collector->rung_at = collector->turned_at = drain_begin(&collector->drain);
 	porter_start(&collector->porter, session);
 	return collector;
@@ -93,40 +74,6 @@ struct collector *collector_open(struct run_writer *writer, const struct collect
 void collector_set_command(struct collector *collector, int32_t pid)
 {
 	collector->command = pid;
-}
-
-static struct process *process_of(struct collector *collector, uint32_t index)
-{
-	const struct shared_member *member = &collector->session->blocks[index].member;
-
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *known = collector->processes.items[i];
-
-		if (known->first.pid == member->pid && known->first.image == member->image &&
-		    known->first.pid_namespace == member->pid_namespace)
-			return known;
-	}
-
-	struct process *process = xmalloc(sizeof(*process));
-
-	*process = (struct process){ .first = *member,
-				     .member = index,
-				     .end = { .status = -1, .alive_until = member->since },
-				     .watch = { .pid = member->pid,
-						.is_visible = member->pid_namespace ==
-							      collector->pid_namespace,
-						.alarm_after = collector->hang_after } };
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *other = collector->processes.items[i];
-		bool is_older = other->first.since < member->since;
-		struct process *old = is_older ? other : process, *new = is_older ? process : other;
-
-		if (other->first.pid == member->pid &&
-		    other->first.pid_namespace == member->pid_namespace &&
-		    (!old->replaced_at || new->first.since < old->replaced_at))
-			old->replaced_at = new->first.since;
-	}
-	return *vector_push(&collector->processes) = process;
 }
 
 static struct block *block_at(struct collector *collector, uint32_t index)
@@ -143,10 +90,9 @@ static struct process *take_in_member(struct collector *collector, uint32_t inde
 
 	struct block *block = block_at(collector, index);
 
-	if (!block->state) {
-		*block = (struct block){ BLOCK_MEMBER, .process = process_of(collector, index) };
-		*vector_push(&block->process->members) = index;
-	}
+	if (!block->state)
+		*block = (struct block){ BLOCK_MEMBER,
+					 .process = lineup_add_member(&collector->lineup, index) };
 	return block->state == BLOCK_MEMBER ? block->process : NULL;
 }
 
@@ -180,8 +126,6 @@ static void free_block(struct collector *collector, uint32_t index)
 {
 	struct block *block = block_at(collector, index);
 
-	if (block->state == BLOCK_MEMBER)
-		lifeline_give_back(collector->session, index);
 	if (block->ring.shared)
 		munmap(block->ring.shared, block->area.size);
 	if (holds_events(block))
@@ -191,6 +135,8 @@ static void free_block(struct collector *collector, uint32_t index)
 	*block = (struct block){ 0 };
 	collector->session->stops[index].sent_at = 0;
 	collector->session->blocks[index].state = BLOCK_FREE;
+	if (index < collector->session->likely_free)
+		collector->session->likely_free = index;
 }
 
 static void take_in_blocks(struct collector *collector)
@@ -210,76 +156,6 @@ static void take_in_blocks(struct collector *collector)
 		if (state == BLOCK_RELEASED)
 			free_block(collector, i);
 	}
-}
-
-/* A library that is unloaded says so too, hence all of them. */
-static bool said_it_exits(const struct collector *collector, const struct process *process)
-{
-	for (size_t i = 0; i < process->members.count; i++)
-		if (!collector->session->blocks[process->members.items[i]].member.last_word)
-			return false;
-	return true;
-}
-
-/* For one that the kernel has forgotten. */
-static void take_its_word(const struct collector *collector, struct process *process)
-{
-	struct demise *end = &process->end;
-
-	end->how = said_it_exits(collector, process) ? PROCESS_EXITED : PROCESS_KILLED;
-	for (size_t i = 0; i < process->members.count; i++) {
-		uint32_t word =
-			collector->session->blocks[process->members.items[i]].member.last_word;
-
-		if (word == LAST_WORD_EXEC)
-			end->how = PROCESS_REPLACED;
-		else if (word >= LAST_WORD_SIGNAL)
-			demise_set_cause(end, word >= LAST_WORD_STATUS, word & 0xff);
-	}
-}
-
-static bool is_visible(const struct collector *collector, const struct process *process)
-{
-	return process->first.pid_namespace == collector->pid_namespace;
-}
-
-static void watch_lifeline(const struct collector *collector, struct process *process)
-{
-	for (size_t i = 0; i < process->members.count; i++) {
-		uint32_t member = process->members.items[i];
-
-		if (member_wants_lifeline(collector->session, member))
-			process->must_be_asked =
-				!lifeline_watch(&process->lifeline, collector->session, member);
-	}
-}
-
-/* Its peers fail while it is dying, which may be long before it is gone. */
-static void check_liveness(struct collector *collector, struct process *process)
-{
-	struct demise *end = &process->end;
-	bool can_ask = is_visible(collector, process);
-	uint64_t before = monotonic_now();
-	bool is_held = shared_file_is_held(&collector->file, process->member);
-
-	watch_lifeline(collector, process);
-	if (!end->dead_by)
-		end->alive_until = max_u64(end->alive_until, process->lifeline.held_until);
-	if (is_held && !end->dead_by && can_ask) {
-		if (process_is_being_killed(process->first.pid, end))
-			end->dead_by = monotonic_now();
-		else
-			end->alive_until = before;
-	}
-	if (is_held)
-		return;
-	if (!end->signal && (end->dead_by || !can_ask || !process_end_of(process->first.pid, end)))
-		take_its_word(collector, process);
-	if (!end->dead_by)
-		end->dead_by = monotonic_now();
-	/* Its parent may be just about to tell the signal. */
-	process->is_gone = end->how != PROCESS_KILLED || end->signal || collector->is_finishing ||
-			   elapsed(end->dead_by, before) > PARENTS_GRACE;
 }
 
 static void write_tally(struct collector *collector, uint64_t now)
@@ -332,7 +208,7 @@ static void announce_end(struct collector *collector, struct process *process, u
 		write_tally(collector, time);
 		run_writer_add_fact(collector->drain.writer, time, FACT_ENDING,
 				    fact_of_ending(process->first.pid, &process->end).of);
-		if (process->first.pid == collector->command && is_visible(collector, process))
+		if (process->first.pid == collector->command && process->watch.is_visible)
 			collector->command = 0;
 	}
 	run_writer_add_exit(collector->drain.writer, time, process->first.pid, process->end.how);
@@ -349,8 +225,8 @@ static int by_replacement(const void *a, const void *b)
 /* A process that calls exec keeps its id, so its end must come before its successor's events. */
 static void drain_with_ends(struct collector *collector, uint64_t now)
 {
-	struct process **processes = collector->processes.items;
-	size_t count = collector->processes.count;
+	struct process **processes = collector->lineup.all.items;
+	size_t count = collector->lineup.all.count;
 
 	if (count)
 		qsort(processes, count, sizeof(struct process *), by_replacement);
@@ -371,33 +247,18 @@ static void drain_with_ends(struct collector *collector, uint64_t now)
 			announce_end(collector, processes[i], now);
 }
 
-static void process_free(struct process *process)
-{
-	lifeline_drop(&process->lifeline);
-	watch_free(&process->watch);
-	free(process->members.items);
-	free(process);
-}
-
+/* Blocks are freed last, as the next owner of a member's may take a lifeline at once. */
 static void forget_the_gone(struct collector *collector)
 {
-	size_t kept = 0;
+	VECTOR(uint32_t) blocks = { 0 };
 
-	for (size_t i = 0; i < collector->processes.count; i++)
-		if (collector->processes.items[i]->is_gone)
-			lifeline_drop(&collector->processes.items[i]->lifeline);
 	for (uint32_t i = 0; i < collector->blocks.count; i++)
 		if (collector->blocks.items[i].state && collector->blocks.items[i].process->is_gone)
-			free_block(collector, i);
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *process = collector->processes.items[i];
-
-		if (process->is_gone)
-			process_free(process);
-		else
-			collector->processes.items[kept++] = process;
-	}
-	collector->processes.count = kept;
+			*vector_push(&blocks) = i;
+	lineup_forget_the_gone(&collector->lineup);
+	for (size_t i = 0; i < blocks.count; i++)
+		free_block(collector, blocks.items[i]);
+	free(blocks.items);
 }
 
 /* What the counters have gained was lost since the last turn began. */
@@ -423,8 +284,8 @@ static void count_loss(struct collector *collector, uint64_t without_ring, uint6
 
 static void watch_processes(struct collector *collector, uint64_t now)
 {
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *process = collector->processes.items[i];
+	for (size_t i = 0; i < collector->lineup.all.count; i++) {
+		struct process *process = collector->lineup.all.items[i];
 
 		if (!process->end.dead_by &&
 		    watch_look(&process->watch, collector->drain.writer, now))
@@ -439,8 +300,8 @@ static void dump_all(struct collector *collector, enum dump dump, uint64_t now)
 						     [DUMP_ALARM] = PULSE_ALARM,
 						     [DUMP_BEFORE_KILL] = PULSE_SIGNAL };
 
-	for (size_t i = 0; i < collector->processes.count; i++)
-		watch_write(&collector->processes.items[i]->watch, collector->drain.writer,
+	for (size_t i = 0; i < collector->lineup.all.count; i++)
+		watch_write(&collector->lineup.all.items[i]->watch, collector->drain.writer,
 			    reasons[dump], now);
 	for (size_t i = 0; i < collector->blocks.count; i++)
 		if (holds_events(&collector->blocks.items[i]))
@@ -450,8 +311,8 @@ static void dump_all(struct collector *collector, enum dump dump, uint64_t now)
 static void look_at_rings(struct collector *collector, enum dump dump)
 {
 	take_in_blocks(collector);
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		struct process *process = collector->processes.items[i];
+	for (size_t i = 0; i < collector->lineup.all.count; i++) {
+		struct process *process = collector->lineup.all.items[i];
 
 		if (!process->end.dead_by && !process->replaced_at)
 			ring_watch_look(&process->watch.rings, dump || collector->is_finishing);
@@ -460,7 +321,7 @@ static void look_at_rings(struct collector *collector, enum dump dump)
 
 static uint64_t liveness_interval(const struct collector *collector)
 {
-	return max_u64(LIVENESS_INTERVAL, collector->processes.count * LIVENESS_SHARE);
+	return max_u64(LIVENESS_INTERVAL, collector->lineup.all.count * LIVENESS_SHARE);
 }
 
 static void include_rings(struct collector *collector)
@@ -488,8 +349,9 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 		collector->rung_at = began;
 	if (began - collector->checked_at >= liveness_interval(collector)) {
 		take_in_blocks(collector);
-		for (size_t i = 0; i < collector->processes.count; i++)
-			check_liveness(collector, collector->processes.items[i]);
+		for (size_t i = 0; i < collector->lineup.all.count; i++)
+			lineup_check_liveness(&collector->lineup, collector->lineup.all.items[i],
+					      collector->is_finishing);
 		collector->checked_at = began;
 	}
 
@@ -525,9 +387,9 @@ int32_t collector_take_alarm(struct collector *collector)
 
 const struct pulse_summary *collector_pulse(const struct collector *collector, int32_t pid)
 {
-	for (size_t i = 0; i < collector->processes.count; i++)
-		if (collector->processes.items[i]->first.pid == pid)
-			return &collector->processes.items[i]->watch.last;
+	for (size_t i = 0; i < collector->lineup.all.count; i++)
+		if (collector->lineup.all.items[i]->first.pid == pid)
+			return &collector->lineup.all.items[i]->watch.last;
 	return NULL;
 }
 
@@ -549,15 +411,15 @@ uint64_t collector_pause(const struct collector *collector)
 {
 	if (collector->drain.is_busy)
 		return 0;
-	if (!collector->porter.has_thread || has_mute_runtime(collector))
+	if (!porter_hears_all(&collector->porter) || has_mute_runtime(collector))
 		return SHORTEST_PAUSE;
 
 	/* What a ring of the bell announces, such as an exit, may take a moment to happen. */
 	uint64_t pause = min_u64(3 * (collector->turned_at - collector->rung_at),
-				 collector->processes.count ? LONGEST_PAUSE : PAUSE_ALONE);
+				 collector->lineup.all.count ? LONGEST_PAUSE : PAUSE_ALONE);
 
-	for (size_t i = 0; i < collector->processes.count; i++) {
-		const struct process *process = collector->processes.items[i];
+	for (size_t i = 0; i < collector->lineup.all.count; i++) {
+		const struct process *process = collector->lineup.all.items[i];
 		const struct ring_watch *rings = &process->watch.rings;
 
 		if (process->must_be_asked || process->end.dead_by)
@@ -573,43 +435,6 @@ int collector_bell(const struct collector *collector)
 	return collector->porter.fd;
 }
 
-static bool expects_programs(const struct collector *collector)
-{
-	for (size_t i = 0; i < MAX_EXPECTED; i++)
-		if (collector->session->expected[i].pid)
-			return true;
-	return false;
-}
-
-/* One that the command started last of all may be loading the tracer just now. */
-static void wait_for_arrivals(const struct collector *collector)
-{
-	for (uint64_t start = monotonic_now();
-	     expects_programs(collector) && monotonic_now() - start < LOADING_GRACE;)
-		nanosleep(&(struct timespec){ .tv_nsec = (long)SHORTEST_PAUSE }, NULL);
-}
-
-static void name_untraced_programs(const struct collector *collector)
-{
-	struct buf names = { 0 };
-	size_t count = 0;
-
-	for (size_t i = 0; i < MAX_EXPECTED && count < PROGRAMS_NAMED; i++) {
-		const struct shared_expected *entry = &collector->session->expected[i];
-		char name[sizeof(entry->name) + 3];
-
-		snprintf(name, sizeof(name), "'%.*s'", (int)sizeof(entry->name), entry->name);
-		if (entry->pid && !strstr(buf_string(&names), name))
-			buf_addf(&names, "%s%s", count++ ? ", " : "the programs ", name);
-	}
-	if (count)
-		run_writer_add_unavailable(
-			collector->drain.writer, buf_string(&names),
-			"they failed to load, are static or setuid, or had no tracer in "
-			"LD_PRELOAD or no " SESSION_VARIABLE);
-	buf_free(&names);
-}
-
 void collector_finish(struct collector *collector)
 {
 	struct run_writer *writer = collector->drain.writer;
@@ -621,12 +446,11 @@ void collector_finish(struct collector *collector)
 	if (collector->command && process_end_of(collector->command, &end))
 		run_writer_add_fact(writer, end.dead_by, FACT_ENDING,
 				    fact_of_ending(collector->command, &end).of);
-	for (size_t i = 0; i < collector->processes.count; i++)
-		watch_write(&collector->processes.items[i]->watch, writer, PULSE_PERIODIC,
+	for (size_t i = 0; i < collector->lineup.all.count; i++)
+		watch_write(&collector->lineup.all.items[i]->watch, writer, PULSE_PERIODIC,
 			    end.dead_by);
-	wait_for_arrivals(collector);
-	name_untraced_programs(collector);
-	if (collector->processes.count)
+	name_untraced_programs(collector->session, writer);
+	if (collector->lineup.all.count)
 		run_writer_add_unavailable(writer, "processes that outlived the command",
 					   "the recording ends when the command does");
 	if (collector->session->strangers)
@@ -646,11 +470,9 @@ void collector_free(struct collector *collector)
 		if (collector->blocks.items[i].ring.shared)
 			munmap(collector->blocks.items[i].ring.shared,
 			       collector->blocks.items[i].area.size);
-	for (size_t i = 0; i < collector->processes.count; i++)
-		process_free(collector->processes.items[i]);
+	lineup_free(&collector->lineup);
 	shared_file_close(&collector->file);
 	drain_free(&collector->drain);
 	free(collector->blocks.items);
-	free(collector->processes.items);
 	free(collector);
 }

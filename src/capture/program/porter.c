@@ -25,7 +25,7 @@ static void *answer(void *context)
 
 		if (porter->is_leaving)
 			return NULL;
-		if (bell & BELL_LOOK)
+		if (bell & (BELL_LOOK | BELL_DRAIN))
 			eventfd_write(porter->fd, 1);
 		if (bell & BELL_KEEP_TIME && !keeps_until)
 			keeps_until = now + KEEPING_TIME;
@@ -58,7 +58,12 @@ bool porter_take_ringing(struct porter *porter)
 	eventfd_t ignored;
 
 	eventfd_read(porter->fd, &ignored);
-	return atomic_fetch_and(&porter->session->bell, ~(uint32_t)BELL_LOOK) & BELL_LOOK;
+	/* Else a program that makes thousands of queues would get a turn for each. */
+	porter->is_deaf = !porter->is_deaf && porter->session->bell & BELL_LOOK;
+
+	uint32_t heard = porter->is_deaf ? BELL_DRAIN : BELL_DRAIN | BELL_LOOK;
+
+	return atomic_fetch_and(&porter->session->bell, ~heard) & (BELL_DRAIN | BELL_LOOK);
 }
 
 void porter_stop(struct porter *porter)

@@ -113,7 +113,7 @@ static void take_remark(struct text_source *text, struct remark *remark, bool is
 
 /* Only the start of a text is looked at so closely: a paste is short. */
 static OUT_OF_LINE bool take_early_event(struct text_source *text, struct span payload,
-					  uint64_t time, const struct text_type *entry)
+					 uint64_t time, const struct text_type *entry)
 {
 	const struct pasted_line *pasted = &text->paste.current;
 	bool after_break = text->gaps.interrupted || time < text->gaps.previous_time ||
@@ -238,7 +238,7 @@ struct naming {
 };
 
 static OUT_OF_LINE struct naming learn_type(struct text_source *text, struct span line,
-					     struct span heading)
+					    struct span heading)
 {
 	struct columns columns;
 
