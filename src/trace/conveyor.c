@@ -113,6 +113,8 @@ static void *fill(void *context)
 
 struct conveyor *conveyor_start(struct source *source, unsigned cores)
 {
+	if (cores < 3 && source->end_helper)
+		source->end_helper(source);
 	if (cores < 2 || !source->tally_in)
 		return NULL;
 

@@ -48,6 +48,8 @@ struct source {
 	 * call it; see conveyor.h. NULL if it cannot, or might block.
 	 */
 	void (*tally_in)(struct source *source, struct trace *tally);
+	/* Ends a thread of its own, for which no core is left. May be NULL. */
+	void (*end_helper)(struct source *source);
 	bool gives_text;
 
 	struct trace trace;

@@ -54,9 +54,10 @@ def written(folder, text, name="long.txt"):
     return folder / name
 
 
-def recording(lose_every=None, **options):
+def recording(lose_every=None, padding=1, **options):
     dat = DatFile(**options)
     fields = [("u32", name) for name in "task_id client_id mr_id nents handle length".split()]
+    fields.append(("u8", f"padding[{padding}]"))
     types = {
         name: dat.event_type("rpcrdma", f"xprtrdma_mr_{name}", fields + [("u64", "offset")], '""')
         for name in [*steps(0), "reminv"]
@@ -140,6 +141,13 @@ def test_a_limit_stops_the_threads_that_read_ahead(tmp_path):
 @pytest.mark.parametrize("options", [CONTAINERS["v6"], CONTAINERS["zstd"], dict(big_endian=True)])
 def test_a_recording_comes_whole_with_its_fault_and_gaps(tmp_path, options):
     result = report_alike(recording(lose_every=50, **options).write(tmp_path / "long.dat"))
+    assert result["input"]["events"] == USES * 4 - 1
+    assert len(tool.rules(result, "error")) == 1
+
+
+def test_no_page_is_lost_when_the_thread_that_reads_them_ends(tmp_path):
+    dat = recording(padding=200, version=6)  # over 8 MiB, so that it has one
+    result = report_alike(dat.write(tmp_path / "long.dat"))
     assert result["input"]["events"] == USES * 4 - 1
     assert len(tool.rules(result, "error")) == 1
 

@@ -264,6 +264,11 @@ static void dat_tally_in(struct source *source, struct trace *tally)
 	cpu_merge_tally_in(dat->merge, tally);
 }
 
+static void dat_end_helper(struct source *source)
+{
+	readahead_stop(&container_of(source, struct dat, source)->readahead);
+}
+
 static bool dat_load_table(struct trace *trace, enum trace_table table, struct buf *out)
 {
 	return index_load_table(&container_of(trace, struct dat, source.trace)->index, table, out);
@@ -319,6 +324,7 @@ struct source *dat_open(struct input *input, struct selector selector, struct er
 	dat->source.next = dat_next;
 	dat->source.rest = dat_rest;
 	dat->source.close = dat_close;
+	dat->source.end_helper = dat_end_helper;
 	dat->source.tally_in = dat_tally_in;
 	trace->name = input->name;
 	trace->load_table = dat_load_table;

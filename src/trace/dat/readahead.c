@@ -2,6 +2,9 @@
 
 #include "base/thread.h"
 
+/* Large batches only spare threads from waking each other. */
+enum { FITS_THE_CACHE = 96 << 10 };
+
 /* Called, and returns, with the lock held. */
 static void fill_first(struct readahead *readahead, struct workspace *workspace)
 {
@@ -40,15 +43,21 @@ void readahead_start(struct readahead *readahead)
 	readahead->has_thread = thread_start(&readahead->thread, work, readahead);
 }
 
+void readahead_stop(struct readahead *readahead)
+{
+	if (!readahead->has_thread)
+		return;
+	pthread_mutex_lock(&readahead->lock);
+	readahead->is_stopping = true;
+	pthread_cond_signal(&readahead->placed);
+	pthread_mutex_unlock(&readahead->lock);
+	pthread_join(readahead->thread, NULL);
+	readahead->has_thread = false;
+}
+
 void readahead_free(struct readahead *readahead)
 {
-	if (readahead->has_thread) {
-		pthread_mutex_lock(&readahead->lock);
-		readahead->is_stopping = true;
-		pthread_cond_signal(&readahead->placed);
-		pthread_mutex_unlock(&readahead->lock);
-		pthread_join(readahead->thread, NULL);
-	}
+	readahead_stop(readahead);
 	workspace_free(&readahead->workspace);
 }
 
@@ -65,10 +74,28 @@ static void place(struct readahead *readahead, struct order *order)
 	pthread_cond_signal(&readahead->placed);
 }
 
+static void take_ready(struct order *order, struct batch *batch)
+{
+	struct batch spent = *batch;
+
+	*batch = order->batch;
+	order->batch = spent;
+	order->is_ready = false;
+}
+
+static void take_here(struct readahead *readahead, struct order *order, struct batch *batch)
+{
+	order->stream.enough = FITS_THE_CACHE;
+	if (order->is_ready)
+		take_ready(order, batch);
+	else
+		stream_read(&order->stream, &readahead->workspace, batch);
+}
+
 void readahead_take(struct readahead *readahead, struct order *order, struct batch *batch)
 {
 	if (!readahead->has_thread) {
-		stream_read(&order->stream, &readahead->workspace, batch);
+		take_here(readahead, order, batch);
 		return;
 	}
 	pthread_mutex_lock(&readahead->lock);
@@ -81,11 +108,7 @@ void readahead_take(struct readahead *readahead, struct order *order, struct bat
 		else
 			pthread_cond_wait(&readahead->ready, &readahead->lock);
 	}
-
-	struct batch spent = *batch;
-
-	*batch = order->batch;
-	order->batch = spent;
+	take_ready(order, batch);
 	if (batch->end == BATCH_MORE || batch->end == BATCH_CORRUPT)
 		place(readahead, order);
 	pthread_mutex_unlock(&readahead->lock);

@@ -29,6 +29,9 @@ struct readahead {
 /* If no thread can be had, reading goes on without. */
 void readahead_start(struct readahead *readahead);
 
+/* Reading goes on from the same place, on the caller's thread. */
+void readahead_stop(struct readahead *readahead);
+
 /* Must come before any order is freed. */
 void readahead_free(struct readahead *readahead);
 

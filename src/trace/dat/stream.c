@@ -53,7 +53,10 @@ struct stream stream_open(const struct dat_file *file, const struct extent *exte
 {
 	size_t pages = (size_t)max_u64(batch_size / extent->page_size, 1);
 
-	return (struct stream){ file, *extent, pages * extent->page_size, 0, 0 };
+	return (struct stream){ .file = file,
+				.extent = *extent,
+				.batch_size = pages * extent->page_size,
+				.enough = SIZE_MAX };
 }
 
 static void end_batch(struct batch *batch, enum batch_end end, uint64_t offset)
@@ -151,8 +154,8 @@ static void read_chunks(struct stream *stream, struct workspace *workspace, stru
 		else if (!chunk_peek(file, extent->page_size, extent->start, &chunk) ||
 			 chunk.end > extent->end)
 			skip_bad_chunk(stream, batch);
-		else if (batch->pages.length &&
-			 batch->pages.length + chunk.size > stream->batch_size)
+		else if (batch->pages.length && batch->pages.length + chunk.size >
+							min_u64(stream->batch_size, stream->enough))
 			return;
 		else
 			read_chunk(stream, &chunk, workspace, batch);

@@ -38,6 +38,7 @@ struct stream {
 	const struct dat_file *file;
 	struct extent extent; /* its start moves on */
 	size_t batch_size;    /* a whole number of pages */
+	size_t enough;	      /* only its first chunk may take a batch past this */
 	size_t chunk_done;    /* of a chunk that is larger than a batch */
 	unsigned bad_chunks;
 };
