@@ -169,6 +169,8 @@ static void follow(struct session *session)
 
 		if (signal == SIGCHLD && has_ended(&session->child))
 			return;
+		if (signal == SIGCONT)
+			collector_resume(session->collector);
 
 		uint64_t woken_at = signal ? monotonic_now() : 0;
 		uint32_t ticket;

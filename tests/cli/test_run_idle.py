@@ -78,6 +78,12 @@ def test_the_quick_clock_keeps_a_threads_order(tmp_path):
     assert wrong == 0
 
 
+def stop(running):
+    time.sleep(0.1)
+    running.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, running.pid, os.WSTOPPED)
+
+
 def ending(folder):
     events = tool.json_lines("print", folder / "trace.dat")
     (fields,) = (e["fields"] for e in events if e["event"] == "rdmatrace_ending")
@@ -85,13 +91,18 @@ def ending(folder):
 
 
 @needs_standin
-@pytest.mark.parametrize("case", ["idle", "orphaned"])
-def test_a_sleepers_death_is_dated_closely(tmp_path, case):
+@pytest.mark.parametrize(
+    "case, was_stopped", [("idle", False), ("orphaned", False), ("idle", True)]
+)
+def test_a_sleepers_death_is_dated_closely(tmp_path, case, was_stopped):
     """Its own looks, four a second, would come that close for one kill in five."""
     runs = {}
     for index in range(6):
         (tmp_path / str(index)).mkdir()
         runs[tmp_path / str(index)] = start(tmp_path / str(index), PROGRAMS / "idle_cases", case)
+    for running in runs.values() if was_stopped else ():
+        stop(running)
+        running.send_signal(signal.SIGCONT)
     time.sleep(0.7)
     close = 0
     for folder, running in runs.items():
@@ -114,9 +125,7 @@ def test_a_sleepers_death_is_dated_closely(tmp_path, case):
 def test_a_death_while_run_is_stopped_is_not_dated_by_its_waking(tmp_path):
     running = start(tmp_path, PROGRAMS / "idle_cases", "idle")
     pid = int(running.stdout.readline().split()[1])
-    time.sleep(0.1)
-    running.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, running.pid, os.WSTOPPED)
+    stop(running)
     os.kill(pid, signal.SIGKILL)
     wait_until(lambda: ") Z " in Path(f"/proc/{pid}/stat").read_text())
     dead = time.monotonic_ns()

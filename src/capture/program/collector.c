@@ -377,6 +377,12 @@ uint64_t collector_turn(struct collector *collector, enum dump dump)
 	return collector->turned_at = now;
 }
 
+void collector_resume(const struct collector *collector)
+{
+	for (size_t i = 0; i < collector->lineup.all.count; i++)
+		lifeline_resume(&collector->lineup.all.items[i]->lifeline);
+}
+
 int32_t collector_take_alarm(struct collector *collector)
 {
 	int32_t pid = collector->alarmed;

@@ -29,6 +29,9 @@ void collector_set_command(struct collector *collector, int32_t pid);
 /* Gives the time until which the file is complete. */
 uint64_t collector_turn(struct collector *collector, enum dump dump);
 
+/* After SIGCONT. */
+void collector_resume(const struct collector *collector);
+
 /* Once for each time that a process has been without progress for `hang_after`: its pid, or 0. */
 int32_t collector_take_alarm(struct collector *collector);
 

@@ -84,11 +84,17 @@ bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint3
 		return true;
 	end_thread(line);
 	line->shared = line_of(session, member);
-	if (!line->shared || !(line->shared->word & FUTEX_TID_MASK))
+	if (!line->shared || !(line->shared->word & FUTEX_TID_MASK) || !own_waits().is_known)
 		return false;
 	line->bell = &session->bell;
 	line->is_cut = false;
 	return line->has_thread = thread_start(&line->thread, await_cut, line);
+}
+
+void lifeline_resume(const struct lifeline *line)
+{
+	if (line->has_thread)
+		futex_wake_all(&line->shared->word);
 }
 
 void lifeline_give_back(struct shared_session *session, uint32_t member)

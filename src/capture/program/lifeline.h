@@ -26,6 +26,8 @@ static inline bool member_wants_lifeline(const struct shared_session *session, u
 
 /* Begins to watch it, if it is held. Returns whether the bell will ring when it is cut. */
 bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint32_t member);
+/* After we were stopped, which would leave the time of a later cut in doubt. */
+void lifeline_resume(const struct lifeline *line);
 void lifeline_drop(struct lifeline *line);
 
 /* For a member that has gone, and whose lifeline is not watched. */
