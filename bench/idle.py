@@ -1,48 +1,46 @@
 """Usage: idle.py
 
-How often `run` wakes while its program does nothing: the times that any of its threads went to
-sleep, as the kernel counts them.
+How often `run` wakes while its program does nothing. The kernel counts the times that its threads
+went to sleep. What a short run has in common with a long one is taken off.
 """
 
+import os
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 
-from read import PROGRAM
+from read import PROGRAM, Command
 
-SETTLING, SECONDS, MOST = 3, 10, 5
-PROGRAMS: dict[str, list[str | Path]] = {
+SHORT_SECONDS, MORE_SECONDS, MOST = 3, 20, 5
+PROGRAMS: dict[str, Command] = {
     "a program with a connected QP": [PROGRAM.parent / "tests" / "verbs" / "idle_cases", "idle"],
     "a program with no RDMA": ["head", "-n", "1"],
 }
 
 
-def sleeps(pid: int) -> int:
-    return sum(
-        int(line.split()[1])
-        for task in Path(f"/proc/{pid}/task").iterdir()
-        for line in (task / "status").read_text().splitlines()
-        if line.startswith("voluntary_ctxt_switches")
+def start(folder: str, command: Command) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [PROGRAM, "run", "--quiet", "-o", f"{folder}/%p.dat", "--", *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
     )
 
 
+def sleeps_in_all(run: subprocess.Popen[bytes]) -> int:
+    """Ends the program. The count includes the threads that have ended."""
+    assert run.stdin
+    run.stdin.close()
+    return os.wait4(run.pid, 0)[2].ru_nvcsw
+
+
 def main(folder: str) -> None:
-    runs = {
-        name: subprocess.Popen(
-            [PROGRAM, "run", "--quiet", "-o", f"{folder}/%p.dat", "--", *command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-        )
-        for name, command in PROGRAMS.items()
-    }
-    time.sleep(SETTLING)
-    before = {name: sleeps(run.pid) for name, run in runs.items()}
-    time.sleep(SECONDS)
-    print(f"Wake-ups of run in a second, over {SECONDS} idle seconds (at most {MOST}):")
-    for name, run in runs.items():
-        print(f"  {name:32}{(sleeps(run.pid) - before[name]) / SECONDS:5.1f}")
-        run.communicate(b"\n")
+    short, long = ([start(folder, command) for command in PROGRAMS.values()] for _ in range(2))
+    time.sleep(SHORT_SECONDS)
+    common = [sleeps_in_all(run) for run in short]
+    time.sleep(MORE_SECONDS)
+    print(f"Wake-ups of run in a second, over {MORE_SECONDS} idle seconds (at most {MOST}):")
+    for name, run, before in zip(PROGRAMS, long, common):
+        print(f"  {name:32}{(sleeps_in_all(run) - before) / MORE_SECONDS:5.1f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """`run` sleeps while a program is idle, and misses nothing for it."""
 
+import contextlib
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -13,12 +15,14 @@ from traced import build, record, start, steps, wait_until
 
 
 def wake_ups(pid):
-    lines = [
-        line.split()
-        for task in Path(f"/proc/{pid}/task").iterdir()
-        for line in (task / "status").read_text().splitlines()
-    ]
-    return sum(int(words[1]) for words in lines if words[0] == "voluntary_ctxt_switches:")
+    """Of its threads, but for those that only sync the file and end."""
+    count = 0
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            count += int(
+                re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", (task / "status").read_text())[1]
+            )
+    return count
 
 
 def sleeps(pid):

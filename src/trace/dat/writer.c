@@ -231,7 +231,8 @@ static void mark_time(struct dat_writer *writer, uint64_t complete_until, bool i
 		encode_number(out, spool_identity(writer->spool.fd), 8);
 	write_out(writer, writer->spool.fd);
 	writer->flushed_size = writer->size;
-	if (writer->is_published)
+	/* A mark that follows no new event is not worth waking a disk for. */
+	if (writer->is_published && (is_snapshot || !writer->is_idle))
 		start_sync(writer);
 }
 
