@@ -16,8 +16,9 @@ enum {
 struct writer {
 	struct writer *next;
 	uint64_t size;
-	uint64_t limit; /* what the head may reach before the next look at the tail */
-	uint64_t end;	/* of the open item */
+	uint64_t limit;		  /* what the head may reach before the next look at the tail */
+	uint64_t short_way_limit; /* the same, or the end of the ring; 0 if that way is closed */
+	uint64_t end;		  /* of the open item */
 	_Atomic int tid;
 	bool is_named, stamps_ticks;
 };
@@ -62,6 +63,7 @@ static struct writer *take_over(struct process *process, int pid, int tid)
 			if (__tsan_acquire)
 				__tsan_acquire(writer);
 			writer->is_named = false;
+			writer->short_way_limit = 0;
 			return writer;
 		}
 	}
@@ -91,6 +93,17 @@ static struct writer *add_ring(struct process *process, int tid)
 	return writer;
 }
 
+/* Many pages at once cost far less than a fault for each. Before Linux 5.14 this just fails. */
+static void populate(const char *start, size_t length)
+{
+	enum { POPULATE_WRITE = 23 };
+	uintptr_t into_page = (uintptr_t)start % (uintptr_t)getpagesize();
+	int saved = errno;
+
+	syscall(SYS_madvise, start - into_page, length + into_page, POPULATE_WRITE);
+	errno = saved;
+}
+
 /* False if the open item does not fit. */
 __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 {
@@ -99,7 +112,16 @@ __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 
 	writer->limit = min_u64(full_at, writer->end + writer->size / RING_SHARES);
 	bell_ring(&rdmatrace_session->bell, BELL_DRAIN);
+	if (writer->end < writer->size)
+		populate(ring_of(writer)->data + writer->end,
+			 (size_t)(min_u64(writer->limit, writer->size) - writer->end));
 	return writer->end <= full_at;
+}
+
+/* The reader's cache has the lines ahead from the last lap. */
+static inline void fetch_ahead(const struct shared_item *item)
+{
+	__builtin_prefetch((const char *)item + 512, 1);
 }
 
 static inline void *open_in(struct writer *writer, enum item_kind kind, size_t size)
@@ -122,8 +144,7 @@ static inline void *open_in(struct writer *writer, enum item_kind kind, size_t s
 					      0 };
 		item = (void *)ring->data;
 	}
-	/* The reader's cache has the lines ahead from the last lap. */
-	__builtin_prefetch(ring->data + ((at + 512) & (writer->size - 1)), 1);
+	fetch_ahead(item);
 	*item = (struct shared_item){ (uint32_t)size, kind, time };
 	return item + 1;
 }
@@ -174,13 +195,20 @@ __attribute__((noinline)) static struct writer *find_writer(unsigned depth)
 
 static inline void leave(struct writer *writer, unsigned depth)
 {
-	if (unlikely(__tsan_release) && writer)
-		__tsan_release(writer);
 	atomic_signal_fence(memory_order_seq_cst);
 	self.depth = depth;
+	if (unlikely(__tsan_release) && writer)
+		__tsan_release(writer);
 }
 
-static inline void *open_item(enum item_kind kind, size_t size)
+static void open_short_way(struct writer *writer)
+{
+	if (writer->is_named && writer->stamps_ticks && !__tsan_release)
+		writer->short_way_limit =
+			min_u64(writer->limit, round_up(writer->end, writer->size));
+}
+
+__attribute__((noinline)) static void *open_item(enum item_kind kind, size_t size)
 {
 	unsigned depth = self.depth;
 
@@ -196,8 +224,10 @@ static inline void *open_item(enum item_kind kind, size_t size)
 	bool may_fit = writer && (kind != ITEM_EVENT || size <= RDMATRACE_MAX_RECORD);
 	void *data = likely(may_fit) ? open_in(writer, kind, size) : NULL;
 
-	if (likely(data))
+	if (likely(data)) {
+		open_short_way(writer);
 		return data;
+	}
 	if (kind == ITEM_EVENT)
 		atomic_fetch_add(writer ? &ring_of(writer)->lost : &rdmatrace_session->lost, 1);
 	leave(writer, depth);
@@ -209,9 +239,30 @@ void *rdmatrace_open_item(enum item_kind kind, size_t size)
 	return open_item(kind, size);
 }
 
+/* The short way is for a thread's own ring, outside any other event, with room ahead. */
 void *rdmatrace_reserve(size_t size)
 {
-	return open_item(ITEM_EVENT, size);
+	struct writer *writer = self.writers[0];
+
+	if (unlikely(self.depth || !writer || size > RDMATRACE_MAX_RECORD ||
+		     self.pid !=
+			     atomic_load_explicit(&rdmatrace_process->pid, memory_order_relaxed)))
+		return open_item(ITEM_EVENT, size);
+	self.depth = 1;
+	atomic_signal_fence(memory_order_seq_cst);
+
+	struct shared_ring *ring = ring_of(writer);
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	struct shared_item *item = (void *)(ring->data + (head & (writer->size - 1)));
+
+	if (unlikely(head + item_span(size) > writer->short_way_limit)) {
+		leave(NULL, 0);
+		return open_item(ITEM_EVENT, size);
+	}
+	writer->end = head + item_span(size);
+	fetch_ahead(item);
+	*item = (struct shared_item){ (uint32_t)size, ITEM_EVENT, counter_read() | TIME_IN_TICKS };
+	return item + 1;
 }
 
 void rdmatrace_close_item(void)
