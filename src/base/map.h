@@ -58,3 +58,9 @@ void *map_next(const struct map *map, size_t *at);
 #define map_for_each(value, map) for (size_t at_ = 0; ((value) = map_next(map, &at_));)
 
 uint64_t hash_bytes(const void *data, size_t length);
+
+/* 0 for NULL. */
+static inline uint64_t hash_text(const char *text)
+{
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}

@@ -26,7 +26,7 @@ static uint64_t blame_in_job(const struct job *job, const struct finding *findin
 	const uint64_t places[] = { id_of(object->made_at), id_of(object->ended_at),
 				    id_of(object->created_at), id_of(object->called_at) };
 	const uint64_t parts[] = { (uintptr_t)host->boot_id, finding->time,
-				   hash_bytes(finding->message, strlen(finding->message)) };
+				   hash_text(finding->message) };
 
 	if (finding->key.is_job_wide)
 		return finding->key.blame;

@@ -106,7 +106,7 @@ static void read_strings(struct capture *capture)
 	for (const char *line = buf_string(&capture->strings); *line; line = strchr(line, '\n') + 1)
 		map_put(&known, hash_bytes(line, strcspn(line, "\n")), 0, capture);
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		if (*line && !map_get(&known, hash_bytes(line, strlen(line)), 0))
+		if (*line && !map_get(&known, hash_text(line), 0))
 			buf_addf(&capture->strings, "%s\n", line);
 	map_free(&known, NULL);
 	free(text);

@@ -35,8 +35,8 @@ const char *catalogue_add(struct catalogue *catalogue, const char *system, const
 
 	const char *id_line = strchr(text, '\n') + 1, *body = strchrnul(id_line, '\n');
 	size_t name_length = (size_t)(id_line - text);
-	uint64_t name = hash_bytes(system, strlen(system)) * 31 + hash_bytes(text, name_length);
-	uint64_t content = hash_bytes(body, strlen(body));
+	uint64_t name = hash_text(system) * 31 + hash_bytes(text, name_length);
+	uint64_t content = hash_text(body);
 	uintptr_t known = (uintptr_t)map_get(&catalogue->by_content, name, content);
 	uint16_t id = known ? (uint16_t)(known - 1) : take_id(catalogue, (uint16_t)kernels);
 	struct buf own = { 0 };

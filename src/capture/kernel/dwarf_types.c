@@ -38,7 +38,7 @@ static type_id type_of(Dwarf_Die *entry)
 static type_id find(struct type_source *source, const char *name, bool is_function)
 {
 	return (type_id)map_get(&container_of(source, struct dwarf_types, source)->definitions,
-				hash_bytes(name, strlen(name)), is_function);
+				hash_text(name), is_function);
 }
 
 static void shape_array(Dwarf_Die *entry, struct type_shape *shape)
@@ -132,8 +132,8 @@ static void index_unit(struct dwarf_types *types, Dwarf_Die *unit)
 		const char *name = dwarf_diename(&entry);
 
 		if (name)
-			map_put(&types->definitions, hash_bytes(name, strlen(name)),
-				tag == DW_TAG_subprogram, entry.addr);
+			map_put(&types->definitions, hash_text(name), tag == DW_TAG_subprogram,
+				entry.addr);
 	}
 }
 

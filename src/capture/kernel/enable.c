@@ -78,15 +78,10 @@ bool capture_event_has_field(struct capture *capture, const char *system, const 
 	return has_it;
 }
 
-static uint64_t hash_of(const char *text)
-{
-	return hash_bytes(text, strlen(text));
-}
-
 static struct event_switch *find_switch(const struct capture *capture, const char *system,
 					const char *name)
 {
-	return map_get(&capture->switches.by_name, hash_of(system), hash_of(name));
+	return map_get(&capture->switches.by_name, hash_text(system), hash_text(name));
 }
 
 static struct event_switch *add_switch(struct capture *capture, const struct event_choice *choice)
@@ -96,7 +91,8 @@ static struct event_switch *add_switch(struct capture *capture, const struct eve
 	*added = (struct event_switch){ .system = xstrdup(choice->system),
 					.name = xstrdup(choice->name),
 					.filter = xstrdup("") };
-	map_put(&capture->switches.by_name, hash_of(added->system), hash_of(added->name), added);
+	map_put(&capture->switches.by_name, hash_text(added->system), hash_text(added->name),
+		added);
 	return added;
 }
 
@@ -112,8 +108,8 @@ static void free_switch(void *target)
 
 static void forget_switch(struct capture *capture, const struct event_switch *known)
 {
-	free_switch(map_remove(&capture->switches.by_name, hash_of(known->system),
-			       hash_of(known->name)));
+	free_switch(map_remove(&capture->switches.by_name, hash_text(known->system),
+			       hash_text(known->name)));
 }
 
 static int write_setting(struct capture *capture, const char *system, const char *name,

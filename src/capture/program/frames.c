@@ -147,7 +147,7 @@ struct module *modules_find(struct modules *modules, const char *path)
 {
 	struct stat file;
 	bool exists = !stat(path, &file) && S_ISREG(file.st_mode);
-	uint64_t name = hash_bytes(path, strlen(path)), inode = exists ? file.st_ino : 0;
+	uint64_t name = hash_text(path), inode = exists ? file.st_ino : 0;
 	struct module *module = map_get(&modules->by_file, name, inode);
 
 	if (!module) {

@@ -2,7 +2,7 @@
 
 static uint64_t boot_of(const struct host *host)
 {
-	return hash_bytes(host->boot_id, strlen(host->boot_id));
+	return hash_text(host->boot_id);
 }
 
 void clock_meet(struct job_clock *clock, const struct host *host)

@@ -14,8 +14,8 @@ static uint64_t hash_of(struct span text)
 struct connection *connection_find(const struct origin *origin, const struct address *local,
 				   const struct address *peer)
 {
-	return map_get(&connection_in(origin)->by_ends, hash_of(span_of(local->text)),
-		       hash_of(span_of(peer->text)));
+	return map_get(&connection_in(origin)->by_ends, hash_text(local->text),
+		       hash_text(peer->text));
 }
 
 static void free_connection(void *connection)
@@ -65,8 +65,8 @@ void connection_end(struct origin *origin, struct connection *connection, enum l
 	if (model->last_up == connection)
 		model->last_up = NULL;
 	if (how != LIFE_OPEN) {
-		map_remove(&model->by_ends, hash_of(span_of(connection->local.text)),
-			   hash_of(span_of(connection->peer.text)));
+		map_remove(&model->by_ends, hash_text(connection->local.text),
+			   hash_text(connection->peer.text));
 		route->stuck -= connection->is_stuck;
 		if (connection->step == CONNECTION_UP)
 			connection_move_to(connection, CONNECTION_CLOSING);
@@ -124,8 +124,8 @@ struct connection *connection_begin(struct origin *origin, const struct connecti
 					    fact->port.number		   ? fact->port.number
 					    : route->port.device == device ? route->port.number
 									   : 0 };
-	map_put(&model->by_ends, hash_of(span_of(fact->local.text)),
-		hash_of(span_of(fact->peer.text)), connection);
+	map_put(&model->by_ends, hash_text(fact->local.text), hash_text(fact->peer.text),
+		connection);
 	route_review(origin, route);
 	return connection;
 }

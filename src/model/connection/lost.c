@@ -60,13 +60,13 @@ static const struct spell *retransmissions_of(const struct origin *origin,
 	const struct outage *outage = &route->outage;
 	uint64_t from = route->silence.last_answer || outage->start < outage->noticed
 				? outage->start
-				: elapsed(31 * NS_PER_S, outage->noticed);
+				: elapsed(RELATED_WITHIN, outage->noticed);
 	const struct spell *spell = link_spell_in(origin, route->port, SPELL_LOSS,
 						  (struct stretch){ from, outage->noticed });
 
 	return route->port.device && spell_shows_loss(spell) &&
 			       (from == outage->start || outage->has_slow_try ||
-				spell->counter_kinds & 1U << COUNTER_EXHAUSTED)
+				spell_counted(spell, COUNTER_EXHAUSTED))
 		       ? spell
 		       : NULL;
 }
@@ -81,7 +81,7 @@ static uint64_t start_of(const struct origin *origin, const struct route *route)
 		return outage->start;
 	if (!sign)
 		sign = retransmissions_of(origin, route);
-	if (!sign || sign->counter_kinds & 1U << COUNTER_SEQUENCE)
+	if (!sign || spell_counted(sign, COUNTER_SEQUENCE))
 		return outage->start;
 	return min_u64(outage->start, max_u64(sign->time.start, route->silence.last_answer));
 }
@@ -268,8 +268,7 @@ void lost_report(struct origin *origin, const struct route *route, bool is_last)
 	      &(struct claim){
 		      .rule = RULE_CONNECTION_LOST,
 		      .cause = why.cause,
-		      .blame = hash_bytes(blamed->text, strlen(blamed->text)) +
-			       (is_apart ? route->outages + 1 : 0),
+		      .blame = hash_text(blamed->text) + (is_apart ? route->outages + 1 : 0),
 		      .time = start_of(origin, route),
 		      .outage = duration,
 		      .lasts = is_still_needed(route) && !may_be_back(origin, route),
@@ -290,7 +289,7 @@ void lost_report_doubt(struct origin *origin, const struct route *route)
 	bool is_down = outage->is_earlier && (route->connecting || (route->stuck && !route->up));
 	bool may_return = outage->is_by_peer && route->is_kernels && !route_is_server(route) &&
 			  !(route->protocol && route->protocol->only_client_closes) &&
-			  elapsed(outage->noticed, origin->now) < 31 * NS_PER_S;
+			  elapsed(outage->noticed, origin->now) < RELATED_WITHIN;
 
 	if (!is_down && !may_return)
 		return;

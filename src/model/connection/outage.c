@@ -10,11 +10,8 @@
 static const uint64_t TOGETHER = 2 * NS_PER_S;
 /* An orderly close is answered, and a reset connects again, well within this. */
 static const uint64_t AT_ONCE = 500 * NS_PER_MS;
-/* A try or a retransmission that is further from a close has nothing to do with it. */
-static const uint64_t RELATED = 31 * NS_PER_S;
 /* The connection manager gives up on an unanswered disconnect sooner. */
 static const uint64_t SUSPICION_LASTS = 120 * NS_PER_S;
-static const uint64_t GIVEN_UP_AFTER = 900 * NS_PER_S;
 /* The I/O that waited is sent again, and counted, within this. */
 static const uint64_t AFTERMATH = 5 * NS_PER_S;
 
@@ -74,7 +71,7 @@ static bool ran_out_of_retries(const struct origin *origin, const struct route *
 		origin, route->port, SPELL_LOSS,
 		(struct stretch){ elapsed(within, outage->noticed), outage->noticed });
 
-	return route->port.device && spell && spell->counter_kinds & 1U << COUNTER_EXHAUSTED;
+	return route->port.device && spell && spell_counted(spell, COUNTER_EXHAUSTED);
 }
 
 static bool server_has_lost(const struct origin *origin, const struct route *route)
@@ -110,7 +107,7 @@ static bool client_has_lost(const struct origin *origin, const struct route *rou
 	const struct outage *outage = &route->outage;
 	uint64_t paused =
 		elapsed(outage->last_closing, outage->first_try ? outage->first_try : origin->now);
-	bool is_retried = outage->first_try && paused <= RELATED;
+	bool is_retried = outage->first_try && paused <= RELATED_WITHIN;
 	bool is_settled = origin->is_finished || outage->first_try || paused >= AT_ONCE;
 
 	if (outage->is_by_peer)
@@ -127,7 +124,7 @@ static bool client_has_lost(const struct origin *origin, const struct route *rou
 		return true;
 	if (!is_retried || outage->is_asked)
 		return false;
-	return ran_out_of_retries(origin, route, RELATED) ||
+	return ran_out_of_retries(origin, route, RELATED_WITHIN) ||
 	       (!outage->is_answered && (outage->failed_tries || outage->has_slow_try));
 }
 
@@ -203,7 +200,7 @@ bool outage_closing(struct origin *origin, struct route *route, const struct eve
 		/* A controller's queues may close seconds apart, if one is slow to drain. */
 		bool goes_on = outage->phase == OUTAGE_SUSPECTED && !outage->is_asked &&
 			       !outage->is_answered &&
-			       elapsed(outage->last_closing, origin->now) <= RELATED;
+			       elapsed(outage->last_closing, origin->now) <= RELATED_WITHIN;
 		uint32_t closed = goes_on ? outage->closed : 0;
 
 		suspect(origin, route);

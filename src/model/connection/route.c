@@ -3,11 +3,6 @@
 #include "model/connection/outage.h"
 #include "model/connection/tries.h"
 
-static uint64_t hash_of(const struct address *address)
-{
-	return hash_bytes(address->text, strlen(address->text));
-}
-
 static void free_route(void *memory)
 {
 	struct route *route = memory;
@@ -41,7 +36,8 @@ static void review_all(struct origin *origin)
 		route_review(origin, route);
 		model->awaits_success |= route->failures.count > 0;
 		if (!is_forgotten(origin, route)) {
-			map_put(&kept, hash_of(&route->listener), hash_of(&route->peer), route);
+			map_put(&kept, hash_text(route->listener.text), hash_text(route->peer.text),
+				route);
 			continue;
 		}
 		if (model->last_closed == route)
@@ -62,14 +58,14 @@ struct route *route_obtain(struct origin *origin, const struct address *listener
 	if (elapsed(model->reviewed_at, origin->now) > 30 * NS_PER_S)
 		review_all(origin);
 
-	struct route *route = map_get(&model->by_ends, hash_of(&own), hash_of(&other));
+	struct route *route = map_get(&model->by_ends, hash_text(own.text), hash_text(other.text));
 
 	if (!route) {
 		route = xcalloc(1, sizeof(*route));
 		route->peer = other;
 		route->listener = own;
 		list_init(&route->outage.closed_lives);
-		map_put(&model->by_ends, hash_of(&own), hash_of(&other), route);
+		map_put(&model->by_ends, hash_text(own.text), hash_text(other.text), route);
 	}
 	route->last_used = origin->now;
 	return route;

@@ -9,6 +9,11 @@
 #include "model/connection/protocol.h"
 #include "model/link/link.h"
 
+/* A try or a retransmission that is further from a close has nothing to do with it. */
+#define RELATED_WITHIN (31 * NS_PER_S)
+/* A route that nobody has tried for this long is not coming back. */
+#define GIVEN_UP_AFTER (900 * NS_PER_S)
+
 /* Why a try to connect failed. */
 struct refusal_reason {
 	enum { BY_CM, BY_NVME, BY_ERRNO, BY_SILENCE } by;

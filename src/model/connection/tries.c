@@ -7,7 +7,6 @@ enum { MAX_REASONS = 8 };
 
 /* NVMe's target refuses a host only once the connection is up. */
 static const uint64_t PROVES_ITSELF = NS_PER_S;
-static const uint64_t GIVEN_UP_AFTER = 900 * NS_PER_S;
 
 void tries_failed(struct origin *origin, struct route *route, const struct failed_tries *try)
 {
@@ -111,7 +110,7 @@ void tries_report(struct origin *origin, const struct route *route, const struct
 	      &(struct claim){ .rule = RULE_CONNECT_FAILED,
 			       .level = level_of(route, try, succeeded_at),
 			       .cause = "in the kernel",
-			       .blame = hash_bytes(peer, strlen(peer)) ^
+			       .blame = hash_text(peer) ^
 					hash_bytes(&try->reason, sizeof(try->reason)),
 			       .is_job_wide = true,
 			       .count = try->count,

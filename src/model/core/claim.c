@@ -35,11 +35,6 @@ struct fold {
 	struct ranges more_ranks;
 };
 
-static uint64_t hash_text(const char *text)
-{
-	return text ? hash_bytes(text, strlen(text)) : 0;
-}
-
 static struct fold *find_fold(struct claims *claims, const struct claim *claim)
 {
 	enum level level = claim->level ? claim->level : rule_texts[claim->rule].level;

@@ -39,6 +39,11 @@ static void set_xid(struct io *io, const struct io_fact *fact)
 	io->life.object.xid = fact->xid;
 }
 
+static uint64_t call_key(const struct io_source *source, const struct io_fact *fact)
+{
+	return io_source_key(source) ^ (uint64_t)fact->tag << 33;
+}
+
 void io_replied(struct origin *origin, const struct io_fact *fact)
 {
 	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
@@ -53,7 +58,7 @@ void io_replied(struct origin *origin, const struct io_fact *fact)
 	life_note(&io->life, fact->event, "the reply arrives");
 	if (origin->seen & SEES_RPC_END)
 		return;
-	io_in(origin)->last_counted = io_source_key(source) ^ (uint64_t)fact->tag << 33;
+	io_in(origin)->last_counted = call_key(source, fact);
 	if (io->sent_at && loss_none_since(&origin->loss, io->life.start_time))
 		io_end(origin, io, IO_ANSWERED);
 	else
@@ -65,9 +70,8 @@ void io_accounted(struct origin *origin, const struct io_fact *fact, uint64_t ba
 {
 	struct io_source *source = io_source_of(origin, fact->kind, fact->source);
 	struct io *io = io_find(origin, source, fact->tag);
-	bool is_counted =
-		!(origin->seen & SEES_RPC_END) &&
-		io_in(origin)->last_counted == (io_source_key(source) ^ (uint64_t)fact->tag << 33);
+	bool is_counted = !(origin->seen & SEES_RPC_END) &&
+			  io_in(origin)->last_counted == call_key(source, fact);
 
 	origin->seen |= SEES_RPC_END;
 	earlier_io_ended(origin, source, io ? io->life.start_time : elapsed(total, origin->now));

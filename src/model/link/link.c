@@ -215,7 +215,7 @@ static void add_rise(struct origin *origin, struct sampled_port *port, const str
 static void note_rise(struct origin *origin, const struct event *event, struct port_name name,
 		      struct rise rise)
 {
-	uint64_t place = hash_bytes(name.device, strlen(name.device)) + name.number;
+	uint64_t place = hash_text(name.device) + name.number;
 	uint64_t *sum = map_get(&link_in(origin)->notes, place, (uintptr_t)rise.name);
 	bool is_known = sum;
 

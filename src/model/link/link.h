@@ -84,10 +84,15 @@ struct spell *link_spell_in(const struct origin *origin, struct port_name name,
 /* The time that a spell may have lasted. */
 struct stretch spell_extent(const struct spell *spell);
 
+static inline bool spell_counted(const struct spell *spell, enum counter_kind kind)
+{
+	return spell->counter_kinds & 1U << kind;
+}
+
 /* Whether it counts packets that were lost, and not those that a receiver turned away. */
 static inline bool spell_shows_loss(const struct spell *spell)
 {
-	return spell && !(spell->counter_kinds & 1U << COUNTER_RNR);
+	return spell && !spell_counted(spell, COUNTER_RNR);
 }
 
 void victims_add(struct victims *victims, const char *peer, uint64_t waited);

@@ -12,11 +12,6 @@ static const char LOSS_ADVICE[] =
 	"Look for dropped packets on the path: the error and discard counters of both NICs and of "
 	"the switches, and on RoCE the settings of PFC and ECN.";
 
-static bool has_kind(const struct spell *spell, enum counter_kind kind)
-{
-	return spell->counter_kinds & 1U << kind;
-}
-
 void spell_describe_rises(struct buf *out, const struct spell *spell)
 {
 	buf_addf(out, "on %s port %u, ", spell->port->device, spell->port->number);
@@ -52,15 +47,15 @@ static void describe_break(struct buf *out, const struct spell *spell)
 static void describe_counters(struct buf *out, const struct spell *spell)
 {
 	buf_addf(out, "%s for about %s: ",
-		 spell->kind == SPELL_CONGESTION     ? "The path was congested"
-		 : has_kind(spell, COUNTER_DAMAGE)   ? "The link had errors"
-		 : has_kind(spell, COUNTER_SEQUENCE) ? "Packets were lost or sent again"
-						     : "Packets went unacknowledged",
+		 spell->kind == SPELL_CONGESTION	  ? "The path was congested"
+		 : spell_counted(spell, COUNTER_DAMAGE)	  ? "The link had errors"
+		 : spell_counted(spell, COUNTER_SEQUENCE) ? "Packets were lost or sent again"
+							  : "Packets went unacknowledged",
 		 show_duration(elapsed(spell->time.start, spell->time.end) + NS_PER_S).text);
 	spell_describe_rises(out, spell);
 	buf_addc(out, '.');
-	if (spell->kind == SPELL_LOSS && !has_kind(spell, COUNTER_SEQUENCE) &&
-	    !has_kind(spell, COUNTER_DAMAGE))
+	if (spell->kind == SPELL_LOSS && !spell_counted(spell, COUNTER_SEQUENCE) &&
+	    !spell_counted(spell, COUNTER_DAMAGE))
 		buf_adds(out, " A peer that has gone gives the same counts as a path that loses "
 			      "packets.");
 }
@@ -90,7 +85,7 @@ static bool is_costly(const struct spell *spell)
 	if (spell->kind < SPELL_LOSS || spell->stalls.count || spell->outages.count)
 		return true;
 	if (spell->kind == SPELL_CONGESTION ||
-	    (has_kind(spell, COUNTER_EXHAUSTED) && !has_kind(spell, COUNTER_SEQUENCE)))
+	    (spell_counted(spell, COUNTER_EXHAUSTED) && !spell_counted(spell, COUNTER_SEQUENCE)))
 		return false;
 	for (size_t i = 0; i < MAX_RISES; i++)
 		total += spell->rises[i].by;

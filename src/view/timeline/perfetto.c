@@ -77,7 +77,7 @@ static void write_name(struct perfetto *perfetto, struct spot spot, const char *
 
 static struct track *find_track(struct perfetto *perfetto, const char *name)
 {
-	uint64_t hash = hash_bytes(name, strlen(name));
+	uint64_t hash = hash_text(name);
 	struct track *track = map_get(&perfetto->tracks, hash, 0);
 
 	if (!track) {

@@ -58,8 +58,7 @@ static int finding_count(const struct top_screen *screen)
 
 static struct finding_mark mark_of(const struct finding *finding)
 {
-	return (struct finding_mark){ finding->rule, finding->time,
-				      hash_bytes(finding->message, strlen(finding->message)) };
+	return (struct finding_mark){ finding->rule, finding->time, hash_text(finding->message) };
 }
 
 static void note_choice(struct top_screen *screen)
