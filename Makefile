@@ -95,7 +95,7 @@ fixtures: deps all ## Record tests/fixtures anew in the lab
 bench: deps all ## Compare reading with trace-cmd and mawk; TRACE and SHORT name your own files
 	$(DEPS) bench
 	cmake --build build --target bench_stretch >/dev/null
-	$(PYTHON) bench/read.py "$(TRACE)" "$(SHORT)"
+	$(PYTHON) bench/read.py "$(TRACE)" "$(SHORT)" $(if $(ONLY),--only $(ONLY))
 
 bench-record: deps all ## Compare record with trace-cmd record under NFS load, in QEMU
 	$(DEPS) test lab
