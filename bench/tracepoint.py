@@ -66,8 +66,8 @@ def with_lttng(folder: Path, loop: Path) -> tuple[float, int]:
     return cost(done), int(lost[1]) if lost else 0
 
 
-def with_run(folder: Path, loop: Path) -> tuple[float, int]:
-    done = output(PROGRAM, "run", "-o", folder / "trace.dat", "--", loop, BURSTS, EVENTS)
+def with_run(folder: Path, loop: Path, *more: str) -> tuple[float, int]:
+    done = output(PROGRAM, "run", "-o", folder / "trace.dat", "--", loop, BURSTS, EVENTS, *more)
     lost = re.findall(r"([\d,]+) lost", done.stderr)[0]
     return cost(done), int(lost.replace(",", ""))
 
@@ -79,6 +79,7 @@ def main(folder: Path) -> None:
     lttng = build(folder, "LTTNG", "lttng-ust")
     cases: dict[str, Callable[[], tuple[float, int]]] = {
         "rdmatrace run": lambda: with_run(folder, ours),
+        "run, two threads": lambda: with_run(folder, ours, "shared"),
         "LTTng-UST": lambda: with_lttng(folder, lttng),
         "clock_gettime alone": lambda: (cost(output(clock, 20, EVENTS)), 0),
         "disabled": lambda: (cost(output(ours, 20, 100 * EVENTS)), 0),
@@ -90,8 +91,9 @@ def main(folder: Path) -> None:
         costs, lost = zip(*(results[name] for results in rounds))
         figures = f"{statistics.median(costs):7.1f} ({min(costs):.1f}, {max(costs):.1f})"
         print(f"{name:20}{figures}  {sum(lost):,} lost")
-    ratio = statistics.median(r["rdmatrace run"][0] / r["LTTng-UST"][0] for r in rounds)
-    print(f"rdmatrace / LTTng-UST: {ratio:.2f} (the target is at most 0.2)")
+    for name in "rdmatrace run", "run, two threads":
+        ratio = statistics.median(r[name][0] / r["LTTng-UST"][0] for r in rounds)
+        print(f"{name} / LTTng-UST: {ratio:.2f} (the target is at most 0.2)")
 
 
 if __name__ == "__main__":

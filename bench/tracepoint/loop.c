@@ -1,4 +1,8 @@
-/* Usage: loop BURSTS EVENTS. Prints the nanoseconds that an event took in each burst. */
+/*
+ * Usage: loop BURSTS EVENTS [shared]. Prints the nanoseconds that an event took in each burst.
+ * With the last word, another thread has emitted an event first.
+ */
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,10 +30,23 @@ static uint64_t now(void)
 #define EMIT(...) trace_post(__VA_ARGS__)
 #endif
 
+static void *emit_once(void *unused)
+{
+	EMIT(0, 0, 0);
+	return unused;
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 3)
+	pthread_t other;
+
+	if (argc < 3)
 		return 2;
+	if (argc > 3) {
+		emit_once(NULL);
+		if (pthread_create(&other, NULL, emit_once, NULL) || pthread_join(other, NULL))
+			return 1;
+	}
 
 	uint32_t events = (uint32_t)strtoul(argv[2], NULL, 10);
 

@@ -85,6 +85,7 @@ static struct writer *add_ring(struct process *process, int tid)
 	writer->size = size;
 	writer->limit = size / RING_SHARES;
 	writer->stamps_ticks = rdmatrace_session->takes_ticks && !rdmatrace_stamps_by_clock;
+	atomic_fetch_add(&rdmatrace_session->tick_rings, writer->stamps_ticks);
 	atomic_store(&ring->rings_bell, true);
 	atomic_store(&writer->tid, tid);
 	writer->next = atomic_load(&process->writers);
@@ -118,6 +119,14 @@ __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 	return writer->end <= full_at;
 }
 
+/* To wait for what this thread has read is most of the cost, and only another's events need that. */
+static inline uint64_t stamp(void)
+{
+	bool is_alone = atomic_load_explicit(&rdmatrace_session->tick_rings, memory_order_relaxed) == 1;
+
+	return (is_alone ? counter_glance() : counter_read()) | TIME_IN_TICKS;
+}
+
 /* The reader's cache has the lines ahead from the last lap. */
 static inline void fetch_ahead(const struct shared_item *item)
 {
@@ -127,7 +136,7 @@ static inline void fetch_ahead(const struct shared_item *item)
 static inline void *open_in(struct writer *writer, enum item_kind kind, size_t size)
 {
 	uint64_t time =
-		likely(writer->stamps_ticks) ? counter_read() | TIME_IN_TICKS : rdmatrace_clock();
+		likely(writer->stamps_ticks) ? stamp() : rdmatrace_clock();
 	struct shared_ring *ring = ring_of(writer);
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
 	uint64_t at = head & (writer->size - 1), span = item_span(size);
@@ -261,7 +270,7 @@ void *rdmatrace_reserve(size_t size)
 	}
 	writer->end = head + item_span(size);
 	fetch_ahead(item);
-	*item = (struct shared_item){ (uint32_t)size, ITEM_EVENT, counter_read() | TIME_IN_TICKS };
+	*item = (struct shared_item){ (uint32_t)size, ITEM_EVENT, stamp() };
 	return item + 1;
 }
 

@@ -127,6 +127,7 @@ struct shared_session {
 	uint32_t wants_all;
 	uint32_t takes_ticks; /* in place of an item's time */
 	uint64_t file_size, ring_size;
+	_Atomic uint32_t tick_rings; /* how many have ever been stamped with ticks */
 	_Alignas(64) uint64_t coarse_time;
 	_Atomic uint64_t tick_scale; /* 0 if the CPU's counter is not to be used */
 	_Atomic uint32_t bell;

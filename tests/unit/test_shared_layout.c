@@ -29,6 +29,7 @@ static void the_bell_and_the_counter_keep_their_places(void **unused)
 {
 	(void)unused;
 	AT(shared_session, takes_ticks, 12);
+	AT(shared_session, tick_rings, 32);
 	AT(shared_session, bell, 80);
 	AT(shared_session, types_of_ringers, 84);
 	AT(shared_ring, rings_bell, 16);
