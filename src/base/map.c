@@ -80,12 +80,13 @@ void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *
 	enum { LEAST_WORTH_PRUNING = 1024 };
 	struct map kept = { 0 };
 
-	if (map->prunes_to_skip) {
+	if (map->count < LEAST_WORTH_PRUNING || map->count & (map->count - 1))
+		return;
+	if (map->count == map->pruned_at && map->prunes_to_skip) {
 		map->prunes_to_skip--;
 		return;
 	}
-	if (map->count < LEAST_WORTH_PRUNING || map->count & (map->count - 1))
-		return;
+	kept.pruned_at = map->count;
 	for (const struct map_slot *slot = map->slots; slot < map->slots + map->capacity; slot++) {
 		if (slot->value && is_stale(slot->value, context))
 			free_value(slot->value);

@@ -12,7 +12,7 @@ struct map {
 	struct map_slot *slots;
 	size_t capacity; /* a power of two */
 	size_t count;
-	size_t prunes_to_skip;
+	size_t pruned_at, prunes_to_skip; /* at that count */
 };
 
 static inline size_t map_home(const struct map *map, uint64_t a, uint64_t b)

@@ -2,20 +2,27 @@
 
 /* So many readings in one tick make it cheaper for `run` to keep the time. */
 enum { MANY_READINGS = 64 };
+enum { MOST_TICKS_TO_READ = 512 };
 
 _Thread_local struct rdmatrace_anchor rdmatrace_anchor;
 
 uint64_t rdmatrace_drop_anchor(void)
 {
-	uint64_t time = rdmatrace_clock();
 	uint64_t scale = rdmatrace_session ? atomic_load(&rdmatrace_session->tick_scale) : 0;
 
 	if (!scale)
+		return rdmatrace_clock();
+
+	uint64_t before = counter_glance(), time = rdmatrace_clock(), after = counter_glance();
+
+	/* An interrupt in between would make every reading from this anchor that much early. */
+	if (after - before > MOST_TICKS_TO_READ)
 		return time;
 	rdmatrace_anchor.time = time;
 	rdmatrace_anchor.scale = scale;
-	/* After the clock, so that a delay in between leaves the quick clock behind, not ahead. */
-	rdmatrace_anchor.ticks = counter_glance();
+	atomic_signal_fence(memory_order_seq_cst);
+	/* The later one, so that the quick clock is behind and not ahead. */
+	rdmatrace_anchor.ticks = after;
 	return time;
 }
 

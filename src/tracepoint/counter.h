@@ -11,7 +11,7 @@ enum { COUNTER_SCALE_SHIFT = 32 };
 
 #ifdef __x86_64__
 
-#define COUNTER_CLOCKSOURCE "tsc"
+#define HAS_COUNTER 1
 
 /* It may be read a little before the instructions that precede it are done. */
 static inline uint64_t counter_glance(void)
@@ -31,7 +31,7 @@ static inline uint64_t counter_read(void)
 
 #else
 
-#define COUNTER_CLOCKSOURCE "none that is known"
+#define HAS_COUNTER 0
 
 static inline uint64_t counter_glance(void)
 {

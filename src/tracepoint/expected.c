@@ -53,3 +53,9 @@ void rdmatrace_program_arrived(void)
 	/* It may hold a runtime that knows no bell. */
 	wake_run();
 }
+
+void rdmatrace_library_arrived(void)
+{
+	if (rdmatrace_session && has_mute_types(rdmatrace_session))
+		wake_run();
+}

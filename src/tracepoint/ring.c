@@ -84,7 +84,8 @@ static struct writer *add_ring(struct process *process, int tid)
 
 	writer->size = size;
 	writer->limit = size / RING_SHARES;
-	writer->stamps_ticks = rdmatrace_session->takes_ticks && !rdmatrace_stamps_by_clock;
+	writer->stamps_ticks =
+		rdmatrace_session->takes_ticks && HAS_COUNTER && !rdmatrace_stamps_by_clock;
 	atomic_fetch_add(&rdmatrace_session->tick_rings, writer->stamps_ticks);
 	atomic_store(&ring->rings_bell, true);
 	atomic_store(&writer->tid, tid);
@@ -119,10 +120,12 @@ __attribute__((noinline)) static bool pass_limit(struct writer *writer)
 	return writer->end <= full_at;
 }
 
-/* To wait for what this thread has read is most of the cost, and only another's events need that. */
+/* To wait for what this thread has read is most of the cost, and only another's events need that.
+ */
 static inline uint64_t stamp(void)
 {
-	bool is_alone = atomic_load_explicit(&rdmatrace_session->tick_rings, memory_order_relaxed) == 1;
+	bool is_alone =
+		atomic_load_explicit(&rdmatrace_session->tick_rings, memory_order_relaxed) == 1;
 
 	return (is_alone ? counter_glance() : counter_read()) | TIME_IN_TICKS;
 }
@@ -135,8 +138,7 @@ static inline void fetch_ahead(const struct shared_item *item)
 
 static inline void *open_in(struct writer *writer, enum item_kind kind, size_t size)
 {
-	uint64_t time =
-		likely(writer->stamps_ticks) ? stamp() : rdmatrace_clock();
+	uint64_t time = likely(writer->stamps_ticks) ? stamp() : rdmatrace_clock();
 	struct shared_ring *ring = ring_of(writer);
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
 	uint64_t at = head & (writer->size - 1), span = item_span(size);

@@ -64,6 +64,9 @@ RDMATRACE_LOCAL int rdmatrace_expect_program(const char *file, int pid);
 RDMATRACE_LOCAL void rdmatrace_cancel_program(int ticket);
 RDMATRACE_LOCAL void rdmatrace_program_arrived(void);
 
+/* A library may have been loaded whose runtime is too old to wake `run` itself. */
+RDMATRACE_LOCAL void rdmatrace_library_arrived(void);
+
 /*
  * The caller's stack, less every frame of this module, as an id that is equal across processes;
  * 0 if there is none. Call it before the tracepoint, not in TP_fast_assign. The first call in a

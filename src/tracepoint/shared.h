@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "tracepoint/bell.h"
@@ -151,6 +152,14 @@ struct shared_session {
 	/* By member: 0 if it wants none, else one more than an index, which may be past the end. */
 	_Atomic uint16_t lifeline_numbers[MAX_BLOCKS];
 };
+
+/* A runtime that knows no bell describes its events as it is loaded, and may write at any time. */
+static inline bool has_mute_types(const struct shared_session *session)
+{
+	uint32_t known = session->types_of_ringers;
+
+	return known < MAX_EVENT_TYPES && session->types[known].hash;
+}
 
 /* The eight bytes before an array's first record say how many it has held. */
 #define TALLY_OFFSET (PARKED_OFFSET - sizeof(uint64_t))

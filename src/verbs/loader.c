@@ -7,6 +7,7 @@
  */
 #include <dlfcn.h>
 
+#include "tracepoint/runtime.h"
 #include "verbs/modules.h"
 #include "verbs/neighbours.h"
 #include "verbs/real.h"
@@ -55,6 +56,7 @@ EXPORTED void *dlsym(void *handle, const char *name)
 {
 	enum symbol symbol = hooked(handle, name, __builtin_return_address(0));
 
+	rdmatrace_library_arrived();
 	if (symbol != SYMBOL_COUNT)
 		return look_up(handle, symbol, NULL);
 	return next_dlsym()(handle, name);

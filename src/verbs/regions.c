@@ -356,8 +356,10 @@ static void lose_pages(struct range *pages, void *argument)
 	if (region->serial > drop->so_far)
 		return;
 	/* What is mapped there from now on says nothing of the region. */
-	enquiry_close(&region->enquiry);
-	if (drop->is_private && region->backing.kind == BACKING_UNKNOWN)
+	if (!drop->is_private || !first)
+		enquiry_close(&region->enquiry);
+	/* A backing is that of the first page. */
+	if (drop->is_private && !first && region->backing.kind == BACKING_UNKNOWN)
 		region->backing.kind = BACKING_PRIVATE;
 	region->is_punched |= drop->from_file;
 	drop->shared |= may_keep_lost_pages(region);

@@ -404,18 +404,14 @@ struct shared_desk *collector_desk(const struct collector *collector)
 	return &collector->session->desk;
 }
 
-/* Such a runtime describes its events as it is loaded, and may write them at any time after. */
 static bool has_mute_runtime(const struct collector *collector)
 {
-	uint32_t known = collector->session->types_of_ringers;
-
-	return collector->has_mute_ring ||
-	       (known < MAX_EVENT_TYPES && collector->session->types[known].hash);
+	return collector->has_mute_ring || has_mute_types(collector->session);
 }
 
 uint64_t collector_pause(const struct collector *collector)
 {
-	if (collector->drain.is_busy)
+	if (collector->drain.is_busy || collector->alarmed)
 		return 0;
 	if (!porter_hears_all(&collector->porter) || has_mute_runtime(collector))
 		return SHORTEST_PAUSE;

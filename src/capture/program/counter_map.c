@@ -9,10 +9,11 @@ enum { TRIES = 4, SHAVED_SHARE = 10000 };
 
 bool counter_is_trusted(void)
 {
-	return !strcmp(host_read((struct host_files){ "" },
+	return HAS_COUNTER &&
+	       !strcmp(host_read((struct host_files){ "" },
 				 "/sys/devices/system/clocksource/clocksource0/current_clocksource")
 			       .text,
-		       COUNTER_CLOCKSOURCE);
+		       "tsc");
 }
 
 /* An interrupt between the readings would shift the point, so the closest ones count. */

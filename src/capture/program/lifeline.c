@@ -8,7 +8,7 @@
 #include "capture/own/facts.h"
 
 /* For the delays that the scheduler does not count, such as a sleeping core's. */
-#define WAKING_TIME (5 * NS_PER_MS)
+#define WAKING_TIME (10 * NS_PER_MS)
 
 /* What the scheduler has counted of this thread. */
 struct waits {
@@ -89,6 +89,16 @@ bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint3
 	line->bell = &session->bell;
 	line->is_cut = false;
 	return line->has_thread = thread_start(&line->thread, await_cut, line);
+}
+
+uint64_t lifeline_held_until(struct lifeline *line, bool has_gone)
+{
+	/* The thread is awake then, but may not have had a CPU yet. */
+	if (has_gone && line->has_thread && !(line->shared->word & FUTEX_TID_MASK)) {
+		futex_wake_all(&line->shared->word);
+		end_thread(line);
+	}
+	return line->held_until;
 }
 
 void lifeline_resume(const struct lifeline *line)

@@ -15,7 +15,7 @@ struct lifeline {
 	pthread_t thread;
 	bool has_thread;
 	atomic_bool is_dropped, is_cut;
-	_Atomic uint64_t held_until; /* once a holder has ended: when it was still there; or 0 */
+	_Atomic uint64_t held_until;
 };
 
 /* Only the verbs tracer does, once it has opened a device. */
@@ -26,6 +26,8 @@ static inline bool member_wants_lifeline(const struct shared_session *session, u
 
 /* Begins to watch it, if it is held. Returns whether the bell will ring when it is cut. */
 bool lifeline_watch(struct lifeline *line, struct shared_session *session, uint32_t member);
+/* When its last holder was still there, or 0. `has_gone` if nobody can take it again. */
+uint64_t lifeline_held_until(struct lifeline *line, bool has_gone);
 /* After we were stopped, which would leave the time of a later cut in doubt. */
 void lifeline_resume(const struct lifeline *line);
 void lifeline_drop(struct lifeline *line);

@@ -99,8 +99,9 @@ void lineup_check_liveness(const struct lineup *lineup, struct process *process,
 	bool is_held = shared_file_is_held(lineup->file, process->member);
 
 	watch_lifeline(session, process);
-	if (!end->dead_by)
-		end->alive_until = max_u64(end->alive_until, process->lifeline.held_until);
+	end->alive_until =
+		max_u64(end->alive_until, min_u64(lifeline_held_until(&process->lifeline, !is_held),
+						  end->dead_by ? end->dead_by : before));
 	if (is_held && !end->dead_by && can_ask) {
 		if (process_is_being_killed(process->first.pid, end))
 			end->dead_by = monotonic_now();
