@@ -95,6 +95,7 @@ static double clock_readings(struct rig *unused)
 	struct timespec time;
 	double start = now_ns();
 
+	(void)unused;
 	for (int i = 0; i < POLLS / 10; i++)
 		clock_gettime(CLOCK_MONOTONIC, &time);
 	return (now_ns() - start) * 10 / POLLS;
@@ -135,13 +136,13 @@ static struct rig with_own_queues(struct rig rig)
 	return rig;
 }
 
-/* The most that is added to any thread's post. A median leaves out the turns of other threads. */
-static double added_in_threads(const struct contest *model, unsigned count)
+/* That of the thread to whose posts the most is added. A median leaves out the others' turns. */
+static struct contest dearest_of_threads(const struct contest *model, unsigned count)
 {
 	struct contest contests[THREADS];
 	pthread_t threads[THREADS];
 	pthread_barrier_t start;
-	double most = 0;
+	const struct contest *dearest = contests;
 
 	pthread_barrier_init(&start, NULL, count);
 	for (unsigned i = 0; i < count; i++) {
@@ -152,10 +153,19 @@ static double added_in_threads(const struct contest *model, unsigned count)
 	}
 	for (unsigned i = 0; i < count; i++) {
 		pthread_join(threads[i], NULL);
-		if (contests[i].with - contests[i].without > most)
-			most = contests[i].with - contests[i].without;
+		if (contests[i].with - contests[i].without > dearest->with - dearest->without)
+			dearest = &contests[i];
 	}
-	return most;
+	return *dearest;
+}
+
+static void print_row(const char *name, const struct contest *contest, double clock,
+		      const char *target)
+{
+	double added = contest->with - contest->without;
+
+	printf("%-22s %9.1f %9.1f %9.1f %9.2f %9s\n", name, contest->without, contest->with, added,
+	       added / clock, target);
 }
 
 static void cost(struct rig *traced)
@@ -191,17 +201,21 @@ static void cost(struct rig *traced)
 	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
 		contest.measure = rows[i].measure;
 		hold(&contest);
-		printf("%-22s %9.1f %9.1f %9.1f %9.2f %9s\n", rows[i].name, contest.without,
-		       contest.with, contest.with - contest.without,
-		       (contest.with - contest.without) / clock, rows[i].target);
+		print_row(rows[i].name, &contest, clock, rows[i].target);
 	}
 
-	double alone = added_in_threads(&contest, 1),
-	       together = added_in_threads(&contest, THREADS);
+	struct contest alone = dearest_of_threads(&contest, 1);
+	struct contest together = dearest_of_threads(&contest, THREADS);
 
-	printf("Added to ibv_post_send in the dearest of %d threads with QPs of their own, on %ld "
-	       "cores:\n  %.1f ns, against %.1f in one alone: %.2f times (the target is 1)\n",
-	       THREADS, sysconf(_SC_NPROCESSORS_ONLN), together, alone, together / alone);
+	print_row("send, 1 thread", &alone, clock, "1 clock");
+	print_row("send, worst of 4", &together, clock, "the same");
+	printf("Among %d threads with QPs of their own, on %ld cores, %.2f times as much is added "
+	       "as in one "
+	       "alone.\nUntraced, a post took %.2f times as long: well over 1 means that they "
+	       "shared a core.\n",
+	       THREADS, sysconf(_SC_NPROCESSORS_ONLN),
+	       (together.with - together.without) / (alone.with - alone.without),
+	       together.without / alone.without);
 }
 
 const struct test_case cases[] = { CASE(cost), { 0 } };

@@ -13,7 +13,15 @@ static inline bool follows_batch(const struct qp *qp)
 	return likely(load_relaxed(&qp->in_batch) && !load_relaxed(&qp->sends.astray));
 }
 
-static void traced_wr_start(struct ibv_qp_ex *verbs)
+static inline void open_batch(struct qp *qp)
+{
+	qp->building = NULL;
+	qp->building_to.ah = NULL;
+	qp->excess_sges = 0;
+	store_relaxed(&qp->in_batch, true);
+}
+
+__attribute__((noinline)) static void start_any(struct ibv_qp_ex *verbs)
 {
 	struct qp *qp = qp_of(verbs);
 
@@ -22,11 +30,22 @@ static void traced_wr_start(struct ibv_qp_ex *verbs)
 	} else if (queue_lock(&qp->sends, &qp->sends.posting)) {
 		/* mlx5 replaces it on a change of state, by whichever call that is made. */
 		PATCH(verbs, qp->provider, wr_complete);
-		qp->building = NULL;
-		qp->building_to.ah = NULL;
-		qp->excess_sges = 0;
-		store_relaxed(&qp->in_batch, true);
+		open_batch(qp);
 	}
+	qp->provider.wr_start(verbs);
+}
+
+/* The short ways here call nothing but the provider, and so have no registers to save. */
+static void traced_wr_start(struct ibv_qp_ex *verbs)
+{
+	struct qp *qp = qp_at_a_glance(verbs);
+
+	if (unlikely(!qp || !qp->sends.requests || load_relaxed(&qp->sends.astray) ||
+		     verbs->wr_complete != traced_wr_complete || !lock_try(&qp->sends.posting))) {
+		start_any(verbs);
+		return;
+	}
+	open_batch(qp);
 	qp->provider.wr_start(verbs);
 }
 
@@ -154,8 +173,8 @@ static void traced_wr_abort(struct ibv_qp_ex *verbs)
 }
 
 /* Returns the provider's functions. */
-static ALWAYS_INLINE const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opcode,
-						   uint32_t rkey, uint64_t remote_addr)
+static const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint8_t opcode, uint32_t rkey,
+				     uint64_t remote_addr)
 {
 	struct qp *qp = qp_of(verbs);
 	bool signalled = qp->signals_all || (verbs->wr_flags & IBV_SEND_SIGNALED);
@@ -166,6 +185,22 @@ static ALWAYS_INLINE const struct ibv_qp_ex *begin(struct ibv_qp_ex *verbs, uint
 		qp->building->rkey = rkey;
 		qp->building->remote_addr = remote_addr;
 	}
+	return &qp->provider;
+}
+
+/* The short way for begin(). NULL, with nothing changed, if it does not apply. */
+static ALWAYS_INLINE const struct ibv_qp_ex *begin_plainly(struct ibv_qp_ex *verbs, uint8_t opcode,
+							   uint32_t rkey, uint64_t remote_addr)
+{
+	struct qp *qp = qp_at_a_glance(verbs);
+
+	if (unlikely(!qp || !follows_batch(qp) || qp->building_to.ah || queue_is_full(&qp->sends)))
+		return NULL;
+	qp->building = queue_append_with_room(
+		&qp->sends, verbs->wr_id, opcode,
+		qp->signals_all | !!(verbs->wr_flags & IBV_SEND_SIGNALED), 0);
+	qp->building->rkey = rkey;
+	qp->building->remote_addr = remote_addr;
 	return &qp->provider;
 }
 
@@ -207,14 +242,30 @@ static void traced_wr_local_inv(struct ibv_qp_ex *verbs, uint32_t rkey)
 	invalidates(verbs, WINDOW_INVALIDATE, rkey);
 }
 
-static void traced_wr_rdma_read(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+__attribute__((noinline)) static void read_any(struct ibv_qp_ex *verbs, uint32_t rkey,
+					       uint64_t addr)
 {
 	begin(verbs, IBV_WR_RDMA_READ, rkey, addr)->wr_rdma_read(verbs, rkey, addr);
 }
 
-static void traced_wr_rdma_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+static void traced_wr_rdma_read(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+{
+	const struct ibv_qp_ex *provider = begin_plainly(verbs, IBV_WR_RDMA_READ, rkey, addr);
+
+	(provider ? provider->wr_rdma_read : read_any)(verbs, rkey, addr);
+}
+
+__attribute__((noinline)) static void write_any(struct ibv_qp_ex *verbs, uint32_t rkey,
+						uint64_t addr)
 {
 	begin(verbs, IBV_WR_RDMA_WRITE, rkey, addr)->wr_rdma_write(verbs, rkey, addr);
+}
+
+static void traced_wr_rdma_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr)
+{
+	const struct ibv_qp_ex *provider = begin_plainly(verbs, IBV_WR_RDMA_WRITE, rkey, addr);
+
+	(provider ? provider->wr_rdma_write : write_any)(verbs, rkey, addr);
 }
 
 static void traced_wr_rdma_write_imm(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t addr,
@@ -224,9 +275,16 @@ static void traced_wr_rdma_write_imm(struct ibv_qp_ex *verbs, uint32_t rkey, uin
 		->wr_rdma_write_imm(verbs, rkey, addr, data);
 }
 
-static void traced_wr_send(struct ibv_qp_ex *verbs)
+__attribute__((noinline)) static void send_any(struct ibv_qp_ex *verbs)
 {
 	begin(verbs, IBV_WR_SEND, 0, 0)->wr_send(verbs);
+}
+
+static void traced_wr_send(struct ibv_qp_ex *verbs)
+{
+	const struct ibv_qp_ex *provider = begin_plainly(verbs, IBV_WR_SEND, 0, 0);
+
+	(provider ? provider->wr_send : send_any)(verbs);
 }
 
 static void traced_wr_send_imm(struct ibv_qp_ex *verbs, __be32 data)
@@ -285,12 +343,26 @@ static void traced_wr_atomic_write(struct ibv_qp_ex *verbs, uint32_t rkey, uint6
 }
 #endif
 
-static void traced_wr_set_sge(struct ibv_qp_ex *verbs, uint32_t lkey, uint64_t addr,
-			      uint32_t length)
+__attribute__((noinline)) static void set_sge_any(struct ibv_qp_ex *verbs, uint32_t lkey,
+						  uint64_t addr, uint32_t length)
 {
 	const struct ibv_sge sge = { .addr = addr, .length = length, .lkey = lkey };
 
 	set_data(verbs, &sge, 1, 0)->wr_set_sge(verbs, lkey, addr, length);
+}
+
+static void traced_wr_set_sge(struct ibv_qp_ex *verbs, uint32_t lkey, uint64_t addr,
+			      uint32_t length)
+{
+	struct qp *qp = qp_at_a_glance(verbs);
+
+	if (unlikely(!qp || !follows_batch(qp) || !qp->building)) {
+		set_sge_any(verbs, lkey, addr, length);
+		return;
+	}
+	queue_set_sges(&qp->sends, qp->building, &(struct ibv_sge){ addr, length, lkey }, 1);
+	qp->building = NULL;
+	qp->provider.wr_set_sge(verbs, lkey, addr, length);
 }
 
 static void traced_wr_set_sge_list(struct ibv_qp_ex *verbs, size_t count,

@@ -22,9 +22,9 @@ int post_any_shared_receives(struct ibv_srq *verbs, struct ibv_recv_wr *list,
 int post_end_single(struct queue *queue, struct qp *qp, const struct ibv_qp *verbs, const void *wr,
 		    int error, const void *bad);
 
-int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *list, struct ibv_send_wr **bad);
-int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
-int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *list, struct ibv_recv_wr **bad);
+int traced_post_send(struct ibv_qp *verbs, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
+int traced_post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
+int traced_post_srq_recv(struct ibv_srq *verbs, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
 
 int traced_bind_mw(struct ibv_qp *verbs, struct ibv_mw *window, struct ibv_mw_bind *order);
 

@@ -61,6 +61,13 @@ static inline struct qp *qp_of(const void *verbs)
 	return table_get(&qps_by_address, (uintptr_t)verbs, struct qp, by_address);
 }
 
+/* NULL also for the few that take a search. */
+static inline struct qp *qp_at_a_glance(const void *verbs)
+{
+	return record_of(table_first(&qps_by_address, (uintptr_t)verbs),
+			 offsetof(struct qp, by_address));
+}
+
 static inline struct qp *qp_numbered(const struct device *device, uint32_t qpn)
 {
 	return table_get(&qps_by_number, device_key(device, qpn), struct qp, by_number);

@@ -124,17 +124,28 @@ void queue_set_sge_list(struct queue *queue, struct request *request, const stru
 			size_t count);
 void queue_take_back(struct queue *queue, uint64_t count);
 
-static inline struct request *queue_append(struct queue *queue, uint64_t wr_id, uint8_t opcode,
-					   bool signalled, uint64_t time)
+static inline bool queue_is_full(const struct queue *queue)
 {
-	if (unlikely(queue->written - load_acquire(&queue->head) > queue->mask))
-		queue_make_room(queue);
+	return queue->written - load_acquire(&queue->head) > queue->mask;
+}
+
+static inline struct request *queue_append_with_room(struct queue *queue, uint64_t wr_id,
+						     uint8_t opcode, bool signalled, uint64_t time)
+{
 	queue_fetch_ahead(queue, queue->written);
 	struct request *slot = queue_at(queue, queue->written++);
 	*slot = (struct request){
 		.wr_id = wr_id, .posted = time, .opcode = opcode, .signalled = signalled
 	};
 	return slot;
+}
+
+static inline struct request *queue_append(struct queue *queue, uint64_t wr_id, uint8_t opcode,
+					   bool signalled, uint64_t time)
+{
+	if (unlikely(queue_is_full(queue)))
+		queue_make_room(queue);
+	return queue_append_with_room(queue, wr_id, opcode, signalled, time);
 }
 
 static inline void queue_set_sges(struct queue *queue, struct request *request,

@@ -59,7 +59,7 @@ def test_it_keeps_looking_for_a_runtime_that_cannot_wake_it(tmp_path):
 
 
 def test_a_filling_buffer_wakes_it(tmp_path):
-    """Left to its own pace, it would take 100 s, and the program gives up after 50."""
+    """Left to its own pace, it would take over 100 s, and the program gives up after 50."""
     record(tmp_path, build("wakes.c"), "bursts", options=["--quiet", "--buffer", "32K"])
     assert steps(tmp_path) == [(round, n) for round in range(400) for n in range(170)]
 
@@ -99,7 +99,7 @@ def ending(folder):
     "case, was_stopped", [("idle", False), ("orphaned", False), ("idle", True)]
 )
 def test_a_sleepers_death_is_dated_closely(tmp_path, case, was_stopped):
-    """Its own looks, four a second, would come that close for one kill in five."""
+    """Its own looks, three a second, would come that close for one kill in six."""
     runs = {}
     for index in range(6):
         (tmp_path / str(index)).mkdir()

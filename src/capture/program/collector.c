@@ -13,7 +13,8 @@
 #define WATCH_INTERVAL (200 * NS_PER_MS)
 #define SHORTEST_PAUSE (2 * NS_PER_MS)
 /* Posts and polls ring no bell, so processes are still looked at. */
-#define LONGEST_PAUSE (250 * NS_PER_MS)
+#define LONGEST_PAUSE (NS_PER_S / 3)
+#define PAUSE_BESIDE_RINGS (NS_PER_S / 4)
 #define PAUSE_ALONE NS_PER_S
 
 enum { LEAST_RING_SIZE = 32 << 10 };
@@ -428,6 +429,8 @@ uint64_t collector_pause(const struct collector *collector)
 			pause = min_u64(pause, liveness_interval(collector));
 		else if (rings->is_moving && !rings->is_barred)
 			pause = min_u64(pause, elapsed(collector->turned_at, rings->due_at));
+		else if (rings->arrays.count)
+			pause = min_u64(pause, PAUSE_BESIDE_RINGS);
 	}
 	return max_u64(pause, SHORTEST_PAUSE);
 }

@@ -3,6 +3,7 @@
 from storage import NVME_TARGET, SET_UP, grave
 from tool import only
 
+NO_PATH = 0x370
 SCRIPT = f"""{SET_UP}
 nvme_target_up
 record_start refused.dat
@@ -47,8 +48,12 @@ def test_a_target_that_closes_for_good(run):
     assert grave(result) == ["connection-lost"] and result["verdict"]["result"] == "inconclusive"
     lost = only(result, "connection-lost")
     assert "outage_us" not in lost
-    for words in "the peer closed it", "3 tries", "no listener", "gave up", "failed for want":
+    for words in "the peer closed it", "3 tries", "no listener", "gave up":
         assert words in lost["message"]
+    # The kernel's multipath layer may fail the waiting I/O itself, which leaves no event.
+    ends = [event["fields"] for event in run.events("nvme_complete_rq", "gone.dat")]
+    has_failed = any(end["qid"] and end["status"] == NO_PATH for end in ends)
+    assert ("failed for want" in lost["message"]) == has_failed
 
 
 def test_a_deleted_device_is_the_cause(run):
