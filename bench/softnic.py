@@ -24,7 +24,7 @@ from read import PROGRAM, Command
 PROGRAMS = PROGRAM.parent / "tests" / "softnic"
 CALL_SECONDS, CALL_ROUNDS = 20, 101
 RATE_SECONDS, MESSAGES = 30, 4000
-JOB_SECONDS, JOB_ROUNDS, RANKS = 25, 400, 2
+JOB_SECONDS, JOB_ROUNDS, RANKS = 25, (400, 4000), 2
 TIME_LIMIT = 60
 MPIRUN = (
     f"mpirun -n {RANKS} --allow-run-as-root --oversubscribe --bind-to none --mca pml ucx"
@@ -152,13 +152,15 @@ def rate() -> None:
     print_changes(by_turns(measure, RATE_SECONDS), "a second")
 
 
-def job_on(transport: str) -> None:
+def job_on(transport: str, rounds: int) -> None:
     def measure(tracer: Tracer) -> Figures:
-        command = [*MPIRUN, *tracer("%r"), PROGRAMS / "mpi_cost", str(JOB_ROUNDS)]
+        command = [*MPIRUN, *tracer("%r"), PROGRAMS / "mpi_cost", str(rounds)]
         began = time.perf_counter()
         figures = figures_in(output_of(start(command, UCX_TLS=f"{transport},self")))
         figures["all of mpirun"] = time.perf_counter() - began
-        return {f"{transport}, {name}": seconds for name, seconds in figures.items()}
+        return {
+            f"{transport}, {rounds} rounds, {name}": seconds for name, seconds in figures.items()
+        }
 
     print_changes(by_turns(measure, JOB_SECONDS), "s")
 
@@ -166,7 +168,8 @@ def job_on(transport: str) -> None:
 def job() -> None:
     print(f"{RANKS} ranks of Open MPI over UCX: medians, with the quartiles.")
     for transport in "rc_v", "rc_x":
-        job_on(transport)
+        for rounds in JOB_ROUNDS:
+            job_on(transport, rounds)
 
 
 def main() -> None:
