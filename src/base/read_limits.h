@@ -1,4 +1,4 @@
-/* How much a command that reads files takes on. docs/limits-reading.md has the reasons. */
+/* How much a command that reads files takes on. limits-reading.md has the reasons. */
 #pragma once
 
 #include "base/error.h"

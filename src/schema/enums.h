@@ -240,7 +240,7 @@
 	V(1, SOURCE_ASYNC, ASYNC)           \
 	V(2, SOURCE_CM, CM)
 
-/* docs/verbs-events.md says what each means. */
+/* docs/reference/verbs-events.md says what each means. */
 #define CQ_SIGNS(V)                   \
 	V(0, CQ_QUIET, QUIET)         \
 	V(1, CQ_ARMED, ARMED)         \

@@ -1,4 +1,4 @@
-/* The events of the system "verbs". See field.h; docs/verbs-events.md says what the fields mean. */
+/* The events of the system "verbs". See field.h; verbs-events.md says what the fields mean. */
 #pragma once
 
 #include "schema/field.h"

@@ -1,4 +1,4 @@
-"""Builds NFS/RDMA traces of any era in docs/nfs.md, from the events' layouts. No kernel made them.
+"""Builds NFS/RDMA traces of any era in nfs.md, from the events' layouts. No kernel made them.
 
     t = Trace("E")
     region = t.region()

@@ -1,4 +1,4 @@
-"""Runs programs on the software NIC (docs/software-nic.md). Each run has a fabric of its own."""
+"""Runs programs on the software NIC (software-nic.md). Each run has a fabric of its own."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""All that an earlier release offered still holds. docs/compatibility.md says what that is."""
+"""All that an earlier release offered still holds. compatibility.md says what that is."""
 
 import interface
 import pytest

@@ -44,7 +44,7 @@ def test_the_kernels_text_prints_unchanged(form):
 
 
 def comparable(line):
-    """Pid, CPU, time and payload, without the differences that docs/print.md lists."""
+    """Pid, CPU, time and payload, without the differences that docs/reference/print.md lists."""
     pid, cpu, time, rest = re.search(r"-(\d+) +\[(\d+)\] .*?(\d+\.\d+): (.*)", line).groups()
     rest = re.sub(r"^bprint: +", "", rest)
     rest = re.sub(r"^(\w+): +", r"\1: ", rest)

@@ -1,4 +1,4 @@
-"""Past the limits of docs/limits.md a program runs unchanged, and the report says what it lacks."""
+"""Past the limits of limits.md a program runs unchanged, and the report says what it lacks."""
 
 import subprocess
 from pathlib import Path

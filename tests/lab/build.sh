@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: build.sh SERIES
 # Builds the lab's programs, and its modules for that kernel, and prints the folder that has them
-# in bin/ and modules/. docs/lab.md says how a source asks for flags, and for more sources.
+# in bin/ and modules/. docs/internals/lab.md says how a source asks for flags, and for more sources.
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 

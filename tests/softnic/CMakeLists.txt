@@ -1,4 +1,4 @@
-# The software NIC, and the programs that run on it or on a real ConnectX (docs/software-nic.md).
+# The software NIC, and the programs that run on it or on a real ConnectX (docs/internals/software-nic.md).
 find_library(IBVERBS ibverbs)
 find_library(MLX5 mlx5)
 # Headers with this, from Linux 5.14, have all that the NIC needs.

@@ -1,4 +1,4 @@
-/* Programs that go past the tracer's limits (docs/limits.md). */
+/* Programs that go past the tracer's limits (docs/reference/limits.md). */
 #include <malloc.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 /*
- * The NFS/RDMA client. docs/nfs.md has the five eras of its events; each is told by the fields
- * that an event has, since stable and enterprise kernels mix them.
+ * The NFS/RDMA client. docs/guides/nfs.md has the five eras of its events; each is told by the
+ * fields that an event has, since stable and enterprise kernels mix them.
  */
 #include "drivers/driver.h"
 #include "drivers/kernel/rpc.h"

@@ -9,7 +9,7 @@ enum { ANY_STATUS = UINT8_MAX };
 #define CAUSE(rule) (UINT64_C(1) << RULE_##rule)
 #define KEY_CAUSES (CAUSE(STALE_KEY) | CAUSE(OUT_OF_RANGE) | CAUSE(ACCESS_DENIED) | CAUSE(WRONG_PD))
 
-/* No maker's table of mlx5's codes is public. docs/vendor-codes.md says what each rests on. */
+/* No maker's table of mlx5's codes is public. vendor-codes.md says what each rests on. */
 static const struct meaning {
 	enum nic nic;
 	uint8_t code, status;

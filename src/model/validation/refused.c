@@ -63,7 +63,7 @@ static bool may_have_ended_of(struct process *process, const struct refused *ref
 	       refused->in_process.next == &refusals->waiting;
 }
 
-/* For one that was not tried again with success. docs/refusals.md gives the reasons. */
+/* For one that was not tried again with success. docs/reference/refusals.md gives the reasons. */
 static enum sequel sequel_of(struct process *process, const struct refused *refused)
 {
 	bool went_on = refusals_of(process)->steps != refused->steps_before;

@@ -1,4 +1,4 @@
-/* What a trace.dat may ask of us. Each limit is far above real use; docs/trace-dat.md lists them.
+/* What a trace.dat may ask of us. Each limit is far above real use; trace-dat.md lists them.
  */
 #pragma once
 

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "trace/dat/index.h"
 
-/* docs/perf-data.md lists them. */
+/* docs/reference/perf-data.md lists them. */
 enum { PERF_MAX_ATTRS = 65536, PERF_MAX_IDS = 1 << 21, PERF_MAX_QUEUED = 256 << 20 };
 
 /* One event that perf opened, and the layout of its samples. */

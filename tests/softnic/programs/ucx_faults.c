@@ -1,7 +1,7 @@
 /*
  * Two UCX processes with one planted fault. The owner maps a buffer and hands out its key, and the
  * writer uses it. Lines that start with "truth" say what really happened. UCX's own variables pick
- * the transport, the device and the GID. docs/software-nic.md describes the arguments.
+ * the transport, the device and the GID. docs/internals/software-nic.md describes the arguments.
  */
 #include <getopt.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What the command line asks for. docs/software-nic.md describes it. */
+/* What the command line asks for. docs/internals/software-nic.md describes it. */
 #pragma once
 
 #include "queue.h"
