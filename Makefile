@@ -83,11 +83,11 @@ test-kernel: deps all ## Test against real drivers in QEMU; SCENARIOS='nfs_*' KE
 	$(PYTHON) -m pytest -q tests/lab
 
 demo-kernel: deps all ## Record live from real drivers in QEMU, and report; needs no RDMA hardware
-	$(DEPS) lab
+	KERNELS=6.12 $(DEPS) lab
 	scripts/demo-kernel.sh
 
 fixtures: deps all ## Record tests/fixtures anew in the lab
-	$(DEPS) test lab
+	KERNELS=6.12 $(DEPS) test lab
 	KERNELS=6.12 SCENARIOS="$$($(PYTHON) tests/lab/make_fixtures.py --scenarios)" \
 		$(PYTHON) -m pytest -q tests/lab
 	$(PYTHON) tests/lab/make_fixtures.py
@@ -98,7 +98,7 @@ bench: deps all ## Compare reading with trace-cmd and mawk; TRACE and SHORT name
 	$(PYTHON) bench/read.py "$(TRACE)" "$(SHORT)" $(if $(ONLY),--only $(ONLY))
 
 bench-record: deps all ## Compare record with trace-cmd record under NFS load, in QEMU
-	$(DEPS) test lab
+	KERNELS=6.12 $(DEPS) test lab
 	$(PYTHON) bench/record.py
 
 bench-tracepoint: deps all ## Compare a tracepoint's cost with LTTng-UST's
@@ -137,7 +137,7 @@ bench-live: deps all ## Show the memory of the live loop over ten million events
 	build/bench_live_memory
 
 bench-probes: deps all ## Measure what the probes add to one registration, in QEMU
-	$(DEPS) lab
+	KERNELS=6.12 $(DEPS) lab
 	tests/lab/guest -- bench/probes-guest.sh
 
 lint: ## Run the compiler with -Werror, and every linter

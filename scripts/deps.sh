@@ -2,6 +2,7 @@
 # Usage: deps.sh check|install GROUP...
 # Finds what is missing of these groups in packaging/dependencies.txt. `install` installs it
 # where there is apt-get; otherwise this says how to get it, and fails.
+# The group `lab` includes the kernels that KERNELS names (6.1 and 6.12).
 set -euo pipefail
 exec >&2
 
@@ -75,6 +76,14 @@ unpack_servers() {
 	done <"$list"
 }
 
+# The lab's kernels have no fixed package names, so a script of their own finds them.
+lab_kernels() {
+	local series
+	[[ " $* " == *" lab "* ]] || return 0
+	read -ra series <<<"${KERNELS:-6.1 6.12}"
+	"$(dirname "$0")/fetch-lab.sh" "$action" "${series[@]}" </dev/null
+}
+
 can_install() {
 	command -v apt-get && command -v "${as_root[0]:-env}"
 } >/dev/null
@@ -97,7 +106,10 @@ if [[ ${#debian[@]} -gt 0 && $action == install ]] && can_install && install_mis
 	find_missing "$@"
 fi
 [[ $action == check ]] || unpack_servers "$@"
-[[ ${#debian[@]} -gt 0 ]] || exit 0
+if [[ ${#debian[@]} == 0 ]]; then
+	lab_kernels "$@"
+	exit
+fi
 advise
 if [[ $action == check ]] && can_install; then
 	echo "Or run 'make deps', which installs them for you."

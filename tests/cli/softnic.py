@@ -45,7 +45,7 @@ def needs(*names):
     """Skips a test unless the NIC and these programs are there."""
     missing = [str(name) for name in names if not shutil.which(program(name))]
     missing += ["libsoftnic.so"] * (not (PROGRAMS / "libsoftnic.so").exists())
-    reason = f"needs {' and '.join(missing)}: see docs/software-nic.md"
+    reason = f"needs {' and '.join(missing)}: see docs/internals/software-nic.md"
     return pytest.mark.skipif(bool(missing), reason=reason)
 
 

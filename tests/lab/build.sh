@@ -7,6 +7,8 @@ shopt -s inherit_errexit nullglob
 
 lab=$(dirname "$(realpath "$0")")
 out=$(realpath -m "$lab/../../build/lab/built-$1")
+# shellcheck source=tests/lab/cache.sh
+. "$lab/cache.sh"
 
 # is_fresh OUTPUT SOURCE...
 is_fresh() {
@@ -56,7 +58,8 @@ build_libraries() {
 build_modules() {
 	local sources=("$lab"/modules/*) headers folder
 	[[ ${#sources[@]} -gt 0 ]] || return 0
-	headers=$("$lab/fetch.sh" headers "$1")
+	"$lab/../../scripts/fetch-lab.sh" check "$1"
+	headers=$cache/headers-$1
 	folder=$headers/modules-$(cat "${sources[@]}" | sha256sum | cut -c 1-16)
 	exec 8>"$folder.lock"
 	flock 8

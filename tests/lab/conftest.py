@@ -6,6 +6,7 @@ Scripts run as root under `set -euo pipefail`, in an empty folder, with helpers.
 A slow NAME.py may set KERNEL, to run on that one alone, and TIME_LIMIT, in seconds.
 
 SCENARIOS (globs) and KERNELS narrow the run. Results stay in build/lab/KERNEL/NAME.
+Nothing is downloaded here: `scripts/deps.sh install lab` fetches the kernels beforehand.
 """
 
 import fnmatch
@@ -55,6 +56,18 @@ def scenarios_on(kernel):
 
 def kernels_in_use():
     return [kernel for kernel in KERNELS if scenarios_on(kernel)]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline():
+    """Stops the run if a kernel is missing, and keeps every guest from fetching one."""
+    check = [LAB.parents[1] / "scripts" / "fetch-lab.sh", "check", *KERNELS]
+    done = subprocess.run(check, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        pytest.exit(done.stderr, 2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LAB_OFFLINE", "1")
+        yield
 
 
 def pytest_collect_file(file_path, parent):

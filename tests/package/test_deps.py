@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -103,3 +104,102 @@ def test_a_server_that_cannot_be_fetched_stops_nothing(deps):
 def test_refuses_an_unknown_group(deps):
     status, said = deps("check", "biuld")
     assert status == 2 and "biuld" in said
+
+
+# The lab's packages, as a mirror of stand-ins. Each download is logged.
+MIRROR = {
+    "apt-get": 'echo "$*" >>"$HOME/downloads"; test ! -e "$HOME/offline" && : >package.deb',
+    "apt-cache": """
+        for package; do :; done
+        case $package in
+        linux-image-*) echo "  Depends: $package" ;;
+        *) printf '  Depends: %s\\n' "$package-common" linux-kbuild-0 ;;
+        esac""",
+    "dpkg-deb": """
+        if [ "$1" = --fsys-tarfile ]; then exec tar -C "$HOME/image" -c ./boot ./lib; fi
+        for series in 6.1 6.12; do
+            mkdir -p usr/src/linux-headers-$series-amd64
+            : >usr/src/linux-headers-$series-amd64/Makefile
+        done""",
+    "depmod": ":",
+}
+
+
+class Lab:
+    """A copy of the lab's scripts, on a machine that has its tools and an empty cache."""
+
+    def __init__(self, home):
+        self.home = home
+        for folder in ("scripts", "tests/lab", "tests/cli"):
+            shutil.copytree(ROOT / folder, home / folder)
+        for name, text in {
+            "packaging/dependencies.txt": "lab there there cmd:bash\nbuild there there cmd:bash\n",
+            "image/boot/vmlinuz": "",
+            "image/lib/modules/0/modules.order": "",
+            "downloads": "",
+            "tests/lab/build.sh": "#!/bin/sh\necho 'would build' >&2; exit 1\n",
+            **{f"bin/{name}": f"#!/bin/sh\n{body}\n" for name, body in MIRROR.items()},
+        }.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_text(text)
+            (home / name).chmod(0o755)
+
+    def run(self, *command, **variables):
+        env = {"PATH": f"{self.home}/bin:/usr/bin:/bin", "HOME": str(self.home), **variables}
+        done = subprocess.run(command, cwd=self.home, env=env, capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    def downloads(self):
+        return (self.home / "downloads").read_text().splitlines()
+
+    def cached(self):
+        return {path.name for path in self.home.glob(".cache/rdmatrace/lab-*/*") if path.is_dir()}
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+def test_the_labs_kernels_are_unpacked_once(lab):
+    status, said = lab.run("scripts/deps.sh", "install", "lab")
+    assert status == 0, said
+    assert lab.cached() == {"nfs", "kernel-6.1", "headers-6.1", "kernel-6.12", "headers-6.12"}
+    for action in ("install", "check"):
+        assert lab.run("scripts/deps.sh", action, "lab") == (0, "")
+    assert len(lab.downloads()) == 5 and all(" download " in line for line in lab.downloads())
+
+
+def test_only_the_kernels_that_are_asked_for_are_fetched(lab):
+    assert lab.run("scripts/deps.sh", "install", "build") == (0, "")
+    assert not lab.downloads()
+    assert lab.run("scripts/deps.sh", "install", "lab", KERNELS="6.12")[0] == 0
+    assert lab.cached() == {"nfs", "kernel-6.12", "headers-6.12"}
+
+
+def test_a_kernel_that_cannot_be_fetched_fails_the_step_and_leaves_nothing(lab):
+    (lab.home / "offline").touch()
+    status, said = lab.run("scripts/deps.sh", "install", "lab")
+    assert status == 1 and "Cannot fetch" in said
+    assert not lab.cached()
+
+
+@pytest.mark.parametrize(
+    "command, variables, expected",
+    [
+        (["scripts/deps.sh", "check", "lab"], {}, 1),
+        (["tests/lab/guest", "--", "true"], {"LAB_OFFLINE": "1"}, 125),
+        ([sys.executable, "-m", "pytest", "tests/lab/test_guest.py"], {}, 2),
+    ],
+)
+def test_checks_and_tests_download_nothing_and_say_what_to_run(lab, command, variables, expected):
+    status, said = lab.run(*command, KERNELS="6.12", **variables)
+    assert status == expected, said
+    assert "KERNELS='6.12' scripts/deps.sh install lab" in said
+    assert not lab.downloads()
+
+
+def test_the_guest_fetches_its_kernel_for_someone_who_calls_it(lab):
+    _, said = lab.run("tests/lab/guest", "--kernel", "6.1", "--", "true")
+    assert said.endswith("would build\n")
+    assert lab.cached() == {"nfs", "kernel-6.1", "headers-6.1"}

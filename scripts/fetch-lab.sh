@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Usage: fetch.sh kernel SERIES | fetch.sh headers SERIES | fetch.sh nfs
-# Prints the folder that holds these Debian packages, unpacked. They are downloaded once and
-# never installed: that would give the host a new kernel and a running NFS server.
+# Usage: fetch-lab.sh check|install SERIES...
+# The lab's part of deps.sh: Debian's kernels of these series, their headers and the NFS server.
+# `check` fails if one is missing. `install` downloads each once, and unpacks it in the cache.
+# They are never installed: that would give the host a new kernel and a running NFS server.
 set -euo pipefail
 shopt -s inherit_errexit
+exec >&2
 
-# Raise the number whenever what is unpacked changes.
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/rdmatrace/lab-2
+# shellcheck source=tests/lab/cache.sh
+. "$(dirname "$0")/../tests/lab/cache.sh"
 PATH=$PATH:/usr/sbin:/sbin
 apt_options=()
 
@@ -81,7 +83,7 @@ attempt() (
 	rm -rf "$folder.part"
 	mkdir "$folder.part"
 	cd "$folder.part"
-	"fetch_$1" "${2-}"
+	"fetch_${1%%-*}" "${1#*-}"
 	mv "$folder.part" "$folder"
 )
 
@@ -93,24 +95,38 @@ use_own_lists() {
 	apt-get -qq "${apt_options[@]}" update || true
 }
 
-if [[ ! "$*" =~ ^((kernel|headers)\ [0-9]+\.[0-9]+|nfs)$ ]]; then
-	sed -n '2s/^# //p' "$0" >&2
-	exit 2
-fi
-folder=$cache/$1${2:+-$2}
-mkdir -p "$cache"
-exec 9>"$folder.lock"
-flock 9
-if [[ ! -d $folder ]]; then
-	echo "lab: fetching $* into $folder"
+# fetch PART
+fetch() {
+	folder=$cache/$1
+	apt_options=()
+	mkdir -p "$cache"
+	exec 9>"$folder.lock"
+	flock 9
+	[[ ! -d $folder ]] || return 0
+	echo "Unpacking the lab's $1 in $folder"
 	# In the background, because `set -e` is off in a command whose status is tested.
-	attempt "$@" &
+	attempt "$1" &
 	if ! wait $!; then
 		use_own_lists
-		attempt "$@" &
-		wait $! || echo "lab: cannot fetch $*. It takes Debian 12's main and security sources;" \
+		attempt "$1" &
+		wait $! || echo "Cannot fetch the lab's $1. It takes Debian 12's main and security sources;" \
 			"if the cached kernel has left them, remove $cache."
 		rm -rf "$folder.lists" "$folder.part"
 	fi
-fi >&2
-[[ -d $folder ]] && echo "$folder"
+	[[ -d $folder ]]
+}
+
+if [[ ! "$*" =~ ^(check|install)(\ [0-9]+\.[0-9]+)+$ ]]; then
+	sed -n '2s/^# //p' "$0"
+	echo "A series is a kernel's first two numbers, such as 6.12."
+	exit 2
+fi
+mapfile -t missing < <(missing_parts "${@:2}")
+if [[ $1 == check && ${#missing[@]} -gt 0 ]]; then
+	echo "The lab lacks ${missing[*]}. To fetch what is missing, run:"
+	echo "  KERNELS='${*:2}' scripts/deps.sh install lab"
+	exit 1
+fi
+for part in "${missing[@]}"; do
+	fetch "$part"
+done
