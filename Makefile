@@ -55,7 +55,7 @@ test-fuzz: deps all ## Give each fuzzer a short, seeded run
 fuzz: deps all ## Run each fuzzer for SECONDS (600); TARGETS='dat text' narrows it
 	$(call fuzz,--seconds $(or $(SECONDS),600) $(TARGETS))
 
-test-browser: deps all ## Test the HTML report in headless Chromium
+test-browser: deps all ## Test the HTML report in headless Chromium and Firefox
 	$(DEPS) test browser
 	$(PYTHON) -m pytest -q tests/browser
 

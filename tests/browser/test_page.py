@@ -4,44 +4,11 @@ import base64
 import functools
 
 import pytest
-from browser import chromium, requests, show
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
-from tool import FIXTURES, report, shared
+from tool import FIXTURES, shared
 from verbstrace import VerbsTrace
 
 FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
-
-
-@pytest.fixture(scope="session")
-def driver():
-    with chromium() as started:
-        yield started
-
-
-class Page:
-    def __init__(self, driver, path):
-        self.driver, self.path, self.js = driver, path, driver.execute_script
-
-    def open(self, trace, **window):
-        self.result = report(trace, "--html", self.path)
-        show(self.driver, self.path, **window)
-
-    def all(self, selector):
-        return self.driver.find_elements(By.CSS_SELECTOR, selector)
-
-    def one(self, selector):
-        return self.all(selector)[0]
-
-    def shown(self):
-        return self.js("return view.to - view.from")
-
-
-@pytest.fixture
-def page(driver, tmp_path):
-    yield Page(driver, tmp_path / "page.html")
-    assert driver.get_log("browser") == []
-    assert requests(driver) == [(tmp_path / "page.html").as_uri()]
 
 
 @pytest.mark.parametrize(
