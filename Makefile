@@ -19,6 +19,11 @@ $(DEPS) test
 scripts/build.sh build $(RELEASE) RDMATRACE_TESTS=ON
 endef
 
+define build_software_nic
+$(DEPS) demo
+BUILD_TARGET=softnic scripts/build.sh build
+endef
+
 # $(call fuzz,OPTIONS)
 define fuzz
 $(DEPS) test fuzz
@@ -37,8 +42,15 @@ all: ## Build build/rdmatrace
 deps: ## Install what the build needs (Debian, Ubuntu)
 	$(DEPS)
 
-demo: deps all ## Report on a real recording, and on one with a fault
-	scripts/demo.sh build/rdmatrace
+demo: deps all ## Run an MPI job that fails, on a software NIC, and show its verdict
+	$(build_software_nic)
+	scripts/demo.sh build
+
+tutorial: deps all ## Build what docs/guides/tutorial.md needs, and make build/tutorial afresh
+	$(build_software_nic)
+	rm -rf build/tutorial
+	mkdir build/tutorial
+	cp examples/inbox.c examples/ring.c build/tutorial
 
 test: ## Run the unit and end-to-end tests
 	$(build_with_tests)
@@ -71,7 +83,12 @@ bench-page: deps all ## Show how soon the HTML report of TRACE is drawn
 
 test-package: package ## Test the packages, installing, the man page and the completion
 	$(DEPS) test
+	$(build_software_nic)
 	$(PYTHON) -m pytest -q tests/package
+
+test-manual: ## Run the demo and the tutorial, and compare their output with the manual's
+	$(DEPS) test
+	$(PYTHON) -m pytest -q tests/manual
 
 test-hardware: ## Check the verdicts on a real ConnectX; DEVICE=mlx5_0:1, and on RoCE GID_INDEX=3
 	$(build_with_tests)

@@ -42,4 +42,7 @@ install(TARGETS rdmatrace-verbs DESTINATION ${CMAKE_INSTALL_LIBDIR}/rdmatrace)
 if(RDMATRACE_TESTS)
   add_subdirectory(tests/verbs)
   add_subdirectory(tests/softnic)
+elseif(EXISTS ${PROJECT_SOURCE_DIR}/tests/softnic)
+  # The demo and the tutorial ask for the target `softnic`.
+  add_subdirectory(tests/softnic EXCLUDE_FROM_ALL)
 endif()

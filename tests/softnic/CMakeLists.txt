@@ -6,6 +6,9 @@ include(CheckSymbolExists)
 check_symbol_exists(MADV_POPULATE_WRITE sys/mman.h HAVE_POPULATE)
 if(NOT IBVERBS OR NOT MLX5 OR NOT HAVE_POPULATE)
   message(STATUS "No libmlx5, or an old libc: the tests on the software NIC will be skipped")
+  add_custom_target(softnic VERBATIM
+    COMMAND echo "The software NIC needs libmlx5, and the headers of Linux 5.14 or later."
+    COMMAND false)
   return()
 endif()
 
