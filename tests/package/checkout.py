@@ -5,14 +5,26 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 # What the make that started the tests was given must not steer the ones that they start.
 INHERITED = ("MAKEFLAGS", "MAKELEVEL", "DESTDIR", "PREFIX")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in INHERITED}
 
+needs_debian = pytest.mark.skipif(
+    not Path("/etc/debian_version").exists(), reason="the .deb is made on Debian and Ubuntu only"
+)
 
-def output(*command, env=ENVIRONMENT, **options):
-    """What a command prints. It must succeed."""
+
+def package(suffix):
+    found = list((ROOT / "build" / "packages").glob(f"*{suffix}"))
+    assert len(found) == 1, "run `make package` first"
+    return found[0]
+
+
+def output(*command, env=ENVIRONMENT, status=0, **options):
+    """What a command prints. It must end with this status."""
     done = subprocess.run(
         list(map(str, command)),
         stdin=subprocess.DEVNULL,
@@ -22,7 +34,7 @@ def output(*command, env=ENVIRONMENT, **options):
         env=env,
         **options,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from checkout import ENVIRONMENT, ROOT, make, output
+from checkout import ENVIRONMENT, ROOT, make, needs_debian, output, package
 
 CONTENTS = (
     "bin/rdmatrace",
@@ -16,15 +16,6 @@ CONTENTS = (
     "share/bash-completion/completions/rdmatrace",
     "share/doc/rdmatrace/LICENSE",
 )
-needs_debian = pytest.mark.skipif(
-    not Path("/etc/debian_version").exists(), reason="the .deb is made on Debian and Ubuntu only"
-)
-
-
-def package(suffix):
-    found = list((ROOT / "build" / "packages").glob(f"*{suffix}"))
-    assert len(found) == 1, "run `make package` first"
-    return found[0]
 
 
 def files(folder):
