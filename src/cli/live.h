@@ -79,10 +79,10 @@ flag_reader read_time_limit;  /* uint64_t */
 	  read_families, &(options)->drivers }, \
 	{ 'e', "event", "GLOB", "add an event, a system or SYSTEM:EVENT; may be repeated", \
 	  read_event, &(options)->events }, \
-	{ 0, "no-io", NULL, "leave out what fires for each I/O, but for failures", \
+	{ 0, "no-io", NULL, "leave out what fires for each I/O, except for failures", \
 	  read_switch, &(options)->without_io }, \
 	{ 0, "duration", "TIME", "stop after this long", \
 	  read_time_limit, &(options)->duration }, \
-	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU (up to 8M)", \
+	{ 'b', "buffer", "SIZE", "the kernel's buffer for each CPU (default: up to 8M)", \
 	  read_buffer_size, &(options)->buffer_size }
 /* clang-format on */

@@ -35,9 +35,9 @@ static int show_help(struct output out, int status)
 {
 	buf_adds(&out.buf, "Usage: rdmatrace COMMAND [OPTION...] [FILE...]\n\n");
 	text_prose(&out, 0, "",
-		   "Rebuilds the life of RDMA memory regions, pins and RNR waits from a trace, and "
-		   "names each fault with "
-		   "the events that prove it. 'rdmatrace COMMAND --help' has a command's options.");
+		   "Records RDMA programs and the kernel's RDMA clients, rebuilds the life of each "
+		   "memory region, queue pair and connection, and names each fault with the events "
+		   "that prove it. 'rdmatrace COMMAND --help' has a command's options.");
 	buf_adds(&out.buf, "\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buf_addf(&out.buf, "  %-9s  %s\n", commands[i]->name, commands[i]->summary);

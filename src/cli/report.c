@@ -98,7 +98,7 @@ const struct command report_command = {
 	.name = "report",
 	.operands = "[FILE...]",
 	.summary = "say what went wrong, with the events that prove it",
-	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat, the text of a trace, or a log with lines of NCCL, UCX, libmlx5, perftest or dmesg; it defaults to trace.dat, and - is standard input. Several files, or the recordings in a folder, are one job: they are put on one clock, and each end of a connection is checked against the other.",
+	.description = "Gives the verdict, each finding with its evidence, and a summary. FILE is a trace.dat, a perf.data, the text of a trace, or a log with lines of NCCL, UCX, libmlx5, perftest or dmesg; it defaults to trace.dat, and - is standard input. Several files, or the recordings in a folder, are one job: they are put on one clock, and each end of a connection is checked against the other.",
 	.examples = {
 		{ "report", "check trace.dat" },
 		{ "report traces", "find the rank that failed, in a folder with a file for each" },
