@@ -20,6 +20,7 @@ present() {
 	python:*) "${PYTHON:-/usr/bin/python3}" -c "import $name" ;;
 	file:*) test -e "$name" ;;
 	unpack:*) true ;; # Optional: see unpack_servers.
+	conda:*) true ;;  # Optional: see conda_programs.
 	*) false ;;
 	esac >/dev/null 2>&1
 }
@@ -76,6 +77,30 @@ unpack_servers() {
 	done <"$list"
 }
 
+# from_conda PACKAGE FOLDER
+from_conda() {
+	rm -rf "$2" # What an interrupted run left.
+	micromamba create --quiet --yes --prefix "$2" --override-channels --channel conda-forge "$1" &&
+		touch "$2/unpacked"
+}
+
+conda_programs() {
+	local group probe name folder
+	while read -r group _ _ probe; do
+		[[ $probe == conda:* && " $* " == *" $group "* ]] || continue
+		name=${probe#*:}
+		folder=${XDG_CACHE_HOME:-$HOME/.cache}/rdmatrace/$name
+		if [[ -e $folder/unpacked ]] || present "cmd:$name"; then
+			continue
+		elif present cmd:micromamba; then
+			echo "Installing conda-forge's $name in $folder"
+			from_conda "$name" "$folder" </dev/null || echo "Cannot fetch $name, so its tests cannot run."
+		else
+			echo "Some tests need $name. Put it on PATH, or install micromamba and run this again."
+		fi
+	done <"$list"
+}
+
 # The lab's kernels have no fixed package names, so a script of their own finds them.
 lab_kernels() {
 	local series
@@ -106,6 +131,7 @@ if [[ ${#debian[@]} -gt 0 && $action == install ]] && can_install && install_mis
 	find_missing "$@"
 fi
 [[ $action == check ]] || unpack_servers "$@"
+[[ $action == check ]] || conda_programs "$@"
 if [[ ${#debian[@]} == 0 ]]; then
 	lab_kernels "$@"
 	exit

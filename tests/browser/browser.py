@@ -159,7 +159,7 @@ def find_firefox():
     driver = shutil.which("geckodriver") or shutil.which(cache / "geckodriver/bin/geckodriver")
     if not driver:
         raise Missing(
-            "geckodriver is missing; put Mozilla's on PATH, "
+            "geckodriver is missing; put version 0.36 or later on PATH, "
             "or install micromamba and run 'scripts/deps.sh install browser'"
         )
     return program, str(driver)

@@ -13,6 +13,7 @@ build  there-deb   there-rpm   cmd:bash
 build  widget-deb  widget-rpm  cmd:widget
 lint   linter-deb  linter-rpm  cmd:linter
 test   server-deb  server-rpm  unpack:server
+web    -           -           conda:driver
 """
 # Like a fresh machine's, it knows no package until it has been updated.
 APT_GET = """
@@ -23,6 +24,7 @@ case "$*" in
 esac
 """
 SUDO = 'echo "as root:"; exec "$@"'
+MICROMAMBA = 'echo "$*"; while [ "$1" != --prefix ]; do shift; done; mkdir -p "$2/bin"'
 
 
 @pytest.fixture
@@ -34,9 +36,9 @@ def deps(tmp_path):
     (tmp_path / "packaging" / "dependencies.txt").write_text(DEPENDENCIES)
     script = shutil.copy(ROOT / "scripts" / "deps.sh", tmp_path / "scripts")
 
-    def run(*args, uid=0, apt_get=APT_GET, sudo=None):
+    def run(*args, uid=0, apt_get=APT_GET, sudo=None, **more):
         programs = {"id": f"echo {uid}", "apt-get": apt_get, "sudo": sudo, "dpkg-deb": ": >server"}
-        for name, body in programs.items():
+        for name, body in (programs | more).items():
             if body:
                 (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
                 (tmp_path / "bin" / name).chmod(0o755)
@@ -99,6 +101,31 @@ def test_a_server_is_unpacked_once_and_never_installed(deps, tmp_path):
 def test_a_server_that_cannot_be_fetched_stops_nothing(deps):
     status, said = deps("install", "test", apt_get="exit 100")
     assert status == 0 and "Cannot fetch server-deb" in said
+
+
+def test_what_debian_lacks_comes_once_and_from_conda_forge_alone(deps, tmp_path):
+    assert deps("check", "web", micromamba=MICROMAMBA) == (0, "")
+    assert deps("install", "test", apt_get=": >server.deb")[1].count("driver") == 0
+    status, said = deps("install", "web")
+    assert status == 0 and said.endswith(" --override-channels --channel conda-forge driver\n")
+    assert (tmp_path / ".cache/rdmatrace/driver/bin").exists()
+    assert deps("install", "web") == (0, "")
+
+
+def test_a_program_on_the_path_wins_over_conda_forge(deps):
+    assert deps("install", "web", micromamba=MICROMAMBA, driver=":") == (0, "")
+
+
+def test_without_micromamba_it_says_how_to_get_the_program(deps):
+    status, said = deps("install", "web")
+    assert status == 0 and "need driver" in said and "PATH" in said and "micromamba" in said
+
+
+def test_a_failed_micromamba_stops_nothing_and_is_tried_afresh(deps, tmp_path):
+    status, said = deps("install", "web", micromamba=MICROMAMBA + '; : >"$2/half"; exit 1')
+    assert status == 0 and "Cannot fetch driver" in said
+    assert "Cannot" not in deps("install", "web", micromamba=MICROMAMBA)[1]
+    assert {p.name for p in tmp_path.glob(".cache/rdmatrace/driver/*")} == {"bin", "unpacked"}
 
 
 def test_refuses_an_unknown_group(deps):
