@@ -305,7 +305,7 @@ const struct command run_command = {
 	.description = "Runs COMMAND, unchanged, with a libibverbs tracer preloaded, and records it and the processes that it starts. When it ends, the report goes to standard error, unless it is one rank of many. For a job that hangs, 'rdmatrace dump' or SIGUSR1 to rdmatrace saves the state; other signals are passed on. The exit status is the command's, or 1 where it succeeded and --fail-on is given and met.",
 	.examples = {
 		{ "run -- ./server --port 7471", "check a verbs program" },
-		{ "run -o traces/%j.%r.dat -- ./solver", "under mpirun, srun or torchrun: one file for each rank" },
+		{ "run -o traces/%j/%r.dat -- ./solver", "under mpirun, srun or torchrun: one file for each rank" },
 		{ "run --fail-on error -- ./tests", "fail a test run on a fault that the program missed" },
 	},
 	.runs_program = true,
