@@ -38,7 +38,7 @@ static struct site *site_of(struct index *index, const struct call_stack *stack)
 
 static void add_caller(struct index *index, const struct caller *caller)
 {
-	struct site *site = site_of(index, caller->stack);
+	struct site *site = caller->stack ? site_of(index, caller->stack) : NULL;
 
 	if (!site)
 		return;

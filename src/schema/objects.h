@@ -41,7 +41,12 @@
 	CALLER_AND_DEVICE(F)          \
 	DEVICE_LIMITS(LIMIT_FIELD, F) \
 	F(U32, num_comp_vectors, 2)   \
-	F(U32, iwarp, 0)
+	F(U32, iwarp, 0)              \
+	TAIL                          \
+	F(TEXT, fw_ver, "-")          \
+	F(HEX32, vendor_id, 0)        \
+	F(U32, vendor_part_id, 0)     \
+	F(S64, memlock, -1) /* of the process; -1 if none applies */
 
 /* A verbs_gid follows for each of the `gids` entries in use. That is -1 if they are not listed. */
 #define FIELDS_verbs_port(F, TAIL)            \
@@ -56,7 +61,9 @@
 	F(U32, max_msg_sz, 8388608)           \
 	F(U32, pkey_tbl_len, 1)               \
 	F(U32, gid_tbl_len, 256)              \
-	F(INT, gids, 0)
+	F(INT, gids, 0)                       \
+	TAIL                                  \
+	F(U32, rate, 0) /* in Mb/s; 0 if it is unknown */
 
 #define FIELDS_verbs_gid(F, TAIL) \
 	CALLER_AND_DEVICE(F)      \

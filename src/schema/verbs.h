@@ -23,7 +23,8 @@
 	E(verbs_discard)    \
 	E(verbs_datagram)   \
 	E(verbs_key_use)    \
-	E(verbs_buffer_changed)
+	E(verbs_buffer_changed) \
+	E(verbs_qp_size)
 
 #define CALLER_AND_DEVICE(F) \
 	F(CALLER, proc, 7)   \
@@ -131,6 +132,16 @@
 	F(HEX64, send_cq, 0xc)           \
 	F(HEX64, recv_cq, 0xc)           \
 	F(STACK, stack, 0)
+
+/* It follows a QP's first verbs_qp. Each is 0 if it is unknown, or there is no such queue. */
+#define FIELDS_verbs_qp_size(F, TAIL) \
+	CALLER_AND_DEVICE(F)          \
+	F(HEX32, qpn, 0x11)           \
+	F(U32, send_wr, 64)           \
+	F(U32, recv_wr, 64)           \
+	F(U32, send_sge, 1)           \
+	F(U32, recv_sge, 1)           \
+	F(U32, inline_data, 0)
 
 #define FIELDS_verbs_qp_destroy(F, TAIL) \
 	CALLER_AND_DEVICE(F)             \

@@ -216,6 +216,9 @@ void devx_qp_made(const struct creation *made)
 	if (rings.sends.blocks && !facts.qp.identity.send_cq)
 		note(NOTE_UNKNOWN_QUEUE);
 	begin_qp(made, &facts, is_readable ? &rings : NULL);
+	EMIT(verbs_qp_size, .dev = made->context->device->name, .qpn = made->number,
+	     .send_wr = rings.sends.blocks,
+	     .recv_wr = receives == RECEIVES_OWN ? rings.receives.entries : 0);
 }
 
 /* A DC target is ready as soon as it is made. */

@@ -151,6 +151,12 @@ static struct qp *follow(struct ibv_qp *verbs, const struct ibv_qp_cap *cap, int
 				     .state = verbs->state,
 				     .srq_pd = srq_domain.is_imported ? 0 : srq_domain.id };
 	qp_record(qp, &qp->connection);
+	if (!awaits_number(qp))
+		EMIT(verbs_qp_size, .dev = context->device->name, .qpn = verbs->qp_num,
+		     .send_wr = cap->max_send_wr, .send_sge = cap->max_send_sge,
+		     .recv_wr = verbs->srq ? 0 : cap->max_recv_wr,
+		     .recv_sge = verbs->srq ? 0 : cap->max_recv_sge,
+		     .inline_data = cap->max_inline_data);
 	qp_begin_counting(qp);
 	if (verbs->qp_type != IBV_QPT_UD) {
 		cq_serves_connection(verbs->send_cq);

@@ -100,20 +100,26 @@ static bool may_lock_any_amount(void)
 	return line && strstr(line, " 4294967295");
 }
 
+int64_t memlock_in_force(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur > INT64_MAX ||
+	    may_lock_any_amount())
+		return -1;
+	return (int64_t)limit.rlim_cur;
+}
+
 struct refusal refusal_figures(struct ibv_context *verbs, const struct region_facts *wanted)
 {
-	struct refusal refusal = { .memlock = -1 };
+	struct refusal refusal = { .memlock = memlock_in_force() };
 	struct context *context = context_of(verbs);
 	struct ibv_device_attr device;
-	struct rlimit limit;
 
 	read_mappings(&refusal, wanted);
 	read_number("/proc/sys/vm/max_map_count", "", 10, &refusal.max_map_count);
 	if (read_number(STATUS_FILE, "VmPin:", 10, &refusal.pinned))
 		refusal.pinned *= 1024;
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur <= INT64_MAX &&
-	    !may_lock_any_amount())
-		refusal.memlock = (int64_t)limit.rlim_cur;
 	if (context)
 		refusal.regions = context->device->regions;
 	if (REAL(ibv_query_device) && REAL(ibv_query_device)(verbs, &device) == 0 &&

@@ -15,3 +15,6 @@ struct refusal refusal_figures(struct ibv_context *verbs, const struct region_fa
 bool is_device_memory(uintptr_t address);
 /* The same for an address that has just been registered, and cheaper. */
 bool pinned_device_memory(uintptr_t address);
+
+/* In bytes; -1 if no limit applies to this process. */
+int64_t memlock_in_force(void);

@@ -5,6 +5,7 @@
 #include "verbs/address.h"
 #include "verbs/call.h"
 #include "verbs/events.h"
+#include "verbs/refusal.h"
 
 /* The library refuses to list a table that has more in use. */
 enum { MOST_GIDS = 1024 };
@@ -16,6 +17,26 @@ static struct ibv_device_attr limits_of(struct ibv_context *verbs)
 	if (CALL_OR_ERROR(ibv_query_device, verbs, &limits))
 		return (struct ibv_device_attr){ 0 };
 	return limits;
+}
+
+/* In Mb/s. Each code is one bit, and the tables are by its place. */
+static uint32_t rate_of(const struct ibv_port_attr *port)
+{
+	static const uint32_t lanes[] = { 1, 4, 8, 12, 2, 0, 0, 0 };
+	static const uint32_t speeds[] = { 2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000 };
+
+	if (!port->active_width || !port->active_speed)
+		return 0;
+	return lanes[__builtin_ctz(port->active_width)] * speeds[__builtin_ctz(port->active_speed)];
+}
+
+/* As one word, since a blank would end the field in text. */
+static const char *firmware_of(struct ibv_device_attr *limits)
+{
+	limits->fw_ver[sizeof(limits->fw_ver) - 1] = '\0';
+	for (char *blank; (blank = strchr(limits->fw_ver, ' '));)
+		*blank = '_';
+	return *limits->fw_ver ? limits->fw_ver : "-";
 }
 
 static void record_port(struct ibv_context *verbs, uint8_t number, const struct gid_entry *gids,
@@ -34,7 +55,7 @@ static void record_port(struct ibv_context *verbs, uint8_t number, const struct 
 	     .grh_required = port.flags & IBV_QPF_GRH_REQUIRED, .lid = port.lid,
 	     .max_mtu = mtu_bytes(port.max_mtu), .active_mtu = mtu_bytes(port.active_mtu),
 	     .max_msg_sz = port.max_msg_sz, .pkey_tbl_len = port.pkey_tbl_len,
-	     .gid_tbl_len = (uint32_t)port.gid_tbl_len, .gids = listed);
+	     .gid_tbl_len = (uint32_t)port.gid_tbl_len, .gids = listed, .rate = rate_of(&port));
 	for (ssize_t i = 0; i < count; i++)
 		if (gids[i].port == number)
 			EMIT(verbs_gid, .dev = device, .port = number, .index = gids[i].index,
@@ -75,6 +96,8 @@ void survey_device(struct ibv_context *verbs)
 	EMIT(verbs_device, .dev = verbs->device->name,
 	     .num_comp_vectors = (uint32_t)verbs->num_comp_vectors,
 	     .iwarp = verbs->device->transport_type == IBV_TRANSPORT_IWARP,
+	     .fw_ver = firmware_of(&limits), .vendor_id = limits.vendor_id,
+	     .vendor_part_id = limits.vendor_part_id, .memlock = memlock_in_force(),
 	     DEVICE_LIMITS(COPY_LIMIT, limits));
 	record_ports(verbs, limits.phys_port_cnt);
 	calls_are_ours = false;

@@ -160,7 +160,7 @@ def test_a_program_that_loads_the_library_gives_the_same_events(tmp_path, args):
 
     linked = story(Trace(tmp_path, "verbs_linked"))
     loaded = Trace(tmp_path, "verbs_loading", *args)
-    assert story(loaded) == linked and len(linked) == 10
+    assert story(loaded) == linked and len(linked) == 11
     assert tool.rules(tool.report(loaded.path), "error") == ["stale-key"]
 
 

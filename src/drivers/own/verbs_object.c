@@ -13,10 +13,16 @@
 static void on_device(const struct driver_call *call, const struct verbs_device *device)
 {
 	program_met(call->origin, device->proc);
-	device_described(call->origin, device->dev,
-			 &(struct limits){ .comp_vectors = device->num_comp_vectors,
-					   .is_iwarp = device->iwarp,
-					   DEVICE_LIMITS(COPY_LIMIT, device) });
+	device_described(
+		call->origin, device->dev,
+		&(struct limits){ .comp_vectors = device->num_comp_vectors,
+				  .is_iwarp = device->iwarp,
+				  .firmware = device->has.fw_ver ? own_text(device->fw_ver) : NULL,
+				  .vendor = device->vendor_id,
+				  .part = device->vendor_part_id,
+				  .has_memlock = device->has.memlock,
+				  .memlock = (uint64_t)device->memlock,
+				  DEVICE_LIMITS(COPY_LIMIT, device) });
 }
 
 static void on_port(const struct driver_call *call, const struct verbs_port *port)
@@ -30,6 +36,7 @@ static void on_port(const struct driver_call *call, const struct verbs_port *por
 					      .max_mtu = port->max_mtu,
 					      .active_mtu = port->active_mtu,
 					      .longest_message = port->max_msg_sz,
+					      .rate = port->rate,
 					      .pkey_entries = port->pkey_tbl_len,
 					      .gid_entries = port->gid_tbl_len,
 					      .gids_in_use = port->gids });

@@ -66,6 +66,15 @@ static void on_change(const struct driver_call *call, const struct verbs_qp *qp)
 		   });
 }
 
+static void on_size(const struct driver_call *call, const struct verbs_qp_size *size)
+{
+	struct qp *qp = qp_live(call->origin, size->dev, size->qpn);
+
+	if (qp)
+		qp->sizes = (struct qp_sizes){ size->send_wr, size->recv_wr, size->send_sge,
+					       size->recv_sge, size->inline_data };
+}
+
 static void on_destroy(const struct driver_call *call, const struct verbs_qp_destroy *qp)
 {
 	struct qp *life = qp_live(call->origin, qp->dev, qp->qpn);
@@ -174,6 +183,7 @@ static void on_async(const struct driver_call *call, const struct verbs_async *a
 
 #define HANDLERS(H)                     \
 	H(verbs_qp, on_change)          \
+	H(verbs_qp_size, on_size)       \
 	H(verbs_qp_destroy, on_destroy) \
 	H(verbs_room, on_room)          \
 	H(verbs_srq_dry, on_srq_dry)    \

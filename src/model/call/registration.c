@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "model/core/deed.h"
 #include "model/core/origin.h"
 
 enum { MAX_WAITING = 256, SMALL_PAGE = 4 << 10, LARGE_PAGE = 64 << 10 };
@@ -160,6 +161,7 @@ static void judge(struct origin *origin, struct refusal *refusal, enum sequel se
 		     (sequel || call_stack_passes_through(fact->stack, "libfabric."));
 
 	object_set_owner(origin, &object, fact->process);
+	deed_done(origin, &object, DEED_REFUSAL, (uint32_t)fact->error);
 	buf_addf(&text, "Registering %s at 0x%" PRIx64, show_bytes(fact->length).text,
 		 fact->address);
 	call_stack_add_place(&text, fact->stack);

@@ -43,6 +43,14 @@ struct object {
 /* Such as "key 0x1501, mr 17, 4.0 KiB". Not escaped. */
 void object_describe(struct buf *out, const struct object *object);
 
+/* The one that says most about where it comes from; may be NULL. */
+static inline const struct call_stack *object_stack(const struct object *object)
+{
+	return object->called_at ? object->called_at
+	       : object->made_at ? object->made_at
+				 : object->created_at;
+}
+
 enum life_end {
 	LIFE_OPEN, /* still live when the trace ends */
 	LIFE_ENDED,

@@ -4,12 +4,6 @@
 
 enum { OPERATIONS_SHOWN = 8 };
 
-struct operation_row {
-	struct row_name name; /* the family, and the operation */
-	uint64_t slow, failed, unfinished;
-	struct histogram latency; /* of those that were answered */
-};
-
 static struct operation_row *row_of(struct io_totals *totals, struct row_name name)
 {
 	return table_row(&totals->operations, name, sizeof(struct operation_row));

@@ -4,6 +4,12 @@
 #include "model/core/table.h"
 #include "model/io/io.h"
 
+struct operation_row {
+	struct row_name name; /* the family, and the operation */
+	uint64_t slow, failed, unfinished;
+	struct histogram latency; /* of those that were answered */
+};
+
 struct io_totals {
 	uint64_t count;
 	struct histogram latency; /* without admin commands */

@@ -318,6 +318,7 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 	const struct call_stack *created_at =
 		effect == QP_NEW_LIFE ? qp->life.object.created_at : setup->call;
 	const struct room room = effect == QP_NEW_LIFE ? qp->room : (struct room){ 0 };
+	const struct qp_sizes sizes = effect == QP_NEW_LIFE ? qp->sizes : (struct qp_sizes){ 0 };
 
 	qp_in(origin)->changes++;
 	if (effect == QP_NEW_LIFE) {
@@ -330,6 +331,7 @@ void qp_changed(struct origin *origin, const struct event *event, enum qp_step s
 		qp = begin_in_program(origin, event, step, setup, effect == QP_NEW_LIFE);
 		qp->life.object.created_at = created_at;
 		qp->room = room;
+		qp->sizes = sizes;
 	}
 	life_note(&qp->life, event, meanings[step]);
 	/* What follows a connection says nothing of how it was set up. */

@@ -52,6 +52,11 @@ static inline uint64_t qp_retries(const struct qp_setup *setup)
 	return min_u64(setup->retries, 7);
 }
 
+/* As it was created. Each is 0 if it is unknown. */
+struct qp_sizes {
+	uint32_t sends, receives, send_sges, receive_sges, inline_bytes;
+};
+
 /* The state and the attributes that a step left. */
 struct qp_change {
 	uint64_t time;
@@ -130,7 +135,8 @@ struct qp {
 	bool qkey_has_changed;
 	uint64_t sends_posted; /* known only once it is destroyed */
 	struct room room;      /* see qp_room() */
-	struct resource *srq;  /* NULL unless the recording has it */
+	struct qp_sizes sizes;
+	struct resource *srq; /* NULL unless the recording has it */
 
 	/* The job counts the lives with these two ends: this is the `place`th of `count`. */
 	struct {

@@ -5,16 +5,14 @@
 void caller_registered(struct origin *origin, int32_t pid, const struct call_stack *stack,
 		       uint64_t bytes, uint64_t time)
 {
-	if (!stack)
-		return;
-
+	uint64_t id = stack ? stack->id : 0;
 	const struct rank_place *place = pid_place(origin, pid);
-	struct caller *caller = map_get(&caller_in(origin)->by_stack, stack->id, place->rank);
+	struct caller *caller = map_get(&caller_in(origin)->by_stack, id, place->rank);
 
 	if (!caller) {
 		caller = xmalloc(sizeof(*caller));
 		*caller = (struct caller){ .stack = stack, .place = *place };
-		map_put(&caller_in(origin)->by_stack, stack->id, place->rank, caller);
+		map_put(&caller_in(origin)->by_stack, id, place->rank, caller);
 	}
 	caller->count++;
 	caller->bytes += bytes;

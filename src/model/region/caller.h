@@ -4,7 +4,7 @@
 #include "model/core/origin.h"
 
 struct caller {
-	const struct call_stack *stack;
+	const struct call_stack *stack; /* NULL for those that have none */
 	struct rank_place place;
 	uint64_t count, bytes, time;
 };

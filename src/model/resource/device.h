@@ -15,6 +15,7 @@ struct port {
 	bool is_ethernet, needs_grh;
 	uint32_t lid;
 	uint32_t max_mtu, active_mtu, longest_message; /* in bytes */
+	uint32_t rate;				       /* in Mb/s; 0 if unknown */
 	uint32_t pkey_entries, gid_entries;
 	int32_t gids_in_use; /* -1 if unknown */
 	VECTOR(struct gid) gids;
@@ -27,6 +28,11 @@ struct limits {
 	DEVICE_LIMITS(LIMIT_MEMBER, )
 	uint32_t comp_vectors;
 	bool is_iwarp;
+
+	const char *firmware; /* NULL if unknown */
+	uint32_t vendor, part;
+	bool has_memlock; /* of the process that opened it; UINT64_MAX is no limit */
+	uint64_t memlock;
 };
 
 struct device {

@@ -1,5 +1,7 @@
 #include "model/resource/resource.h"
 
+#include "model/core/deed.h"
+
 /* Its part of a process. */
 struct process_resources {
 	struct link live;
@@ -80,6 +82,9 @@ void resource_made(struct origin *origin, const struct event *event,
 	life->object.created_at = fact->stack;
 	object_set_owner(origin, &life->object, fact->process);
 	life_note(life, event, "made");
+	if (fact->kind == OBJECT_CQ || fact->kind == OBJECT_SRQ)
+		deed_done(origin, &life->object, fact->kind == OBJECT_CQ ? DEED_CQ : DEED_SRQ,
+			  fact->size);
 	map_put(&resource_in(origin)->by_id, fact->id, (uint32_t)fact->process, resource);
 	list_append(resources_of(process_obtain(origin, fact->process)), &resource->in_process);
 }

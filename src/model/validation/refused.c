@@ -1,6 +1,9 @@
 #include "model/validation/refused.h"
 
+#include <errno.h>
+
 #include "base/units.h"
+#include "model/core/deed.h"
 #include "model/validation/checks.h"
 
 enum { MAX_WAITING = 512 };
@@ -117,6 +120,19 @@ static bool is_worth_a_note(const struct process *process, const struct refused 
 	       (fate_is_own_failure(&process->fate) && refused->cause != CAUSE_UNSUPPORTED);
 }
 
+/* A full queue, or a peer that is not there yet, comes and goes between good runs. */
+static bool is_by_chance(const struct refused *refused, enum sequel sequel)
+{
+	bool awaits_peer = !strncmp(refused->fact.call, "rdma_", strlen("rdma_"));
+
+	if (sequel == SEQUEL_STANDS)
+		return false;
+	return sequel == SEQUEL_EFFECT || refused->kind == CALL_TIDIES ||
+	       (refused->is_post && refused->fact.error == ENOMEM) ||
+	       (sequel == SEQUEL_RETRIED && (awaits_peer || refused->fact.error == EBUSY)) ||
+	       refused->fact.error == EAGAIN || refused->fact.error == EINTR;
+}
+
 static void judge(struct origin *origin, struct process *process, struct refused *refused,
 		  enum sequel sequel)
 {
@@ -147,6 +163,8 @@ static void judge(struct origin *origin, struct process *process, struct refused
 				       .object = &refused->life.object,
 				       .evidence = &refused->life.evidence },
 		      "%s", buf_string(&text));
+	if (!is_by_chance(refused, sequel))
+		deed_done(origin, &refused->life.object, DEED_REFUSAL, (uint32_t)fact->error);
 	refused->life.outcome = outcomes[sequel];
 	origin_retire(origin, &refused->life);
 	forget(refusals_of(process), refused);
