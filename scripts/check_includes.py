@@ -48,6 +48,7 @@ LAYERS = {
     "job/clock": MODELS,
     "job/ranks": f"{MODELS} job/request job/clock",
     "job": f"{MODELS} job/pair job/request job/clock job/ranks job/log",
+    "job/diff": f"{MODELS} job",
     "drivers": "trace trace/render model/core",
     "drivers/kernel": f"{MODELS} drivers",
     "drivers/own": f"{MODELS} drivers",
@@ -55,6 +56,7 @@ LAYERS = {
     "view": "trace trace/render model/core",
     "view/report": VIEW,
     "view/metrics": VIEW,
+    "view/diff": f"{VIEW} job/diff view/report",
     "view/top": f"{VIEW} view/report",
     "view/lives": f"{VIEW} view/report",
     "view/timeline": f"{VIEW} view/lives",
@@ -64,7 +66,7 @@ LAYERS = {
     "capture/kernel": f"{TRACE} capture/host capture/own",
     "capture/program": f"{TRACE} capture/host capture/own tracepoint mlx5",
     "cli": "trace job job/clock drivers drivers/log view view/report view/metrics view/top "
-    "view/lives view/timeline view/html capture/host capture/kernel capture/program",
+    "view/diff view/lives view/timeline view/html capture/host capture/kernel capture/program",
 }
 
 

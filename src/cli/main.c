@@ -2,6 +2,7 @@
 #include "view/text.h"
 
 extern const struct command report_command;
+extern const struct command diff_command;
 extern const struct command explain_command;
 extern const struct command list_command;
 extern const struct command print_command;
@@ -17,6 +18,7 @@ extern const struct command doctor_command;
 /* clang-format off */
 static const struct command *const commands[] = {
 	&report_command,
+	&diff_command,
 	&explain_command,
 	&list_command,
 	&print_command,
@@ -50,7 +52,7 @@ static int show_help(struct output out, int status)
 			 commands[i]->examples[0].purpose);
 	buf_adds(&out.buf, "\nExit status:\n"
 			   "  0  no error finding\n"
-			   "  1  at least one error finding\n"
+			   "  1  at least one error finding; for diff, a difference\n"
 			   "  2  bad usage or unusable input\n");
 	return finish_output(&out, status);
 }

@@ -27,7 +27,8 @@ foreach(source memory_cases.c traffic_cases.c hardware_cases.c odd_cases.c mista
   on_standin(${name} standin)
 endforeach()
 
-foreach(source shared_cases.c limit_cases.c ${PROJECT_SOURCE_DIR}/bench/registration_cost.c
+foreach(source shared_cases.c limit_cases.c diff_cases.c
+    ${PROJECT_SOURCE_DIR}/bench/registration_cost.c
     ${PROJECT_SOURCE_DIR}/bench/scale_load.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} rig.c)

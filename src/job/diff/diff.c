@@ -1,0 +1,170 @@
+/* Decides what the two runs can be compared in, gives the samples their roles, and compares. */
+#include "job/diff/compare.h"
+#include "job/diff/match.h"
+
+static const struct match_rules match_rules[TOPIC_COUNT] = {
+	[TOPIC_FINDING] = { .pools_libraries = true, .is_strict = true },
+	[TOPIC_REFUSAL] = { .pools_libraries = true, .is_strict = true },
+	[TOPIC_QP] = { .pools_libraries = true },
+	[TOPIC_FLOW] = { .pools_libraries = true },
+};
+
+void diff_leave_out(struct diff *diff, const char *sentence)
+{
+	for (size_t i = 0; i < diff->not_compared.count; i++)
+		if (diff->not_compared.items[i] == sentence)
+			return;
+	*vector_push(&diff->not_compared) = sentence;
+}
+
+static void find_common_ranks(struct diff *diff)
+{
+	const struct ranges *good = &diff->runs[GOOD].ranks, *bad = &diff->runs[BAD].ranks;
+
+	for (size_t i = 0, k = 0; i < good->list.count && k < bad->list.count;) {
+		struct range a = good->list.items[i], b = bad->list.items[k];
+		struct range both = { (uint32_t)max_u64(a.first, b.first),
+				      (uint32_t)min_u64(a.last, b.last) };
+
+		if (both.first <= both.last)
+			ranges_add_range(&diff->common_ranks, both);
+		i += a.last <= b.last;
+		k += b.last <= a.last;
+	}
+}
+
+/* A rank's flows are told apart by their peers only if both runs know all of those. */
+static void forget_doubtful_peers(struct batch flows)
+{
+	struct map doubtful = { 0 };
+
+	for_each_sample(sample, flows)
+		if (sample->flow.lacks_peer)
+			map_put(&doubtful, sample->role, 0, sample);
+	for_each_sample(sample, flows)
+		if (map_get(&doubtful, sample->role, 0))
+			sample->peer_role = NO_RANK;
+	map_free(&doubtful, NULL);
+}
+
+static void give_roles(struct diff *diff, enum topic topic)
+{
+	struct batch all = batch_of(&diff->samples[topic]);
+	bool has_ranks = diff->common_ranks.list.count;
+	/* In a job of another size, a rank has other neighbours. */
+	bool has_peers = has_ranks && diff->runs[GOOD].size == diff->runs[BAD].size;
+
+	match_sites(&diff->samples[topic], match_rules[topic]);
+	for_each_sample(sample, all) {
+		sample->role = has_ranks ? sample->rank : NO_RANK;
+		sample->peer_role = has_peers ? sample->peer : NO_RANK;
+	}
+	if (topic == TOPIC_FLOW)
+		forget_doubtful_peers(all);
+	samples_sort(&diff->samples[topic]);
+}
+
+static const char *sort_words(unsigned sorts)
+{
+	if (sorts & SORT_PROGRAM)
+		return sorts & SORT_KERNEL ? "has recordings of programs and of the kernel"
+					   : "is a recording of a program";
+	return sorts & SORT_KERNEL ? "is a recording of the kernel" : "is a log";
+}
+
+#define LEAVE_OUT(diff, ...) diff_leave_out(diff, lexicon_format(&(diff)->lexicon, __VA_ARGS__))
+
+static void tell_of_sorts(struct diff *diff)
+{
+	const struct diff_run *good = &diff->runs[GOOD], *bad = &diff->runs[BAD];
+
+	if ((good->sorts | bad->sorts) == SORT_LOG)
+		diff_leave_out(diff, "Logs show only failures, so only findings were compared.");
+	else
+		LEAVE_OUT(diff, "%s %s, and %s %s, so calls, amounts and times were not compared.",
+			  good->name, sort_words(good->sorts), bad->name, sort_words(bad->sorts));
+}
+
+static void tell_of_run(struct diff *diff, enum diff_side side)
+{
+	const struct diff_run *run = &diff->runs[side];
+
+	if (diff_run_is_older(diff, side))
+		LEAVE_OUT(diff,
+			  "%s is from an earlier release, which did not record devices, traffic, "
+			  "refused calls or all attributes of QPs.",
+			  run->name);
+	if (run->partial.list.count)
+		LEAVE_OUT(diff, "%s is incomplete, so what it has less of is not a difference.",
+			  run->name);
+	else if (run->partial_traffic.list.count)
+		LEAVE_OUT(
+			diff,
+			"%s does not show all traffic, so less traffic there is not a difference.",
+			run->name);
+}
+
+/* With no ranks in common, each run's processes are taken together. */
+static bool can_add_up(const struct diff *diff)
+{
+	const struct diff_run *good = &diff->runs[GOOD], *bad = &diff->runs[BAD];
+
+	return diff->common_ranks.list.count || good->processes == bad->processes ||
+	       (!good->size && !bad->size && good->files == bad->files);
+}
+
+static void compare_work(struct diff *diff)
+{
+	const struct diff_run *good = &diff->runs[GOOD], *bad = &diff->runs[BAD];
+
+	compare_refusals(diff);
+	compare_flow_times(diff);
+	compare_timings(diff);
+	if (!can_add_up(diff)) {
+		diff_leave_out(diff, "The runs have other numbers of processes and no rank in "
+				     "common, so amounts were not compared.");
+		return;
+	}
+	compare_amounts(diff, TOPIC_REGISTRATION);
+	compare_amounts(diff, TOPIC_IO);
+	if (good->size == bad->size || !good->size || !bad->size)
+		compare_amounts(diff, TOPIC_QP);
+	if (good->counts_traffic && bad->counts_traffic)
+		compare_amounts(diff, TOPIC_FLOW);
+}
+
+void diff_compare(struct diff *diff)
+{
+	find_common_ranks(diff);
+	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+		give_roles(diff, topic);
+	compare_outcomes(diff);
+	compare_setups(diff);
+	if (diff_runs_are_alike(diff)) {
+		tell_of_run(diff, GOOD);
+		tell_of_run(diff, BAD);
+		compare_work(diff);
+	} else {
+		tell_of_sorts(diff);
+	}
+	changes_arrange(&diff->changes);
+}
+
+void diff_free(struct diff *diff)
+{
+	for (enum diff_side side = GOOD; side < SIDES; side++) {
+		struct diff_run *run = &diff->runs[side];
+
+		ranges_free(&run->ranks);
+		ranges_free(&run->missing);
+		ranges_free(&run->partial);
+		ranges_free(&run->partial_traffic);
+		loci_free(&run->loci);
+	}
+	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+		free(diff->samples[topic].list.items);
+	ranges_free(&diff->common_ranks);
+	changes_free(&diff->changes);
+	free(diff->not_compared.items);
+	lexicon_free(&diff->lexicon);
+}

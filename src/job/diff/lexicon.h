@@ -1,0 +1,22 @@
+/* Lasting copies of what both runs mention, so that each job can be freed once it is read. */
+#pragma once
+
+#include "base/map.h"
+
+/* Zeroed is empty. */
+struct lexicon {
+	struct map copies;
+};
+
+/* Equal contents have equal addresses. A NUL follows the copy. */
+const void *lexicon_copy(struct lexicon *lexicon, const void *data, size_t size);
+
+/* NULL for NULL. */
+static inline const char *lexicon_text(struct lexicon *lexicon, const char *text)
+{
+	return text ? lexicon_copy(lexicon, text, strlen(text)) : NULL;
+}
+
+const char *lexicon_format(struct lexicon *lexicon, const char *format, ...) PRINTF_LIKE(2, 3);
+
+void lexicon_free(struct lexicon *lexicon);
