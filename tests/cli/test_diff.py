@@ -1,7 +1,7 @@
 """Each kind of difference on built jobs, beside the nearest change that is none."""
 
 import pytest
-from diffs import CREATE, OTHER, REGISTER, between, brief, build, compare, functions
+from diffs import CREATE, OTHER, REGISTER, Process, between, brief, build, compare, functions
 
 MIB = 1 << 20
 LIBRARY = {"frames": {"library": "/lib/libucx.so.0"}}
@@ -75,7 +75,7 @@ def test_another_number_of_ranks_is_one_difference_and_hides_no_other(tmp_path):
 
 
 def test_one_rank_against_its_job_or_another_rank(tmp_path):
-    job = build(tmp_path / "job", 1)
+    job = build(tmp_path / "job", 1, only=[0], qp={"timeout": 20}, more=lambda it: it.refused())
     first, second, *_ = sorted(build(tmp_path / "other", 2).iterdir())
     for pair in (job, first), (first, job), (first, second):
         assert not brief(compare(*pair))
@@ -135,6 +135,19 @@ def test_lost_events_change_no_verdict_and_hide_what_is_less(tmp_path):
     assert brief(compare(tmp_path / "good", more)) == [("registrations", 40, 400)]
 
 
+@pytest.mark.parametrize("seconds, is_told", [(10, True), (100, False)])
+def test_programs_that_still_run_are_compared_by_their_rates(tmp_path, seconds, is_told):
+    good = Process(0, 1, 1).wait(10).registers(10).save(tmp_path)
+    bad = Process(0, 2, 1).wait(seconds).registers(100).save(tmp_path)
+    assert brief(compare(good, bad)) == [("registrations", 10, 100)] * is_told
+
+
+def test_a_program_that_has_not_ended(tmp_path):
+    good, bad = Process(0, 1, 1).registers(100), Process(0, 2, 1).registers(10)
+    result = compare(good.exited(good.pid).save(tmp_path), bad.save(tmp_path))
+    assert brief(result) == [("result", "clean", "inconclusive")]
+
+
 # Devices
 
 
@@ -169,6 +182,14 @@ def test_a_device_or_port_that_no_qp_uses(tmp_path):
     assert not brief(between(tmp_path, more=more))
 
 
+@pytest.mark.parametrize("state, expected", [("ACTIVE", []), ("DOWN", ["port_state"])])
+def test_a_program_that_got_no_port_is_compared_in_all(tmp_path, state, expected):
+    good, bad = Process(0, 1, 1), Process(0, 2, 1, port={"state": state})
+    for it in good.link(1), bad:
+        it.uses("port", port=2, state="DOWN").exited(it.pid)
+    assert [d[0] for d in brief(compare(good.save(tmp_path), bad.save(tmp_path)))] == expected
+
+
 def test_what_one_run_did_not_record_is_unknown(tmp_path):
     unknown = {"device": {"fw_ver": "-", "vendor_id": 0}, "port": {"rate": 0}}
     sizes = dict.fromkeys(("send_wr", "recv_wr", "send_sge", "recv_sge"), 0)
@@ -191,7 +212,7 @@ def test_what_one_run_did_not_record_is_unknown(tmp_path):
         ({"dest_rd_atomic": 16}, [("max_dest_rd_atomic", 1, 16)], "connect"),
         ({"rd_atomic": 0}, [("max_rd_atomic", 1, 0)], "start"),
         ({"gid_index": 1}, [("gid_index", 0, 1), ("gid_type", "RoCE v1", "RoCE v2")], "connect"),
-        ({"type": "UC"}, [("type", "RC", "UC")], "create"),
+        ({"type": "UC"}, [("transports", "RC", "UC"), ("type", "RC", "UC")], "create"),
         ({"srq": 5}, [("receive_queue", "its own", "shared")], "create"),
         ({"sizes": {"send_wr": 8}}, [("max_send_wr", 64, 8)], "create"),
         ({"sizes": {"inline_data": 60}}, [("max_inline_data", 0, 60)], "create"),
@@ -199,7 +220,7 @@ def test_what_one_run_did_not_record_is_unknown(tmp_path):
 )
 def test_an_attribute_of_all_qps_is_one_line(tmp_path, qp, expected, place):
     result = between(tmp_path, qp=qp)
-    first = result["differences"][0]
+    first = result["differences"][-1]
     assert brief(result) == expected
     assert (first["count"], first["ranks"], functions(first)) == (8, "0-3", [place, "main"])
 
@@ -328,6 +349,13 @@ def test_work_that_went_to_other_ranks(tmp_path):
         return {"traffic": lambda rank: {"requests": requests[rank]}}
 
     assert not brief(between(tmp_path, shares(900, 900, 900, 900), **shares(10, 1200, 1190, 1200)))
+
+
+@pytest.mark.parametrize("count, is_told", [(1000, False), (20_000, True)])
+def test_a_moderate_slowdown_must_cost_a_second(tmp_path, count, is_told):
+    many = {"requests": count}
+    result = between(tmp_path, {"traffic": many}, traffic=many | {"buckets": {7: 1}})
+    assert [d[0] for d in brief(result)] == ["latency_us"] * is_told
 
 
 def test_a_few_slow_requests_prove_nothing(tmp_path):

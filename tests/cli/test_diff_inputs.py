@@ -65,7 +65,7 @@ def test_a_fault_in_a_real_recording(good, bad, rule):
         ({"count": 0}, []),
         ({"count": 40, "latency": 0.003}, []),
         ({"count": 40, "latency": 0.05}, ["io_latency_us"]),
-        ({"count": 40, "port": "DOWN"}, ["port_state"]),
+        ({"count": 40, "port": "DOWN"}, ["active_ports"]),
     ],
     ids=["a longer look", "busier", "idle", "a little slower", "slow", "port"],
 )
@@ -86,6 +86,12 @@ def test_the_kernels_registrations_count_by_their_rate(tmp_path, pause, expected
         return trace.text()
 
     assert brief(of_texts(tmp_path, uses(30, 0.1), uses(300, pause))) == expected
+
+
+def test_a_further_port_that_has_no_cable(tmp_path):
+    spare = Storage()
+    spare.port("DOWN", dev="mlx5_1")
+    assert not brief(of_texts(tmp_path, Storage().text(), spare.text()))
 
 
 def test_another_kernel(tmp_path):

@@ -26,6 +26,12 @@ static inline bool diff_runs_are_alike(const struct diff *diff)
 	return good && good == (diff->runs[BAD].sorts & ~(unsigned)SORT_LOG);
 }
 
+/* Whether a run's set of ranks has that role. With no ranks as roles, any of them counts. */
+static inline bool ranks_cover(const struct ranges *ranks, uint32_t role)
+{
+	return role == NO_RANK ? ranks->list.count : ranges_have(ranks, role);
+}
+
 /* Says once why something is left out. */
 void diff_leave_out(struct diff *diff, const char *sentence);
 

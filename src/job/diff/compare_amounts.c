@@ -60,30 +60,26 @@ static void add_pairing(struct weighing *weighing, struct batch batch)
 			amount_of(pairing, BAD, measure) - amount_of(pairing, GOOD, measure);
 }
 
-static bool covers(const struct ranges *ranks, uint32_t role)
-{
-	return role == NO_RANK ? ranks->list.count : ranges_have(ranks, role);
-}
-
 static bool may_be_too_low(const struct weighing *weighing, enum diff_side side, uint32_t role)
 {
 	const struct diff_run *run = &weighing->diff->runs[side];
 
-	return covers(&run->partial, role) ||
-	       (weighing->topic == TOPIC_FLOW && covers(&run->partial_traffic, role));
+	return ranks_cover(&run->partial, role) ||
+	       (weighing->topic == TOPIC_FLOW && ranks_cover(&run->partial_traffic, role));
 }
 
-/* The kernel's events may not have been on, and a longer look at it sees more of them. */
+/* The kernel's events may not have been on, and a longer look sees more of anything. */
 static bool is_down_to_recording(const struct diff *diff, enum diff_side side, double more,
 				 double less)
 {
 	const struct diff_run *run = &diff->runs[side], *other = &diff->runs[!side];
 
-	if (!(run->sorts & SORT_KERNEL))
-		return false;
-	return less < 1 ||
-	       ((run->is_window || other->is_window) &&
-		!is_far_more(more * (double)other->length, less * (double)run->length, 1));
+	if (run->sorts & SORT_KERNEL && less < 1)
+		return true;
+	/* Lengths of less than a second are all alike. */
+	return (run->is_window || other->is_window) &&
+	       !is_far_more(more * (double)max_u64(other->length, NS_PER_S),
+			    less * (double)max_u64(run->length, NS_PER_S), 1);
 }
 
 static bool has_far_more(const struct weighing *weighing, const struct pairing *pairing,

@@ -131,6 +131,12 @@ void compare_outcomes(struct diff *diff)
 	compare_jobs(diff);
 }
 
+/* More ranks may be just why a call is refused. */
+static bool has_grown(const struct diff *diff, enum diff_side side)
+{
+	return diff->runs[side].size > diff->runs[!side].size;
+}
+
 /* Whether the other run has recorded a rank on which this one has the refusal. */
 static bool is_on_common_rank(const struct diff *diff, struct batch batch, enum diff_side side)
 {
@@ -152,7 +158,7 @@ void compare_refusals(struct diff *diff)
 
 		if (side != SIDES && !diff_run_is_older(diff, !side) &&
 		    !diff->runs[!side].partial.list.count &&
-		    (side == BAD || is_on_common_rank(diff, batch, side)))
+		    (has_grown(diff, side) || is_on_common_rank(diff, batch, side)))
 			add_presence(diff, ATTRIBUTE_REFUSALS, batch, sums, side);
 	}
 }

@@ -107,14 +107,19 @@ static void judge(const struct comparison *comparison, struct batch batch,
 			&comparison->diff->changes,
 			&(struct change){ attribute,
 					  { former_value(counts), value },
-					  .noun = attribute == ATTRIBUTE_MEMLOCK ? NULL
-										 : sample->name },
+					  .noun = *sample->name ? sample->name : NULL },
 			0);
 
 		change_involve(change, &part);
 		/* One rank that was killed says more than the thousand that were then stopped. */
 		change->weight = (attribute == ATTRIBUTE_ENDING ? -1 : 1) * (double)change->objects;
 	}
+}
+
+/* The job had that rank, and nothing says how it was set up. */
+static bool is_unrecorded(const struct diff_run *run, uint32_t role)
+{
+	return role < run->size && !ranges_have(&run->ranks, role);
 }
 
 static void compare_role(const struct comparison *comparison, struct batch role,
@@ -124,7 +129,8 @@ static void compare_role(const struct comparison *comparison, struct batch role,
 
 	count_values(&of_role, role, comparison->attribute);
 	if (!of_role.totals[GOOD]) {
-		judge(comparison, role, site, false);
+		if (!is_unrecorded(&comparison->diff->runs[GOOD], role.first->role))
+			judge(comparison, role, site, false);
 		return;
 	}
 	for_each_batch(peer, role, SAME_PEER) {

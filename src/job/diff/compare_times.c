@@ -2,21 +2,27 @@
 #include "job/diff/compare.h"
 #include "model/qp/traffic.h"
 
-enum { LEAST_TIMED = 20, SLOWDOWN_FACTOR = 8 };
+enum { LEAST_TIMED = 20, SLOWDOWN_FACTOR = 8, GAP_FACTOR = 4, VAST_FACTOR = 100 };
 
-#define LEAST_LOST (50 * NS_PER_MS)
+#define LEAST_LOST NS_PER_S
+#define LEAST_LOST_IF_VAST (50 * NS_PER_MS)
 #define LEAST_LONGER (10 * NS_PER_S)
 
 struct flow_times {
 	struct spread latency;
-	uint64_t messages, span;
+	uint64_t busy, messages, span;
 };
 
-static bool is_slower(const struct spread *good, const struct spread *bad)
+/* `busy` is the time with any of the bad run's under way, since they overlap; 0 if unknown. */
+static bool is_slower(const struct spread *good, const struct spread *bad, uint64_t busy)
 {
+	uint64_t factor = bad->median / max_u64(good->median, 1);
+	uint64_t least = factor >= VAST_FACTOR ? LEAST_LOST_IF_VAST : LEAST_LOST;
+
 	return good->count >= LEAST_TIMED && bad->count >= LEAST_TIMED &&
-	       bad->median / SLOWDOWN_FACTOR >= good->median && bad->low > good->high &&
-	       (double)(bad->median - good->median) * (double)bad->count >= (double)LEAST_LOST;
+	       factor >= SLOWDOWN_FACTOR && bad->low / GAP_FACTOR >= good->high &&
+	       (!busy || busy >= least) &&
+	       (double)(bad->median - good->median) * (double)bad->count >= (double)least;
 }
 
 /* Of the flows that fold into one change, the values are those of the one that slowed most. */
@@ -48,6 +54,7 @@ static struct flow_times times_of(struct batch batch, enum diff_side side)
 		times.messages += sample->flow.messages;
 		times.span = max_u64(times.span, sample->flow.span);
 	}
+	times.busy = sum.busy;
 	times.latency =
 		(struct spread){ latencies_count(&sum), latencies_percentile(&sum, 10),
 				 latencies_percentile(&sum, 50), latencies_percentile(&sum, 90) };
@@ -70,7 +77,7 @@ void compare_flow_times(struct diff *diff)
 		const struct flow_times good = times_of(batch, GOOD), bad = times_of(batch, BAD);
 		const struct sample *sample = batch_add_up(batch, BAD).largest;
 
-		if (is_slower(&good.latency, &bad.latency))
+		if (is_slower(&good.latency, &bad.latency, bad.busy))
 			add_slowdown(diff, ATTRIBUTE_LATENCY, sample, good.latency.median,
 				     bad.latency.median);
 		else if (has_slower_pace(&good, &bad))
@@ -83,7 +90,7 @@ static void compare_timing(struct diff *diff, const struct sample *good, const s
 {
 	if (good->side == GOOD && bad->side == BAD &&
 	    good->timing.attribute == bad->timing.attribute &&
-	    is_slower(good->timing.spread, bad->timing.spread))
+	    is_slower(good->timing.spread, bad->timing.spread, 0))
 		add_slowdown(diff, bad->timing.attribute, bad, good->timing.spread->median,
 			     bad->timing.spread->median);
 }

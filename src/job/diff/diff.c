@@ -47,6 +47,31 @@ static void forget_doubtful_peers(struct batch flows)
 	map_free(&doubtful, NULL);
 }
 
+/* Hosts differ in what they do not use. But a program that got no port may have wanted any. */
+static void drop_spares(struct diff *diff)
+{
+	struct sample_list *setups = &diff->samples[TOPIC_SETUP];
+	struct batch all = batch_of(setups);
+
+	setups->list.count = 0;
+	for_each_sample(sample, all) {
+		uint32_t role = diff->common_ranks.list.count ? sample->rank : NO_RANK;
+
+		if (!sample->is_spare || ranks_cover(&diff->runs[GOOD].portless, role) ||
+		    ranks_cover(&diff->runs[BAD].portless, role))
+			setups->list.items[setups->list.count++] = *sample;
+	}
+}
+
+/* Two programs that both go on can be compared by their rates. */
+static void weigh_unfinished(struct diff_run *run, const struct diff_run *other)
+{
+	if (run->unfinished.list.count && other->unfinished.list.count)
+		run->is_window = true;
+	else
+		ranges_add_all(&run->partial, &run->unfinished);
+}
+
 static void give_roles(struct diff *diff, enum topic topic)
 {
 	struct batch all = batch_of(&diff->samples[topic]);
@@ -136,6 +161,9 @@ static void compare_work(struct diff *diff)
 void diff_compare(struct diff *diff)
 {
 	find_common_ranks(diff);
+	drop_spares(diff);
+	weigh_unfinished(&diff->runs[GOOD], &diff->runs[BAD]);
+	weigh_unfinished(&diff->runs[BAD], &diff->runs[GOOD]);
 	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
 		give_roles(diff, topic);
 	compare_outcomes(diff);
@@ -158,6 +186,8 @@ void diff_free(struct diff *diff)
 		ranges_free(&run->ranks);
 		ranges_free(&run->missing);
 		ranges_free(&run->partial);
+		ranges_free(&run->unfinished);
+		ranges_free(&run->portless);
 		ranges_free(&run->partial_traffic);
 		loci_free(&run->loci);
 	}

@@ -25,10 +25,13 @@ struct diff_run {
 	bool names_command; /* release 1 did not, and recorded no traffic or refusals */
 	bool counts_traffic;
 	bool samples_ports;
-	bool is_window;	 /* on the kernel, of whatever length its user chose */
-	uint64_t length; /* of the kernel's recordings together */
+	bool is_window;	     /* of whatever length its user chose, and not a whole program */
+	uint64_t length;     /* of its longest recording */
+	uint32_t transports; /* a bit for each type of QP that sent, datagrams aside */
 	/* Ranks, or NO_RANK, whose counts may be too low; and those where only the traffic may. */
 	struct ranges partial, partial_traffic;
+	struct ranges unfinished; /* likewise, those that were still running */
+	struct ranges portless;	  /* and those that got no QP onto a port */
 
 	struct loci loci;
 };

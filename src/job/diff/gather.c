@@ -33,7 +33,7 @@ struct sample *gather_setup(const struct gathering *gathering, const char *noun,
 	return sample;
 }
 
-static void add_ranks(struct ranges *ranks, const struct program *program)
+void ranks_of_program(struct ranges *ranks, const struct program *program)
 {
 	ranges_add(ranks, rank_or_none(&program->place));
 	for (size_t i = 0; i < program->places.count; i++)
@@ -59,7 +59,7 @@ static void take_program(struct diff_run *run, const struct origin *origin)
 	for (size_t i = 0; i < program->places.count; i++)
 		take_place(run, &program->places.items[i]);
 	if (program->hides_traffic || qp_in(origin)->forgotten.qps)
-		add_ranks(&run->partial_traffic, program);
+		ranks_of_program(&run->partial_traffic, program);
 }
 
 static void take_recording(const struct gathering *gathering, const struct origin *origin)
@@ -72,12 +72,15 @@ static void take_recording(const struct gathering *gathering, const struct origi
 	} else {
 		run->sorts |= SORT_KERNEL;
 		run->is_window |= !program->command;
-		run->length += elapsed(origin->trace->first_time, origin->trace->last_time);
+
 		run->samples_ports |= (origin->seen & SEES_PORTS) != 0;
 	}
-	if (loss_any(&origin->loss) || origin->trace->damage.count || program->has_untraced ||
-	    (program->command && !program->command_has_ended))
-		add_ranks(&run->partial, program);
+	run->length =
+		max_u64(run->length, elapsed(origin->trace->first_time, origin->trace->last_time));
+	if (loss_any(&origin->loss) || origin->trace->damage.count || program->has_untraced)
+		ranks_of_program(&run->partial, program);
+	if (program->command && !program->command_has_ended)
+		ranks_of_program(&run->unfinished, program);
 	gather_endings(gathering, origin);
 	gather_host(gathering, origin);
 	gather_qps(gathering, origin);
@@ -108,6 +111,7 @@ void diff_take(struct diff *diff, enum diff_side side, const char *name, const s
 	if (!run->size)
 		run->size = ranges_count(&run->ranks) + ranges_count(&run->missing);
 	gather_findings(&gathering, job);
+	gather_transports(&gathering);
 	gather_sampled_ports(&gathering, job);
 	gather_totals(&gathering, job);
 	map_free(&run->loci.by_stack, NULL);

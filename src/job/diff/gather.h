@@ -40,9 +40,12 @@ static inline void setup_put(struct setup *setup, enum attribute attribute, bool
 void setup_put_text(const struct gathering *gathering, struct setup *setup,
 		    enum attribute attribute, const char *text);
 
-/* `noun` says what was set up. */
+/* `noun` says what was set up; it is empty where a count of those would say nothing. */
 struct sample *gather_setup(const struct gathering *gathering, const char *noun, uint32_t rank,
 			    const struct call_stack *stack, const struct setup *setup);
+
+/* Adds them, and NO_RANK for any process that has none. */
+void ranks_of_program(struct ranges *ranks, const struct program *program);
 
 /* The parts. Those that take an origin are called for each. */
 void gather_findings(const struct gathering *gathering, const struct job *job);
@@ -50,5 +53,6 @@ void gather_endings(const struct gathering *gathering, const struct origin *orig
 void gather_host(const struct gathering *gathering, const struct origin *origin);
 void gather_sampled_ports(const struct gathering *gathering, const struct job *job);
 void gather_qps(const struct gathering *gathering, const struct origin *origin);
+void gather_transports(const struct gathering *gathering); /* after all QPs */
 void gather_calls(const struct gathering *gathering, const struct origin *origin);
 void gather_totals(const struct gathering *gathering, const struct job *job);

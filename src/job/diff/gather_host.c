@@ -4,11 +4,12 @@
 #include "model/qp/qp.h"
 #include "model/resource/device.h"
 
-/* The ports that a recording's QPs are on. Hosts differ in the others, and that does no harm. */
+/* The devices and ports that have their samples. */
 struct usage {
 	const struct gathering *gathering;
 	const struct origin *origin;
-	struct map devices, ports; /* by what they are, and the rank */
+	struct map taken; /* by what they are, and the rank */
+	bool are_spare;	  /* the rest: no QP is on them */
 };
 
 static const char *state_name(uint32_t state)
@@ -18,12 +19,29 @@ static const char *state_name(uint32_t state)
 	return state && state < ARRAY_SIZE(names) ? names[state] : NULL;
 }
 
+static bool is_new(struct usage *usage, const void *thing, uint32_t rank)
+{
+	/* In a launcher's recording, one that any rank uses is no spare. */
+	bool is_used = map_put(&usage->taken, (uintptr_t)thing, UINT64_MAX, usage);
+
+	return usage->are_spare ? !is_used : !map_put(&usage->taken, (uintptr_t)thing, rank, usage);
+}
+
+static void add_part(const struct usage *usage, const char *noun, const struct device *device,
+		     uint32_t rank, const struct setup *setup)
+{
+	struct sample *sample = gather_setup(usage->gathering, noun, rank, NULL, setup);
+
+	sample->device = gather_text(usage->gathering, device->name);
+	sample->is_spare = usage->are_spare;
+}
+
 static void gather_memlock(const struct gathering *gathering, uint32_t rank, uint64_t memlock)
 {
 	struct setup setup = { 0 };
 
 	setup_put(&setup, ATTRIBUTE_MEMLOCK, true, memlock);
-	gather_setup(gathering, "limit", rank, NULL, &setup);
+	gather_setup(gathering, "", rank, NULL, &setup);
 }
 
 #define PUT_LIMIT(setup, name, example) \
@@ -35,7 +53,7 @@ static void use_device(struct usage *usage, const struct device *device, uint32_
 	const struct limits *limits = &device->limits;
 	struct setup setup = { 0 };
 
-	if (map_put(&usage->devices, (uintptr_t)device, rank, usage))
+	if (!is_new(usage, device, rank))
 		return;
 	if (limits->vendor || limits->part)
 		setup_put_text(gathering, &setup, ATTRIBUTE_MODEL,
@@ -43,10 +61,7 @@ static void use_device(struct usage *usage, const struct device *device, uint32_
 	setup_put_text(gathering, &setup, ATTRIBUTE_FIRMWARE, limits->firmware);
 	/* Where the device answered at all, a limit of 0 is a feature that it lacks. */
 	DEVICE_LIMITS(PUT_LIMIT, &setup)
-	gather_setup(gathering, "device", rank, NULL, &setup)->device =
-		gather_text(gathering, device->name);
-	if (limits->has_memlock)
-		gather_memlock(gathering, rank, limits->memlock);
+	add_part(usage, "device", device, rank, &setup);
 }
 
 static void use_port(struct usage *usage, const struct device *device, const struct port *port,
@@ -55,7 +70,7 @@ static void use_port(struct usage *usage, const struct device *device, const str
 	const struct gathering *gathering = usage->gathering;
 	struct setup setup = { 0 };
 
-	if (map_put(&usage->ports, (uintptr_t)port, rank, usage))
+	if (!is_new(usage, port, rank))
 		return;
 	setup_put_text(gathering, &setup, ATTRIBUTE_PORT_STATE, state_name(port->state));
 	setup_put_text(gathering, &setup, ATTRIBUTE_LINK_LAYER,
@@ -64,8 +79,7 @@ static void use_port(struct usage *usage, const struct device *device, const str
 	setup_put(&setup, ATTRIBUTE_ACTIVE_MTU, port->active_mtu, port->active_mtu);
 	setup_put(&setup, ATTRIBUTE_MAX_MTU, port->max_mtu, port->max_mtu);
 	setup_put(&setup, ATTRIBUTE_MAX_MESSAGE, port->longest_message, port->longest_message);
-	gather_setup(gathering, "port", rank, NULL, &setup)->device =
-		gather_text(gathering, device->name);
+	add_part(usage, "port", device, rank, &setup);
 }
 
 static void use_for_qp(void *context, struct qp *qp)
@@ -80,13 +94,19 @@ static void use_for_qp(void *context, struct qp *qp)
 	use_port(usage, device, port, rank_or_none(process_place(qp->owner)));
 }
 
-/* A program that got no further may have stopped because of any of them. */
-static void use_all(struct usage *usage)
+static void add_spares(struct usage *usage)
 {
 	uint32_t rank = rank_or_none(&usage->origin->program.place);
 	const struct device *device;
+	bool has_memlock = false;
 
+	if (!usage->taken.count)
+		ranks_of_program(&usage->gathering->run->portless, &usage->origin->program);
+	usage->are_spare = true;
 	map_for_each(device, &device_in(usage->origin)->by_name) {
+		if (device->limits.has_memlock && !has_memlock)
+			gather_memlock(usage->gathering, rank, device->limits.memlock);
+		has_memlock |= device->limits.has_memlock;
 		use_device(usage, device, rank);
 		for (size_t i = 0; i < device->ports.count; i++)
 			use_port(usage, device, &device->ports.items[i], rank);
@@ -108,23 +128,20 @@ void gather_host(const struct gathering *gathering, const struct origin *origin)
 			gather_memlock(gathering, rank_or_none(process_place(process)),
 				       process->facts.memlock);
 	qp_visit_all(origin, use_for_qp, &usage);
-	if (!usage.devices.count)
-		use_all(&usage);
-	map_free(&usage.devices, NULL);
-	map_free(&usage.ports, NULL);
+	add_spares(&usage);
+	map_free(&usage.taken, NULL);
 }
 
+/* Nothing says which of a host's ports matter, and one that has no cable is always down. */
 void gather_sampled_ports(const struct gathering *gathering, const struct job *job)
 {
 	const struct link_totals *totals = job->analysis.totals[MODEL_link];
+	struct setup setup = { 0 };
+	uint64_t active = 0;
 
-	for (size_t i = 0; gathering->run->samples_ports && i < totals->ports.rows.count; i++) {
-		const struct port_row *row = (const void *)totals->ports.rows.items[i];
-		struct setup setup = { 0 };
-
-		setup_put_text(gathering, &setup, ATTRIBUTE_PORT_STATE,
-			       state_name(row->is_up ? PORT_ACTIVE : PORT_DOWN));
-		gather_setup(gathering, "port", NO_RANK, NULL, &setup)->device =
-			gather_text(gathering, row->name.first);
-	}
+	for (size_t i = 0; i < totals->ports.rows.count; i++)
+		active +=
+			((const struct port_row *)(const void *)totals->ports.rows.items[i])->is_up;
+	setup_put(&setup, ATTRIBUTE_ACTIVE_PORTS, gathering->run->samples_ports, active);
+	gather_setup(gathering, "", NO_RANK, NULL, &setup);
 }

@@ -56,6 +56,31 @@ static uint32_t peer_of(const struct qp *qp)
 	return qp->setup.is_connected && !has_many ? rank_or_none(&qp->far_end.place) : NO_RANK;
 }
 
+#define TYPE_NAME(value, enumerator, name) #name,
+static const char *const type_names[] = { QP_TYPES(TYPE_NAME) };
+
+/* A library may start out over datagrams, for as long as its connections take to come up. */
+static void note_transport(struct diff_run *run, const struct qp_setup *setup)
+{
+	for (size_t i = 0; setup->type && !setup->is_datagram && i < ARRAY_SIZE(type_names); i++)
+		if (!strcmp(type_names[i], setup->type))
+			run->transports |= 1U << i;
+}
+
+void gather_transports(const struct gathering *gathering)
+{
+	struct setup setup = { 0 };
+	struct buf names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(type_names); i++)
+		if (gathering->run->transports >> i & 1)
+			buf_addf(&names, "%s%s", names.length ? " and " : "", type_names[i]);
+	setup_put_text(gathering, &setup, ATTRIBUTE_TRANSPORTS,
+		       names.length ? buf_string(&names) : NULL);
+	gather_setup(gathering, "", NO_RANK, NULL, &setup);
+	buf_free(&names);
+}
+
 static void gather_flow(const struct gathering *gathering, const struct qp *qp, uint32_t rank)
 {
 	const struct traffic *traffic = qp->traffic;
@@ -64,6 +89,7 @@ static void gather_flow(const struct gathering *gathering, const struct qp *qp, 
 		gather_sample(gathering, TOPIC_FLOW, "", rank, qp->life.object.created_at);
 
 	sample->peer = peer_of(qp);
+	note_transport(gathering->run, &qp->setup);
 	sample->count = traffic->counts.requests;
 	sample->bytes = traffic->counts.bytes;
 	sample->flow.lacks_peer = qp->setup.is_connected && sample->peer == NO_RANK;

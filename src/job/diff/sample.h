@@ -46,6 +46,7 @@ struct sample {
 	uint32_t rank, peer;
 	const struct locus *at[STEP_COUNT]; /* the first is never NULL */
 	const char *device;		    /* only to be shown; may be NULL */
+	bool is_spare;			    /* a device or a port that no QP is on */
 	uint64_t count, bytes;
 
 	/* These come of the matching. Samples of both runs that have them in common are alike. */

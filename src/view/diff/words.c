@@ -102,7 +102,10 @@ static void add_scope(struct buf *out, const struct change *change)
 		buf_adds(out, noun ? " of " : ", on ");
 		ranges_describe(out, "rank", &change->ranks);
 	}
-	if (change->peers.list.count) {
+	/* Where all talk to all, the peers add nothing. */
+	if (change->peers.list.count &&
+	    (ranges_count(&change->ranks) == 1 ||
+	     ranges_count(&change->peers) != ranges_count(&change->ranks))) {
 		buf_adds(out, " to ");
 		ranges_describe(out, "rank", &change->peers);
 	}
