@@ -88,6 +88,18 @@ def test_the_kernels_registrations_count_by_their_rate(tmp_path, pause, expected
     assert brief(of_texts(tmp_path, uses(30, 0.1), uses(300, pause))) == expected
 
 
+@pytest.mark.parametrize("is_sampled", [True, False])
+def test_a_warning_counts_only_if_the_other_run_could_show_it(tmp_path, is_sampled):
+    good, bad = Storage(is_sampled), Storage()
+    for trace in good, bad:
+        trace.connect()
+    bad.wait(2).port("DOWN")
+    bad.wait(5).port("ACTIVE")
+    result = of_texts(tmp_path, good.text(), bad.text())
+    assert rules_of(result) == [("link-trouble", True)] * is_sampled
+    assert any("link-trouble" in words for words in result["not_compared"]) != is_sampled
+
+
 def test_a_further_port_that_has_no_cable(tmp_path):
     spare = Storage()
     spare.port("DOWN", dev="mlx5_1")

@@ -33,7 +33,7 @@ static inline bool ranks_cover(const struct ranges *ranks, uint32_t role)
 }
 
 /* Says once why something is left out. */
-void diff_leave_out(struct diff *diff, const char *sentence);
+void diff_leave_out(struct diff *diff, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void compare_outcomes(struct diff *diff); /* the findings, the verdict and the job's size */
 void compare_refusals(struct diff *diff);

@@ -42,25 +42,23 @@ static bool needs_later_release(enum rule rule)
 	       rule == RULE_SLOW_PEER || rule == RULE_LINK_TROUBLE;
 }
 
-/* Whether the run that lacks a warning may have had it unseen. An error is always told. */
-static bool may_have_missed(struct diff *diff, enum diff_side side, const struct sample *finding)
+static uint32_t sight_for(enum rule rule)
 {
-	const struct diff_run *run = &diff->runs[side];
-	enum rule rule = finding->finding.rule;
+	return rule == RULE_LINK_TROUBLE ? SEES_PORTS
+	       : rule == RULE_PIN_LEAK	 ? SEES_PIN_RELEASE
+					 : 0;
+}
 
-	if (finding->finding.level == LEVEL_ERROR)
-		return false;
-	if (!(diff_run_is_older(diff, side) && needs_later_release(rule)) &&
-	    !(rule == RULE_LINK_TROUBLE && diff->runs[!side].samples_ports &&
-	      !run->samples_ports) &&
-	    !(side == BAD && (run->partial.list.count || !diff_runs_are_alike(diff)) &&
-	      (run->sorts | diff->runs[GOOD].sorts) != SORT_LOG))
-		return false;
-	diff_leave_out(diff,
-		       lexicon_format(&diff->lexicon,
-				      "%s has the warning %s, which %s may be unable to show.",
-				      diff->runs[!side].name, rule_texts[rule].name, run->name));
-	return true;
+/* Whether the run that lacks a warning may have had it unseen. */
+static bool may_have_missed(const struct diff *diff, enum diff_side side, enum rule rule)
+{
+	const struct diff_run *run = &diff->runs[side], *other = &diff->runs[!side];
+
+	if ((diff_run_is_older(diff, side) && needs_later_release(rule)) ||
+	    sight_for(rule) & other->seen & ~run->seen)
+		return true;
+	/* A mere gap in the good run is too little reason to keep quiet about the bad one. */
+	return side == BAD && (run->partial.list.count || run->sorts != other->sorts);
 }
 
 static void compare_finding(struct diff *diff, struct batch batch)
@@ -68,8 +66,17 @@ static void compare_finding(struct diff *diff, struct batch batch)
 	const struct batch_sum sums[] = { batch_add_up(batch, GOOD), batch_add_up(batch, BAD) };
 	enum diff_side side = side_with_more(sums, diff);
 
-	if (side == SIDES || may_have_missed(diff, !side, sums[side].largest))
+	if (side == SIDES)
 		return;
+
+	enum rule rule = batch.first->finding.rule;
+
+	if (batch.first->finding.level != LEVEL_ERROR && may_have_missed(diff, !side, rule)) {
+		diff_leave_out(diff, "%s has the warning %s, which %s may be unable to show.",
+			       diff->runs[side].name, rule_texts[rule].name,
+			       diff->runs[!side].name);
+		return;
+	}
 
 	struct change *change = add_presence(diff, ATTRIBUTE_FINDINGS, batch, sums, side);
 

@@ -9,8 +9,18 @@ static const struct match_rules match_rules[TOPIC_COUNT] = {
 	[TOPIC_FLOW] = { .pools_libraries = true },
 };
 
-void diff_leave_out(struct diff *diff, const char *sentence)
+void diff_leave_out(struct diff *diff, const char *format, ...)
 {
+	struct buf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_addv(&text, format, args);
+	va_end(args);
+
+	const char *sentence = lexicon_text(&diff->lexicon, buf_string(&text));
+
+	buf_free(&text);
 	for (size_t i = 0; i < diff->not_compared.count; i++)
 		if (diff->not_compared.items[i] == sentence)
 			return;
@@ -97,8 +107,6 @@ static const char *sort_words(unsigned sorts)
 	return sorts & SORT_KERNEL ? "is a recording of the kernel" : "is a log";
 }
 
-#define LEAVE_OUT(diff, ...) diff_leave_out(diff, lexicon_format(&(diff)->lexicon, __VA_ARGS__))
-
 static void tell_of_sorts(struct diff *diff)
 {
 	const struct diff_run *good = &diff->runs[GOOD], *bad = &diff->runs[BAD];
@@ -106,8 +114,9 @@ static void tell_of_sorts(struct diff *diff)
 	if ((good->sorts | bad->sorts) == SORT_LOG)
 		diff_leave_out(diff, "Logs show only failures, so only findings were compared.");
 	else
-		LEAVE_OUT(diff, "%s %s, and %s %s, so calls, amounts and times were not compared.",
-			  good->name, sort_words(good->sorts), bad->name, sort_words(bad->sorts));
+		diff_leave_out(
+			diff, "%s %s, and %s %s, so calls, amounts and times were not compared.",
+			good->name, sort_words(good->sorts), bad->name, sort_words(bad->sorts));
 }
 
 static void tell_of_run(struct diff *diff, enum diff_side side)
@@ -115,15 +124,17 @@ static void tell_of_run(struct diff *diff, enum diff_side side)
 	const struct diff_run *run = &diff->runs[side];
 
 	if (diff_run_is_older(diff, side))
-		LEAVE_OUT(diff,
-			  "%s is from an earlier release, which did not record devices, traffic, "
-			  "refused calls or all attributes of QPs.",
-			  run->name);
+		diff_leave_out(
+			diff,
+			"%s is from an earlier release, which did not record devices, traffic, "
+			"refused calls or all attributes of QPs.",
+			run->name);
 	if (run->partial.list.count)
-		LEAVE_OUT(diff, "%s is incomplete, so what it has less of is not a difference.",
-			  run->name);
+		diff_leave_out(diff,
+			       "%s is incomplete, so what it has less of is not a difference.",
+			       run->name);
 	else if (run->partial_traffic.list.count)
-		LEAVE_OUT(
+		diff_leave_out(
 			diff,
 			"%s does not show all traffic, so less traffic there is not a difference.",
 			run->name);

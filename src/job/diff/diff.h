@@ -24,7 +24,7 @@ struct diff_run {
 
 	bool names_command; /* release 1 did not, and recorded no traffic or refusals */
 	bool counts_traffic;
-	bool samples_ports;
+	uint32_t seen;	     /* of enum sight */
 	bool is_window;	     /* of whatever length its user chose, and not a whole program */
 	uint64_t length;     /* of its longest recording */
 	uint32_t transports; /* a bit for each type of QP that sent, datagrams aside */

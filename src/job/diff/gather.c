@@ -72,9 +72,8 @@ static void take_recording(const struct gathering *gathering, const struct origi
 	} else {
 		run->sorts |= SORT_KERNEL;
 		run->is_window |= !program->command;
-
-		run->samples_ports |= (origin->seen & SEES_PORTS) != 0;
 	}
+	run->seen |= origin->seen;
 	run->length =
 		max_u64(run->length, elapsed(origin->trace->first_time, origin->trace->last_time));
 	if (loss_any(&origin->loss) || origin->trace->damage.count || program->has_untraced)

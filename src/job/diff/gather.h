@@ -32,8 +32,10 @@ struct sample *gather_sample(const struct gathering *gathering, enum topic topic
 static inline void setup_put(struct setup *setup, enum attribute attribute, bool is_known,
 			     uint64_t value)
 {
-	setup->known |= (uint64_t)is_known << attribute;
-	setup->values[attribute] = is_known ? value : 0;
+	if (!is_known)
+		return;
+	setup->known |= UINT64_C(1) << attribute;
+	setup->values[attribute] = value;
 }
 
 /* A NULL `text` is unknown. */

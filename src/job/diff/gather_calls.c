@@ -65,12 +65,12 @@ static void gather_ios(const struct gathering *gathering, const struct io_totals
 {
 	for (size_t i = 0; i < totals->operations.rows.count; i++) {
 		const struct operation_row *row = (const void *)totals->operations.rows.items[i];
-		const char *name = lexicon_format(&gathering->diff->lexicon, "%s %s",
-						  row->name.first, row->name.second);
+		const struct shown name = show_as("%s %s", row->name.first, row->name.second);
 
-		gather_sample(gathering, TOPIC_IO, name, NO_RANK, NULL)->count = row->latency.count;
+		gather_sample(gathering, TOPIC_IO, name.text, NO_RANK, NULL)->count =
+			row->latency.count;
 		if (is_timed)
-			gather_timing(gathering, ATTRIBUTE_IO_LATENCY, name, &row->latency);
+			gather_timing(gathering, ATTRIBUTE_IO_LATENCY, name.text, &row->latency);
 	}
 }
 

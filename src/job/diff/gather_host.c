@@ -88,7 +88,7 @@ static void use_for_qp(void *context, struct qp *qp)
 	const struct device *device = qp->owner ? device_find(qp->origin, qp->setup.device) : NULL;
 	const struct port *port = device_port(device, qp->setup.port);
 
-	if (!port)
+	if (!device || !port)
 		return;
 	use_device(usage, device, rank_or_none(process_place(qp->owner)));
 	use_port(usage, device, port, rank_or_none(process_place(qp->owner)));
@@ -142,6 +142,6 @@ void gather_sampled_ports(const struct gathering *gathering, const struct job *j
 	for (size_t i = 0; i < totals->ports.rows.count; i++)
 		active +=
 			((const struct port_row *)(const void *)totals->ports.rows.items[i])->is_up;
-	setup_put(&setup, ATTRIBUTE_ACTIVE_PORTS, gathering->run->samples_ports, active);
+	setup_put(&setup, ATTRIBUTE_ACTIVE_PORTS, gathering->run->seen & SEES_PORTS, active);
 	gather_setup(gathering, "", NO_RANK, NULL, &setup);
 }

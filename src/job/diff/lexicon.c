@@ -1,7 +1,6 @@
 #include "job/diff/lexicon.h"
 
 #include "base/alloc.h"
-#include "base/buf.h"
 
 const void *lexicon_copy(struct lexicon *lexicon, const void *data, size_t size)
 {
@@ -15,21 +14,6 @@ const void *lexicon_copy(struct lexicon *lexicon, const void *data, size_t size)
 		if (!memcmp(copy, data, size))
 			return copy;
 	}
-}
-
-const char *lexicon_format(struct lexicon *lexicon, const char *format, ...)
-{
-	struct buf text = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	buf_addv(&text, format, args);
-	va_end(args);
-
-	const char *copy = lexicon_text(lexicon, buf_string(&text));
-
-	buf_free(&text);
-	return copy;
 }
 
 void lexicon_free(struct lexicon *lexicon)

@@ -17,6 +17,4 @@ static inline const char *lexicon_text(struct lexicon *lexicon, const char *text
 	return text ? lexicon_copy(lexicon, text, strlen(text)) : NULL;
 }
 
-const char *lexicon_format(struct lexicon *lexicon, const char *format, ...) PRINTF_LIKE(2, 3);
-
 void lexicon_free(struct lexicon *lexicon);
