@@ -59,6 +59,8 @@ static void absorb(struct finding *finding, struct finding other)
 	for (size_t i = 0; i < other.object_count && finding->object_count < FINDING_MAX_OBJECTS;
 	     i++)
 		finding->objects[finding->object_count++] = other.objects[i];
+	for (size_t i = 0; i < other.episodes.count; i++)
+		finding_add_episode(finding, other.episodes.items[i]);
 	finding_free(&other);
 }
 

@@ -61,11 +61,11 @@ void job_join(struct job *job)
 
 void job_finish(struct job *job)
 {
-	struct roster roster;
+	struct roster *roster = job->roster = xcalloc(1, sizeof(*roster));
 
-	roster_build(&roster, job->origins.items, job->origins.count);
+	roster_build(roster, job->origins.items, job->origins.count);
 
-	struct team_verdict *teams = teams_examine(&roster);
+	struct team_verdict *teams = teams_examine(roster);
 
 	requests_judge(job->origins.items, job->origins.count);
 	connects_judge(job);
@@ -75,9 +75,8 @@ void job_finish(struct job *job)
 		origin_finish(job->origins.items[i]);
 		origin_conclude(job->origins.items[i]);
 	}
-	teams_report(&roster, teams);
-	overview_make(&job->overview, &roster);
-	roster_free(&roster);
+	teams_report(roster, teams);
+	overview_make(&job->overview, roster);
 	traffic_gather(&job->traffic, job->origins.items, job->origins.count);
 	sites_gather(&job->sites, job->origins.items, job->origins.count);
 	for_each_model(id)
@@ -100,6 +99,9 @@ uint64_t job_real_time(const struct job *job, const struct finding *finding)
 void job_free(struct job *job)
 {
 	questions_free(job->questions);
+	if (job->roster)
+		roster_free(job->roster);
+	free(job->roster);
 	for (size_t i = 0; i < job->origins.count; i++)
 		origin_free(job->origins.items[i]);
 	free(job->origins.items);

@@ -23,6 +23,7 @@ struct job {
 	struct overview overview; /* these three are empty until job_finish() */
 	struct job_traffic traffic;
 	struct sites sites;
+	struct roster *roster; /* NULL until then; views ask atlas.h about it */
 };
 
 struct job *job_new(const struct settings *settings, struct observer observer);

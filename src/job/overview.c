@@ -4,32 +4,12 @@
 
 enum { MOST_GROUPS = 256 };
 
-static void describe_ending(struct buf *out, const struct member *member)
-{
-	if (member->outcome == STILL_RUNNING) {
-		buf_adds(out, "still running");
-	} else if (member->outcome == CUT_OFF) {
-		buf_adds(out, "unknown: the recording is cut off");
-	} else if (!member->fate->dead_by) {
-		buf_adds(out, "told to stop, and then the recording is cut off");
-	} else {
-		fate_describe(out, member->fate);
-		/* It follows a list of ranks. */
-		if (member->fate->how == PROCESS_KILLED)
-			memmove(out->data, out->data + strlen("was "),
-				out->length -= strlen("was "));
-		if (member->outcome == WAS_STOPPED &&
-		    (member->fate->told_at || member->origin->program.told_at))
-			buf_adds(out, ", when told to stop");
-	}
-}
-
 static void add_ending(struct overview *overview, const struct member *member)
 {
 	struct ending_group *group = NULL;
 	struct buf how = { 0 };
 
-	describe_ending(&how, member);
+	member_describe_ending(&how, member);
 	for (size_t i = 0; !group && i < overview->endings.count; i++)
 		if (i == MOST_GROUPS || !strcmp(overview->endings.items[i].how, buf_string(&how)))
 			group = &overview->endings.items[i];

@@ -2,8 +2,7 @@
 
 enum { STEPS_NAMED = 5 };
 
-/* The only one that has ever sent it a message, or failing that its only peer; else NULL. */
-static const struct member *source_of(const struct member *member)
+const struct member *member_source(const struct member *member)
 {
 	const struct member *found[2] = { NULL, NULL };
 	bool has_rivals[2] = { false, false };
@@ -28,11 +27,11 @@ const struct member *cycle_find(const struct stall *stall)
 
 	/* After so many steps the walk is in the circle. */
 	for (size_t i = 0; member && i < stall->team->members.count; i++)
-		member = member_wait(member, stall->occasion) ? source_of(member) : NULL;
+		member = member_wait(member, stall->occasion) ? member_source(member) : NULL;
 
 	const struct member *first = member;
 
-	for (const struct member *at = member; at && (at = source_of(at)) != member;)
+	for (const struct member *at = member; at && (at = member_source(at)) != member;)
 		first = at && at->index < first->index ? at : first;
 	return first;
 }
@@ -58,7 +57,7 @@ void cycle_describe(struct buf *out, const struct stall *stall)
 	buf_adds(out, " in a cycle: ");
 	name(out, first);
 	do {
-		at = source_of(at);
+		at = member_source(at);
 		if (steps < STEPS_NAMED) {
 			buf_adds(out, steps ? ", which waits for " : " waits for ");
 			name(out, at);

@@ -3,6 +3,9 @@
 
 #include "job/ranks/waits.h"
 
+/* The only one that has ever sent it a message, or failing that its only peer; else NULL. */
+const struct member *member_source(const struct member *member);
+
 /* Its first member, or NULL if the traffic so far shows none. */
 const struct member *cycle_find(const struct stall *stall);
 

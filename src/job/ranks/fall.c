@@ -337,6 +337,23 @@ bool fall_report(struct fall *fall)
 	return true;
 }
 
+void fall_grow_tree(struct team *team, const struct fall *fall)
+{
+	struct crowd first = { 0 };
+	struct wait_seed seed = {
+		.rule = RULE_PROCESS_DIED,
+		.named = fall->first,
+		.roots = &first,
+		.followers = { &fall->failed, &fall->stopped, &fall->cut, &fall->waiting },
+	};
+
+	if (!fall->first || !fall->first->process->aftermath.is_blamed || !victim_count(fall))
+		return;
+	crowd_add(&first, fall->first);
+	wait_tree_grow(&team->trees[WAIT_FALL], team->members.count, &seed);
+	crowd_free(&first);
+}
+
 void fall_free(struct fall *fall)
 {
 	struct crowd *const crowds[] = { &fall->alike, &fall->stopped, &fall->failed, &fall->cut,

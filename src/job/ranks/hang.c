@@ -295,7 +295,41 @@ static void gather_evidence(struct evidence *evidence, const struct stall *stall
 	evidence_append(evidence, &member_pulse(stall->longest, stall->occasion)->evidence);
 }
 
-bool hang_report(const struct stall *stall)
+static uint64_t debt_of(const struct tie *tie, const void *stall)
+{
+	return tie_debt(tie, ((const struct stall *)stall)->occasion);
+}
+
+static bool leads_to_source(const struct member *member, const struct tie *tie)
+{
+	return tie->peer && tie->peer == member_source(member);
+}
+
+static void grow_tree(struct team *team, const struct stall *stall, const struct member *named,
+		      enum rule rule)
+{
+	const struct member *first = cycle_find(stall);
+	struct crowd circle = { 0 };
+	struct wait_seed seed = { .rule = rule,
+				  .named = named,
+				  .roots = first ? &circle : &stall->roots,
+				  .has_unseen_root =
+					  !first && !stall->culprit &&
+					  (stall->has_unseen_peers || team->missing.list.count),
+				  .followers = { &stall->waiters },
+				  .leads = first ? leads_to_source : NULL,
+				  .weight = debt_of,
+				  .context = stall };
+	struct wait_tree *tree = &team->trees[WAIT_STALL];
+
+	if (first)
+		crowd_add(&circle, team->members.items[first->index]);
+	wait_tree_grow(tree, team->members.count, &seed);
+	tree->closes_circle = first ? member_source(first) : NULL;
+	crowd_free(&circle);
+}
+
+bool hang_report(struct team *team, const struct stall *stall)
 {
 	enum level level = stall->team ? hang_level(stall) : 0;
 
@@ -305,7 +339,11 @@ bool hang_report(const struct stall *stall)
 	const struct member *named = stall->culprit	 ? stall->culprit
 				     : cycle_find(stall) ? cycle_find(stall)
 							 : stall->longest;
-	uint64_t since = member_pulse(stall->longest, stall->occasion)->waiting_since;
+	uint64_t since = member_time(named, stall->longest,
+				     member_pulse(stall->longest, stall->occasion)->waiting_since);
+	enum rule rule = level == LEVEL_NOTE	    ? RULE_LONG_WAIT
+			 : stall->root == ROOT_GONE ? RULE_PROCESS_DIED
+						    : RULE_HANG;
 	struct object object = object_of(stall, named);
 	struct evidence evidence = { 0 };
 	struct buf text = { 0 };
@@ -313,14 +351,15 @@ bool hang_report(const struct stall *stall)
 	describe_stall(&text, stall);
 	gather_evidence(&evidence, stall);
 	claim(named->origin,
-	      &(struct claim){ .rule = level == LEVEL_NOTE	  ? RULE_LONG_WAIT
-				       : stall->root == ROOT_GONE ? RULE_PROCESS_DIED
-								  : RULE_HANG,
+	      &(struct claim){ .rule = rule,
 			       .level = level,
 			       .cause = "waiting",
 			       .blame = process_identity(named->process),
 			       .is_job_wide = true,
-			       .time = member_time(named, stall->longest, since),
+			       .time = since,
+			       .lasted = { since, stall->has_resumed || stall->was_fatal
+							  ? since + stall->length
+							  : UINT64_MAX },
 			       .advice = level == LEVEL_NOTE ? NULL : advise(stall),
 			       .object = &object,
 			       .ranks = stall->culprit			  ? &stall->roots.ranks
@@ -328,6 +367,7 @@ bool hang_report(const struct stall *stall)
 									  : &stall->waiters.ranks,
 			       .evidence = &evidence },
 	      "%s", buf_string(&text));
+	grow_tree(team, stall, named, rule);
 	evidence_free(&evidence);
 	buf_free(&text);
 	return level != LEVEL_NOTE;

@@ -7,4 +7,4 @@
 enum level hang_level(const struct stall *stall);
 
 /* Once all other faults are known, as one of them may be why. True if it is an error or warning. */
-bool hang_report(const struct stall *stall);
+bool hang_report(struct team *team, const struct stall *stall);

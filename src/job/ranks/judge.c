@@ -49,14 +49,15 @@ static void excuse_leftovers(const struct team *team, bool has_cause)
 			team->members.items[i]->process->aftermath.excuses_leftovers = true;
 }
 
-void teams_report(const struct roster *roster, struct team_verdict *verdicts)
+void teams_report(struct roster *roster, struct team_verdict *verdicts)
 {
 	for (size_t i = 0; i < roster->teams.count; i++) {
-		const struct team *team = &roster->teams.items[i];
+		struct team *team = &roster->teams.items[i];
 		struct team_verdict *verdict = &verdicts[i];
 		bool has_fallen = fall_report(&verdict->fall);
-		bool hangs = hang_report(&verdict->stall) && !verdict->stall.has_resumed;
+		bool hangs = hang_report(team, &verdict->stall) && !verdict->stall.has_resumed;
 
+		fall_grow_tree(team, &verdict->fall);
 		excuse_leftovers(team, has_fallen || hangs);
 		if (!slow_links_report(team))
 			stragglers_report(team);

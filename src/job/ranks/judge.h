@@ -7,4 +7,4 @@
 struct team_verdict *teams_examine(const struct roster *roster);
 
 /* Once every other rule has spoken. This frees the verdicts. */
-void teams_report(const struct roster *roster, struct team_verdict *verdicts);
+void teams_report(struct roster *roster, struct team_verdict *verdicts);

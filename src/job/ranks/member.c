@@ -122,10 +122,31 @@ void member_describe(struct buf *out, const struct member *member)
 	process_describe(out, member->process, member->origin->analysis->has_several_recordings);
 }
 
+void member_describe_ending(struct buf *out, const struct member *member)
+{
+	if (member->outcome == STILL_RUNNING) {
+		buf_adds(out, "still running");
+	} else if (member->outcome == CUT_OFF) {
+		buf_adds(out, "unknown: the recording is cut off");
+	} else if (!member->fate->dead_by) {
+		buf_adds(out, "told to stop, and then the recording is cut off");
+	} else {
+		fate_describe(out, member->fate);
+		/* It follows a list of ranks. */
+		if (member->fate->how == PROCESS_KILLED)
+			memmove(out->data, out->data + strlen("was "),
+				out->length -= strlen("was "));
+		if (member->outcome == WAS_STOPPED &&
+		    (member->fate->told_at || member->origin->program.told_at))
+			buf_adds(out, ", when told to stop");
+	}
+}
+
 void crowd_add(struct crowd *crowd, struct member *member)
 {
 	if (!crowd->count++)
 		crowd->first = member;
+	*vector_push(&crowd->members) = member;
 	if (member->place->has_rank)
 		ranges_add(&crowd->ranks, member->place->rank);
 	else

@@ -16,6 +16,7 @@ enum outcome {
 struct tie {
 	struct qp *qp;
 	struct member *peer; /* NULL if it is not in the recordings */
+	bool is_slow;	     /* slow-peer counts it */
 };
 
 /* Its times are on its own clock. */
@@ -58,6 +59,9 @@ struct object member_object(const struct member *member);
 /* Such as "rank 2 (process 7 on node3)", or "process 7". */
 void member_describe(struct buf *out, const struct member *member);
 
+/* Such as "killed by SIGKILL (signal 9)" or "still running". `out` must be empty. */
+void member_describe_ending(struct buf *out, const struct member *member);
+
 /* Zeroed where the QP has had none. */
 const struct traffic *traffic_or_none(const struct qp *qp);
 
@@ -67,6 +71,7 @@ struct crowd {
 	struct ranges ranks;
 	uint64_t without_rank;
 	struct member *first;
+	VECTOR(const struct member *) members;
 };
 
 void crowd_add(struct crowd *crowd, struct member *member);
@@ -88,4 +93,5 @@ static inline const char *crowd_verb(const struct crowd *crowd, const char *one,
 static inline void crowd_free(struct crowd *crowd)
 {
 	ranges_free(&crowd->ranks);
+	free(crowd->members.items);
 }

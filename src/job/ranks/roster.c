@@ -91,7 +91,7 @@ static void add_tie(void *draft, struct qp *qp)
 	if (!qp->ready_at || peer == member ||
 	    (!qp->setup.is_connected && !traffic_or_none(qp)->sampling.to.qpn))
 		return;
-	*vector_push(&member->ties) = (struct tie){ qp, peer };
+	*vector_push(&member->ties) = (struct tie){ .qp = qp, .peer = peer };
 	if (peer)
 		unite(draft, member, peer);
 }
@@ -210,6 +210,8 @@ void roster_free(struct roster *roster)
 		free(roster->members[i].ties.items);
 	for (size_t i = 0; i < roster->teams.count; i++) {
 		free(roster->teams.items[i].members.items);
+		for (size_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
+			free(roster->teams.items[i].trees[kind].branches.items);
 		ranges_free(&roster->teams.items[i].missing);
 	}
 	for (size_t i = 0; i < roster->launches.count; i++) {

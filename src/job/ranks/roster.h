@@ -1,12 +1,13 @@
 /* The processes of all recordings, in teams: those of one launcher's job, or joined by QPs. */
 #pragma once
 
-#include "job/ranks/member.h"
+#include "job/ranks/wait_tree.h"
 
 struct team {
-	VECTOR(struct member *) members; /* by rank */
-	bool has_ranks;			 /* two or more */
-	struct ranges missing;		 /* ranks with no recording */
+	VECTOR(struct member *) members;	 /* by rank */
+	bool has_ranks;				 /* two or more */
+	struct ranges missing;			 /* ranks with no recording */
+	struct wait_tree trees[WAIT_KIND_COUNT]; /* each is empty unless a verdict has grown it */
 };
 
 /* A job as its launcher knows it. */

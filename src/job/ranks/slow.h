@@ -7,4 +7,4 @@
 bool slow_links_report(const struct team *team);
 
 /* A rank for which the others keep waiting. */
-void stragglers_report(const struct team *team);
+void stragglers_report(struct team *team);

@@ -9,7 +9,7 @@ enum { LEAST_REQUESTS = 20, LEAST_WATCHED = 8, LATENCY_FACTOR = 8, SERVICE_FACTO
 
 struct link_sample {
 	struct member *member;
-	const struct tie *tie;
+	struct tie *tie;
 	uint64_t kind; /* the size of its requests, and whether it leaves the host */
 	uint64_t median, count;
 	uint64_t service; /* the time for each request, which a deeper queue does not add to */
@@ -20,7 +20,7 @@ struct samples {
 	VECTOR(struct link_sample) list;
 };
 
-static void add_sample(struct samples *samples, struct member *member, const struct tie *tie)
+static void add_sample(struct samples *samples, struct member *member, struct tie *tie)
 {
 	const struct traffic *traffic = traffic_or_none(tie->qp);
 	uint64_t count = latencies_count(&traffic->latencies);
@@ -78,8 +78,10 @@ static void mark_slow(struct link_sample *kind, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		slow += is_slow(&kind[i], &like);
-	for (size_t i = 0; 3 * slow <= count && i < count; i++)
+	for (size_t i = 0; 3 * slow <= count && i < count; i++) {
 		kind[i].like = is_slow(&kind[i], &like) ? like.median : 0;
+		kind[i].tie->is_slow = kind[i].like;
+	}
 }
 
 static bool touches(const struct link_sample *sample, const struct member *member)
@@ -151,6 +153,7 @@ static void report(const struct samples *samples, const struct link_sample *wors
 			       .is_job_wide = true,
 			       .count = slow,
 			       .time = max_u64(named->ready_at, 1),
+			       .lasted = { named->ready_at, pulses_of(named->owner)->active_until },
 			       .advice = "Look at the error and pause counters of the ports on "
 					 "that path, and at their speed.",
 			       .object = &named->life.object,

@@ -52,14 +52,23 @@ static struct waits waits_of(const struct member *member)
 	return waits;
 }
 
-static bool keeps_waiting(const struct member *member, const struct waits *waits)
+/* From its first connection to its last progress. */
+static struct stretch time_at_work(const struct member *member)
 {
-	uint64_t began = UINT64_MAX;
+	struct stretch time = { pulses_of(member->process)->active_until,
+				pulses_of(member->process)->active_until };
 
 	for (size_t i = 0; i < member->ties.count; i++)
-		began = min_u64(began, member->ties.items[i].qp->ready_at);
+		time.start = min_u64(time.start, member->ties.items[i].qp->ready_at);
+	return time;
+}
+
+static bool keeps_waiting(const struct member *member, const struct waits *waits)
+{
+	struct stretch time = time_at_work(member);
+
 	return are_many(waits, origin_threshold(member->origin, MODEL_pulse, PULSE_SLOW_PEER)) &&
-	       waits->sum >= elapsed(began, pulses_of(member->process)->active_until) / FACTOR;
+	       waits->sum >= elapsed(time.start, time.end) / FACTOR;
 }
 
 struct waiting_time {
@@ -124,6 +133,7 @@ static void report(const struct survey *survey, uint64_t usual)
 			       .blame = process_identity(latest->process),
 			       .is_job_wide = true,
 			       .time = pulses_of(latest->process)->active_until,
+			       .lasted = time_at_work(latest),
 			       .advice = "Look at that process's share of the work, and at its "
 					 "host: CPU binding, throttling and other load.",
 			       .object = &object,
@@ -160,7 +170,31 @@ static void find_late(struct survey *survey, const struct team *team, uint64_t u
 	}
 }
 
-void stragglers_report(const struct team *team)
+static uint64_t time_waited_on(const struct tie *tie, const void *context)
+{
+	(void)context;
+	return traffic_or_none(tie->qp)->counts.waited;
+}
+
+static bool has_waited_on(const struct member *member, const struct tie *tie)
+{
+	(void)member;
+	return time_waited_on(tie, NULL);
+}
+
+static void grow_tree(struct team *team, const struct survey *survey)
+{
+	struct wait_seed seed = { .rule = RULE_SLOW_PEER,
+				  .named = survey->latest,
+				  .roots = &survey->late,
+				  .followers = { &survey->waiters },
+				  .leads = has_waited_on,
+				  .weight = time_waited_on };
+
+	wait_tree_grow(&team->trees[WAIT_LATE], team->members.count, &seed);
+}
+
+void stragglers_report(struct team *team)
 {
 	size_t count = team->members.count;
 	struct survey survey = { .caused = xcalloc(count, sizeof(*survey.caused)) };
@@ -178,8 +212,10 @@ void stragglers_report(const struct team *team)
 		struct waiting_time usual = survey.times.items[survey.times.count / 2];
 
 		find_late(&survey, team, usual.steady);
-		if (survey.latest && survey.late.count <= max_u64(1, count / FACTOR))
+		if (survey.latest && survey.late.count <= max_u64(1, count / FACTOR)) {
 			report(&survey, usual.in_all);
+			grow_tree(team, &survey);
+		}
 	}
 	crowd_free(&survey.waiters);
 	crowd_free(&survey.late);

@@ -157,6 +157,25 @@ static void name_track(const struct life *life, struct buf *out)
 		 route_peer_name(connection->origin, connection->route));
 }
 
+static void name_lane(const struct life *life, struct buf *out)
+{
+	const struct connection *connection = connection_of(life);
+
+	buf_addf(out, "%s %s %s", *connection->local.text ? connection->local.text : "This host",
+		 route_is_server(connection->route) ? "from" : "to", connection->peer.text);
+}
+
+/* clang-format off */
+static const struct table_column table[] = {
+	{ "peer", "Peer", false }, { "outcome", "Outcome", false }, { "start", "Start", false },
+	{ "connect_us", "Time to connect", true }, { "up_us", "Up for", true },
+	{ "closed_by", "Closed by", false }, { "reason", "Failed because", true },
+	{ "role", "Role", false }, { "family", "Family", false }, { "rank", "Rank", false },
+	{ "local", "Own address", false }, { "device", "Device", false }, { "qpn", "QP", false },
+	{ 0 },
+};
+/* clang-format on */
+
 static void tell(const struct life *life, struct story *story)
 {
 	const struct connection *connection = connection_of(life);
@@ -184,6 +203,9 @@ const struct life_class connection_class = {
 	.phases = phases,
 	.draw = draw,
 	.name_track = name_track,
+	.name_lane = name_lane,
+	.table_title = "Connections",
+	.table = table,
 	.tell = tell,
 };
 

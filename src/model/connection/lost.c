@@ -230,6 +230,16 @@ static bool is_still_needed(const struct route *route)
 	       !(route->protocol && route->protocol->connects_on_demand);
 }
 
+/* Zeroed where its length is unknown. */
+static struct stretch time_down(const struct origin *origin, const struct route *route)
+{
+	uint64_t back_at = route->outage.back_at;
+
+	if (back_at ? was_not_needed(origin, route) : may_be_back(origin, route))
+		return (struct stretch){ 0 };
+	return (struct stretch){ start_of(origin, route), back_at ? back_at : UINT64_MAX };
+}
+
 static void describe_ends(struct buf *out, const struct route *route, const char *peer)
 {
 	buf_addf(out, "The %sconnection %s %s", route->title ? "" : route_adjective(route),
@@ -271,6 +281,7 @@ void lost_report(struct origin *origin, const struct route *route, bool is_last)
 		      .blame = hash_text(blamed->text) + (is_apart ? route->outages + 1 : 0),
 		      .time = start_of(origin, route),
 		      .outage = duration,
+		      .lasted = time_down(origin, route),
 		      .lasts = is_still_needed(route) && !may_be_back(origin, route),
 		      .advice = why.advice,
 		      .object = &(struct object){ .peer = peer, .device = route->port.device },

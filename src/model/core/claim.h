@@ -25,16 +25,17 @@ struct claim {
 	enum rule rule;
 	enum level level; /* 0 for the rule's own */
 	/* Claims with the same rule, level, cause, blame and advice make one finding. */
-	const char *cause;  /* names the explanation */
-	uint64_t blame;	    /* a peer, a call site or a process; 0 if the cause says all */
-	bool is_job_wide;   /* the blame means the same in every recording, so theirs fold too */
-	uint64_t count;	    /* of occurrences, if more than one */
-	uint64_t time;	    /* if it is not now; then it can have no absence */
-	uint64_t outage;    /* how long a connection was lost; 0 if unknown */
-	bool lasts;	    /* until the recording ends, so that the run is not clean */
-	bool is_leftover;   /* moot if a fault elsewhere cut its process short */
-	bool amends;	    /* it only brings the last claim of its finding up to date */
-	const char *advice; /* NULL for the rule's own */
+	const char *cause;     /* names the explanation */
+	uint64_t blame;	       /* a peer, a call site or a process; 0 if the cause says all */
+	bool is_job_wide;      /* the blame means the same in every recording, so theirs fold too */
+	uint64_t count;	       /* of occurrences, if more than one */
+	uint64_t time;	       /* if it is not now; then it can have no absence */
+	uint64_t outage;       /* how long a connection was lost; 0 if unknown */
+	bool lasts;	       /* until the recording ends, so that the run is not clean */
+	bool is_leftover;      /* moot if a fault elsewhere cut its process short */
+	bool amends;	       /* it only brings the last claim of its finding up to date */
+	struct stretch lasted; /* if it was no instant; an end of UINT64_MAX is not seen */
+	const char *advice;    /* NULL for the rule's own */
 	const struct object *object;
 	const struct ranges *ranks; /* if it is about more than its object's */
 	const struct evidence *evidence;

@@ -41,6 +41,7 @@ struct figure {
 
 	const char *label;		      /* on the page, which leaves it out without one */
 	bool (*is_shown)(const void *totals); /* there; by default, if it is not 0 */
+	bool suffers_from_loss;		      /* so that it is shown as uncertain then */
 	/* For Prometheus, likewise. A share or a series has none, and a ranking its own. */
 	const char *metric, *help;
 	const char *checked; /* what it counts, in the singular, if the verdict is to say so */

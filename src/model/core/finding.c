@@ -41,8 +41,15 @@ struct finding *findings_add_note(struct findings *findings, const struct origin
 	return note;
 }
 
+void finding_add_episode(struct finding *finding, struct episode episode)
+{
+	if (finding->episodes.count < FINDING_MAX_EPISODES)
+		*vector_push(&finding->episodes) = episode;
+}
+
 void finding_free(struct finding *finding)
 {
+	free(finding->episodes.items);
 	free(finding->message);
 	free(finding->advice);
 	ranges_free(&finding->ranks);

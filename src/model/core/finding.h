@@ -3,6 +3,7 @@
 
 #include "base/ranges.h"
 #include "model/core/life.h"
+#include "model/core/loss.h"
 #include "model/core/rules.h"
 
 /* Occurrences with equal keys get the same explanation and advice, and blame the same thing. */
@@ -13,7 +14,13 @@ struct fold_key {
 	bool is_of_input; /* it is a note on a whole recording */
 };
 
-enum { FINDING_MAX_OBJECTS = 8 };
+enum { FINDING_MAX_OBJECTS = 8, FINDING_MAX_EPISODES = 256 };
+
+/* When one occurrence was, on its own recording's clock. An end of UINT64_MAX is not seen. */
+struct episode {
+	const struct trace *trace;
+	struct stretch time;
+};
 
 struct finding {
 	enum rule rule;
@@ -32,6 +39,7 @@ struct finding {
 	struct evidence evidence;
 	size_t object_count;
 	struct object objects[FINDING_MAX_OBJECTS]; /* of the first few occurrences */
+	VECTOR(struct episode) episodes;	    /* of more, for timelines */
 };
 
 struct origin;
@@ -45,5 +53,6 @@ struct findings {
 struct finding *findings_add_note(struct findings *findings, const struct origin *origin,
 				  enum rule rule, struct buf *message, const char *advice);
 
+void finding_add_episode(struct finding *finding, struct episode episode);
 void finding_free(struct finding *finding);
 void findings_free(struct findings *findings);

@@ -70,6 +70,12 @@ struct aliases {
 	uint64_t address; /* 0 for none */
 };
 
+/* A column of the page's table. Of too many rows, it keeps those that lead in a cost. */
+struct table_column {
+	const char *name, *title;
+	bool is_cost;
+};
+
 /* Each list ends with an empty entry. */
 struct life_class {
 	const char *name;	 /* "region" */
@@ -86,7 +92,11 @@ struct life_class {
 	const struct phase_kind *phases;
 	void (*draw)(const struct life *life, struct bar *bar); /* it starts in the first phase */
 	void (*name_track)(const struct life *life, struct buf *out);
+	/* For a life that joins two ends, and so gets a lane of its own. It may add nothing. */
+	void (*name_lane)(const struct life *life, struct buf *out);
 	const struct chart *charts;
+	const char *table_title;
+	const struct table_column *table;
 	void (*tell)(const struct life *life, struct story *story);
 	struct aliases (*aliases)(const struct life *life);
 	/* Where an address lies in it, as the rest of a sentence that begins "Address". */

@@ -116,6 +116,34 @@ static void name_track(const struct life *life, struct buf *out)
 	buf_addf(out, "%s QPs", life->family);
 }
 
+static void name_lane(const struct life *life, struct buf *out)
+{
+	const struct qp *qp = qp_of(life);
+
+	if (!has_peer(qp))
+		return;
+	buf_addf(out, "QP 0x%x to ", qp->setup.own.qpn);
+	if (qp->far_end.place.has_rank)
+		buf_addf(out, "rank %u", qp->far_end.place.rank);
+	else if (qp->far_end.trace)
+		buf_addf(out, "process %d", qp->far_end.pid);
+	else
+		buf_addf(out, "QP 0x%x%s%s", qp->setup.peer.qpn, life->object.peer ? " at " : "",
+			 life->object.peer ? life->object.peer : "");
+}
+
+/* clang-format off */
+static const struct table_column table[] = {
+	{ "qpn", "QP", false }, { "rank", "Rank", false }, { "peer_rank", "Peer's rank", false },
+	{ "waited_us", "Lost in RNR waits", true }, { "waits", "Waits", true },
+	{ "failure", "First failure", true }, { "bytes", "Sent", true }, { "requests", "Requests", true },
+	{ "median_us", "Median latency", true }, { "p99_us", "99th percentile", true },
+	{ "state", "State", false }, { "type", "Type", false }, { "device", "Device", false },
+	{ "pid", "Process", false }, { "peer_qpn", "Peer's QP", false }, { "peer", "Peer", false },
+	{ 0 },
+};
+/* clang-format on */
+
 static void add_number(struct buf *out, const char *name, uint32_t was, uint32_t is)
 {
 	if (was != is)
@@ -248,5 +276,8 @@ const struct life_class qp_class = {
 	.phases = phases,
 	.draw = draw,
 	.name_track = name_track,
+	.name_lane = name_lane,
+	.table_title = "Queue pairs",
+	.table = table,
 	.tell = tell,
 };

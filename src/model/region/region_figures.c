@@ -42,7 +42,7 @@ static const struct ranking longest = {
 static const struct figure figures[] = {
 	{ "regions.uses", FIGURE_NUMBER, AT(uses), .label = "region uses" },
 	{ "regions.bytes", FIGURE_BYTES, AT(bytes), .label = "registered in all", .is_shown = has_uses },
-	{ "regions.peak_bytes", FIGURE_BYTES, AT(live_bytes.peak), .label = "exposed at the peak" },
+	{ "regions.peak_bytes", FIGURE_BYTES, AT(live_bytes.peak), .label = "exposed at the peak", .suffers_from_loss = true },
 	{ "regions.live_at_end", FIGURE_NUMBER, AT(live_at_end), .label = "live at the end", .is_shown = has_peak },
 	{ "regions.begun_earlier", FIGURE_NUMBER, AT(begun_earlier) },
 	{ "regions.end_untraced", FIGURE_NUMBER, AT(endless) },

@@ -10,18 +10,20 @@ struct plot {
 	double changes[CHART_STEPS]; /* in the sum of those that span whole steps */
 };
 
-static struct plot *find_plot(const struct charts *charts, const struct chart *chart)
+static size_t find_plot(const struct charts *charts, const struct chart *chart)
 {
-	for (size_t i = 0; i < charts->plots.count; i++)
-		if (!strcmp(charts->plots.items[i]->chart->key, chart->key))
-			return charts->plots.items[i];
-	return NULL;
+	size_t at = 0;
+
+	while (at < charts->plots.count &&
+	       strcmp(charts->plots.items[at]->chart->key, chart->key) != 0)
+		at++;
+	return at;
 }
 
 static void add_plots(struct charts *charts, const struct life_class *life, enum chart_kind kind)
 {
 	for (const struct chart *chart = life->charts; chart && chart->key; chart++) {
-		if (chart->kind != kind || find_plot(charts, chart))
+		if (chart->kind != kind || find_plot(charts, chart) < charts->plots.count)
 			continue;
 
 		struct plot *plot = xcalloc(1, sizeof(*plot));
@@ -61,16 +63,24 @@ static void add_level(const struct charts *charts, struct plot *plot, struct str
 		per_ns * (double)elapsed(charts->start + last * charts->step, time.end);
 }
 
-void charts_add(struct charts *charts, const struct life *life)
+unsigned charts_add(struct charts *charts, const struct life *life, bool is_drawn)
 {
+	const struct stretch drawn = life_extent(life);
+	unsigned left_to_page = 0;
+
 	for (const struct chart *chart = life->kind->charts; chart && chart->key; chart++) {
-		struct plot *plot = find_plot(charts, chart);
-		struct stretch extent = life_extent(life);
+		size_t place = find_plot(charts, chart);
+		struct plot *plot = charts->plots.items[place];
+		struct stretch extent = drawn;
 
 		if (!(chart->counts ? chart->counts(life, &extent) : life->start_seen))
 			continue;
-		extent = job_stretch(life->object.trace, extent);
 		plot->is_used = true;
+		if (is_drawn && extent.start == drawn.start && extent.end == drawn.end) {
+			left_to_page |= 1U << place;
+			continue;
+		}
+		extent = job_stretch(life->object.trace, extent);
 		if (chart->kind == CHART_BYTES)
 			add_level(charts, plot, extent, (double)life->object.len);
 		else if (chart->kind == CHART_TIME)
@@ -79,13 +89,14 @@ void charts_add(struct charts *charts, const struct life *life)
 			plot->parts[step_of(charts, extent.start)] +=
 				(double)NS_PER_S / (double)charts->step;
 	}
+	return left_to_page;
 }
 
 static void write_values(struct json *json, const struct plot *plot)
 {
 	double spanning = 0;
 
-	json_array(json, plot->chart->key);
+	json_array(json, "rest");
 	for (size_t step = 0; step < CHART_STEPS; step++) {
 		spanning += plot->changes[step];
 
@@ -98,21 +109,19 @@ static void write_values(struct json *json, const struct plot *plot)
 
 void charts_json(struct json *json, const struct charts *charts)
 {
-	json_object(json, "charts");
-	json_fixed(json, "step", charts->step, 3);
-	for (size_t i = 0; i < charts->plots.count; i++)
-		if (charts->plots.items[i]->is_used)
-			write_values(json, charts->plots.items[i]);
-	json_object_end(json);
-	json_array(json, "chartKinds");
+	json_fixed(json, "chartStep", charts->step, 3);
+	json_array(json, "charts");
 	for (size_t i = 0; i < charts->plots.count; i++) {
-		const struct chart *chart = charts->plots.items[i]->chart;
+		const struct plot *plot = charts->plots.items[i];
 
+		if (!plot->is_used)
+			continue;
 		json_object(json, NULL);
-		json_string(json, "key", chart->key);
-		json_string(json, "title", chart->title);
-		json_uint(json, "kind", chart->kind);
-		json_uint(json, "role", chart->role);
+		json_string(json, "title", plot->chart->title);
+		json_uint(json, "kind", plot->chart->kind);
+		json_uint(json, "role", plot->chart->role);
+		json_uint(json, "bit", 1U << i);
+		write_values(json, plot);
 		json_object_end(json);
 	}
 	json_array_end(json);

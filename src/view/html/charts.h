@@ -10,8 +10,11 @@ struct charts {
 };
 
 void charts_init(struct charts *charts, struct stretch time);
-void charts_add(struct charts *charts, const struct life *life);
 
-/* Adds "charts", with the values by key, and "chartKinds", which says how to draw them. */
+/* The page can count a life that it draws exactly, at any zoom. Returns a bit for each such chart.
+ */
+unsigned charts_add(struct charts *charts, const struct life *life, bool is_drawn);
+
+/* Each chart comes with the sums of the lives that were not left to the page. */
 void charts_json(struct json *json, const struct charts *charts);
 void charts_free(struct charts *charts);

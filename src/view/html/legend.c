@@ -59,6 +59,7 @@ void legend_json(struct json *json, const struct legend *legend, void *const tot
 			json_string(json, "key", figure->key);
 			json_string(json, "label", figure->label);
 			json_string(json, "kind", kinds[figure->kind]);
+			json_bool(json, "suffersFromLoss", figure->suffers_from_loss);
 			json_object_end(json);
 		}
 	}

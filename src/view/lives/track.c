@@ -8,7 +8,9 @@ void life_track_name(struct buf *out, const struct life *life, bool name_file)
 		life->kind->name_track(life, out);
 	else
 		buf_addf(out, "%s %s", life->family, life->kind->plural);
-	if (!life->is_kernels && object->has & HAS_PID)
+	if (object->has & HAS_RANK)
+		buf_addf(out, " of rank %u", object->rank);
+	else if (!life->is_kernels && object->has & HAS_PID)
 		buf_addf(out, " of pid %d", object->pid);
 	if (object->device)
 		buf_addf(out, " on %s", object->device);

@@ -41,32 +41,63 @@ static void add_changed_settings(struct buf *out, const struct settings *used)
 		buf_addf(out, " --page-size %" PRIu64, used->page_size);
 }
 
+static bool has_name(const struct object *object)
+{
+	return object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
+}
+
+static void add_explain(struct command_text out, const struct object *object,
+			const struct settings *settings)
+{
+	buf_adds(out.head, "rdmatrace explain ");
+	add_file_argument(out.head, object->trace->name);
+	if (object->has & HAS_KEY)
+		buf_addf(out.tail, " --key 0x%x", object->key);
+	else if (object->has & HAS_QPN)
+		buf_addf(out.tail, " --qp 0x%x", object->qpn);
+	else if (object->has & HAS_ADDR)
+		buf_addf(out.tail, " --addr 0x%" PRIx64, object->addr);
+	else
+		buf_addf(out.tail, object->has & HAS_MR ? " --mr %" PRIu64 : " --mr 0x%" PRIx64,
+			 object->mr);
+	/* A key comes round again every 256 uses. */
+	if (object->has & HAS_KEY && object->has & HAS_XID)
+		buf_addf(out.tail, " --xid 0x%x", object->xid);
+	add_changed_settings(out.tail, settings);
+}
+
+static void add_window(struct command_text out, const struct trace *trace, struct stretch time)
+{
+	add_file_argument(out.head, trace->name);
+	buf_addf(out.tail, " --from %s --to %s", show_time(time.start).text,
+		 show_time(time.end).text);
+}
+
 void finding_command(struct buf *out, const struct finding *finding,
 		     const struct settings *settings)
 {
-	const struct object *object = &finding->objects[0];
-	bool has_name = object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
+	const struct command_text text = { out, out };
+	const uint64_t margin = 10 * NS_PER_MS;
 
 	if (!finding->evidence.count || finding->trace->is_log)
 		return;
-	buf_adds(out, has_name ? "rdmatrace explain " : "rdmatrace print ");
-	add_file_argument(out, (has_name ? object->trace : finding->trace)->name);
-	if (object->has & HAS_KEY)
-		buf_addf(out, " --key 0x%x", object->key);
-	else if (object->has & HAS_QPN)
-		buf_addf(out, " --qp 0x%x", object->qpn);
-	else if (object->has & HAS_ADDR)
-		buf_addf(out, " --addr 0x%" PRIx64, object->addr);
-	else if (has_name)
-		buf_addf(out, object->has & HAS_MR ? " --mr %" PRIu64 : " --mr 0x%" PRIx64,
-			 object->mr);
-	else
-		buf_addf(out, " --from %s --to %s",
-			 show_time(elapsed(10 * NS_PER_MS, finding->time)).text,
-			 show_time(finding->time + finding->outage + 10 * NS_PER_MS).text);
-	/* A key comes round again every 256 uses. */
-	if (object->has & HAS_KEY && object->has & HAS_XID)
-		buf_addf(out, " --xid 0x%x", object->xid);
-	if (has_name)
-		add_changed_settings(out, settings);
+	if (has_name(&finding->objects[0])) {
+		add_explain(text, &finding->objects[0], settings);
+		return;
+	}
+	buf_adds(out, "rdmatrace print ");
+	add_window(text, finding->trace,
+		   (struct stretch){ elapsed(margin, finding->time),
+				     finding->time + finding->outage + margin });
+}
+
+void life_command(struct command_text out, const struct life *life, const struct settings *settings)
+{
+	if (has_name(&life->object)) {
+		add_explain(out, &life->object, settings);
+		return;
+	}
+	buf_addf(out.head, "rdmatrace list %s ", life->kind->plural);
+	add_window(out, life->object.trace,
+		   (struct stretch){ life->start_time, life->start_time + NS_PER_US });
 }

@@ -1,6 +1,6 @@
 #include "view/json_parts.h"
 #include "view/report/job.h"
-#include "view/text.h"
+#include "view/report/section.h"
 
 enum { SITES_LISTED = 100 };
 
@@ -13,7 +13,7 @@ static struct shown name_end(const struct object *end)
 	return show_as("%s", end->peer ? end->peer : "any peer");
 }
 
-static void show_flow(struct output *out, const struct flow *flow, bool is_first)
+static void show_flow(struct rows *rows, const struct flow *flow, bool is_first)
 {
 	struct buf text = { 0 };
 
@@ -23,22 +23,21 @@ static void show_flow(struct output *out, const struct flow *flow, bool is_first
 		 plural(flow->requests));
 	if (flow->median)
 		buf_addf(&text, ", median %s", show_duration(flow->median).text);
-	text_row(out, is_first ? "Busiest" : "", "%s", buf_string(&text));
+	rows_add(rows, is_first ? "Busiest" : "", "%s", buf_string(&text));
 	buf_free(&text);
 }
 
-static void show_traffic(struct output *out, const struct job_traffic *traffic, size_t most_rows)
+static void show_traffic(struct rows *rows, const struct job_traffic *traffic, size_t most_rows)
 {
-	text_heading(out, "Traffic");
-	text_row(out, "Posted", "%s%s in %s request%s, on %s QP%s",
+	rows_add(rows, "Posted", "%s%s in %s request%s, on %s QP%s",
 		 traffic->is_estimated ? "about " : "", show_bytes(traffic->bytes).text,
 		 show_count(traffic->requests).text, plural(traffic->requests),
 		 show_count(traffic->qps).text, plural(traffic->qps));
 	for (size_t i = 0; i < traffic->by_peer.count && i < most_rows; i++)
-		show_flow(out, &traffic->by_peer.items[i], !i);
+		show_flow(rows, &traffic->by_peer.items[i], !i);
 }
 
-static void show_site(struct output *out, const struct site *site)
+static void show_site(struct rows *rows, const struct site *site)
 {
 	struct buf text = { 0 };
 
@@ -49,18 +48,20 @@ static void show_site(struct output *out, const struct site *site)
 	else if (site->top_count && site->top_count >= 2 * site->second_count)
 		buf_addf(&text, "; %s on rank %u", show_count(site->top_count).text,
 			 site->top_rank);
-	text_row(out, show_duration(site->time).text, "%s", buf_string(&text));
+	rows_add(rows, show_duration(site->time).text, "%s", buf_string(&text));
 	buf_free(&text);
 }
 
-void costs_text(struct output *out, const struct job *job, size_t most_rows)
+void cost_sections(struct section_reader reader, const struct job *job, size_t most_rows)
 {
+	struct rows rows = { 0 };
+
 	if (job->traffic.qps)
-		show_traffic(out, &job->traffic, most_rows);
-	if (job->sites.list.count)
-		text_heading(out, "Time spent registering, by call stack");
+		show_traffic(&rows, &job->traffic, most_rows);
+	section_give(reader, "Traffic", &rows);
 	for (size_t i = 0; i < job->sites.list.count && i < most_rows; i++)
-		show_site(out, job->sites.list.items[i]);
+		show_site(&rows, job->sites.list.items[i]);
+	section_give(reader, "Time spent registering, by call stack", &rows);
 }
 
 static void write_flow(struct json *json, const struct flow *flow)

@@ -1,21 +1,21 @@
 #include "view/report/job.h"
 
 #include "view/json_parts.h"
-#include "view/text.h"
+#include "view/report/section.h"
 
 enum { ENDINGS_SHOWN = 5 };
 
-static void row_of_ranks(struct output *out, const char *label, const struct ranges *ranks,
+static void row_of_ranks(struct rows *rows, const char *label, const struct ranges *ranks,
 			 const char *about)
 {
 	struct buf text = { 0 };
 
 	ranges_describe(&text, "rank", ranks);
-	text_row(out, label, "%s: %s", buf_string(&text), about);
+	rows_add(rows, label, "%s: %s", buf_string(&text), about);
 	buf_free(&text);
 }
 
-static void show_size(struct output *out, const struct overview *overview)
+static void show_size(struct rows *rows, const struct overview *overview)
 {
 	uint64_t recorded = ranges_count(&overview->ranks),
 		 missing = ranges_count(&overview->missing);
@@ -27,11 +27,11 @@ static void show_size(struct output *out, const struct overview *overview)
 	if (overview->hosts)
 		buf_addf(&text, ", on %s host%s", show_count(overview->hosts).text,
 			 plural(overview->hosts));
-	text_row(out, "Ranks", "%s", buf_string(&text));
+	rows_add(rows, "Ranks", "%s", buf_string(&text));
 	buf_free(&text);
 }
 
-static void show_endings(struct output *out, const struct overview *overview)
+static void show_endings(struct rows *rows, const struct overview *overview)
 {
 	struct ranges rest = { 0 };
 
@@ -39,12 +39,12 @@ static void show_endings(struct output *out, const struct overview *overview)
 		const struct ending_group *group = &overview->endings.items[i];
 
 		if (i < ENDINGS_SHOWN)
-			row_of_ranks(out, i ? "" : "Ended", &group->ranks, group->how);
+			row_of_ranks(rows, i ? "" : "Ended", &group->ranks, group->how);
 		else
 			ranges_add_all(&rest, &group->ranks);
 	}
 	if (rest.list.count)
-		row_of_ranks(out, "", &rest, "in other ways");
+		row_of_ranks(rows, "", &rest, "in other ways");
 	ranges_free(&rest);
 }
 
@@ -63,7 +63,7 @@ static uint64_t real_time_of(const struct job *job, const struct finding *findin
 	return origin->host.name ? origin_real_time(origin, finding->time) : 0;
 }
 
-static void show_first_fault(struct output *out, const struct job *job,
+static void show_first_fault(struct rows *rows, const struct job *job,
 			     const struct finding *finding)
 {
 	const struct object *object = &finding->objects[0];
@@ -76,37 +76,46 @@ static void show_first_fault(struct output *out, const struct job *job,
 		buf_addf(&text, " on %s", object->trace->host);
 	if (real_time_of(job, finding))
 		buf_addf(&text, ", at %s", show_date(real_time_of(job, finding)).text);
-	text_row(out, "First fault", "%s", buf_string(&text));
+	rows_add(rows, "First fault", "%s", buf_string(&text));
 	buf_free(&text);
 }
 
-void job_text(struct output *out, const struct job *job)
+static void describe_job(struct rows *rows, const struct job *job)
 {
 	const struct overview *overview = &job->overview;
+
+	show_size(rows, overview);
+	show_endings(rows, overview);
+	if (first_fault(job))
+		show_first_fault(rows, job, first_fault(job));
+	if (overview->suspects.list.count)
+		row_of_ranks(rows, "Suspects", &overview->suspects,
+			     "the recording is missing, or stops early");
+	if (overview->skew == SKEW_UNKNOWN)
+		rows_add(rows, "Clock skew", "unknown, as some recordings do not name their host");
+	else if (overview->skew)
+		rows_add(rows, "Clock skew", "up to %s between connected hosts, %s",
+			 show_duration(overview->skew).text,
+			 overview->is_fitted ? "as their messages show"
+					     : "as assumed (see --clock-skew)");
+}
+
+void job_section(struct section_reader reader, const struct job *job)
+{
+	const struct overview *overview = &job->overview;
+	struct rows rows = { 0 };
 	struct buf title = { 0 };
 
 	if (!overview_is_of_ranks(overview))
 		return;
-	buf_addf(&title, "Job%s%s", overview->name ? " " : "",
-		 overview->name ? overview->name : "");
-	text_heading(out, overview->jobs > 1
-				  ? show_as("%s jobs", show_count(overview->jobs).text).text
-				  : buf_string(&title));
+	if (overview->jobs > 1)
+		buf_addf(&title, "%s jobs", show_count(overview->jobs).text);
+	else
+		buf_addf(&title, "Job%s%s", overview->name ? " " : "",
+			 overview->name ? overview->name : "");
+	describe_job(&rows, job);
+	section_give(reader, buf_string(&title), &rows);
 	buf_free(&title);
-	show_size(out, overview);
-	show_endings(out, overview);
-	if (first_fault(job))
-		show_first_fault(out, job, first_fault(job));
-	if (overview->suspects.list.count)
-		row_of_ranks(out, "Suspects", &overview->suspects,
-			     "the recording is missing, or stops early");
-	if (overview->skew == SKEW_UNKNOWN)
-		text_row(out, "Clock skew", "unknown, as some recordings do not name their host");
-	else if (overview->skew)
-		text_row(out, "Clock skew", "up to %s between connected hosts, %s",
-			 show_duration(overview->skew).text,
-			 overview->is_fitted ? "as their messages show"
-					     : "as assumed (see --clock-skew)");
 }
 
 void json_ranges(struct json *json, const char *key, const struct ranges *ranges)

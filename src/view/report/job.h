@@ -2,15 +2,12 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/output.h"
 #include "job/job.h"
 
-/* Its ranks and hosts, who ended how, and the first fault. */
-void job_text(struct output *out, const struct job *job);
+/* Its ranks and hosts, and who ended badly. */
 void job_json(struct json *json, const struct job *job);
 
 /* Traffic by peer, and registrations by call stack. */
-void costs_text(struct output *out, const struct job *job, size_t most_rows);
 void costs_json(struct json *json, const struct job *job);
 
 /* As a string, such as "0-3,7". Nothing for none. */

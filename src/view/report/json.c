@@ -105,19 +105,33 @@ static void write_finding(struct json *json, const struct job *job, const struct
 	json_object_end(json);
 }
 
-void report_json(struct json *json, const char *key, const struct job *job)
+static void write_judgement(struct json *json, const struct job *job, size_t most_findings)
 {
-	json_object(json, key);
-	json_uint(json, "schema", 1);
-	write_verdict(json, job);
-	job_json(json, job);
 	write_input(json, job);
 	json_totals(json, job->analysis.totals);
 	json_array(json, "findings");
-	for (size_t i = 0; i < job->findings.list.count; i++)
+	for (size_t i = 0; i < job->findings.list.count && i < most_findings; i++)
 		write_finding(json, job, &job->findings.list.items[i]);
 	json_array_end(json);
 	json_timing(json, job->analysis.totals);
+}
+
+void report_json_brief(struct json *json, const char *key, const struct job *job,
+		       size_t most_findings)
+{
+	json_object(json, key);
+	write_verdict(json, job);
+	write_judgement(json, job, most_findings);
+	json_object_end(json);
+}
+
+void report_json(struct json *json, const struct job *job)
+{
+	json_object(json, NULL);
+	json_uint(json, "schema", 1);
+	write_verdict(json, job);
+	job_json(json, job);
+	write_judgement(json, job, SIZE_MAX);
 	costs_json(json, job);
 	json_array(json, "files");
 	for (size_t i = 0; i < job->origins.count; i++)

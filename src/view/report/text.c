@@ -4,6 +4,7 @@
 #include "view/report/command.h"
 #include "view/report/job.h"
 #include "view/report/report.h"
+#include "view/report/section.h"
 #include "view/rows.h"
 
 /* Of a job's report, which is to fit two screens. */
@@ -121,26 +122,10 @@ static void show_command(struct output *out, const struct finding *finding,
 	buf_free(&command);
 }
 
-/* A model with nothing to say takes no room. */
-static void show_summary(struct output *out, const struct job *job, bool is_brief)
+static void show_section(void *out, const char *heading, const struct rows *rows)
 {
-	bool lost = job_input_totals(job).lost;
-
-	for_each_model(id) {
-		struct rows rows = { 0 };
-
-		if (models[id]->summarise)
-			models[id]->summarise(job->analysis.totals[id], lost, &rows);
-		if (rows.list.count)
-			text_heading(out, models[id]->heading);
-
-		struct rows shown = rows;
-
-		shown.list.count =
-			(size_t)min_u64(rows.list.count, is_brief ? BRIEF_ROWS : SIZE_MAX);
-		text_rows(out, &shown);
-		rows_free(&rows);
-	}
+	text_heading(out, heading);
+	text_rows(out, rows);
 }
 
 /* One line for each level and rule. */
@@ -206,7 +191,7 @@ static void show_findings(struct output *out, const struct job *job, bool is_bri
 		sum_up(out, findings + shown, count - shown);
 }
 
-static void describe_inputs(struct output *out, const struct job *job, bool is_brief)
+void report_inputs(struct output *out, const struct job *job, bool is_brief)
 {
 	struct input_totals totals = job_input_totals(job);
 	bool is_summed = is_brief && job->origins.count > 1;
@@ -228,20 +213,21 @@ void report_write(struct output *out, const struct job *job, enum report_form fo
 {
 	bool is_brief = form == REPORT_TEXT && (overview_is_of_ranks(&job->overview) ||
 						job->origins.count > FEW_RECORDINGS);
+	const struct section_reader sections = { show_section, out };
 
 	if (form == REPORT_JSON) {
-		report_json(&(struct json){ .out = &out->buf, .pretty = true }, NULL, job);
+		report_json(&(struct json){ .out = &out->buf, .pretty = true }, job);
 		buf_addc(&out->buf, '\n');
 		return;
 	}
 	report_verdict_in_full(out, job);
-	describe_inputs(out, job, is_brief);
+	report_inputs(out, job, is_brief);
 	report_advice(out, job);
-	job_text(out, job);
+	job_section(sections, job);
 	show_findings(out, job, is_brief);
-	costs_text(out, job,
-		   form == REPORT_FULL_TEXT ? FULL_ROWS
-		   : is_brief		    ? BRIEF_ROWS
-					    : USUAL_ROWS);
-	show_summary(out, job, is_brief);
+	cost_sections(sections, job,
+		      form == REPORT_FULL_TEXT ? FULL_ROWS
+		      : is_brief	       ? BRIEF_ROWS
+					       : USUAL_ROWS);
+	model_sections(sections, job, is_brief ? BRIEF_ROWS : SIZE_MAX);
 }

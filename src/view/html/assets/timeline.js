@@ -1,114 +1,115 @@
 /* Draws a bar for each life, and finds the one at a point. */
-/* global data, lives, view, PHASES, byId, element, timestamp */
-/* exported timeline */
+/* global data, findings, lives, view, PHASES, AXIS_HEIGHT, TimePicture, byId, element, penFor, fitted, drawOpenEnd */
+/* exported LifeTimeline */
 
-const AXIS_HEIGHT = 20, TITLE_HEIGHT = 20, LANE_HEIGHT = 14, TRACK_HEIGHT = 240, LEAST_BAR_WIDTH = 2;
+const TITLE_HEIGHT = 20, LANE_HEIGHT = 14, TRACK_HEIGHT = 240, ALL_TRACKS_HEIGHT = 2400;
+const LEAST_BAR_WIDTH = 2, REACH = 3;
 
-/* Puts each life in the first free lane of its track, and returns the height of it all. */
-function layOut(tracks) {
-  for (const life of lives) {
-    const ends = tracks[life.track].ends;
-    const free = ends.findIndex((end) => end < life.start);
-    life.lane = free < 0 ? ends.length : free;
-    ends[life.lane] = life.end;
+/* Gives each life the lowest lane that is free. An open end takes room after its bar. */
+function fillLanes(track) {
+  const until = (life) => life.end + (life.openEnd ? view.whole / 50 : 0);
+  const ending = [...track.lives].sort((a, b) => until(a) - until(b));
+  const free = [];
+  let ended = 0;
+
+  for (const life of track.lives) {
+    const before = free.length;
+    while (until(ending[ended]) < life.start) free.push(ending[ended++].lane);
+    if (free.length > before) free.sort((a, b) => b - a);
+    life.lane = free.length ? free.pop() : track.lanes++;
   }
-  return tracks.reduce((top, track) => {
-    track.top = top + TITLE_HEIGHT;
-    track.laneHeight = Math.min(LANE_HEIGHT, TRACK_HEIGHT / track.ends.length);
-    return track.top + track.laneHeight * track.ends.length + 4;
-  }, AXIS_HEIGHT);
 }
 
-function palette() {
-  const style = getComputedStyle(document.documentElement), known = {};
-  return (name) => known[name] || (known[name] = style.getPropertyValue(name));
+/* Tracks that findings point at come first. Returns the height of them all. */
+function layOut(tracks) {
+  const most = Math.min(TRACK_HEIGHT, Math.max(ALL_TRACKS_HEIGHT / tracks.length, 2 * LANE_HEIGHT));
+  const isAccused = (track) => track.lives.some((life) => life.isAccused);
+  let top = AXIS_HEIGHT;
+
+  for (const life of lives) tracks[life.track].lives.push(life);
+  for (const track of [...tracks.filter(isAccused), ...tracks.filter((each) => !isAccused(each) && each.lives.length)]) {
+    fillLanes(track);
+    track.top = top + TITLE_HEIGHT;
+    track.laneHeight = Math.min(LANE_HEIGHT, most / track.lanes);
+    top = track.top + track.laneHeight * track.lanes + 4;
+  }
+  return Math.ceil(top);
 }
 
 function drawPhase(pen, colour, phase, x, y, width, height) {
   const own = Math.max(height * phase.height, Math.min(height, 1)), top = y + (height - own) / 2;
   pen.fillStyle = colour(phase.colour);
   pen.fillRect(x, top, width, own);
+  if (phase.isOpen) drawOpenEnd(pen, x + width, top, own);
   if (own < 5 || width < 5) return;
   pen.fillStyle = colour("--card");
   if (phase.hollow) pen.fillRect(x + 2, top + 2, width - 4, own - 4);
   for (let at = 3; phase.striped && at < width - 2; at += 5) pen.fillRect(x + at, top + 1, 1.5, own - 2);
 }
 
-function penFor(canvas, width, height) {
-  const pen = canvas.getContext("2d");
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "12px system-ui, sans-serif";
-  return pen;
-}
+const outside = (value, from, length) => Math.max(from - value, value - from - length, 0);
 
-const timeline = {
-  canvas: byId("timeline"),
-  tracks: data.tracks.map((name) => ({ name, ends: [] })),
-  chosen: null,
-  matches: null,
-  width: 1,
+class LifeTimeline extends TimePicture {
+  constructor() {
+    super(byId("timeline"), view);
 
-  x(time) {
-    return Math.min(Math.max(((time - view.from) / (view.to - view.from)) * this.width, -10), this.width + 10);
-  },
+    const kinds = new Set(lives.flatMap((life) => life.phases.filter((_, at) => at % 2)));
+    this.tracks = data.tracks.map((name) => ({ name, lives: [], lanes: 0 }));
+    this.height = layOut(this.tracks);
+    this.chosen = this.matches = null;
+    this.phasesUsed = PHASES.filter((_, kind) => kinds.has(kind));
+    if (lives.some((life) => life.openEnd)) this.phasesUsed.push({ name: "no end seen", colour: "--quiet", height: 0.7, isOpen: true });
+    if (data.gaps.length) this.phasesUsed.push({ name: "events lost", colour: "--lost", height: 1 });
+  }
 
   box(life) {
     const track = this.tracks[life.track], x = this.x(life.start);
     return {
-      x: Math.min(x, life.start <= view.to ? this.width - LEAST_BAR_WIDTH : x),
+      x,
       y: track.top + life.lane * track.laneHeight,
       width: Math.max(this.x(life.end) - x, LEAST_BAR_WIDTH),
-      height: track.laneHeight > 4 ? track.laneHeight - 2 : Math.max(track.laneHeight, 1),
+      height: track.laneHeight > 4 ? track.laneHeight - 2 : track.laneHeight,
     };
-  },
+  }
 
   visible() {
-    return lives.filter((life) => life.start <= view.to && life.end >= view.from);
-  },
+    return lives.filter((life) => life.start <= view.at(1.02) && life.end >= view.from);
+  }
 
-  lifeAt(x, y) {
-    return this.visible().reverse().find((life) => {
+  /* The nearest bar. Thin ones are widened and may overlap, so their true extents decide a tie. */
+  lifeAt({ x, y }) {
+    let best = null, least = REACH;
+
+    for (const life of this.visible()) {
       const box = this.box(life);
-      return x >= box.x - 2 && x <= box.x + box.width + 2 && y >= box.y - 1 && y <= box.y + box.height + 1;
-    });
-  },
-
-  drawAxis(pen, colour) {
-    const rough = ((view.to - view.from) * 110) / this.width, power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-    const origin = (data.start * 1e6) % step, digits = Math.max(0, 6 - Math.floor(Math.log10(step)));
-
-    for (let tick = Math.ceil((view.from + origin) / step); tick * step - origin < view.to; tick++) {
-      const time = tick * step - origin, label = `${timestamp(time, digits)} s`;
-      pen.fillStyle = colour("--line");
-      pen.fillRect(Math.round(this.x(time)), 0, 1, this.height);
-      pen.fillStyle = colour("--quiet");
-      if (this.x(time) + pen.measureText(label).width + 4 < this.width) pen.fillText(label, this.x(time) + 4, 12);
+      const distance = Math.hypot(outside(x, box.x, box.width), outside(y, box.y, box.height)) +
+        outside(x, box.x, this.x(life.end) - box.x) / 1000;
+      if (distance <= least) [best, least] = [life, distance];
     }
-    pen.fillStyle = colour("--lost");
-    for (const [from, to] of data.gaps) pen.fillRect(this.x(from), AXIS_HEIGHT, Math.max(this.x(to) - this.x(from), 1), this.height);
-  },
+    return best;
+  }
 
   drawLife(pen, colour, life) {
-    const box = this.box(life);
+    const box = this.box(life), height = Math.max(box.height, 1);
+    const phases = life.phases.filter((_, at) => at % 2).map((kind, at) => ({
+      ...PHASES[kind], from: life.phases[2 * at], to: 2 * at + 2 < life.phases.length ? life.phases[2 * at + 2] : life.end,
+    }));
+
     pen.globalAlpha = this.matches && !this.matches.has(life) ? 0.18 : 1;
-    /* A bar too short to divide takes the look of its longest phase. */
-    for (let at = 0, longest = -1; at < life.phases.length; at += 2) {
-      const from = life.phases[at], to = at + 2 < life.phases.length ? life.phases[at + 2] : life.end;
-      const phase = PHASES[life.phases[at + 1]];
-      if (box.width > LEAST_BAR_WIDTH) drawPhase(pen, colour, phase, this.x(from), box.y, this.x(to) - this.x(from), box.height);
-      else if (to - from > longest) drawPhase(pen, colour, phase, box.x, box.y, box.width, box.height);
-      longest = Math.max(longest, to - from);
+    if (box.width > LEAST_BAR_WIDTH) {
+      phases[phases.length - 1].isOpen = life.openEnd;
+      for (const phase of phases) drawPhase(pen, colour, phase, this.x(phase.from), box.y, this.x(phase.to) - this.x(phase.from), height);
+    } else {
+      const longest = phases.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a));
+      drawPhase(pen, colour, { ...longest, isOpen: life.openEnd }, box.x, box.y, box.width, height);
     }
     pen.globalAlpha = 1;
-  },
+  }
 
   drawMarks(pen, colour) {
-    for (const [index, finding] of [...data.report.findings.entries()].reverse()) {
-      const x = this.x(data.findingTimes[index]);
-      if (!finding.evidence.length || x < -5 || x > this.width + 5) continue;
+    for (const finding of [...findings].reverse()) {
+      const x = this.x(finding.place.time);
+      if (!finding.place.episodes.length || x < -5 || x > this.width + 5) continue;
       /* At an edge the mark leans inwards, so that all of it shows. */
       const left = Math.min(Math.max(x - 5, 0), this.width - 10);
       pen.fillStyle = colour(`--${finding.level}`);
@@ -119,35 +120,23 @@ const timeline = {
     pen.strokeStyle = colour("--ink");
     pen.lineWidth = 2;
     pen.strokeRect(box.x - 2, box.y - 1, box.width + 4, box.height + 2);
-  },
-
-  draw() {
-    this.width = this.canvas.clientWidth || 1;
-    const colour = palette(), pen = penFor(this.canvas, this.width, this.height);
-    this.drawAxis(pen, colour);
-    pen.fillStyle = colour("--ink");
-    for (const track of this.tracks) pen.fillText(track.name, 0, track.top - 5);
-    for (const life of this.visible()) this.drawLife(pen, colour, life);
-    this.drawMarks(pen, colour);
-    this.drawLegend(colour);
-  },
+  }
 
   drawLegend(colour) {
     const entries = this.phasesUsed.map((phase) => {
       const sample = element("canvas");
-      drawPhase(penFor(sample, 26, 12), colour, phase, 0, 0, 26, 12);
+      drawPhase(penFor(sample, 26, 12), colour, phase, 0, 0, phase.isOpen ? 10 : 26, 12);
       return element("span", "", sample, phase.name);
     });
-    if (data.report.findings.some((finding) => finding.evidence.length)) entries.push(element("span", "", "▼ finding"));
+    if (findings.some((finding) => finding.place.episodes.length)) entries.push(element("span", "", "▼ finding"));
     byId("legend").replaceChildren(...entries);
-  },
+  }
 
-  start() {
-    const kinds = new Set(lives.flatMap((life) => life.phases.filter((_, at) => at % 2)));
-    this.phasesUsed = PHASES.filter((_, kind) => kinds.has(kind));
-    if (data.gaps.length) this.phasesUsed.push({ name: "events lost", colour: "--lost", height: 1 });
-    this.height = Math.ceil(layOut(this.tracks));
-    this.canvas.style.height = `${this.height}px`;
-    view.listeners.push(() => this.draw());
-  },
-};
+  paint(pen, colour) {
+    pen.fillStyle = colour("--ink");
+    for (const track of this.tracks.filter((each) => each.lanes)) pen.fillText(fitted(pen, track.name, this.width), 0, track.top - 5);
+    for (const life of this.visible()) this.drawLife(pen, colour, life);
+    this.drawMarks(pen, colour);
+    this.drawLegend(colour);
+  }
+}

@@ -1,0 +1,75 @@
+/* The verdict, and a card for each finding. */
+/* global data, findings, byId, element, button, lines, reveal, count, counted */
+/* exported showVerdict, showFindings */
+
+const OPEN_FINDINGS = 2;
+
+function showVerdict() {
+  const { verdict } = data.report, line = data.verdict.trim(), grave = findings.find((finding) => finding.level !== "note");
+
+  byId("verdict").textContent = line;
+  byId("verdict").className = verdict.result === "inconclusive" ? "warning" : grave ? grave.level : data.lifeCount ? "good" : "note";
+  byId("scope").textContent = verdict.message.slice(line.length).trim() + (verdict.advice ? ` Next: ${verdict.advice}` : "");
+  byId("inputs").textContent = data.inputs.trim();
+  byId("footer").textContent = `Made by rdmatrace ${data.version}. This page may hold kernel addresses.`;
+  document.title = `${data.firstFile}: rdmatrace report`;
+  if (!grave) return;
+  byId("culprit").hidden = false;
+  byId("culprit").replaceChildren(...findings.filter((finding) => finding.level !== "note").slice(0, 3).map((finding) => element("div", "",
+    button(finding.rule, () => reveal(byId(`finding-${finding.index}`)), "link"),
+    ...(finding.place.subject ? [": ", element("strong", "", finding.place.subject)] : []))));
+}
+
+function folded(title, texts, open) {
+  const details = element("details", "", element("summary", "quiet", title), element("pre", "", ...lines(texts)));
+  details.open = open;
+  return details;
+}
+
+function unindented(texts) {
+  const indent = Math.min(...texts.map((text) => text.search(/\S|$/)));
+  return texts.map((text) => text.slice(indent));
+}
+
+function frameLine(frame) {
+  return `${frame.function || frame.module} ${frame.file ? `${frame.file}:${frame.line}` : `+${frame.offset}`}`;
+}
+
+const STACKS = { registered_in: "Registered in", released_in: "Released in", created_in: "Created in", called_in: "Called in" };
+
+/* A click anywhere else on the card takes the first way. */
+function addWays(card, finding) {
+  const ways = finding.ways.sort((a, b) => b.weight - a.weight);
+
+  card.append(element("div", "places", element("span", "quiet", "Show:"), ...ways.map(({ label, go }) => button(label, go))));
+  card.classList.add("placed");
+  card.addEventListener("click", (click) => {
+    if (!click.target.closest("button, details, pre") && getSelection().isCollapsed) ways[0].go();
+  });
+}
+
+function findingCard(finding) {
+  const when = (finding.count > 1 ? `${count(finding.count)} times, first ` : "") +
+    (finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${finding.time.toFixed(6)}` : "");
+  const title = element("h2", "", element("span", "level", finding.level), finding.rule, element("span", "quiet", when));
+  const card = element("article", `finding ${finding.level}`, title, element("p", "", finding.message));
+  const [advice, ...commands] = finding.advice.split("\n");
+  const isOpen = finding.index < OPEN_FINDINGS;
+
+  card.id = `finding-${finding.index}`;
+  if (finding.ways.length) addWays(card, finding);
+  if (finding.evidence.length) card.append(folded("Evidence", unindented(finding.evidence), isOpen));
+  for (const [key, label] of Object.entries(STACKS)) if (finding[key]) card.append(folded(label, finding[key].map(frameLine), isOpen));
+  card.append(element("p", "", element("strong", "", "Next: "), advice));
+  if (commands.length) card.append(element("pre", "", ...lines(commands)));
+  if (finding.explain) card.append(element("p", "", element("strong", "", "More: "), element("code", "", finding.explain)));
+  return card;
+}
+
+/* Once every other part has said where the findings lead. */
+function showFindings() {
+  const leftOut = data.findingCount - findings.length;
+
+  byId("findings").append(...findings.map(findingCard));
+  if (leftOut) byId("findings").append(element("p", "", `There is no room for ${counted(leftOut, "more finding")}; 'rdmatrace report --full' shows them all.`));
+}

@@ -1,0 +1,148 @@
+/* The graph of who waits for whom. Its root is at the left, and what does not fit is folded into groups. */
+/* global data, findings, processes, memberWord, nameOf, describeProcess, byId, element, shape, reveal, panel, counted, duration */
+/* exported showWaitGraphs */
+
+const NODE = { width: 196, height: 44, column: 260, row: 54 };
+
+/* How many of a node's followers are shown at first, by its distance from the root; and how many a click adds. */
+const FOLLOWERS_SHOWN = [6, 1], FOLLOWERS_ADDED = 8, ROOTS_SHOWN = 4;
+
+/* What a branch hangs on, as in job/ranks/wait_tree.h. */
+const AS_ROOT = -1, ON_UNSEEN = -2;
+
+const GRAPH_KINDS = {
+  stall: {
+    title: "Who waits for whom",
+    state: (process) => (process.lastWait ? `waiting for ${duration(process.lastWait)}` : "waiting"),
+    weight: (messages) => `${counted(messages, "message")} not taken`,
+    key: "An arrow leads from one that waits to the peer through which it is nearest to the root. A recording shows connections, " +
+      "and not which message is wanted. A thick arrow has proof: the peer has not taken what was sent to it.",
+  },
+  late: {
+    title: "Who waits for whom",
+    state: (process) => `waited ${duration(process.waited)} in all`,
+    weight: (ns) => `waited ${duration(ns / 1000)} for it`,
+    key: "An arrow leads from one that waited to a peer whose messages ended its waits, and through which it is nearest to the root.",
+  },
+  fall: {
+    title: "Who went down after whom",
+    state: (process) => process.ending,
+    key: "An arrow leads from one that was affected to the peer through which it is nearest to the root.",
+  },
+};
+
+/* Returns the roots, and the nodes that no traced connection joins to one. */
+function growNodes(tree, kind) {
+  const node = (members) => ({ followers: [], size: 1, ...members });
+  const missing = data.job.missing;
+  const unseen = node({ isRoot: true, isUnseen: true, title: missing ? `rank ${missing}` : "a peer", state: "no recording" });
+  const nodes = [], roots = tree.hasUnseenRoot ? [unseen] : [], loose = [];
+
+  for (let at = 0; at < tree.branches.length; at += 3) {
+    const [place, on, weight] = tree.branches.slice(at, at + 3), process = processes[place];
+    const made = node({ process, weight, isRoot: on === AS_ROOT, parent: on === ON_UNSEEN ? unseen : nodes[on] });
+
+    made.title = nameOf(process);
+    made.state = made.isRoot ? process.host : weight ? kind.weight(weight) : kind.state(process);
+    nodes.push(made);
+    (made.parent ? made.parent.followers : made.isRoot ? roots : loose).push(made);
+  }
+  for (const made of nodes.reverse().filter(({ parent }) => parent)) made.parent.size += made.size;
+  return { roots, loose };
+}
+
+class WaitGraph {
+  constructor(tree) {
+    const kind = GRAPH_KINDS[tree.kind], { roots, loose } = growNodes(tree, kind);
+    const closer = processes[tree.closesCircle];
+    const notes = [
+      closer ? `They wait in a cycle, so none is the root: ${roots[0].title} waits for ${nameOf(closer)}.` : "",
+      roots.length ? kind.key : "All wait, and the recordings show no root.",
+      roots.length && loose.length ? "Those with no arrow have no traced connection that leads to the root." : "",
+    ];
+
+    Object.assign(this, { finding: findings[tree.finding], closer, tops: [{ followers: roots, shown: ROOTS_SHOWN }, { followers: loose, shown: roots.length ? 0 : ROOTS_SHOWN }] });
+    this.svg = shape("svg", { class: `graph ${this.finding.level}`, role: "group", "aria-label": kind.title });
+    this.card = element("div", "card", element("div", "tools", element("h2", "", kind.title), element("span", "quiet", this.finding.rule)),
+      element("div", "scroller", this.svg), element("p", "quiet", notes.join(" ").trim()));
+    this.draw();
+  }
+
+  /* Those of `node`'s followers that are shown, and a group for the rest. */
+  shownFollowers(node, depth) {
+    const shown = node.shown === undefined ? FOLLOWERS_SHOWN[depth] || 0 : node.shown;
+    const rest = node.followers.slice(shown), size = rest.reduce((sum, follower) => sum + follower.size, 0);
+    const open = () => {
+      node.shown = shown + FOLLOWERS_ADDED;
+      this.draw();
+    };
+
+    if (size <= 1) return node.followers;
+    return [...node.followers.slice(0, shown), { title: counted(size, ...memberWord.map((word) => `more ${word}`)), state: "click to open", followers: [], open }];
+  }
+
+  /* A node is level with its first follower. Returns the next free row. */
+  place(node, depth, row, placed) {
+    const own = { node, x: 2 + depth * NODE.column, y: 2 + row * NODE.row };
+    let next = row;
+
+    placed.push(own);
+    for (const follower of this.shownFollowers(node, depth)) {
+      const at = placed.length;
+      next = this.place(follower, depth + 1, next, placed);
+      placed[at].target = own;
+    }
+    return Math.max(next, row + 1);
+  }
+
+  box({ node, x, y }) {
+    const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+    const mark = node.isRoot && !this.closer ? "Root: " : "";
+    const made = shape("g", { class: node.isRoot ? `root${node.isUnseen ? " unseen" : ""}` : node.open ? "group" : "node", transform: `translate(${x} ${y})` },
+      shape("title", {}, `${node.title}: ${node.state}`), shape("rect", { width: NODE.width, height: NODE.height, rx: 6 }),
+      shape("text", { x: 10, y: 18 }, cut(mark + node.title, 23)), shape("text", { x: 10, y: 35, class: "quiet" }, cut(node.state, 27)));
+    const act = node.open || (node.process && (() => panel.show(describeProcess(node.process), made.getBoundingClientRect().bottom)));
+
+    if (!act) return made;
+    made.setAttribute("tabindex", 0);
+    made.setAttribute("role", "button");
+    made.addEventListener("click", act);
+    made.addEventListener("keydown", (key) => key.key === "Enter" && act());
+    return made;
+  }
+
+  arrow({ node, x, y, target }) {
+    const [from, to, tip] = [y + NODE.height / 2, target.y + NODE.height / 2, target.x + NODE.width + 2];
+    return [
+      shape("path", { class: node.weight ? "proven" : "", d: `M${x} ${from}H${tip + 34}V${to}H${tip + 8}` }),
+      shape("path", { class: "head", d: `M${tip} ${to}l11 -6v12z` }),
+    ];
+  }
+
+  /* From under the first of a cycle, round to the box that holds the last. */
+  closingArrow(placed, bottom) {
+    const last = placed.find(({ node }) => node.process === this.closer) || placed.find(({ node }) => node.open);
+    const [from, to] = [placed[0], last].map(({ x }) => x + NODE.width / 2), tip = last.y + NODE.height + 1;
+    return [
+      shape("path", { d: `M${from} ${placed[0].y + NODE.height}V${bottom + 12}H${to}V${tip + 8}` }),
+      shape("path", { class: "head", d: `M${to} ${tip}l-6 11h12z` }),
+    ];
+  }
+
+  draw() {
+    const placed = [];
+    const rows = this.tops.flatMap((top) => this.shownFollowers(top)).reduce((row, node) => this.place(node, 0, row, placed), 0);
+
+    this.svg.setAttribute("width", Math.max(...placed.map(({ x }) => x)) + NODE.width + 2);
+    this.svg.setAttribute("height", rows * NODE.row + (this.closer ? 16 : 0));
+    this.svg.replaceChildren(...placed.filter(({ target }) => target).flatMap((each) => this.arrow(each)),
+      ...(this.closer ? this.closingArrow(placed, rows * NODE.row) : []), ...placed.map((each) => this.box(each)));
+  }
+}
+
+function showWaitGraphs() {
+  for (const graph of data.job.trees.map((tree) => new WaitGraph(tree))) {
+    byId("waits").append(graph.card);
+    graph.finding.ways.push({ label: "Graph", weight: 5, go: () => reveal(graph.card) });
+  }
+}
