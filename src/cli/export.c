@@ -72,7 +72,7 @@ const struct command export_command = {
 	.name = "export",
 	.operands = "[FILE...]",
 	.summary = "write a timeline for Perfetto",
-	.description = "Writes Trace Event JSON: a slice for each life, such as a use of a region or a queue pair, counters of bytes, a mark for each finding, and flows from a wait to its timer's expiry and from an invalidation to its release.",
+	.description = "Writes Trace Event JSON: a track for each rank and each connection, a slice for each life, such as a use of a region or a queue pair, counters of bytes, a mark for each finding, and flows from a wait to its timer's expiry and from an invalidation to its release.",
 	.examples = {
 		{ "export -o timeline.json", "open it in Perfetto" },
 		{ "export --from 18.1 --to 18.3 -o part.json", "a part of a long trace" },

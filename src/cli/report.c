@@ -65,7 +65,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ 0, "json", NULL, "write JSON, for programs", read_switch, &as_json },
 		{ 0, "full", NULL, "for a job, show every file and finding", read_switch,
 		  &in_full },
-		{ 0, "html", "OUT", "also write one page with charts and a timeline", read_text,
+		{ 0, "html", "OUT", "also write one page with pictures and tables", read_text,
 		  &page },
 		FAIL_ON_FLAG(&fail_level, "which findings give exit status 1 (error)"),
 		SETTINGS_FLAGS(&settings),

@@ -1,4 +1,4 @@
-"""Builds the recordings of a job's ranks, each on a host of its own. No program made them."""
+"""Builds the recordings of a job's ranks. No program made them."""
 
 import signal
 
@@ -10,8 +10,9 @@ from verbstrace import SECOND
 class Rank(Host):
     """With no `size`, no launcher started it. Its QP to rank N has the number 0x100 + N."""
 
-    def __init__(self, rank, size, job=7, clock_error=0):
-        super().__init__(f"n{rank}", 100 + rank, 500 + rank * 37 % 400, clock_error=clock_error)
+    def __init__(self, rank, size, job=7, clock_error=0, host_of=lambda rank: rank):
+        host = host_of(rank)
+        super().__init__(f"n{host}", 100 + rank, 500 + host * 37 % 400, clock_error=clock_error)
         self.rank, self.name = rank, f"{job}.{rank}"
         self.does("rdmatrace_command", rank=rank if size else -1, job=job)
         if size:

@@ -22,6 +22,15 @@ struct episode {
 	struct stretch time;
 };
 
+/* As far as its recording shows it. */
+static inline struct stretch episode_extent(const struct episode *episode)
+{
+	uint64_t end =
+		episode->time.end == UINT64_MAX ? episode->trace->last_time : episode->time.end;
+
+	return (struct stretch){ episode->time.start, max_u64(episode->time.start, end) };
+}
+
 struct finding {
 	enum rule rule;
 	enum level level;

@@ -122,7 +122,7 @@ void bars_add(struct bars *bars, const struct life *life, uint64_t id,
 
 	if (!is_drawn && !involvement->led.count)
 		return;
-	life_track_name(&track, life, bars->sheet->job->origins.count > 1);
+	life_track_name(&track, life, bars->sheet->job->origins.count > 1 && !(life->object.has & HAS_RANK));
 	if (is_drawn) {
 		describe_life(&members, bars, life, is_told);
 		write_bar(bars, id, buf_string(&track), involvement->touched.count, charts,

@@ -123,7 +123,7 @@ static void write_words(struct json *json, const struct job *job)
 	report_verdict(&text, job);
 	json_span(json, "verdict", buf_span(&text.buf));
 	text.buf.length = 0;
-	report_inputs(&text, job, job->origins.count > FEW_RECORDINGS);
+	report_inputs(&text, job, is_told_briefly(job));
 	json_span(json, "inputs", buf_span(&text.buf));
 	buf_free(&text.buf);
 	json_array(json, "jobSections");

@@ -82,6 +82,9 @@ static void name_subject(struct buf *out, const struct job *job, const struct fi
 
 	if (finding->ranks.list.count)
 		ranges_describe(out, "rank", &finding->ranks);
+	else if (object->peer)
+		buf_addf(out, "peer %s%s%s", object->peer, object->device ? ", on " : "",
+			 object->device ? object->device : "");
 	else
 		object_describe(out, object);
 	if (!out->length && object->has & HAS_PID)
@@ -105,9 +108,7 @@ static void write_episodes(struct json *json, const struct sheet *sheet,
 
 		json_array(json, NULL);
 		write_moment(json, sheet, episode->trace, episode->time.start);
-		write_moment(json, sheet, episode->trace,
-			     min_u64(episode->time.end,
-				     max_u64(episode->trace->last_time, episode->time.start)));
+		write_moment(json, sheet, episode->trace, episode_extent(episode).end);
 		json_bool(json, NULL, episode->time.end == UINT64_MAX);
 		json_array_end(json);
 	}

@@ -73,6 +73,18 @@ static void add_window(struct command_text out, const struct trace *trace, struc
 		 show_time(time.end).text);
 }
 
+/* A wait is dated by its start, and a death by an estimate, but their events come later. */
+static uint64_t end_of_evidence(const struct finding *finding)
+{
+	uint64_t end = finding->time + finding->outage;
+	struct exhibit exhibit;
+
+	for (size_t at = 0; evidence_next(&finding->evidence, &at, &exhibit);)
+		if (exhibit.event.type->trace == finding->trace)
+			end = max_u64(end, exhibit.event.time);
+	return end;
+}
+
 void finding_command(struct buf *out, const struct finding *finding,
 		     const struct settings *settings)
 {
@@ -88,7 +100,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 	buf_adds(out, "rdmatrace print ");
 	add_window(text, finding->trace,
 		   (struct stretch){ elapsed(margin, finding->time),
-				     finding->time + finding->outage + margin });
+				     end_of_evidence(finding) + margin });
 }
 
 void life_command(struct command_text out, const struct life *life, const struct settings *settings)

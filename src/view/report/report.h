@@ -8,6 +8,11 @@
 /* A job of many recordings is cut down to two screens, except in the second. */
 enum report_form { REPORT_TEXT, REPORT_FULL_TEXT, REPORT_JSON };
 
+static inline bool is_told_briefly(const struct job *job)
+{
+	return overview_is_of_ranks(&job->overview) || job->origins.count > FEW_RECORDINGS;
+}
+
 void report_write(struct output *out, const struct job *job, enum report_form form);
 
 /* The parts of the text, in its order. */

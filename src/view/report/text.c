@@ -211,8 +211,7 @@ void report_inputs(struct output *out, const struct job *job, bool is_brief)
 
 void report_write(struct output *out, const struct job *job, enum report_form form)
 {
-	bool is_brief = form == REPORT_TEXT && (overview_is_of_ranks(&job->overview) ||
-						job->origins.count > FEW_RECORDINGS);
+	bool is_brief = form == REPORT_TEXT && is_told_briefly(job);
 	const struct section_reader sections = { show_section, out };
 
 	if (form == REPORT_JSON) {

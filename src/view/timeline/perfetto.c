@@ -1,123 +1,18 @@
-/*
- * Slices on one thread must nest, and lives overlap. So each track is a process, whose threads are
- * lanes that hold one life at a time. Times are whole microseconds, which add up exactly.
- */
 #include "view/timeline/perfetto.h"
 
+#include "job/atlas.h"
 #include "view/json_parts.h"
 #include "view/lives/columns.h"
 #include "view/lives/track.h"
 #include "view/text.h"
+#include "view/timeline/tracks.h"
 
-struct lane {
-	uint64_t busy_until;
-	uint32_t id;
-};
-
-struct track {
-	uint32_t id;
-	uint32_t ends_lane;	   /* for what flows point at; 0 until it is needed */
-	VECTOR(struct lane) lanes; /* by busy_until */
-};
-
-struct spot {
-	uint32_t process, thread;
-};
-
-static uint64_t microseconds(const struct perfetto *perfetto, uint64_t time)
-{
-	time = min_u64(max_u64(time, perfetto->window.start), perfetto->window.end);
-	return job_time(perfetto->trace, time) / NS_PER_US;
-}
+/* Past this, connections share lanes again, since a server's clients bring ever new ports. */
+enum { MAX_OWN_TRACKS = 100000 };
 
 static bool in_window(const struct perfetto *perfetto, struct stretch time)
 {
 	return time.start <= perfetto->window.end && time.end >= perfetto->window.start;
-}
-
-/* Leaves the object open. */
-static struct json *begin_event(struct perfetto *perfetto, const char *type, const char *category,
-				const char *name, struct spot spot, uint64_t time)
-{
-	struct json *json = &perfetto->json;
-
-	output_trickle(perfetto->out);
-	buf_addc(json->out, '\n');
-	json_object(json, NULL);
-	json_string(json, "ph", type);
-	json_string(json, "cat", category);
-	json_string(json, "name", name);
-	json_uint(json, "pid", spot.process);
-	json_uint(json, "tid", spot.thread);
-	json_uint(json, "ts", microseconds(perfetto, time));
-	return json;
-}
-
-static struct json *begin_slice(struct perfetto *perfetto, const char *category, const char *name,
-				struct spot spot, struct stretch time)
-{
-	struct json *json = begin_event(perfetto, "X", category, name, spot, time.start);
-
-	json_uint(json, "dur",
-		  microseconds(perfetto, time.end) - microseconds(perfetto, time.start));
-	return json;
-}
-
-static void write_name(struct perfetto *perfetto, struct spot spot, const char *name)
-{
-	struct json *json =
-		begin_event(perfetto, "M", "__metadata",
-			    spot.thread == spot.process ? "process_name" : "thread_name", spot, 0);
-
-	json_object(json, "args");
-	json_string(json, "name", name);
-	json_object_end(json);
-	json_object_end(json);
-}
-
-static struct track *find_track(struct perfetto *perfetto, const char *name)
-{
-	uint64_t hash = hash_text(name);
-	struct track *track = map_get(&perfetto->tracks, hash, 0);
-
-	if (!track) {
-		track = xcalloc(1, sizeof(*track));
-		track->id = ++perfetto->last_id;
-		map_put(&perfetto->tracks, hash, 0, track);
-		write_name(perfetto, (struct spot){ track->id, track->id }, name);
-	}
-	return track;
-}
-
-/* The lane that became free last before the start, which keeps lanes few. */
-static struct spot take_lane(struct perfetto *perfetto, struct track *track, struct stretch time)
-{
-	struct lane lane = { microseconds(perfetto, time.end) + 1, 0 };
-	size_t at = 0;
-
-	for (size_t end = track->lanes.count; at < end;) {
-		size_t middle = (at + end) / 2;
-
-		if (track->lanes.items[middle].busy_until <= microseconds(perfetto, time.start))
-			at = middle + 1;
-		else
-			end = middle;
-	}
-	if (at) {
-		lane.id = track->lanes.items[at - 1].id;
-		memmove(&track->lanes.items[at - 1], &track->lanes.items[at],
-			(track->lanes.count-- - at) * sizeof(lane));
-	} else {
-		lane.id = ++perfetto->last_id;
-		write_name(perfetto, (struct spot){ track->id, lane.id }, "lane");
-	}
-	/* Lives come nearly in the order of their ends; one that is early holds its lane a little
-	 * longer. */
-	if (track->lanes.count)
-		lane.busy_until = max_u64(lane.busy_until,
-					  track->lanes.items[track->lanes.count - 1].busy_until);
-	*vector_push(&track->lanes) = lane;
-	return (struct spot){ track->id, lane.id };
 }
 
 /* A flow needs a slice at each end, so the end gets one of no length. */
@@ -126,20 +21,16 @@ static void write_flow(struct perfetto *perfetto, struct track *track, struct sp
 {
 	if (time.start < perfetto->window.start || time.end > perfetto->window.end)
 		return;
-	if (!track->ends_lane) {
-		track->ends_lane = ++perfetto->last_id;
-		write_name(perfetto, (struct spot){ track->id, track->ends_lane }, name);
-	}
 
-	struct spot to = { track->id, track->ends_lane };
-	struct json *json =
-		begin_slice(perfetto, "end", name, to, (struct stretch){ time.end, time.end });
+	struct spot to = track_ends_lane(perfetto, track, name);
+	struct json *json = trace_slice_begin(perfetto, "end", name, to,
+					      (struct stretch){ time.end, time.end });
 
 	json_object_end(json);
-	begin_event(perfetto, "s", "flow", name, from, time.start);
+	trace_event_begin(perfetto, "s", "flow", name, from, time.start);
 	json_uint(json, "id", ++perfetto->flows);
 	json_object_end(json);
-	begin_event(perfetto, "f", "flow", name, to, time.end);
+	trace_event_begin(perfetto, "f", "flow", name, to, time.end);
 	json_uint(json, "id", perfetto->flows);
 	json_string(json, "bp", "e");
 	json_object_end(json);
@@ -153,8 +44,8 @@ static void write_life_slice(struct perfetto *perfetto, const struct life *life,
 	perfetto->name.length = 0;
 	object_describe(&perfetto->name, &life->object);
 
-	struct json *json = begin_slice(perfetto, life->kind->name, buf_string(&perfetto->name),
-					spot, life_extent(life));
+	struct json *json = trace_slice_begin(perfetto, life->kind->name,
+					      buf_string(&perfetto->name), spot, life_extent(life));
 
 	column_set_init(&set, life->kind);
 	life_cells(life, analysis_intern(&perfetto->job->analysis, life_task_name(life)), cells);
@@ -167,6 +58,27 @@ static void write_life_slice(struct perfetto *perfetto, const struct life *life,
 	perfetto->slices++;
 }
 
+static struct track *track_of(struct perfetto *perfetto, const struct life *life)
+{
+	bool has_rank = life->object.has & HAS_RANK;
+	struct buf *name = &perfetto->name;
+	struct spot group;
+
+	name->length = 0;
+	if (has_rank) {
+		group = group_of_rank(perfetto, life->object.trace, life->object.rank);
+	} else {
+		life_track_name(name, life, perfetto->job->analysis.has_several_recordings);
+		group = group_named(perfetto, buf_string(name));
+		name->length = 0;
+	}
+	if (life->kind->name_lane && perfetto->tracks.count < MAX_OWN_TRACKS)
+		life->kind->name_lane(life, name);
+	if (!name->length && has_rank)
+		life_kind_track_name(name, life);
+	return track_in(perfetto, group, name->length ? buf_string(name) : "lane");
+}
+
 static void take_life(void *context, const struct life *life)
 {
 	struct perfetto *perfetto = context;
@@ -174,24 +86,22 @@ static void take_life(void *context, const struct life *life)
 	struct bar bar;
 
 	if (!life->kind->phases || !in_window(perfetto, extent) ||
-	    !(life->start_seen || perfetto->with_partial))
+	    !(life->start_seen || life->kind->lists_unseen_start || perfetto->with_partial))
 		return;
 	perfetto->trace = life->object.trace;
-	perfetto->name.length = 0;
-	life_track_name(&perfetto->name, life, perfetto->job->analysis.has_several_recordings);
 
-	struct track *track = find_track(perfetto, buf_string(&perfetto->name));
-	struct spot spot = take_lane(perfetto, track, extent);
+	struct track *track = track_of(perfetto, life);
+	struct spot spot = track_take_lane(perfetto, track, extent);
 
 	life_draw(life, &bar);
 	write_life_slice(perfetto, life, spot);
 	for (size_t i = 0; bar.count > 1 && i < bar.count; i++) {
 		const struct phase *phase = &bar.phases[i];
 
-		if (microseconds(perfetto, phase->time.start) <
-		    microseconds(perfetto, phase->time.end))
-			json_object_end(begin_slice(perfetto, "phase", phase->kind->name, spot,
-						    phase->time));
+		if (trace_event_time(perfetto, phase->time.start) <
+		    trace_event_time(perfetto, phase->time.end))
+			json_object_end(trace_slice_begin(perfetto, "phase", phase->kind->name,
+							  spot, phase->time));
 	}
 	if (bar.arrow)
 		write_flow(perfetto, track, spot, bar.arrow_time, bar.arrow);
@@ -207,21 +117,30 @@ static void take_gap(void *context, const struct gap *gap)
 	if (!in_window(perfetto, time))
 		return;
 
-	struct spot spot = take_lane(perfetto, find_track(perfetto, "Lost events"), time);
+	struct track *track = track_in(perfetto, group_named(perfetto, "Lost events"), "lane");
+	struct spot spot = track_take_lane(perfetto, track, time);
 
-	json_object_end(begin_slice(perfetto, "loss", gap_cause_name(gap->cause), spot, time));
+	json_object_end(
+		trace_slice_begin(perfetto, "loss", gap_cause_name(gap->cause), spot, time));
 }
 
-static void write_counter(struct perfetto *perfetto, enum model_id which, uint64_t time)
+static struct spot group_of_totals(struct perfetto *perfetto)
 {
+	const struct origin *origin = perfetto->job->origins.items[perfetto->trace->index];
+
+	if (origin->program.place.has_rank)
+		return group_of_rank(perfetto, perfetto->trace, origin->program.place.rank);
 	perfetto->name.length = 0;
 	buf_adds(&perfetto->name, "Totals");
 	if (perfetto->job->analysis.has_several_recordings)
 		buf_addf(&perfetto->name, " in %s", perfetto->trace->name);
+	return group_named(perfetto, buf_string(&perfetto->name));
+}
 
-	uint32_t id = find_track(perfetto, buf_string(&perfetto->name))->id;
-	struct json *json = begin_event(perfetto, "C", "counter", models[which]->gauge->name,
-					(struct spot){ id, id }, time);
+static void write_counter(struct perfetto *perfetto, enum model_id which, uint64_t time)
+{
+	struct json *json = trace_event_begin(perfetto, "C", "counter", models[which]->gauge->name,
+					      group_of_totals(perfetto), time);
 
 	json_object(json, "args");
 	json_uint(json, "bytes", perfetto->levels[which]);
@@ -269,23 +188,81 @@ void perfetto_begin(struct perfetto *perfetto)
 	json_array(&perfetto->json, "traceEvents");
 }
 
-void perfetto_end(struct perfetto *perfetto)
+/* Its last wait lies inside it. */
+static void write_rank(struct perfetto *perfetto, const struct atlas_process *process)
+{
+	const struct object *object = &process->object;
+	struct stretch wait = { max_u64(elapsed(process->last_wait, process->time.end),
+					process->time.start),
+				process->time.end };
+
+	perfetto->trace = object->trace;
+
+	struct spot group = group_of_rank(perfetto, object->trace, object->rank);
+	struct spot spot =
+		track_take_lane(perfetto, track_in(perfetto, group, "process"), process->time);
+	struct json *json =
+		trace_slice_begin(perfetto, "process", process->ending, spot, process->time);
+
+	json_object(json, "args");
+	json_object_parts(json, object);
+	json_uint(json, "requests", process->requests);
+	json_uint(json, "bytes", process->bytes);
+	json_object_end(json);
+	json_object_end(json);
+	if (process->last_wait && in_window(perfetto, wait))
+		json_object_end(trace_slice_begin(perfetto, "phase", "no completion", spot, wait));
+}
+
+static void write_ranks(struct perfetto *perfetto)
+{
+	struct atlas atlas;
+
+	atlas_make(&atlas, perfetto->job);
+	for (size_t i = 0; i < atlas.processes.count; i++)
+		if (atlas.processes.items[i].object.has & HAS_RANK &&
+		    in_window(perfetto, atlas.processes.items[i].time))
+			write_rank(perfetto, &atlas.processes.items[i]);
+	atlas_free(&atlas);
+}
+
+/* For occurrences that took time, such as outages. */
+static void write_episodes(struct perfetto *perfetto, const struct finding *finding)
+{
+	const char *rule = rule_texts[finding->rule].name;
+
+	for (size_t i = 0; i < finding->episodes.count; i++) {
+		const struct episode *episode = &finding->episodes.items[i];
+		struct stretch time = episode_extent(episode);
+
+		if (time.start == time.end || !in_window(perfetto, time))
+			continue;
+		perfetto->trace = episode->trace;
+
+		struct track *track = track_in(perfetto, group_named(perfetto, "Findings"), rule);
+
+		json_object_end(trace_slice_begin(perfetto, "episode", rule,
+						  track_take_lane(perfetto, track, time), time));
+	}
+}
+
+static void write_findings(struct perfetto *perfetto)
 {
 	const struct findings *findings = &perfetto->job->findings;
 
 	for (size_t i = 0; i < findings->list.count; i++) {
 		const struct finding *finding = &findings->list.items[i];
 
+		write_episodes(perfetto, finding);
 		/* One with no evidence is about the whole trace. */
 		if (finding->evidence.count &&
 		    !in_window(perfetto, (struct stretch){ finding->time, finding->time }))
 			continue;
 		perfetto->trace = finding->trace;
 
-		uint32_t id = find_track(perfetto, "Findings")->id;
 		struct json *json =
-			begin_event(perfetto, "i", "finding", rule_texts[finding->rule].name,
-				    (struct spot){ id, id }, finding->time);
+			trace_event_begin(perfetto, "i", "finding", rule_texts[finding->rule].name,
+					  group_named(perfetto, "Findings"), finding->time);
 
 		json_string(json, "s", "p");
 		json_object(json, "args");
@@ -297,19 +274,19 @@ void perfetto_end(struct perfetto *perfetto)
 		json_object_end(json);
 		json_object_end(json);
 	}
+}
+
+void perfetto_end(struct perfetto *perfetto)
+{
+	write_ranks(perfetto);
+	write_findings(perfetto);
 	json_array_end(&perfetto->json);
 	json_object_end(&perfetto->json);
 	buf_addc(&perfetto->out->buf, '\n');
 }
 
-static void free_track(void *track)
-{
-	free(((struct track *)track)->lanes.items);
-	free(track);
-}
-
 void perfetto_free(struct perfetto *perfetto)
 {
-	map_free(&perfetto->tracks, free_track);
+	tracks_free(perfetto);
 	buf_free(&perfetto->name);
 }

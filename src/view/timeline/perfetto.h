@@ -13,7 +13,7 @@ struct perfetto {
 
 	struct json json;
 	const struct trace *trace; /* whose times are in hand; the window is in those */
-	struct map tracks;
+	struct map groups, tracks;
 	uint32_t last_id; /* of a process or thread */
 	uint64_t flows;
 	uint64_t slices;
@@ -27,6 +27,6 @@ struct perfetto {
 void perfetto_begin(struct perfetto *perfetto);
 struct observer perfetto_observer(struct perfetto *perfetto);
 
-/* Once the job is finished. It adds the findings. */
+/* Once the job is finished. It adds the ranks' own lives, and the findings. */
 void perfetto_end(struct perfetto *perfetto);
 void perfetto_free(struct perfetto *perfetto);

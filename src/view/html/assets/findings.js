@@ -1,5 +1,5 @@
 /* The verdict, and a card for each finding. */
-/* global data, findings, byId, element, button, lines, reveal, count, counted */
+/* global data, findings, byId, element, button, lines, reveal, count, counted, timestamp */
 /* exported showVerdict, showFindings */
 
 const OPEN_FINDINGS = 2;
@@ -48,10 +48,17 @@ function addWays(card, finding) {
   });
 }
 
+/* Its time is on its own host's clock, as its evidence is, and the pictures have one clock for all. */
+function whenOf(finding) {
+  const own = finding.time.toFixed(6), shared = timestamp(finding.place.time);
+  const isShifted = Math.abs(own - shared) > 1e-5;
+  const at = finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${own}${isShifted ? ` (${shared} in the pictures)` : ""}` : "";
+
+  return finding.count > 1 ? `${count(finding.count)} times${at && ", first "}${at}` : at;
+}
+
 function findingCard(finding) {
-  const when = (finding.count > 1 ? `${count(finding.count)} times, first ` : "") +
-    (finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${finding.time.toFixed(6)}` : "");
-  const title = element("h2", "", element("span", "level", finding.level), finding.rule, element("span", "quiet", when));
+  const title = element("h2", "", element("span", "level", finding.level), finding.rule, element("span", "quiet", whenOf(finding)));
   const card = element("article", `finding ${finding.level}`, title, element("p", "", finding.message));
   const [advice, ...commands] = finding.advice.split("\n");
   const isOpen = finding.index < OPEN_FINDINGS;

@@ -3,7 +3,7 @@
    makeMovable, palette, penFor, fitted, byId, element, button, reveal, panel, counted, bytes, duration */
 /* exported showMap */
 
-const LEAST_CELL = 6, MOST_CELL = 72, LABEL_ROOM = 15, MAP_TOP = 22, PAIRS_LISTED = 8, NEAR_RANKS = 24, MARKS = 12;
+const LEAST_CELL = 6, ROOMY_CELL = 62, MOST_CELL = 72, LABEL_ROOM = 15, MAP_TOP = 22, PAIRS_LISTED = 8, NEAR_RANKS = 24, MARKS = 12;
 
 /* A ratio below this is noise, and must not take the whole range of colours. */
 const LEAST_RANGE = 16;
@@ -23,10 +23,12 @@ function rangeOf(cells, key) {
 class TrafficMap {
   constructor(measures) {
     const axis = () => new Axis(processes.length, Math.min(processes.length, 4));
+    /* One that blames most of the job, as a cycle does, has no culprit to mark. */
+    const isOfFew = (finding) => processes.filter((process) => blames(finding, process)).length <= processes.length / 2;
     const grave = findings.filter((finding) => finding.level !== "note" && finding.place.process >= 0);
 
     Object.assign(this, { canvas: byId("map-canvas"), columns: axis(), rows: axis(), measures, left: 0, side: 1 });
-    this.marks = grave.slice(0, MARKS).filter((finding) => !this.slowLinkOf(finding)).reverse();
+    this.marks = grave.slice(0, MARKS).filter((finding) => isOfFew(finding) && !this.slowLinkOf(finding)).reverse();
     this.keys = { ArrowUp: () => this.pan(0, -this.side / 5), ArrowDown: () => this.pan(0, this.side / 5) };
     this.buttons = measures.map((measure) => button(measure.title, () => this.colourBy(measure)));
     byId("measures").append(...this.buttons);
@@ -165,37 +167,37 @@ class TrafficMap {
       const width = this.x(starts[cell.to + 1]) - x, height = this.y(starts[cell.from + 1]) - y, gap = Math.min(width, height) > 8 ? 1 : 0;
       const share = cell[key] ? Math.log(cell[key] / range.least) / Math.log(range.most / range.least) : 0;
 
-      pen.fillStyle = cell[key] ? shade(share) : colour("--lost");
-      pen.fillRect(x + gap, y + gap, Math.max(width - gap, 2), Math.max(height - gap, 2));
-      if (!cell[key] || Math.min(width, height) < 60) continue;
+      pen.fillStyle = cell[key] ? shade(share) : colour("--preparing");
+      if (cell[key]) pen.fillRect(x + gap, y + gap, Math.max(width - gap, 2), Math.max(height - gap, 2));
+      else pen.fillRect(x + width / 2 - 2, y + height / 2 - 2, 4, 4);
+      if (!cell[key] || Math.min(width, height) < ROOMY_CELL - 1) continue;
       pen.fillStyle = colour(share > 0.45 ? "--card" : "--ink");
       pen.fillText(format(cell[key]), x + (width - pen.measureText(format(cell[key])).width) / 2, y + height / 2 + 4);
     }
     byId("map-scale").replaceChildren(...(range ? [format(range.least), element("span", "ramp"), format(range.most)] : []));
   }
 
-  /* Beside the point, on whichever side has the room. */
-  drawCallout(pen, colour, level, text, x, y) {
-    const width = pen.measureText(text).width + 10, left = x + width + 16 < this.left + this.side ? x + 14 : x - width - 14;
+  /* On the point, or beside it on whichever side has the room. */
+  drawCallout(pen, colour, level, text, x, y, isOnIt) {
+    const width = pen.measureText(text).width + 10, hasRoom = x + width + 16 < this.left + this.side;
+    const left = isOnIt ? x - width / 2 : hasRoom ? x + 14 : x - width - 14;
 
     if (x < this.left || x > this.left + this.side || y < MAP_TOP || y > MAP_TOP + this.side) return;
-    y = Math.max(y - 30, MAP_TOP + 2);
+    y = isOnIt ? y - 9 : Math.max(y - 30, MAP_TOP + 2);
     pen.fillStyle = colour(`--${level}`);
     pen.fillRect(Math.max(left, this.left), y, width, 18);
     pen.fillStyle = colour("--card");
     pen.fillText(text, Math.max(left, this.left) + 5, y + 13);
   }
 
-  /* Stripes through each blamed process, and rings round the slow pairs. */
+  /* Lines along each blamed process, and frames round the slow pairs. Neither changes a cell's colour. */
   drawBlame(pen, colour) {
-    const size = this.side / this.rows.length, band = Math.max(size, 2);
+    const size = this.side / this.rows.length;
 
     for (const { level, place } of this.marks) {
-      pen.fillStyle = colour(`--${level}`);
-      pen.globalAlpha = band > 4 ? 0.14 : 0.45;
-      pen.fillRect(this.left, this.y(place.process), this.side, band);
-      pen.fillRect(this.x(place.process), MAP_TOP, band, this.side);
-      pen.globalAlpha = 1;
+      Object.assign(pen, { strokeStyle: colour(`--${level}`), lineWidth: size > 4 ? 1.5 : 0.75 });
+      pen.strokeRect(this.left, this.y(place.process), this.side, size);
+      pen.strokeRect(this.x(place.process), MAP_TOP, size, this.side);
     }
     Object.assign(pen, { strokeStyle: colour("--warning"), lineWidth: 2.5 });
     for (const { from, to } of slowLinks) {
@@ -203,9 +205,10 @@ class TrafficMap {
       pen.strokeRect(this.x(to + 0.5) - side / 2, this.y(from + 0.5) - side / 2, side, side);
     }
     for (const { level, rule, place: { process } } of this.marks.slice(-3)) {
-      this.drawCallout(pen, colour, level, `${nameOf(processes[process])}: ${rule}`, this.x(process + 0.5), this.y(process + 0.5));
+      const text = size < ROOMY_CELL ? `${nameOf(processes[process])}: ${rule}` : nameOf(processes[process]);
+      this.drawCallout(pen, colour, level, text, this.x(process + 0.5), this.y(process + 0.5), size >= ROOMY_CELL);
     }
-    for (const { from, to } of size < 60 ? slowLinks.slice(0, 1) : []) {
+    for (const { from, to } of size < ROOMY_CELL ? slowLinks.slice(0, 1) : []) {
       this.drawCallout(pen, colour, "warning", `slow: ${nameOf(processes[from])} → ${nameOf(processes[to])}`, this.x(to + 1), this.y(from));
     }
   }
@@ -218,9 +221,9 @@ class TrafficMap {
     byId("map-grain").textContent = [
       this.isJoined ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${this.measure.joined} of their pairs.` : "",
       finestGrid.starts.length <= processes.length ? "The job has too many pairs for the page to hold each one." : "",
-      "Grey is a connection with no such figure.",
+      this.inView.some((cell) => !cell[this.measure.key]) ? `A grey dot is a connection with no ${this.measure.title.toLowerCase()} on record.` : "",
       data.job.isEstimated ? "Some figures are estimates, from samples of the NIC's rings." : "",
-      unmapped > 0 ? `Another ${bytes(unmapped)} went to no one traced peer, as datagrams do.` : "",
+      unmapped > 0 ? `Another ${bytes(unmapped)} went as datagrams, or to peers that are not in the recordings.` : "",
     ].join(" ").trim();
   }
 

@@ -54,7 +54,7 @@ function addRankTable() {
     name: "ranks",
     title: hasRanks ? "Ranks" : "Processes",
     columns: [column("Rank", "id"), column("Host", "text"), column("End", "text"), column("Down or last seen at", "time"),
-      column("Waiting then for", "duration", true), column("Waited in all", "duration", true), column("Sent", "bytes", true),
+      column("Waiting then for", "duration", true), column("Earlier waits", "duration", true), column("Sent", "bytes", true),
       column("Requests", "number", true), column("Median latency", "duration", true), column("QPs", "number", true), column("Process", "id")],
     rows: [...rows.sort((a, b) => a.process.rank - b.process.rank), ...missingRows()],
     choose: (row, height) => panel.show(row.process ? describeProcess(row.process) : `There is no recording of rank ${row.cells[0]}.`, height),
@@ -64,7 +64,10 @@ function addRankTable() {
 function addLifeTable({ name, title, count: total, columns, rows }) {
   const typeOf = (column) => (column.name === "bytes" ? "bytes" : column.type === "number" && !column.isCost ? "id" : column.type);
   const qpn = columns.findIndex((column) => column.name === "qpn");
-  const lost = columns.findIndex((column) => column.name === "waited_us");
+  const rising = (name, a, b) => {
+    const at = columns.findIndex((column) => column.name === name);
+    return (a.cells[at] || 0) - (b.cells[at] || 0);
+  };
   const rowOf = ([id, touched, head, tail, ...cells]) => ({
     life: livesById.get(id),
     findings: touched.map((index) => findings[index]),
@@ -77,7 +80,7 @@ function addLifeTable({ name, title, count: total, columns, rows }) {
     name,
     title,
     columns: columns.map((column) => ({ ...column, type: typeOf(column) })),
-    rows: rows.map(rowOf).sort((a, b) => (b.cells[lost] || 0) - (a.cells[lost] || 0)),
+    rows: rows.map(rowOf).sort((a, b) => rising("waited_us", b, a) || rising("bytes", b, a) || rising("start", a, b)),
     note: total > rows.length && `Of ${count(total)}, the page keeps those of the findings and the highest in each column of costs; 'rdmatrace list ${name}' has them all.`,
     choose: (row, height) => panel.show(row.life ? storyOf(row.life) : leftOutStory(row.qpn ? `QP ${row.qpn}` : title, row.command), height),
   }));

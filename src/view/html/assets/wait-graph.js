@@ -14,7 +14,7 @@ const GRAPH_KINDS = {
   stall: {
     title: "Who waits for whom",
     state: (process) => (process.lastWait ? `waiting for ${duration(process.lastWait)}` : "waiting"),
-    weight: (messages) => `${counted(messages, "message")} not taken`,
+    weight: (messages) => `sent ${counted(messages, "untaken message")}`,
     key: "An arrow leads from one that waits to the peer through which it is nearest to the root. A recording shows connections, " +
       "and not which message is wanted. A thick arrow has proof: the peer has not taken what was sent to it.",
   },
@@ -26,10 +26,12 @@ const GRAPH_KINDS = {
   },
   fall: {
     title: "Who went down after whom",
-    state: (process) => process.ending,
+    state: (process) => (process.outcome === "stopped" ? "told to stop" : process.ending.replace(/ \(.*/, "")),
     key: "An arrow leads from one that was affected to the peer through which it is nearest to the root.",
   },
 };
+
+const CYCLE_KEY = "They wait in a cycle, so none is the root. An arrow leads from each to the only peer that it can be waiting for.";
 
 /* Returns the roots, and the nodes that no traced connection joins to one. */
 function growNodes(tree, kind) {
@@ -56,8 +58,7 @@ class WaitGraph {
     const kind = GRAPH_KINDS[tree.kind], { roots, loose } = growNodes(tree, kind);
     const closer = processes[tree.closesCircle];
     const notes = [
-      closer ? `They wait in a cycle, so none is the root: ${roots[0].title} waits for ${nameOf(closer)}.` : "",
-      roots.length ? kind.key : "All wait, and the recordings show no root.",
+      closer ? `${CYCLE_KEY} Here ${roots[0].title} waits for ${nameOf(closer)}.` : roots.length ? kind.key : "All wait, and the recordings show no root.",
       roots.length && loose.length ? "Those with no arrow have no traced connection that leads to the root." : "",
     ];
 
@@ -97,7 +98,7 @@ class WaitGraph {
 
   box({ node, x, y }) {
     const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-    const mark = node.isRoot && !this.closer ? "Root: " : "";
+    const mark = node.isUnseen ? "Suspect: " : node.isRoot && !this.closer ? "Root: " : "";
     const made = shape("g", { class: node.isRoot ? `root${node.isUnseen ? " unseen" : ""}` : node.open ? "group" : "node", transform: `translate(${x} ${y})` },
       shape("title", {}, `${node.title}: ${node.state}`), shape("rect", { width: NODE.width, height: NODE.height, rx: 6 }),
       shape("text", { x: 10, y: 18 }, cut(mark + node.title, 23)), shape("text", { x: 10, y: 35, class: "quiet" }, cut(node.state, 27)));
