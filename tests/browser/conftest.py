@@ -51,6 +51,38 @@ class Page:
     def one(self, selector):
         return self.all(selector)[0]
 
+    def texts(self, selector):
+        return self.js(
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
+            selector,
+        )
+
+    def press(self, label, within="body"):
+        self.one(within).find_element(By.XPATH, f'.//button[text()="{label}"]').click()
+
+    def is_on_screen(self, selector):
+        """Whether its first line is in the window, with nothing over it."""
+        script = """
+            const target = document.querySelector(arguments[0]);
+            const { left, top } = target.getBoundingClientRect();
+            return target.contains(document.elementFromPoint(left + 10, top + 10));
+        """
+        return self.js(script, selector)
+
+    def point_at(self, canvas, x, y):
+        """Actions that begin with the pointer there, on a canvas that is in the window."""
+        box = self.js("return byId(arguments[0]).getBoundingClientRect().toJSON()", canvas)
+        actions = ActionChains(self.driver, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(box["left"] + x, box["top"] + y)
+        actions.w3c_actions.key_action.pause()
+        return actions
+
+    def column(self, table, title):
+        at = self.texts(f"#table-{table} th").index(title) + 1
+        return [
+            text.replace("\xa0", " ") for text in self.texts(f"#table-{table} td:nth-child({at})")
+        ]
+
     def shown(self):
         return self.js("return view.to - view.from")
 

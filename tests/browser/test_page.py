@@ -1,14 +1,19 @@
-"""The HTML report, in a browser."""
+"""The HTML report as a whole, in a browser."""
 
 import base64
 import functools
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
-from tool import FIXTURES, shared
+from tool import FIXTURES, run, shared
 from verbstrace import VerbsTrace
 
 FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
+
+
+def with_loss():
+    lines = FAULT.read_text().splitlines(keepends=True)
+    return "".join(lines[:-20] + ["CPU:0 [LOST 5 EVENTS]\n"] + lines[-20:])
 
 
 @pytest.mark.parametrize(
@@ -49,12 +54,6 @@ def test_figures_findings_and_search(page, name, charts):
     assert page.one("#matches").text == "0 matches"
 
 
-def test_the_charts_add_up(page):
-    page.open(shared("rdmavt/rnr_mixed.dat"))
-    lost = page.js("return data.charts.rnr.reduce((a, b) => a + b)")
-    assert lost == pytest.approx(page.result["rnr"]["waited_us"], rel=1e-4)
-
-
 def test_keyboard_and_pointer(page):
     page.open(FAULT)
     timeline, whole = page.one("#timeline"), page.shown()
@@ -67,10 +66,9 @@ def test_keyboard_and_pointer(page):
     timeline.send_keys(Keys.ESCAPE)
     assert not page.one("#story").is_displayed()
 
-    page.js("frame(lives[3].start, lives[3].end); timeline.canvas.scrollIntoView()")
-    box, size = page.js("return timeline.box(lives[3])"), timeline.size
-    x, y = box["x"] + box["width"] / 2 - size["width"] / 2, box["y"] + 5 - size["height"] / 2
-    ActionChains(page.driver).move_to_element_with_offset(timeline, x, y).perform()
+    page.js("view.frame(lives[3].start, lives[3].end); timeline.canvas.scrollIntoView()")
+    box = page.js("return timeline.box(lives[3])")
+    page.point_at("timeline", box["x"] + box["width"] / 2, box["y"] + 5).perform()
     assert page.js("return lives[3].key") in page.one("#tip").text
     ActionChains(page.driver).click().perform()
     assert page.js("return lives[3].key") in page.one("#story").text
@@ -86,9 +84,29 @@ def test_themes_a_narrow_window_and_printing(page):
     assert page.js(background) != dark
 
 
+def test_evidence_wraps_on_a_phone(page):
+    page.open(FAULT, width=380)
+    page.press("Its story")
+    cut = (
+        "return [...document.querySelectorAll('pre')].filter((e) => e.scrollWidth > e.clientWidth)"
+    )
+    assert not page.js(cut) and page.is_on_screen("#story")
+    assert page.result["findings"][0]["evidence"][-1].strip() in page.texts(".finding pre")[0]
+
+
+@pytest.mark.parametrize("is_lossy", [False, True])
+def test_the_totals_have_the_terminals_caveats(page, is_lossy):
+    text = with_loss() if is_lossy else FAULT.read_text()
+    page.open(text)
+    terminal = " ".join(run("report", "-", stdin=text).stdout.split())
+    rows = page.texts("#summary dd")
+    assert len(rows) > 4 and all(row in terminal for row in rows)
+    for said in terminal, "".join(rows), page.one("[data-name='regions.peak_bytes']").text:
+        assert ("(uncertain: events were lost)" in said) == is_lossy
+
+
 def test_lost_stretches_are_shaded(page):
-    lines = FAULT.read_text().splitlines(keepends=True)
-    page.open("".join(lines[:-20] + ["CPU:0 [LOST 5 EVENTS]\n"] + lines[-20:]))
+    page.open(with_loss())
     assert page.all("#charts rect") and "events lost" in page.one("#legend").text
 
 

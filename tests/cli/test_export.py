@@ -5,11 +5,18 @@ import shutil
 from collections import defaultdict
 
 import pytest
+import scenes
 from tool import FIXTURES, json_lines, report, run, shared
 
 FAULT = FIXTURES / "nfs-unmap-fault.edited.txt"
 TRACES = sorted(FIXTURES.glob("*.dat")) + [FAULT]
-KINDS = {"region": "regions", "pin": "pins", "wait": "waits"}
+KINDS = {
+    "region": "regions",
+    "pin": "pins",
+    "wait": "waits",
+    "qp": "qps",
+    "connection": "connections",
+}
 
 
 def exported(*args, **options):
@@ -72,6 +79,37 @@ def test_a_window():
     events = check_against_list(FAULT, "--from", f"{start:.6f}", "--to", f"{end:.6f}")
     assert 0 < len(of(events, "X", "region")) < len(rows)
     assert all(start - 2e-6 <= e["ts"] / 1e6 <= end + 2e-6 for e in of(events, "X"))
+
+
+def tracks_of(events, category):
+    """The names of the process and the thread of each slice."""
+    names = {(e["pid"], e["tid"]): e["args"].get("name") for e in reversed(of(events, "M"))}
+    return [
+        (names[e["pid"], e["pid"]], names[e["pid"], e["tid"]]) for e in of(events, "X", category)
+    ]
+
+
+def test_each_rank_has_a_track_with_its_end_and_its_connections(tmp_path):
+    events = exported(scenes.saved(tmp_path / "job", scenes.killed()))
+    check_shape(events)
+    ranks = [f"Rank {rank} on n{rank // 8}" for rank in range(32)]
+    assert tracks_of(events, "process") == [(rank, "process") for rank in ranks]
+    first = min(of(events, "X", "process"), key=lambda piece: piece["ts"] + piece["dur"])
+    assert (first["args"]["rank"], first["name"]) == (13, "killed by SIGKILL (signal 9)")
+    lanes = tracks_of(events, "qp")
+    assert len(set(lanes)) == 64 and ("Rank 13 on n1", "QP 0x10e to rank 14") in lanes
+    order = [e["args"]["sort_index"] for e in events if e["name"] == "process_sort_index"]
+    assert sorted(order) == list(range(32))
+
+
+def test_each_connection_has_a_track_and_an_outage_a_slice():
+    trace = FIXTURES / "storage-nvme-cut.dat"
+    events, rows = exported(trace), json_lines("list", "connections", trace)
+    lanes = [lane for _, lane in tracks_of(events, "connection")]
+    words = {"client": "to", "server": "from"}
+    assert sorted(lanes) == sorted(f"{r['local']} {words[r['role']]} {r['peer']}" for r in rows)
+    [outage], [finding] = of(events, "X", "episode"), report(trace)["findings"]
+    assert outage["dur"] == pytest.approx(finding["outage_us"], abs=1)
 
 
 def test_a_hostile_task_name_stays_text():

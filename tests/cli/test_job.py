@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from hosts import Host, grave, judged, link, summary, three_hosts
-from tool import FIXTURES, ROOT, json_lines, only, report, run
+from tool import page_data, FIXTURES, ROOT, json_lines, only, report, run
 from verbstrace import SECOND
 
 RELEASED = ROOT / "tests" / "releases" / "1"
@@ -82,10 +82,9 @@ def test_timelines_have_one_axis(a_then_b):
     for event in events:
         starts.get(event["cat"], []).append(round(event["ts"] / 1e6) - 70_000)
     assert starts["finding"] == [10, 20] and sorted(starts["region"]) == [5, 7]
-    page = run("report", "--html", "-", *a_then_b).stdout
-    data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page, re.S)[1])
+    data = page_data(*a_then_b)
     assert round(data["length"] / 1e6) == 30
-    assert [round(time / 1e6) for time in data["findingTimes"]] == [10, 20]
+    assert [round(place["time"] / 1e6) for place in data["places"]] == [10, 20]
 
 
 def test_a_replay_interleaves_hosts(a_then_b):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def report(trace, *args):
     if "--fail-on" not in args:
         assert done.returncode == int(bool(rules(result, "error")))
     return result
+
+
+def page_data(*args, **options):
+    """What `report --html` gives the page's scripts."""
+    page = run("report", "--html", "-", *args, **options).stdout
+    return json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page, re.S)[1])
 
 
 def rules(result, *levels):

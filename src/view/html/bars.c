@@ -89,13 +89,14 @@ static void write_bar(struct bars *bars, uint64_t id, const char *track, bool is
 		      unsigned charts, const struct buf *members)
 {
 	bool has_room =
-		lexicon_has(&bars->tracks, track) ||
+		phrasebook_has(&bars->tracks, track) ||
 		bars->tracks.list.count < (is_accused ? MAX_TRACKS_WITH_ACCUSED : MAX_TRACKS);
 	struct json *json = &bars->json;
 
 	json_array(json, NULL);
 	json_uint(json, NULL, id);
-	json_uint(json, NULL, lexicon_number(&bars->tracks, has_room ? track : "All other tracks"));
+	json_uint(json, NULL,
+		  phrasebook_number(&bars->tracks, has_room ? track : "All other tracks"));
 	json_uint(json, NULL, is_accused);
 	json_uint(json, NULL, charts);
 	json_raw(json, NULL, buf_span(members));
@@ -122,7 +123,8 @@ void bars_add(struct bars *bars, const struct life *life, uint64_t id,
 
 	if (!is_drawn && !involvement->led.count)
 		return;
-	life_track_name(&track, life, bars->sheet->job->origins.count > 1 && !(life->object.has & HAS_RANK));
+	life_track_name(&track, life,
+			bars->sheet->job->origins.count > 1 && !(life->object.has & HAS_RANK));
 	if (is_drawn) {
 		describe_life(&members, bars, life, is_told);
 		write_bar(bars, id, buf_string(&track), involvement->touched.count, charts,
@@ -149,7 +151,7 @@ void bars_json(struct json *json, struct bars *bars)
 	json_array_end(&bars->json);
 	json_raw(json, "lives", buf_span(&bars->list));
 	json_fixed(json, "shortestDrawn", bars->drawn.least, 3);
-	lexicon_json(json, "tracks", &bars->tracks);
+	phrasebook_json(json, "tracks", &bars->tracks);
 	charts_json(json, &bars->charts);
 	legend_json(json, &bars->legend, bars->sheet->job->analysis.totals);
 }
@@ -161,6 +163,6 @@ void bars_free(struct bars *bars)
 	free(bars->leads);
 	free(bars->legend.phases.items);
 	charts_free(&bars->charts);
-	lexicon_free(&bars->tracks);
+	phrasebook_free(&bars->tracks);
 	buf_free(&bars->list);
 }

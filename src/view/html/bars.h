@@ -19,7 +19,7 @@ struct bars {
 	uint64_t told_for_findings;
 	struct legend legend;
 	struct charts charts;
-	struct lexicon tracks;
+	struct phrasebook tracks;
 	struct buf list;
 	struct json json;
 	struct lead *leads; /* by finding */

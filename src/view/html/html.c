@@ -153,7 +153,7 @@ static void write_data(struct html *html, struct buf *out)
 	bars_json(&json, &html->bars);
 	page_tables_json(&json, &html->tables);
 	job_data_json(&json, sheet, html->bars.leads);
-	lexicon_json(&json, "names", &sheet->names);
+	phrasebook_json(&json, "names", &sheet->names);
 	json_object_end(&json);
 }
 
@@ -197,7 +197,7 @@ void html_free(struct html *html)
 	accused_free(&html->accused);
 	bars_free(&html->bars);
 	page_tables_free(&html->tables);
-	lexicon_free(&html->sheet.names);
+	phrasebook_free(&html->sheet.names);
 	free(html->gaps.items);
 	free(html);
 }

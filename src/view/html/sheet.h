@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/job.h"
-#include "view/html/lexicon.h"
+#include "view/html/phrasebook.h"
 
 enum { MAX_PAGE_FINDINGS = 300 };
 
@@ -10,7 +10,7 @@ struct sheet {
 	const struct job *job; /* of the first pass */
 	size_t findings;       /* how many of its findings the page has */
 	struct stretch time;   /* on the job's clock */
-	struct lexicon names;
+	struct phrasebook names;
 };
 
 /* In microseconds from the start, which a double holds exactly enough. */
@@ -22,5 +22,5 @@ static inline void sheet_time(struct json *json, const char *key, const struct s
 
 static inline void sheet_name(struct json *json, struct sheet *sheet, const char *text)
 {
-	json_uint(json, NULL, lexicon_number(&sheet->names, text));
+	json_uint(json, NULL, phrasebook_number(&sheet->names, text));
 }

@@ -35,6 +35,10 @@ class TrafficMap {
     pictures.push(this);
   }
 
+  get width() {
+    return this.side;
+  }
+
   slowLinkOf(finding) {
     return finding.rule === "slow-peer" && slowLinks.find(({ from, to }) => blames(finding, processes[from]) || blames(finding, processes[to]));
   }

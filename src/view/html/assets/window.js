@@ -90,11 +90,11 @@ function listenToPointer(picture) {
 }
 
 /*
- * A picture has a canvas, draw(), pan(x, y), zoom(factor, point), showAll(), describeAt(point),
+ * A picture has a canvas, a width, draw(), pan(x, y), zoom(factor, point), showAll(), describeAt(point),
  * clickAt(point, heightInWindow) and perhaps more `keys`. Returns its three buttons.
  */
 function makeMovable(picture) {
-  const stride = () => picture.canvas.clientWidth / 5;
+  const stride = () => picture.width / 5;
   const keys = {
     "+": () => picture.zoom(2),
     "=": () => picture.zoom(2),

@@ -1,4 +1,4 @@
-"""Jobs for the page to show. They are built, and no program made them."""
+"""Jobs for the pictures to show. They are built, and no program made them."""
 
 from ranks import others, pass_round, ring
 from verbstrace import SECOND
@@ -33,6 +33,13 @@ def hung(count=32, root=13):
     job = pass_round(ring(count, host_of=eight_a_host), untaken_by=root)
     for rank in job:
         rank.at(43).pulse("SLEEPING" if rank.rank == root else "POLLING")
+    return job
+
+
+def in_a_cycle(count=5):
+    job = pass_round(ring(count))
+    for rank in job:
+        rank.at(43).pulse("POLLING")
     return job
 
 
