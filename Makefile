@@ -71,15 +71,14 @@ test-browser: deps all ## Test the HTML report in headless Chromium and Firefox
 	$(DEPS) test browser
 	$(PYTHON) -m pytest -q tests/browser
 
-screenshot: deps all ## Remake the README's picture
+screenshot: demo ## Remake the README's picture, from the demo's page
 	$(DEPS) test browser
-	cd tests/fixtures && ../../build/rdmatrace report --fail-on never \
-		nfs-unmap-fault.edited.txt --html ../../build/page.html >/dev/null
-	$(PYTHON) tests/browser/screenshot.py build/page.html docs/report.png
+	$(PYTHON) tests/browser/screenshot.py build/demo/report.html docs/report.png
 
-bench-page: deps all ## Show how soon the HTML report of TRACE is drawn
+bench-page: deps all ## Show how soon the page of 10,000 generated ranks, or of TRACE, is drawn
 	$(DEPS) test browser
-	$(PYTHON) tests/browser/time_to_ready.py "$(TRACE)"
+	cmake --build build --target bench_ranks >/dev/null
+	$(PYTHON) tests/browser/time_to_ready.py $(if $(TRACE),"$(TRACE)")
 
 test-package: package ## Test the packages, installing, the man page and the completion
 	$(DEPS) test

@@ -74,8 +74,8 @@ def test_the_graph_marks_its_root_and_opens_its_groups(page, show):
     hidden += "(sum, group) => sum + parseInt(group.textContent), 0)"
     for shown in 4, 5:
         assert len(page.all(".graph .node")) == shown and page.js(hidden) == 31 - shown
-        page.one(".graph .group").click()
-    page.one(".graph .root").click()
+        page.one(".graph .group text").click()
+    page.one(".graph .root text").click()
     assert page.one("#story").text.startswith("Rank 13 on n1, process 113")
 
 

@@ -85,7 +85,7 @@ def test_the_table_has_the_qp_that_lost_most_time_first(page):
     page.open(twenty_qps())
     assert page.column("qps", "QP")[0] == "0x11c"
     assert page.column("qps", "Lost in RNR waits")[0] == "61.5 ms"
-    page.one("#table-qps tbody tr").click()
+    page.one("#table-qps td").click()
     assert story(page).startswith("Queue pair (rdmavt): QP 0x11c") and page.is_on_screen("#story")
 
 
