@@ -7,7 +7,7 @@ _rdmatrace_argument() {
 	for choice in "${choices[@]}"; do
 		case $choice in
 		RULE*) words+=" $("$program" rules 2>/dev/null | awk '{ print $1 }')" ;;
-		FILE* | OUT* | DIR* | PATH*) compopt -o default ;;
+		FILE* | OUT* | DIR* | PATH* | GOOD | BAD) compopt -o default ;;
 		[a-z]*) words+=" $choice" ;;
 		esac
 	done

@@ -243,6 +243,15 @@ def test_one_qp_among_those_of_a_program_with_no_ranks(tmp_path):
     assert (found["good"], found["bad"], found["count"]) == (14, 20, 1)
 
 
+@pytest.mark.parametrize("maker, count", [("make_rc", 2), ("make_other", 1)])
+def test_a_library_makes_a_qp_under_whichever_call(tmp_path, maker, count):
+    good, bad = Process(0, 1, 1), Process(0, 2, 1)
+    for it, timeout in (good, 14), (bad, 18):
+        it.call(7, "make_rc", "open", "wire", "send", library="libx.so").link(1, 7, timeout=timeout)
+    bad.call(8, maker, "open", "wire", "progress", library="libx.so").link(2, 8, timeout=18)
+    assert the_difference(compare(good.save(tmp_path), bad.save(tmp_path)))["count"] == count
+
+
 def test_a_qp_that_never_got_its_attributes(tmp_path):
     def more(it):
         it.uses("qp", qpn=9, state="INIT", timeout=0, access=0, mtu=0, stack=it.id(CREATE))

@@ -5,6 +5,7 @@
 static const struct match_rules match_rules[TOPIC_COUNT] = {
 	[TOPIC_FINDING] = { .pools_libraries = true, .is_strict = true },
 	[TOPIC_REFUSAL] = { .pools_libraries = true, .is_strict = true },
+	[TOPIC_SETUP] = { .adopts_strays = true },
 	[TOPIC_QP] = { .pools_libraries = true },
 	[TOPIC_FLOW] = { .pools_libraries = true },
 };

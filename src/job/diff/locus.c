@@ -1,5 +1,7 @@
 #include "job/diff/locus.h"
 
+enum { INNER_FRAMES = 3 };
+
 static uint64_t mix(uint64_t hash, uint64_t more)
 {
 	return hash_bytes((uint64_t[]){ hash, more }, 2 * sizeof(uint64_t));
@@ -43,6 +45,8 @@ static void take_keys(struct locus *locus, const struct call_stack *stack)
 			*vector_push(&locus->position) = *frame->file ? frame->line : frame->offset;
 	}
 	locus->keys[LIKE_ENDS] = own ? mix(key_of(stack->frames.items), key_of(own)) : 0;
+	for (size_t i = 0; i < stack->frames.count && i < INNER_FRAMES; i++)
+		locus->inner_key = mix(locus->inner_key, key_of(&stack->frames.items[i]));
 	locus->is_nameless = !own || !*own->function;
 	locus->is_librarys = call_stack_begins_in_library(stack);
 }

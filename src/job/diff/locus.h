@@ -17,6 +17,7 @@ struct locus {
 	uint64_t keys[RESEMBLANCES];
 	/* Lines, or offsets, from the outermost frame in. A rebuild keeps their order. */
 	VECTOR(uint64_t) position;
+	uint64_t inner_key; /* of the innermost few functions, which tell what a library makes */
 	bool is_nameless;
 	bool is_librarys;
 };

@@ -146,6 +146,29 @@ static struct spot *spot_of(struct map *spots, struct matcher *matcher, const st
 	return spot;
 }
 
+static void adopt_strays(struct matcher *matcher, struct map *spots, struct batch all)
+{
+	struct map homes = { 0 };
+
+	for_each_sample(sample, all) {
+		struct spot *spot = spot_of(spots, matcher, sample);
+
+		if (spot->site != UNMATCHED && spot->locus->is_librarys)
+			map_put(&homes, (uintptr_t)spot->name, spot->locus->inner_key, spot);
+	}
+	for (size_t i = 0; i < matcher->open.count; i++) {
+		struct spot *stray = matcher->open.items[i];
+		const struct spot *home =
+			map_get(&homes, (uintptr_t)stray->name, stray->locus->inner_key);
+
+		if (home) {
+			stray->site = home->site;
+			stray->is_librarys = home->is_librarys;
+		}
+	}
+	map_free(&homes, NULL);
+}
+
 void match_sites(struct sample_list *samples, struct match_rules rules)
 {
 	struct matcher matcher = { rules, .last_site = LIBRARY_SITE };
@@ -156,8 +179,11 @@ void match_sites(struct sample_list *samples, struct match_rules rules)
 		spot_of(&spots, &matcher, sample);
 	for (enum resemblance resemblance = 0; resemblance < RESEMBLANCES; resemblance++)
 		match_by(&matcher, resemblance);
+	if (rules.adopts_strays)
+		adopt_strays(&matcher, &spots, all);
 	for (size_t i = 0; i < matcher.open.count; i++)
-		join(&matcher, (struct spots){ &matcher.open.items[i], 1 });
+		if (matcher.open.items[i]->site == UNMATCHED)
+			join(&matcher, (struct spots){ &matcher.open.items[i], 1 });
 	for_each_sample(sample, all) {
 		const struct spot *spot = spot_of(&spots, &matcher, sample);
 

@@ -8,6 +8,8 @@ struct match_rules {
 	bool pools_libraries;
 	/* Places with other functions are other places, unless one run has no names for them. */
 	bool is_strict;
+	/* What a library makes under a call that the other run lacks goes with the like of it. */
+	bool adopts_strays;
 };
 
 /* Gives each sample its `site`, and `is_librarys`. */
