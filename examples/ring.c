@@ -14,9 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STEPS = 20, BLOCK_LENGTH = 32768, CULPRIT = 2 };
+enum { STEPS = 20, SUM_TAG = STEPS, BLOCK_LENGTH = 32768, CULPRIT = 2 };
 
-static int rank, ranks;
+static int rank, ranks, next, previous;
 
 static void go_wrong(const char *trouble)
 {
@@ -26,17 +26,28 @@ static void go_wrong(const char *trouble)
 		pause();
 }
 
-/* Returns the sum of what all ranks got. */
-static double exchange(int step)
+/* Returns the first number of the block that came. */
+static double exchange_blocks(int step)
 {
 	static double out[BLOCK_LENGTH], in[BLOCK_LENGTH];
-	int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
-	double sum;
 
 	out[0] = rank + step;
 	MPI_Sendrecv(out, BLOCK_LENGTH, MPI_DOUBLE, next, step, in, BLOCK_LENGTH, MPI_DOUBLE,
 		     previous, step, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-	MPI_Allreduce(in, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+	return in[0];
+}
+
+/* The sum goes once round the ring, and ends at rank 0. */
+static double add_up(double mine)
+{
+	double sum = 0;
+
+	if (rank != 0)
+		MPI_Recv(&sum, 1, MPI_DOUBLE, previous, SUM_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	sum += mine;
+	MPI_Send(&sum, 1, MPI_DOUBLE, next, SUM_TAG, MPI_COMM_WORLD);
+	if (rank == 0)
+		MPI_Recv(&sum, 1, MPI_DOUBLE, previous, SUM_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	return sum;
 }
 
@@ -52,10 +63,15 @@ int main(int argc, char **argv)
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+	next = (rank + 1) % ranks;
+	previous = (rank + ranks - 1) % ranks;
 	for (int step = 0; step < STEPS; step++) {
+		double sum = add_up(exchange_blocks(step));
+
 		if (trouble && rank == CULPRIT && step == STEPS / 2)
 			go_wrong(trouble);
-		total += exchange(step);
+		MPI_Bcast(&sum, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+		total += sum;
 	}
 	if (rank == 0)
 		printf("ring: %d ranks took %d steps, and the total is %g\n", ranks, STEPS, total);
