@@ -60,6 +60,7 @@ static struct entry *get(struct cache *cache, char *addr, size_t len)
 	for (int i = 0; i < CAPACITY; i++) {
 		struct entry *entry = cache->entries[i];
 
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the cache holds a reference. */
 		if (entry && entry->addr == addr && entry->len == len) {
 			entry->refcount++;
 			return entry;
