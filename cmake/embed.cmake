@@ -14,5 +14,5 @@ file(WRITE ${OUTPUT} "")
 embed(page_html page.html)
 embed(page_css theme.css page.css)
 embed(page_js data.js dom.js window.js canvas.js lives.js timeline.js charts.js over-time.js search.js
-  ranks.js table.js tables.js incidents.js wait-graph.js map-grid.js map.js findings.js summary.js
-  main.js)
+  ranks.js table.js tables.js incidents.js wait-graph.js map-grid.js map-paint.js map.js
+  findings.js summary.js main.js)
