@@ -62,6 +62,7 @@ static struct atlas_process process_of(const struct member *member)
 	return (struct atlas_process){
 		.object = member_object(member),
 		.host = member->origin->host.name,
+		.job_name = member->place->name,
 		.outcome = member->outcome,
 		.ending = buf_string(&ending),
 		.time = { min_u64(member->origin->trace->first_time, end), end },
@@ -153,6 +154,7 @@ static void add_tree(struct draft *draft, const struct job *job, const struct te
 	const struct member *closer = grown->closes_circle;
 	struct atlas_tree tree = { .kind = kind,
 				   .finding = finding_of(job, grown),
+				   .team = (size_t)(team - draft->roster->teams.items),
 				   .has_unseen_root = grown->has_unseen_root,
 				   .closes_circle =
 					   closer ? (int64_t)place_of(draft, closer) : -1 };
@@ -167,6 +169,18 @@ static void add_tree(struct draft *draft, const struct job *job, const struct te
 					       branch->weight };
 	}
 	*vector_push(&draft->atlas->trees) = tree;
+}
+
+static void add_team(struct draft *draft, const struct job *job, const struct team *team)
+{
+	struct atlas *atlas = draft->atlas;
+
+	for (size_t i = 0; i < team->members.count; i++)
+		atlas->processes.items[place_of(draft, team->members.items[i])].team =
+			atlas->missing.count;
+	*vector_push(&atlas->missing) = &team->missing;
+	for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+		add_tree(draft, job, team, kind);
 }
 
 static int compare_trees(const void *left, const void *right)
@@ -196,8 +210,7 @@ void atlas_make(struct atlas *atlas, const struct job *job)
 		atlas->processes.items[i].median =
 			latencies_percentile(&draft.seats[i].latencies, 50);
 	for (size_t i = 0; i < roster->teams.count; i++)
-		for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
-			add_tree(&draft, job, &roster->teams.items[i], kind);
+		add_team(&draft, job, &roster->teams.items[i]);
 	vector_sort(&atlas->trees, compare_trees);
 	map_free(&draft.by_process, NULL);
 	free(draft.seats);
@@ -215,6 +228,14 @@ int64_t atlas_find(const struct atlas *atlas, const struct object *object)
 	return -1;
 }
 
+void atlas_teams_of(struct ranges *teams, const struct atlas *atlas, const struct finding *finding)
+{
+	for (size_t i = 0; finding->ranks.list.count && i < atlas->processes.count; i++)
+		for (size_t k = 0; k < finding->object_count; k++)
+			if (finding->objects[k].trace == atlas->processes.items[i].object.trace)
+				ranges_add(teams, (uint32_t)atlas->processes.items[i].team);
+}
+
 void atlas_free(struct atlas *atlas)
 {
 	for (size_t i = 0; i < atlas->processes.count; i++)
@@ -223,5 +244,6 @@ void atlas_free(struct atlas *atlas)
 		free(atlas->trees.items[i].branches.items);
 	free(atlas->processes.items);
 	free(atlas->links.items);
+	free(atlas->missing.items);
 	free(atlas->trees.items);
 }

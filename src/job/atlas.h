@@ -8,6 +8,8 @@
 struct atlas_process {
 	struct object object; /* its pid, rank and recording */
 	const char *host;     /* NULL if the recording does not say */
+	const char *job_name; /* may be NULL too */
+	size_t team;
 	enum outcome outcome;
 	char *ending;	     /* in words */
 	struct stretch time; /* until it went down, or was last seen; on its own clock */
@@ -33,6 +35,7 @@ struct atlas_branch {
 struct atlas_tree {
 	enum wait_kind kind;
 	const struct finding *finding;
+	size_t team;
 	bool has_unseen_root;
 	int64_t closes_circle; /* a process; or -1 */
 	VECTOR(struct atlas_branch) branches;
@@ -41,6 +44,7 @@ struct atlas_tree {
 struct atlas {
 	VECTOR(struct atlas_process) processes; /* by host, and hosts by their first rank */
 	VECTOR(struct atlas_link) links;	/* by `from`, then `to` */
+	VECTOR(const struct ranges *) missing;	/* by team: its ranks that have no recording */
 	VECTOR(struct atlas_tree) trees;	/* only those whose finding stands */
 };
 
@@ -48,4 +52,7 @@ void atlas_make(struct atlas *atlas, const struct job *job);
 
 /* The place of the process that an object belongs to; or -1. */
 int64_t atlas_find(const struct atlas *atlas, const struct object *object);
+
+/* The teams whose ranks a finding means, since each job has its own rank 0. */
+void atlas_teams_of(struct ranges *teams, const struct atlas *atlas, const struct finding *finding);
 void atlas_free(struct atlas *atlas);

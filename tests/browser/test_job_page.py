@@ -1,8 +1,10 @@
 """The page of a job. The jobs are built; the outage is a real recording."""
 
+import re
+
 import pytest
 import scenes
-from ranks import others
+from ranks import Rank, others
 from selenium.webdriver import Keys
 from tool import FIXTURES, run
 
@@ -72,7 +74,7 @@ def test_the_graph_marks_its_root_and_opens_its_groups(page, show):
     assert len(page.all(".graph path.proven")) == 1
     hidden = "return [...document.querySelectorAll('.graph .group')].reduce("
     hidden += "(sum, group) => sum + parseInt(group.textContent), 0)"
-    for shown in 4, 5:
+    for shown in 4, 10:
         assert len(page.all(".graph .node")) == shown and page.js(hidden) == 31 - shown
         page.one(".graph .group text").click()
     page.one(".graph .root text").click()
@@ -139,7 +141,9 @@ def test_the_timeline_has_deaths_in_their_order_and_an_outage_with_its_length(pa
     page.point_at("incident-timeline", 600, 46).click().perform()
     assert page.is_on_screen(".finding h2")
     page.press("Connections", ".finding")
-    assert page.column("connections", "Outcome") == ["lost", "lost", "up", "up"]
+    assert page.column("connections", "Outcome") == ["lost", "lost"]
+    page.press("Its story", ".finding")
+    assert page.one("#story").text.endswith("(lost).")
 
 
 def test_tables_sort_by_value_filter_and_grow(page, show):
@@ -155,6 +159,31 @@ def test_tables_sort_by_value_filter_and_grow(page, show):
     assert page.column("ranks", "Rank") == [str(rank) for rank in range(999, 991, -1)]
     page.one("#table-ranks input").send_keys(Keys.BACKSPACE * 4, "61")
     assert page.column("ranks", "Rank") == ["61"]
+
+
+def test_of_two_jobs_in_a_folder_only_one_has_its_rank_blamed(page, tmp_path):
+    healthy = [Rank(rank, 16, job=8, host_of=lambda rank: 100) for rank in range(16)]
+    for rank in healthy:
+        rank.at(5).exits()
+    page.open(scenes.saved(tmp_path / "jobs", healthy + scenes.killed()))
+    assert page.texts("#table-ranks .blamed td")[:3] == ["13", "7", "n1"]
+    assert len(page.all("#table-ranks .blamed")) == 1
+
+
+def test_a_dead_rank_with_no_recording_is_named_beside_its_victims(page, tmp_path):
+    page.open(scenes.saved(tmp_path / "job", others(scenes.killed(), 13)))
+    assert page.texts("#culprit strong")[-1] == "rank 13"
+    assert "13" in page.column("ranks", "Rank")[:3]
+
+
+def test_long_names_of_hosts_keep_what_tells_them_apart(page, tmp_path):
+    folder = scenes.saved(tmp_path / "job", scenes.hung())
+    for path in folder.iterdir():
+        path.write_text(
+            re.sub(r" host=n(\d)", r" host=cluster-west-gpu0\1.example", path.read_text())
+        )
+    page.open(folder)
+    assert page.js("return shortHost(processes[31].host)") == "…gpu03"
 
 
 def test_the_name_of_a_host_stays_text(page, tmp_path):

@@ -166,5 +166,10 @@ def test_what_has_no_story_gets_a_command_that_tells_it(page, tmp_path):
 def test_a_finding_with_no_story_shows_its_own_command(page):
     page.open(FIXTURES / "storage-nfs-cut.dat")
     assert page.texts(".finding code") == [f["explain"] for f in page.result["findings"]]
-    page.press("Lives at that time", "#finding-1")
-    assert story(page).splitlines()[-1] == page.result["findings"][1]["explain"]
+
+    t = Storage()
+    t.mount()
+    t.rpc(seconds=40)
+    page.open(t.text())
+    page.press("Lives at that time")
+    assert story(page).splitlines()[-1] == page.result["findings"][0]["explain"]

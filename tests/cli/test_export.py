@@ -92,12 +92,12 @@ def tracks_of(events, category):
 def test_each_rank_has_a_track_with_its_end_and_its_connections(tmp_path):
     events = exported(scenes.saved(tmp_path / "job", scenes.killed()))
     check_shape(events)
-    ranks = [f"Rank {rank} on n{rank // 8}" for rank in range(32)]
+    ranks = [f"Rank {rank} on n{rank // 8}, job 7" for rank in range(32)]
     assert tracks_of(events, "process") == [(rank, "process") for rank in ranks]
     first = min(of(events, "X", "process"), key=lambda piece: piece["ts"] + piece["dur"])
     assert (first["args"]["rank"], first["name"]) == (13, "killed by SIGKILL (signal 9)")
     lanes = tracks_of(events, "qp")
-    assert len(set(lanes)) == 64 and ("Rank 13 on n1", "QP 0x10e to rank 14") in lanes
+    assert len(set(lanes)) == 64 and ("Rank 13 on n1, job 7", "QP 0x10e to rank 14") in lanes
     order = [e["args"]["sort_index"] for e in events if e["name"] == "process_sort_index"]
     assert sorted(order) == list(range(32))
 

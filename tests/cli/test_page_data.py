@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 import scenes
+from drivertrace import DriverTrace
 from ranks import others
 from storagetrace import Storage
 from test_ranks_waits import all_to_all
@@ -82,6 +83,36 @@ def test_each_spell_of_link_trouble_has_its_time():
     [place] = page_data("-", stdin=t.text())["places"]
     spells = [(round((end - start) / 1e6), is_open) for start, end, is_open in place["episodes"]]
     assert spells == [(20, False), (7, False), (3, True)]
+
+
+def test_a_finding_that_is_brought_up_to_date_gains_no_length():
+    t = DriverTrace()
+    t.cycles(8, to=20480)
+    t.idle(30)
+    data = page_data("-", stdin=t.dat())
+    assert data["report"]["findings"][0]["rule"] == "rnr-stall"
+    [[start, end, is_open]] = data["places"][0]["episodes"]
+    assert start == end and not is_open
+
+
+def test_of_too_many_occurrences_the_last_is_kept():
+    trace = VerbsTrace()
+    for qpn in range(0x100, 0x100 + 300):
+        trace.add("qp", qpn=qpn, dest_qpn=0x5000 + qpn).wait(1).request(
+            qpn=qpn, status="RETRY_EXC_ERR"
+        )
+    place = page_data("-", stdin=str(trace))["places"][0]
+    assert place["lacksEpisodes"] and place["lacksObjects"] and len(place["episodes"]) == 256
+    assert round(place["episodes"][-1][0] / 1e6) == 300
+
+
+def test_only_the_life_of_a_qp_that_failed_is_marked():
+    trace = (
+        VerbsTrace().add("qp", qpn=0x11, dest_gid="::2").wait(5).add("qp", qpn=0x11, state="RESET")
+    )
+    trace.add("qp", qpn=0x11, dest_gid="::3").wait(5).request(qpn=0x11, status="RETRY_EXC_ERR")
+    [table] = page_data("-", stdin=str(trace))["tables"]
+    assert [row[1] for row in sorted(table["rows"])] == [[], [0]]
 
 
 def test_a_long_table_keeps_the_costliest_rows_and_those_of_findings():

@@ -357,7 +357,7 @@ bool hang_report(struct team *team, const struct stall *stall)
 			       .blame = process_identity(named->process),
 			       .is_job_wide = true,
 			       .time = since,
-			       .lasted = { since, stall->has_resumed || stall->was_fatal
+			       .period = { since, stall->has_resumed || stall->was_fatal
 							  ? since + stall->length
 							  : UINT64_MAX },
 			       .advice = level == LEVEL_NOTE ? NULL : advise(stall),

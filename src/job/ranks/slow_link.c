@@ -153,7 +153,7 @@ static void report(const struct samples *samples, const struct link_sample *wors
 			       .is_job_wide = true,
 			       .count = slow,
 			       .time = max_u64(named->ready_at, 1),
-			       .lasted = { named->ready_at, pulses_of(named->owner)->active_until },
+			       .period = { named->ready_at, pulses_of(named->owner)->active_until },
 			       .advice = "Look at the error and pause counters of the ports on "
 					 "that path, and at their speed.",
 			       .object = &named->life.object,

@@ -133,7 +133,7 @@ static void report(const struct survey *survey, uint64_t usual)
 			       .blame = process_identity(latest->process),
 			       .is_job_wide = true,
 			       .time = pulses_of(latest->process)->active_until,
-			       .lasted = time_at_work(latest),
+			       .period = time_at_work(latest),
 			       .advice = "Look at that process's share of the work, and at its "
 					 "host: CPU binding, throttling and other load.",
 			       .object = &object,

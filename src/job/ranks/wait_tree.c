@@ -57,7 +57,7 @@ static void hang_approaches(struct growth *growth, size_t peer, int64_t on)
 {
 	const struct wait_seed *seed = growth->seed;
 
-	for (size_t at = growth->first_approach[peer]; at;) {
+	for (size_t at = growth->first_approach[peer]; at && at <= growth->approaches.count;) {
 		const struct approach *approach = &growth->approaches.items[at - 1];
 		struct branch *branch = hang(growth, approach->follower, on);
 

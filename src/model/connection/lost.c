@@ -281,7 +281,7 @@ void lost_report(struct origin *origin, const struct route *route, bool is_last)
 		      .blame = hash_text(blamed->text) + (is_apart ? route->outages + 1 : 0),
 		      .time = start_of(origin, route),
 		      .outage = duration,
-		      .lasted = time_down(origin, route),
+		      .period = time_down(origin, route),
 		      .lasts = is_still_needed(route) && !may_be_back(origin, route),
 		      .advice = why.advice,
 		      .object = &(struct object){ .peer = peer, .device = route->port.device },

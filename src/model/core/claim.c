@@ -16,7 +16,7 @@ struct detail {
 
 struct occurrence {
 	uint64_t time; /* the last, where several are counted together */
-	struct stretch lasted;
+	struct stretch period;
 	uint64_t count;
 	int32_t pid;  /* of a leftover; else 0 */
 	int32_t rank; /* -1 for none */
@@ -188,7 +188,6 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 				  .lasts = claim->lasts,
 				  .provisional = claim->absence };
 
-	new.lasted = claim->lasted.end ? claim->lasted : (struct stretch){ new.time, new.time };
 	if (claim->absence) {
 		if (!loss_none_since(&origin->loss, claim->absence->since))
 			return;
@@ -204,9 +203,9 @@ void claim(struct origin *origin, const struct claim *claim, const char *format,
 		if (fold->is_overflow || !fold->occurrences.count)
 			return;
 		new.time = fold->occurrences.items[--fold->occurrences.count].time;
-		new.lasted.start = fold->occurrences.items[fold->occurrences.count].lasted.start;
 		detail_free(fold->occurrences.items[fold->occurrences.count].detail);
 	}
+	new.period = claim->period.end ? claim->period : (struct stretch){ new.time, new.time };
 
 	bool has_room = wants_detail(fold, &new), is_first = comes_first(fold, claim);
 
@@ -273,7 +272,7 @@ static void add_occurrence(struct finding *finding, const struct occurrence *occ
 
 	finding->count += occurrence->count;
 	finding->lasts |= occurrence->lasts;
-	finding_add_episode(finding, (struct episode){ finding->trace, occurrence->lasted });
+	finding_add_episode(finding, (struct episode){ finding->trace, occurrence->period });
 	if (occurrence->rank >= 0)
 		ranges_add(&finding->ranks, (uint32_t)occurrence->rank);
 	if (!detail || finding->object_count == FINDING_MAX_OBJECTS)

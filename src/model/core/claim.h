@@ -34,7 +34,7 @@ struct claim {
 	bool lasts;	       /* until the recording ends, so that the run is not clean */
 	bool is_leftover;      /* moot if a fault elsewhere cut its process short */
 	bool amends;	       /* it only brings the last claim of its finding up to date */
-	struct stretch lasted; /* if it was no instant; an end of UINT64_MAX is not seen */
+	struct stretch period; /* if it was no instant; an end of UINT64_MAX is not seen */
 	const char *advice;    /* NULL for the rule's own */
 	const struct object *object;
 	const struct ranges *ranks; /* if it is about more than its object's */

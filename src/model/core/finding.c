@@ -43,8 +43,15 @@ struct finding *findings_add_note(struct findings *findings, const struct origin
 
 void finding_add_episode(struct finding *finding, struct episode episode)
 {
-	if (finding->episodes.count < FINDING_MAX_EPISODES)
+	if (finding->episodes.count < FINDING_MAX_EPISODES) {
 		*vector_push(&finding->episodes) = episode;
+		return;
+	}
+
+	struct episode *last = &finding->episodes.items[FINDING_MAX_EPISODES - 1];
+
+	if (job_time(episode.trace, episode.time.start) > job_time(last->trace, last->time.start))
+		*last = episode;
 }
 
 void finding_free(struct finding *finding)

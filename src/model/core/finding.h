@@ -62,6 +62,7 @@ struct findings {
 struct finding *findings_add_note(struct findings *findings, const struct origin *origin,
 				  enum rule rule, struct buf *message, const char *advice);
 
+/* Past the bound only the latest is kept, so that the trouble does not seem to stop early. */
 void finding_add_episode(struct finding *finding, struct episode episode);
 void finding_free(struct finding *finding);
 void findings_free(struct findings *findings);

@@ -163,7 +163,7 @@ void slow_io_judge(struct origin *origin, struct io *io, bool is_last)
 			       .blame = hash_bytes(blamed, sizeof(blamed)),
 			       .lasts = is_open,
 			       .time = is_open ? 0 : wait.start,
-			       .lasted = { wait.start, is_open ? UINT64_MAX : wait.end },
+			       .period = { wait.start, is_open ? UINT64_MAX : wait.end },
 			       .advice = advice,
 			       .object = &object,
 			       .evidence = &io->life.evidence,

@@ -117,7 +117,7 @@ void spell_report(struct origin *origin, const struct spell *spell)
 			       .blame = (uintptr_t)spell->port->device +
 					(spell->kind == SPELL_GONE ? 0 : spell->port->number),
 			       .time = spell->time.start,
-			       .lasted = { spell->time.start, spell_extent(spell).end },
+			       .period = { spell->time.start, spell_extent(spell).end },
 			       .advice = advice[spell->kind],
 			       .object = &(struct object){ .device = spell->port->device },
 			       .evidence = &spell->evidence },

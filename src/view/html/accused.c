@@ -10,10 +10,10 @@ enum { MAX_LIVES_OF_OBJECT = 40, MAX_NARROW_LEADS = 1000 };
 /* One object that a finding names. */
 struct accusation {
 	size_t finding;
+	const struct finding *about;
 	const struct object *object;
 	bool is_first;
-	bool blames_process; /* whichever of its QPs it names */
-	uint64_t time;	     /* of the finding, on the job's clock */
+	uint64_t time; /* of the finding, on the job's clock */
 	unsigned lives, leads;
 	uint64_t lead_distance, lead_start;
 };
@@ -45,14 +45,12 @@ void accused_init(struct accused *accused, const struct sheet *sheet)
 		const struct finding *finding = &sheet->job->findings.list.items[i];
 
 		for (size_t k = 0; finding->evidence.count && k < finding->object_count; k++)
-			accuse(accused,
-			       (struct accusation){
-				       .finding = i,
-				       .object = &finding->objects[k],
-				       .is_first = !k,
-				       .blames_process = finding->rule == RULE_PROCESS_DIED ||
-							 finding->rule == RULE_HANG,
-				       .time = job_time(finding->trace, finding->time) });
+			accuse(accused, (struct accusation){
+						.finding = i,
+						.object = &finding->objects[k],
+						.is_first = !k,
+						.about = finding,
+						.time = job_time(finding->trace, finding->time) });
 	}
 }
 
@@ -109,13 +107,26 @@ static bool belongs_to(const struct accusation *accusation, const struct object 
 {
 	const struct object *named = accusation->object;
 
-	if (named->has & NAMING_PARTS && !accusation->blames_process)
+	if (named->has & NAMING_PARTS && !finding_blames_process(accusation->about))
 		return false;
 	if (named->has & HAS_PID)
 		return own->has & HAS_PID && own->pid == named->pid;
 	if (named->peer)
 		return own->peer && is_same_peer(named->peer, own->peer);
 	return named->device && own->device;
+}
+
+/* A QP's number and a peer have other lives, before the fault and after it. */
+static bool lived_through(const struct finding *finding, struct stretch extent)
+{
+	for (size_t i = 0; i < finding->episodes.count; i++) {
+		const struct episode *episode = &finding->episodes.items[i];
+		uint64_t began = job_time(episode->trace, episode->time.start);
+
+		if (extent.start <= began && began <= extent.end)
+			return true;
+	}
+	return false;
 }
 
 static void charge(struct charges *charges, size_t finding)
@@ -154,15 +165,19 @@ struct involvement accused_examine(struct accused *accused, const struct life *l
 
 		if (!is_in_same_place(it->object, &life->object))
 			continue;
-		if (!is_named(it->object, life)) {
-			if (life->kind->table && belongs_to(it, &life->object))
-				charge(&found.touched, it->finding);
-			continue;
-		}
-		charge(&found.touched, it->finding);
-		if (it->is_first && takes_lead(it, extent))
+
+		bool has_name = is_named(it->object, life);
+		bool is_touched =
+			(has_name || (life->kind->table && belongs_to(it, &life->object))) &&
+			lived_through(it->about, extent);
+		bool stands_for_peer =
+			is_touched && it->object->peer && !(it->object->has & ~(unsigned)HAS_RANK);
+
+		if (is_touched)
+			charge(&found.touched, it->finding);
+		if (it->is_first && (has_name || stands_for_peer) && takes_lead(it, extent))
 			charge(&found.led, it->finding);
-		if (it->lives++ < MAX_LIVES_OF_OBJECT)
+		if (has_name && it->lives++ < MAX_LIVES_OF_OBJECT)
 			charge(&found.named, it->finding);
 	}
 	return found;

@@ -20,7 +20,7 @@ struct charges {
 struct involvement {
 	struct charges named;	/* it is one of the first lives of an object that they name */
 	struct charges led;	/* it is the best so far to tell of their first object */
-	struct charges touched; /* they name it, or its process, peer or device */
+	struct charges touched; /* they name it, or its process, peer or device, in its time */
 };
 
 void accused_init(struct accused *accused, const struct sheet *sheet);

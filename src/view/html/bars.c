@@ -4,7 +4,12 @@
 #include "view/lives/track.h"
 #include "view/report/command.h"
 
-enum { MAX_TRACKS = 48, MAX_TRACKS_WITH_ACCUSED = 96, MAX_STORIES_OF_FINDINGS = 600 };
+enum {
+	MAX_TRACKS = 48,
+	MAX_TRACKS_WITH_ACCUSED = 96,
+	MAX_STORIES_OF_FINDINGS = 600,
+	MAX_BARS_OF_FINDINGS = 600
+};
 
 void bars_init(struct bars *bars, struct sheet *sheet, struct survey *survey)
 {
@@ -13,6 +18,8 @@ void bars_init(struct bars *bars, struct sheet *sheet, struct survey *survey)
 	*bars = (struct bars){ .sheet = sheet,
 			       .drawn = survey_quota(survey, MAX_BARS),
 			       .told = survey_quota(survey, stories),
+			       .is_of_large_job = survey->lives > MAX_BARS &&
+						  sheet->job->origins.count > FEW_RECORDINGS,
 			       .json.out = &bars->list,
 			       .leads = xcalloc(sheet->findings + 1, sizeof(*bars->leads)) };
 	legend_init(&bars->legend);
@@ -35,7 +42,10 @@ static void write_command(struct json *json, struct sheet *sheet, const struct l
 
 static void write_hex_if(struct json *json, bool known, uint64_t value)
 {
-	known ? json_hex(json, NULL, value) : json_uint(json, NULL, 0);
+	if (known)
+		json_hex(json, NULL, value);
+	else
+		json_uint(json, NULL, 0);
 }
 
 static void write_phases(struct json *json, const struct bars *bars, const struct life *life)
@@ -81,16 +91,23 @@ static void describe_life(struct buf *out, struct bars *bars, const struct life 
 	json_uint(json, NULL, object->len);
 	write_hex_if(json, object->has & HAS_QPN, object->qpn);
 	write_hex_if(json, object->has & HAS_XID, object->xid);
-	is_told ? write_story(json, life) : write_command(json, bars->sheet, life);
+	if (is_told)
+		write_story(json, life);
+	else
+		write_command(json, bars->sheet, life);
 	json_array_end(json);
+}
+
+static bool has_room_for(const struct bars *bars, const char *track, bool is_accused)
+{
+	return phrasebook_has(&bars->tracks, track) ||
+	       bars->tracks.list.count < (is_accused ? MAX_TRACKS_WITH_ACCUSED : MAX_TRACKS);
 }
 
 static void write_bar(struct bars *bars, uint64_t id, const char *track, bool is_accused,
 		      unsigned charts, const struct buf *members)
 {
-	bool has_room =
-		phrasebook_has(&bars->tracks, track) ||
-		bars->tracks.list.count < (is_accused ? MAX_TRACKS_WITH_ACCUSED : MAX_TRACKS);
+	bool has_room = has_room_for(bars, track, is_accused);
 	struct json *json = &bars->json;
 
 	json_array(json, NULL);
@@ -117,18 +134,25 @@ void bars_add(struct bars *bars, const struct life *life, uint64_t id,
 	bool is_long = quota_admits(&bars->drawn, extent.end - extent.start);
 	bool is_told = quota_admits(&bars->told, extent.end - extent.start) ||
 		       (is_named && bars->told_for_findings++ < MAX_STORIES_OF_FINDINGS);
-	bool is_drawn = is_long || is_told || is_named;
-	unsigned charts = charts_add(&bars->charts, life, is_drawn);
+	bool is_accused = is_named || involvement->touched.count;
+	bool is_drawn = is_long || is_told || is_named ||
+			(is_accused && bars->drawn_for_findings++ < MAX_BARS_OF_FINDINGS);
 	struct buf track = { 0 }, members = { 0 };
 
-	if (!is_drawn && !involvement->led.count)
-		return;
-	life_track_name(&track, life,
-			bars->sheet->job->origins.count > 1 && !(life->object.has & HAS_RANK));
+	if (is_drawn || involvement->led.count)
+		life_track_name(&track, life,
+				bars->sheet->job->origins.count > 1 &&
+					!(life->object.has & HAS_RANK));
+	/* Thousands of ranks in one track could not be told apart. */
+	if (is_drawn && bars->is_of_large_job &&
+	    !has_room_for(bars, buf_string(&track), is_accused))
+		is_drawn = false;
+
+	unsigned charts = charts_add(&bars->charts, life, is_drawn);
+
 	if (is_drawn) {
 		describe_life(&members, bars, life, is_told);
-		write_bar(bars, id, buf_string(&track), involvement->touched.count, charts,
-			  &members);
+		write_bar(bars, id, buf_string(&track), is_accused, charts, &members);
 	}
 	for (size_t i = 0; i < involvement->led.count; i++) {
 		struct lead *lead = &bars->leads[involvement->led.findings[i]];
@@ -151,6 +175,7 @@ void bars_json(struct json *json, struct bars *bars)
 	json_array_end(&bars->json);
 	json_raw(json, "lives", buf_span(&bars->list));
 	json_fixed(json, "shortestDrawn", bars->drawn.least, 3);
+	json_bool(json, "lacksTracks", bars->is_of_large_job);
 	phrasebook_json(json, "tracks", &bars->tracks);
 	charts_json(json, &bars->charts);
 	legend_json(json, &bars->legend, bars->sheet->job->analysis.totals);

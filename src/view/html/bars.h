@@ -16,7 +16,8 @@ struct lead {
 struct bars {
 	struct sheet *sheet;
 	struct quota drawn, told;
-	uint64_t told_for_findings;
+	uint64_t drawn_for_findings, told_for_findings;
+	bool is_of_large_job;
 	struct legend legend;
 	struct charts charts;
 	struct phrasebook tracks;

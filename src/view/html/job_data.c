@@ -15,7 +15,10 @@ static void write_moment(struct json *json, const struct sheet *sheet, const str
 
 static void write_duration_if_any(struct json *json, uint64_t duration)
 {
-	duration ? json_microseconds(json, NULL, duration) : json_null(json, NULL);
+	if (duration)
+		json_microseconds(json, NULL, duration);
+	else
+		json_null(json, NULL);
 }
 
 /* An array, to keep the page small; assets/ranks.js names its members. */
@@ -25,9 +28,14 @@ static void write_process(struct json *json, struct sheet *sheet,
 	const struct object *object = &process->object;
 
 	json_array(json, NULL);
-	object->has &HAS_RANK ? json_uint(json, NULL, object->rank) : json_null(json, NULL);
+	if (object->has & HAS_RANK)
+		json_uint(json, NULL, object->rank);
+	else
+		json_null(json, NULL);
 	json_int(json, NULL, object->pid);
 	sheet_name(json, sheet, process->host ? process->host : "");
+	sheet_name(json, sheet, process->job_name ? process->job_name : "");
+	json_uint(json, NULL, process->team);
 	json_uint(json, NULL, process->outcome);
 	sheet_name(json, sheet, process->ending);
 	write_moment(json, sheet, object->trace, process->time.end);
@@ -49,6 +57,7 @@ static void write_tree(struct json *json, size_t finding, const struct atlas_tre
 	json_object(json, NULL);
 	json_string(json, "kind", kinds[tree->kind]);
 	json_uint(json, "finding", finding);
+	json_uint(json, "team", tree->team);
 	json_bool(json, "hasUnseenRoot", tree->has_unseen_root);
 	json_int(json, "closesCircle", tree->closes_circle);
 	json_array(json, "branches");
@@ -63,6 +72,7 @@ static void write_tree(struct json *json, size_t finding, const struct atlas_tre
 
 static void write_trees(struct json *json, const struct sheet *sheet, const struct atlas *atlas)
 {
+	json_uint(json, "treeCount", atlas->trees.count);
 	json_array(json, "trees");
 	for (size_t i = 0; i < atlas->trees.count && i < MAX_TREES; i++) {
 		const struct atlas_tree *tree = &atlas->trees.items[i];
@@ -82,6 +92,8 @@ static void name_subject(struct buf *out, const struct job *job, const struct fi
 
 	if (finding->ranks.list.count)
 		ranges_describe(out, "rank", &finding->ranks);
+	else if (object->has & HAS_PID && finding_blames_process(finding))
+		buf_addf(out, "process %d", object->pid);
 	else if (object->peer)
 		buf_addf(out, "peer %s%s%s", object->peer, object->device ? ", on " : "",
 			 object->device ? object->device : "");
@@ -102,6 +114,12 @@ static void write_episodes(struct json *json, const struct sheet *sheet,
 {
 	bool has_time = finding->evidence.count && !finding->trace->is_log;
 
+	json_bool(json, "lacksEpisodes",
+		  finding->episodes.count == FINDING_MAX_EPISODES &&
+			  finding->count > FINDING_MAX_EPISODES);
+	json_bool(json, "lacksObjects",
+		  finding->object_count == FINDING_MAX_OBJECTS &&
+			  finding->count > FINDING_MAX_OBJECTS);
 	json_array(json, "episodes");
 	for (size_t i = 0; has_time && i < finding->episodes.count; i++) {
 		const struct episode *episode = &finding->episodes.items[i];
@@ -119,16 +137,34 @@ static void write_place(struct json *json, const struct sheet *sheet, const stru
 			const struct finding *finding, uint64_t life)
 {
 	struct buf subject = { 0 };
+	struct ranges teams = { 0 };
 
+	atlas_teams_of(&teams, atlas, finding);
 	name_subject(&subject, sheet->job, finding);
 	json_object(json, NULL);
 	json_string(json, "subject", buf_string(&subject));
 	sheet_time(json, "time", sheet, job_time(finding->trace, finding->time));
 	json_uint(json, "life", life);
 	json_int(json, "process", atlas_find(atlas, &finding->objects[0]));
+	json_ranges(json, "teams", &teams);
 	write_episodes(json, sheet, finding);
 	json_object_end(json);
+	ranges_free(&teams);
 	buf_free(&subject);
+}
+
+static void write_unrecorded(struct json *json, const struct job *job, const struct atlas *atlas)
+{
+	struct buf suspects = { 0 };
+
+	if (job->overview.suspects.list.count)
+		ranges_describe(&suspects, "rank", &job->overview.suspects);
+	json_string(json, "suspects", buf_string(&suspects));
+	buf_free(&suspects);
+	json_object(json, "missing");
+	for (size_t team = 0; team < atlas->missing.count; team++)
+		json_ranges(json, show_as("%zu", team).text, atlas->missing.items[team]);
+	json_object_end(json);
 }
 
 void job_data_json(struct json *json, struct sheet *sheet, const struct lead *leads)
@@ -142,7 +178,7 @@ void job_data_json(struct json *json, struct sheet *sheet, const struct lead *le
 		write_place(json, sheet, &atlas, &job->findings.list.items[i], leads[i].id);
 	json_array_end(json);
 	json_object(json, "job");
-	json_ranges(json, "missing", &job->overview.missing);
+	write_unrecorded(json, job, &atlas);
 	json_uint(json, "bytes", job->traffic.bytes);
 	json_bool(json, "isEstimated", job->traffic.is_estimated);
 	json_array(json, "processes");

@@ -13,6 +13,12 @@ struct sheet {
 	struct phrasebook names;
 };
 
+/* Whichever of its QPs it names. */
+static inline bool finding_blames_process(const struct finding *finding)
+{
+	return finding->rule == RULE_PROCESS_DIED || finding->rule == RULE_HANG;
+}
+
 /* In microseconds from the start, which a double holds exactly enough. */
 static inline void sheet_time(struct json *json, const char *key, const struct sheet *sheet,
 			      uint64_t time)

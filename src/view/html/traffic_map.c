@@ -74,19 +74,33 @@ static void write_map_cell(struct json *json, const struct map_cell *cell)
 	json_uint(json, NULL, cell->median);
 }
 
+static int slowest_first(const void *left, const void *right)
+{
+	const struct map_cell *a = left, *b = right;
+
+	if (a->median != b->median)
+		return compare_u64(b->median, a->median);
+	return a->from != b->from ? compare_u64(a->from, b->from) : compare_u64(a->to, b->to);
+}
+
 static void write_slow_links(struct json *json, const struct atlas *atlas)
 {
-	json_array(json, "slow");
-	for (size_t i = 0, written = 0; i < atlas->links.count && written < MAX_SLOW_LINKS; i++) {
+	VECTOR(struct map_cell) slow = { 0 };
+
+	for (size_t i = 0; i < atlas->links.count; i++) {
 		const struct atlas_link *link = &atlas->links.items[i];
 
 		if (link->is_slow)
-			write_map_cell(json,
-				       &(struct map_cell){ link->from, link->to, link->requests,
-							   link->bytes, link->median });
-		written += link->is_slow;
+			*vector_push(&slow) =
+				(struct map_cell){ link->from, link->to, link->requests,
+						   link->bytes, link->median };
 	}
+	vector_sort(&slow, slowest_first);
+	json_array(json, "slow");
+	for (size_t i = 0; i < slow.count && i < MAX_SLOW_LINKS; i++)
+		write_map_cell(json, &slow.items[i]);
 	json_array_end(json);
+	free(slow.items);
 }
 
 void traffic_map_json(struct json *json, const struct atlas *atlas)

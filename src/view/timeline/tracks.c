@@ -81,12 +81,15 @@ struct spot group_named(struct perfetto *perfetto, const char *name)
 struct spot group_of_rank(struct perfetto *perfetto, const struct trace *trace, uint32_t rank)
 {
 	const struct track *group = map_get(&perfetto->groups, rank, trace->index + 1);
+	const struct rank_place *place = &perfetto->job->origins.items[trace->index]->program.place;
 	struct buf name = { 0 };
 
 	if (group)
 		return (struct spot){ group->group, group->group };
 	buf_addf(&name, "Rank %u%s%s", rank, trace->host ? " on " : "",
 		 trace->host ? trace->host : "");
+	if (place->name)
+		buf_addf(&name, ", job %s", place->name);
 
 	struct spot spot = add_group(perfetto, rank, trace->index + 1, buf_string(&name));
 	struct json *json =

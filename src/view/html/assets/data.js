@@ -1,13 +1,15 @@
 /* The page's data, and how its numbers are worded. Times are microseconds from the start. */
-/* exported data, findings, count, counted, bytes, duration, timestamp, FORMATS */
+/* exported data, findings, isGrave, count, counted, bytes, duration, timestamp, FORMATS */
 
 /* Marks of direction and line separators are shown by their codes, and so cannot reorder a line. */
 const UNSEEN = /^\\u(061c|200[ef]|202[89a-e]|206[6-9])$/;
 const data = JSON.parse(document.getElementById("data").textContent.replace(
   /\\(u....|.)/g, (escape) => (UNSEEN.test(escape) ? `\\${escape}` : escape)));
 
-/* `ways` gathers the places on the page that each leads to. */
+/* `ways` gathers the places on the page that each leads to: a kind of WAY_ORDER, a label and go(). */
 const findings = data.report.findings.map((finding, index) => ({ ...finding, index, place: data.places[index], ways: [] }));
+
+const isGrave = (finding) => finding.level !== "note";
 
 const WHOLE_NUMBERS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const count = (value) => WHOLE_NUMBERS.format(value);

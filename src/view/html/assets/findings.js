@@ -1,11 +1,25 @@
 /* The verdict, and a card for each finding. */
-/* global data, findings, byId, element, button, lines, reveal, count, counted, timestamp */
+/* global data, findings, isGrave, byId, element, button, lines, reveal, count, counted, timestamp */
 /* exported showVerdict, showFindings */
 
-const OPEN_FINDINGS = 2;
+const OPEN_FINDINGS = 2, CULPRITS_NAMED = 3;
+
+/* "cause" is the picture that shows a finding best. */
+const WAY_ORDER = ["cause", "story", "timeline", "map", "table", "lives"];
+
+/* A rank that left no recording may be the cause of all that the others' show. */
+function showCulprits() {
+  const named = findings.filter(isGrave).slice(0, CULPRITS_NAMED).map((finding) => element("div", "",
+    button(finding.rule, () => reveal(byId(`finding-${finding.index}`)), "link"),
+    ...(finding.place.subject ? [": ", element("strong", "", finding.place.subject)] : [])));
+
+  if (data.job.suspects) named.push(element("div", "", "Suspect, as its recording is missing or stops early: ", element("strong", "", data.job.suspects)));
+  byId("culprit").hidden = !named.length;
+  byId("culprit").append(...named);
+}
 
 function showVerdict() {
-  const { verdict } = data.report, line = data.verdict.trim(), grave = findings.find((finding) => finding.level !== "note");
+  const { verdict } = data.report, line = data.verdict.trim(), grave = findings.find(isGrave);
 
   byId("verdict").textContent = line;
   byId("verdict").className = verdict.result === "inconclusive" ? "warning" : grave ? grave.level : data.lifeCount ? "good" : "note";
@@ -13,11 +27,7 @@ function showVerdict() {
   byId("inputs").textContent = data.inputs.trim();
   byId("footer").textContent = `Made by rdmatrace ${data.version}. This page may hold kernel addresses.`;
   document.title = `${data.firstFile}: rdmatrace report`;
-  if (!grave) return;
-  byId("culprit").hidden = false;
-  byId("culprit").replaceChildren(...findings.filter((finding) => finding.level !== "note").slice(0, 3).map((finding) => element("div", "",
-    button(finding.rule, () => reveal(byId(`finding-${finding.index}`)), "link"),
-    ...(finding.place.subject ? [": ", element("strong", "", finding.place.subject)] : []))));
+  showCulprits();
 }
 
 function folded(title, texts, open) {
@@ -39,7 +49,7 @@ const STACKS = { registered_in: "Registered in", released_in: "Released in", cre
 
 /* A click anywhere else on the card takes the first way. */
 function addWays(card, finding) {
-  const ways = finding.ways.sort((a, b) => b.weight - a.weight);
+  const ways = finding.ways.sort((a, b) => WAY_ORDER.indexOf(a.kind) - WAY_ORDER.indexOf(b.kind));
 
   card.append(element("div", "places", element("span", "quiet", "Show:"), ...ways.map(({ label, go }) => button(label, go))));
   card.classList.add("placed");

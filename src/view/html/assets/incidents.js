@@ -18,8 +18,9 @@ function findingRow(finding) {
   }));
   const length = marks.length === 1 && marks[0].end > marks[0].start ? marks[0].end - marks[0].start : 0;
   const extent = length ? ` (${marks[0].isOpen ? "at least " : ""}${duration(length)})` : "";
+  const cut = finding.place.lacksEpisodes ? ` (of ${counted(finding.count, "time")}, only ${marks.length - 1} early ones and the last)` : "";
 
-  return { finding, marks, colour: `--${finding.level}`, title: title + extent };
+  return { finding, marks, colour: `--${finding.level}`, title: title + extent + cut };
 }
 
 /* The earliest first. */
@@ -111,5 +112,5 @@ function showIncidents() {
 
   const picture = new IncidentTimeline(rows);
   makeMovable(picture);
-  for (const row of rows.filter(({ finding }) => finding)) row.finding.ways.push({ label: "Timeline", weight: 2, go: () => picture.goTo(row) });
+  for (const row of rows.filter(({ finding }) => finding)) row.finding.ways.push({ label: "Timeline", kind: "timeline", go: () => picture.goTo(row) });
 }

@@ -19,6 +19,15 @@ function rangeOf(cells, key) {
   return most ? { least, most: Math.max(most, least * LEAST_RANGE) } : null;
 }
 
+/* Long names of hosts lose the start and the end that all share, since they differ in between. */
+const shortHost = (() => {
+  const hosts = [...new Set(processes.map(({ host }) => host))], first = hosts[0] || "";
+  const shared = (has) => [...first].findIndex((_, at) => !hosts.every((host) => has(host, at + 1)));
+  const head = first.slice(0, shared((host, length) => host.startsWith(first.slice(0, length)))).replace(/[a-z]*\d*$/i, "").length;
+  const tail = first.slice(first.length - shared((host, length) => host.endsWith(first.slice(-length)))).replace(/^[a-z\d]*/i, "").length;
+  return (host) => (host.length > 10 && hosts.length > 1 ? `${head ? "…" : ""}${host.slice(head, host.length - tail)}` : host);
+})();
+
 /* Hosts are named at the left and ranks at the top, as many as there is room for. */
 function drawLabels(map, pen, colour) {
   const perRank = map.side / map.rows.length, label = (process) => String(process.rank === null ? process.pid : process.rank);
@@ -39,7 +48,7 @@ function drawLabels(map, pen, colour) {
     const y = Math.max(map.y(process.place), MAP_TOP), middle = map.y(process.place + 0.5) + 4;
     if (numberWidth && middle > MAP_TOP + 4) pen.fillText(label(process), map.left - numberWidth, middle);
     if ((at && !beginsHost(process)) || y < free) return;
-    pen.fillText(fitted(pen, process.host || (numberWidth ? "" : label(process)), map.left - numberWidth - 4), 0, numberWidth && at ? middle : y + 11);
+    pen.fillText(fitted(pen, shortHost(process.host) || (numberWidth ? "" : label(process)), map.left - numberWidth - 4), 0, numberWidth && at ? middle : y + 11);
     free = y + (perRank >= 2 ? LABEL_ROOM : 3 * LABEL_ROOM);
   });
 }

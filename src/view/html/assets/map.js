@@ -1,16 +1,18 @@
 /* The map of who sent what to whom: a row for each sender, and a column for each receiver. */
-/* global data, findings, processes, memberWord, nameOf, blames, MEASURES, slowLinks, finestGrid, gridFor, describeGroup, Axis, pictures,
+/* global data, findings, isGrave, processes, memberWord, nameOf, blames, MEASURES, slowLinks, finestGrid, gridFor, describeGroup, Axis, pictures,
    makeMovable, palette, penFor, paintMap, MAP_TOP, byId, element, button, reveal, panel, counted, bytes, duration */
 /* exported showMap */
 
 const LEAST_CELL = 6, MOST_CELL = 72, PAIRS_LISTED = 8, NEAR_RANKS = 24, MARKS = 12;
+
+const hasEveryPair = finestGrid.starts.length > processes.length;
 
 class TrafficMap {
   constructor(measures) {
     const axis = () => new Axis(processes.length, Math.min(processes.length, 4));
     /* One that blames most of the job, as a cycle does, has no culprit to mark. */
     const isOfFew = (finding) => processes.filter((process) => blames(finding, process)).length <= processes.length / 2;
-    const grave = findings.filter((finding) => finding.level !== "note" && finding.place.process >= 0);
+    const grave = findings.filter((finding) => isGrave(finding) && finding.place.process >= 0);
 
     Object.assign(this, { canvas: byId("map-canvas"), columns: axis(), rows: axis(), measures, left: 0, side: 1 });
     this.marks = grave.slice(0, MARKS).filter((finding) => isOfFew(finding) && !this.slowLinkOf(finding)).reverse();
@@ -25,7 +27,8 @@ class TrafficMap {
   }
 
   slowLinkOf(finding) {
-    return finding.rule === "slow-peer" && slowLinks.find(({ from, to }) => blames(finding, processes[from]) || blames(finding, processes[to]));
+    const own = finding.rule === "slow-peer" ? finding.place.process : -1;
+    return slowLinks.find(({ from, to }) => from === own || to === own);
   }
 
   x(place) {
@@ -85,10 +88,12 @@ class TrafficMap {
     else panel.show(this.describeAt(point), height);
   }
 
+  /* Slow pairs are known exactly, even where the cells join ranks. */
   listPairs() {
-    const { key, format, pairs } = this.measure, starts = finestGrid.starts;
-    const short = (group) => (starts[group + 1] - starts[group] === 1 ? nameOf(processes[starts[group]]) : describeGroup(finestGrid, group));
-    const leaders = finestGrid.cells.filter((cell) => cell[key]).sort((a, b) => b[key] - a[key]).slice(0, PAIRS_LISTED);
+    const { key, format, pairs } = this.measure, isExact = key === "median" && slowLinks.length && !hasEveryPair;
+    const grid = isExact ? { starts: [...processes.keys(), processes.length], cells: slowLinks } : finestGrid, starts = grid.starts;
+    const short = (group) => (starts[group + 1] - starts[group] === 1 ? nameOf(processes[starts[group]]) : describeGroup(grid, group));
+    const leaders = grid.cells.filter((cell) => cell[key]).sort((a, b) => b[key] - a[key]).slice(0, PAIRS_LISTED);
 
     byId("pairs-title").textContent = pairs;
     byId("pairs").replaceChildren(...leaders.map((cell) => element("li", "",
@@ -118,7 +123,7 @@ class TrafficMap {
     this.isJoined = starts.length <= processes.length;
     byId("map-grain").textContent = [
       this.isJoined ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${this.measure.joined} of their pairs.` : "",
-      finestGrid.starts.length <= processes.length ? "The job has too many pairs for the page to hold each one." : "",
+      !hasEveryPair ? "The job has too many pairs for the page to hold each one." : "",
       this.inView.some((cell) => !cell[this.measure.key]) ? `A grey dot is a connection with no ${this.measure.title.toLowerCase()} on record.` : "",
       data.job.isEstimated ? "Some figures are estimates, from samples of the NIC's rings." : "",
       unmapped > 0 ? `Another ${bytes(unmapped)} went as datagrams, or to peers that are not in the recordings.` : "",
@@ -151,8 +156,8 @@ function showMap() {
   const map = new TrafficMap(measures);
   makeMovable(map);
   map.colourBy(measures[slowLinks.length ? measures.length - 1 : 0]);
-  for (const finding of findings.filter(({ place, level }) => place.process >= 0 && level !== "note")) {
-    finding.ways.push({ label: "Map", weight: map.slowLinkOf(finding) ? 5 : 1.5, go: () => map.goTo(finding) });
+  for (const finding of findings.filter((each) => each.place.process >= 0 && isGrave(each))) {
+    finding.ways.push({ label: "Map", kind: map.slowLinkOf(finding) ? "cause" : "map", go: () => map.goTo(finding) });
   }
   return map;
 }

@@ -58,8 +58,8 @@ function sayWhatIsLeftOut() {
   const told = lives.filter((life) => life.story).length;
   byId("left-out").hidden = told === data.lifeCount;
   byId("left-out").textContent = (lives.length === data.lifeCount ? "Every life is drawn. " :
-    `${count(data.lifeCount - lives.length)} of ${count(data.lifeCount)} lives are left out of the timeline, none longer than ` +
-    `${duration(data.shortestDrawn)}. The charts, totals and histograms count them all. `) +
+    `${count(data.lifeCount - lives.length)} of ${count(data.lifeCount)} lives are left out of the timeline: those of up to ` +
+    `${duration(data.shortestDrawn)}${data.lacksTracks ? ", and those of ranks whose tracks find no room" : ""}. The charts, totals and histograms count them all. `) +
     `Stories are kept for ${count(told)}: the longest, and those of the findings.`;
 }
 
@@ -87,6 +87,6 @@ function showOverTime() {
   sayWhatIsLeftOut();
   for (const finding of findings.filter(({ place }) => place.episodes.length)) {
     const hasStory = livesById.has(finding.place.life);
-    finding.ways.push({ label: hasStory ? "Its story" : "Lives at that time", weight: hasStory ? 3 : 0, go: () => goToFinding(finding) });
+    finding.ways.push({ label: hasStory ? "Its story" : "Lives at that time", kind: hasStory ? "story" : "lives", go: () => goToFinding(finding) });
   }
 }

@@ -57,10 +57,10 @@ class Table {
     reveal(this.card);
   }
 
-  /* Digits alone must be a whole cell, so that 7 does not find 17. */
+  /* A number must be a whole cell, in either base, so that 7 does not find 17. */
   passing() {
     const wanted = this.filter.value.trim().toLowerCase();
-    const fits = (text) => (/^\d+$/.test(wanted) ? text === wanted : text.toLowerCase().includes(wanted));
+    const fits = (text) => (/^(\d+|0x[\da-f]+)$/.test(wanted) ? Number(text) === Number(wanted) : text.toLowerCase().includes(wanted));
     const named = this.columns.filter((column) => ["text", "id", "hex"].includes(column.type));
 
     if (this.only) return this.rows.filter(this.only.test);

@@ -1,13 +1,11 @@
 /* The tables of ranks, QPs and connections. */
-/* global data, findings, processes, hasRanks, describeProcess, blames, rangesOf, livesById, storyOf, leftOutStory,
+/* global data, findings, isGrave, hasSeveralJobs, processes, hasRanks, describeProcess, blames, rangesOf, livesById, storyOf, leftOutStory,
    Table, FORMATS, byId, panel, count */
 /* exported lifeTables, showTables */
 
 const MISSING_RANKS_LISTED = 1000;
 
 const lifeTables = [];
-
-const isGrave = (finding) => finding.level !== "note";
 
 /* Rows that the first findings blame come first. */
 function inOrderOfBlame(rows) {
@@ -23,41 +21,48 @@ function addTable(description) {
   table.card.id = `table-${description.name}`;
   byId("tables").append(table.card);
   for (const finding of new Set(table.rows.flatMap((row) => row.findings))) {
-    const only = { test: (row) => row.findings.includes(finding), words: `for the finding ${finding.rule}` };
-    finding.ways.push({ label: table.title, weight: 1, go: () => table.goTo(only) });
+    const only = { test: (row) => row.findings.includes(finding), words: `for the finding ${finding.rule}${description.name !== "ranks" && finding.place.lacksObjects ? `, which names only the first few of its ${count(finding.count)} occurrences` : ""}` };
+    finding.ways.push({ label: table.title, kind: "table", go: () => table.goTo(only) });
   }
   return table;
 }
 
-function missingRows() {
+function missingRanks() {
   const rows = [];
 
-  for (const [first, last] of rangesOf(data.job.missing)) {
-    for (let rank = first; rank <= last && rows.length < MISSING_RANKS_LISTED; rank++) {
-      rows.push({ cells: [rank, null, "no recording", ...Array(8).fill(null)], findings: findings.filter((finding) => blames(finding, { rank })) });
+  for (const [team, ranks] of Object.entries(data.job.missing)) {
+    const { job } = processes.find((process) => process.team === Number(team));
+    for (const [first, last] of rangesOf(ranks)) {
+      for (let rank = first; rank <= last && rows.length < MISSING_RANKS_LISTED; rank++) {
+        rows.push({ rank, job, team: Number(team), ending: "no recording", isMissing: true });
+      }
     }
   }
   return rows;
 }
 
 function addRankTable() {
-  const column = (title, type, isCost = false) => ({ title, type, isCost });
-  const ofProcesses = findings.filter((finding) => finding.ranks || finding.place.process >= 0);
-  const rows = processes.map((process) => ({
+  const column = (key, title, type, isCost = false) => ({ key, title, type, isCost });
+  const columns = [
+    column("rank", "Rank", "id"), ...(hasSeveralJobs ? [column("job", "Job", "text")] : []), column("host", "Host", "text"),
+    column("ending", "End", "text"), column("end", "Ended or last seen at", "time"), column("lastWait", "Waiting then for", "duration", true),
+    column("waited", "Earlier waits", "duration", true), column("sent", "Sent", "bytes", true), column("requests", "Requests", "number", true),
+    column("median", "Median latency", "duration", true), column("qps", "QPs", "number", true), column("pid", "Process", "id"),
+  ];
+  const ofProcesses = findings.filter((finding) => finding.ranks || finding.place.process >= 0), missing = missingRanks();
+  const rows = [...missing, ...[...processes].sort((a, b) => a.rank - b.rank)].map((process) => ({
     process,
-    cells: [process.rank, process.host || null, process.ending, process.end, process.lastWait, process.waited, process.sent,
-      process.requests, process.median, process.qps, process.pid],
+    cells: columns.map(({ key }) => (process[key] === undefined || process[key] === "" ? null : process[key])),
     findings: ofProcesses.filter((finding) => blames(finding, process)),
   }));
 
   addTable({
     name: "ranks",
     title: hasRanks ? "Ranks" : "Processes",
-    columns: [column("Rank", "id"), column("Host", "text"), column("End", "text"), column("Down or last seen at", "time"),
-      column("Waiting then for", "duration", true), column("Earlier waits", "duration", true), column("Sent", "bytes", true),
-      column("Requests", "number", true), column("Median latency", "duration", true), column("QPs", "number", true), column("Process", "id")],
-    rows: [...rows.sort((a, b) => a.process.rank - b.process.rank), ...missingRows()],
-    choose: (row, height) => panel.show(row.process ? describeProcess(row.process) : `There is no recording of rank ${row.cells[0]}.`, height),
+    columns,
+    rows,
+    note: missing.length === MISSING_RANKS_LISTED && `Only the first ${count(MISSING_RANKS_LISTED)} ranks with no recording have a row.`,
+    choose: ({ process }, height) => panel.show(process.isMissing ? `There is no recording of rank ${process.rank}.` : describeProcess(process), height),
   });
 }
 
@@ -70,7 +75,8 @@ function addLifeTable({ name, title, count: total, columns, rows }) {
   };
   const rowOf = ([id, touched, head, tail, ...cells]) => ({
     life: livesById.get(id),
-    findings: touched.map((index) => findings[index]),
+    findings: findings.filter((finding) => finding.place.life === id || touched.includes(finding.index)),
+    leads: findings.some((finding) => finding.place.life === id && finding.level === "error"),
     command: data.names[head] + tail,
     qpn: cells[qpn] === null ? null : FORMATS.hex(cells[qpn]),
     cells: cells.map((cell, at) => (columns[at].type === "text" && cell !== null ? data.names[cell] : cell)),
@@ -80,13 +86,13 @@ function addLifeTable({ name, title, count: total, columns, rows }) {
     name,
     title,
     columns: columns.map((column) => ({ ...column, type: typeOf(column) })),
-    rows: rows.map(rowOf).sort((a, b) => rising("waited_us", b, a) || rising("bytes", b, a) || rising("start", a, b)),
+    rows: rows.map(rowOf).sort((a, b) => b.leads - a.leads || rising("waited_us", b, a) || rising("bytes", b, a) || rising("start", a, b)),
     note: total > rows.length && `Of ${count(total)}, the page keeps those of the findings and the highest in each column of costs; 'rdmatrace list ${name}' has them all.`,
     choose: (row, height) => panel.show(row.life ? storyOf(row.life) : leftOutStory(row.qpn ? `QP ${row.qpn}` : title, row.command), height),
   }));
 }
 
 function showTables() {
-  if (processes.length > 1 || data.job.missing) addRankTable();
+  if (processes.length > 1 || Object.keys(data.job.missing).length) addRankTable();
   [...data.tables].reverse().forEach(addLifeTable);
 }

@@ -4,8 +4,8 @@
 
 const NODE = { width: 196, height: 44, column: 260, row: 54 };
 
-/* How many of a node's followers are shown at first, by its distance from the root; and how many a click adds. */
-const FOLLOWERS_SHOWN = [6, 1], FOLLOWERS_ADDED = 8, ROOTS_SHOWN = 4;
+/* How many of a node's followers are shown at first, by its distance from the root; and how many a click adds, and how far. */
+const FOLLOWERS_SHOWN = [6, 1], FOLLOWERS_ADDED = 8, CHAIN_ADDED = 6, ROOTS_SHOWN = 4;
 
 /* What a branch hangs on, as in job/ranks/wait_tree.h. */
 const AS_ROOT = -1, ON_UNSEEN = -2;
@@ -36,7 +36,7 @@ const CYCLE_KEY = "They wait in a cycle, so none is the root. An arrow leads fro
 /* Returns the roots, and the nodes that no traced connection joins to one. */
 function growNodes(tree, kind) {
   const node = (members) => ({ followers: [], size: 1, ...members });
-  const missing = data.job.missing;
+  const missing = data.job.missing[tree.team];
   const unseen = node({ isRoot: true, isUnseen: true, title: missing ? `rank ${missing}` : "a peer", state: "no recording" });
   const nodes = [], roots = tree.hasUnseenRoot ? [unseen] : [], loose = [];
 
@@ -48,6 +48,11 @@ function growNodes(tree, kind) {
     made.state = made.isRoot ? process.host : weight ? kind.weight(weight) : kind.state(process);
     nodes.push(made);
     (made.parent ? made.parent.followers : made.isRoot ? roots : loose).push(made);
+  }
+  /* The cycle goes first at every step, and so lies along the top row. */
+  for (let made = nodes.find(({ process }) => process.place === tree.closesCircle); made; made = made.parent) {
+    made.isInCycle = true;
+    if (made.parent) made.parent.followers.sort((a, b) => (b === made) - (a === made));
   }
   for (const made of nodes.reverse().filter(({ parent }) => parent)) made.parent.size += made.size;
   return { roots, loose };
@@ -62,7 +67,8 @@ class WaitGraph {
       roots.length && loose.length ? "Those with no arrow have no traced connection that leads to the root." : "",
     ];
 
-    Object.assign(this, { finding: findings[tree.finding], closer, tops: [{ followers: roots, shown: ROOTS_SHOWN }, { followers: loose, shown: roots.length ? 0 : ROOTS_SHOWN }] });
+    Object.assign(this, { finding: findings[tree.finding], closer, top: closer ? 26 : 2 });
+    Object.assign(this, { tops: [{ followers: roots, shown: ROOTS_SHOWN }, { followers: loose, shown: roots.length ? 0 : ROOTS_SHOWN }] });
     this.svg = shape("svg", { class: `graph ${this.finding.level}`, role: "group", "aria-label": kind.title });
     this.card = element("div", "card", element("div", "tools", element("h2", "", kind.title), element("span", "quiet", this.finding.rule)),
       element("div", "scroller", this.svg), element("p", "quiet", notes.join(" ").trim()));
@@ -75,7 +81,9 @@ class WaitGraph {
     const rest = node.followers.slice(shown), size = rest.reduce((sum, follower) => sum + follower.size, 0);
     const open = () => {
       node.shown = shown + FOLLOWERS_ADDED;
+      for (let next = rest[0], steps = 1; next.followers.length === 1 && steps < CHAIN_ADDED; next = next.followers[0], steps++) next.shown = 1;
       this.draw();
+      this.boxes.get(rest[0]).focus();
     };
 
     if (size <= 1) return node.followers;
@@ -84,7 +92,7 @@ class WaitGraph {
 
   /* A node is level with its first follower. Returns the next free row. */
   place(node, depth, row, placed) {
-    const own = { node, x: 2 + depth * NODE.column, y: 2 + row * NODE.row };
+    const own = { node, x: 2 + depth * NODE.column, y: this.top + row * NODE.row };
     let next = row;
 
     placed.push(own);
@@ -99,7 +107,7 @@ class WaitGraph {
   box({ node, x, y }) {
     const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
     const mark = node.isUnseen ? "Suspect: " : node.isRoot && !this.closer ? "Root: " : "";
-    const made = shape("g", { class: node.isRoot ? `root${node.isUnseen ? " unseen" : ""}` : node.open ? "group" : "node", transform: `translate(${x} ${y})` },
+    const made = shape("g", { class: node.isRoot || node.isInCycle ? `root${node.isUnseen ? " unseen" : ""}` : node.open ? "group" : "node", transform: `translate(${x} ${y})` },
       shape("title", {}, `${node.title}: ${node.state}`), shape("rect", { width: NODE.width, height: NODE.height, rx: 6 }),
       shape("text", { x: 10, y: 18 }, cut(mark + node.title, 23)), shape("text", { x: 10, y: 35, class: "quiet" }, cut(node.state, 27)));
     const act = node.open || (node.process && (() => panel.show(describeProcess(node.process), made.getBoundingClientRect().bottom)));
@@ -120,30 +128,31 @@ class WaitGraph {
     ];
   }
 
-  /* From under the first of a cycle, round to the box that holds the last. */
-  closingArrow(placed, bottom) {
-    const last = placed.find(({ node }) => node.process === this.closer) || placed.find(({ node }) => node.open);
-    const [from, to] = [placed[0], last].map(({ x }) => x + NODE.width / 2), tip = last.y + NODE.height + 1;
-    return [
-      shape("path", { d: `M${from} ${placed[0].y + NODE.height}V${bottom + 12}H${to}V${tip + 8}` }),
-      shape("path", { class: "head", d: `M${to} ${tip}l-6 11h12z` }),
-    ];
+  /* From the first of a cycle, over the top row, to the last or to the group that holds it. */
+  closingArrow(placed) {
+    const last = placed.find(({ node, y }) => y === this.top && (node.process === this.closer || node.open));
+    const [from, to] = [placed[0], last].map(({ x }) => x + NODE.width / 2), tip = this.top - 2;
+    return [shape("path", { d: `M${from} ${this.top}V2H${to}V${tip - 8}` }), shape("path", { class: "head", d: `M${to} ${tip}l-6 -11h12z` })];
   }
 
   draw() {
     const placed = [];
     const rows = this.tops.flatMap((top) => this.shownFollowers(top)).reduce((row, node) => this.place(node, 0, row, placed), 0);
+    const width = Math.max(...placed.map(({ x }) => x)) + NODE.width + 2, height = this.top + rows * NODE.row;
 
-    this.svg.setAttribute("width", Math.max(...placed.map(({ x }) => x)) + NODE.width + 2);
-    this.svg.setAttribute("height", rows * NODE.row + (this.closer ? 16 : 0));
+    for (const [name, value] of Object.entries({ width, height, viewBox: `0 0 ${width} ${height}` })) this.svg.setAttribute(name, value);
+    this.boxes = new Map(placed.map((each) => [each.node, this.box(each)]));
     this.svg.replaceChildren(...placed.filter(({ target }) => target).flatMap((each) => this.arrow(each)),
-      ...(this.closer ? this.closingArrow(placed, rows * NODE.row) : []), ...placed.map((each) => this.box(each)));
+      ...(this.closer ? this.closingArrow(placed) : []), ...this.boxes.values());
   }
 }
 
 function showWaitGraphs() {
+  const leftOut = data.job.treeCount - data.job.trees.length;
+
   for (const graph of data.job.trees.map((tree) => new WaitGraph(tree))) {
     byId("waits").append(graph.card);
-    graph.finding.ways.push({ label: "Graph", weight: 5, go: () => reveal(graph.card) });
+    graph.finding.ways.push({ label: "Graph", kind: "cause", go: () => reveal(graph.card) });
   }
+  if (leftOut) byId("waits").append(element("p", "quiet", `There is no room for ${counted(leftOut, "more graph")}.`));
 }
