@@ -148,6 +148,10 @@ bench-job: deps all ## Time the report on 1,000 and 10,000 generated ranks with 
 	cmake --build build --target bench_ranks >/dev/null
 	$(PYTHON) bench/job.py
 
+bench-diff: ## Look for false alarms of diff among RUNS (20) good runs of each of many programs
+	$(build_with_tests)
+	$(PYTHON) bench/diff.py build/bench-diff $(or $(RUNS),20)
+
 bench-live: deps all ## Show the memory of the live loop over ten million events
 	cmake --build build --target bench_live_memory >/dev/null
 	build/bench_live_memory
