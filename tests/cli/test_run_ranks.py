@@ -63,15 +63,27 @@ def test_a_launcher_under_one_run_has_ranks_too(tmp_path):
     assert only(result, "region-leak")["ranks"] == "0-2"
 
 
+def one_of_two(number):
+    return {"RANK": str(number), "WORLD_SIZE": "2"}
+
+
+@needs_standin
+def test_a_file_that_is_cut_after_another_ranks_death_is_no_suspect(tmp_path):
+    with start(tmp_path, CASES, "unanswered", env=os.environ | one_of_two(1)) as running:
+        pid = said(running)[1]
+        launched(tmp_path, one_of_two(0), CASES, "few_then_killed", pattern="0.dat")
+        run("dump", pid)
+        running.kill()
+    result = report(tmp_path)
+    assert only(result, "process-died")["ranks"] == "0" and "suspect_ranks" not in result["job"]
+
+
 @needs_standin
 def test_a_cut_file_is_a_note_and_a_suspect(tmp_path):
-    def rank(number):
-        return {"RANK": str(number), "WORLD_SIZE": "2"}
-
-    with start(tmp_path, CASES, "unanswered", env=os.environ | rank(1)) as running:
+    with start(tmp_path, CASES, "unanswered", env=os.environ | one_of_two(1)) as running:
         run("dump", said(running)[1])
         running.kill()
-    launched(tmp_path, rank(0), CASES, "few_then_exit", pattern="0.dat")
+    launched(tmp_path, one_of_two(0), CASES, "few_then_exit", pattern="0.dat")
     result = report(tmp_path)
     assert result["job"]["suspect_ranks"] == "1" and result["verdict"]["result"] == "inconclusive"
 
