@@ -81,6 +81,14 @@ def test_one_rank_against_its_job_or_another_rank(tmp_path):
         assert not brief(compare(*pair))
 
 
+def test_one_file_against_a_job_says_which_ranks_were_left_out(tmp_path):
+    assert not between(tmp_path)["not_compared"]
+    job, one = tmp_path / "good", tmp_path / "bad" / "2-8.txt"
+    for pair in (job, one), (one, job):
+        (words,) = compare(*pair)["not_compared"]
+        assert words.startswith(f"{one} has no recording of ranks 1-3,")
+
+
 def test_a_rank_with_no_recording(tmp_path):
     between(tmp_path)
     (tmp_path / "bad" / "2-4.txt").unlink()
@@ -139,7 +147,10 @@ def test_lost_events_change_no_verdict_and_hide_what_is_less(tmp_path):
 def test_programs_that_still_run_are_compared_by_their_rates(tmp_path, seconds, is_told):
     good = Process(0, 1, 1).wait(10).registers(10).save(tmp_path)
     bad = Process(0, 2, 1).wait(seconds).registers(100).save(tmp_path)
-    assert brief(compare(good, bad)) == [("registrations", 10, 100)] * is_told
+    result = compare(good, bad)
+    assert brief(result) == [("registrations", 10, 100)] * is_told
+    excuse = f"{bad} has far more registrations, but it was also recorded for longer."
+    assert result["not_compared"] == [excuse] * (not is_told)
 
 
 def test_a_program_that_has_not_ended(tmp_path):

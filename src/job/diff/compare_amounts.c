@@ -69,17 +69,34 @@ static bool may_be_too_low(const struct weighing *weighing, enum diff_side side,
 }
 
 /* The kernel's events may not have been on, and a longer look sees more of anything. */
-static bool is_down_to_recording(const struct diff *diff, enum diff_side side, double more,
-				 double less)
+static const char *excuse_for(const struct diff *diff, enum diff_side side, double more,
+			      double less)
 {
 	const struct diff_run *run = &diff->runs[side], *other = &diff->runs[!side];
 
 	if (run->sorts & SORT_KERNEL && less < 1)
-		return true;
+		return "the other run has none, and may not have recorded them";
 	/* Lengths of less than a second are all alike. */
-	return (run->is_window || other->is_window) &&
-	       !is_far_more(more * (double)max_u64(other->length, NS_PER_S),
-			    less * (double)max_u64(run->length, NS_PER_S), 1);
+	if ((run->is_window || other->is_window) &&
+	    !is_far_more(more * (double)max_u64(other->length, NS_PER_S),
+			 less * (double)max_u64(run->length, NS_PER_S), 1))
+		return "it was also recorded for longer";
+	return NULL;
+}
+
+/* If so, it says so: the user may know that the recordings are alike. */
+static bool is_down_to_recording(const struct weighing *weighing, enum diff_side side,
+				 enum measure measure, double more, double less)
+{
+	const struct attribute_text *text =
+		&attribute_texts[scales[weighing->topic].attributes[measure]];
+	const char *excuse = excuse_for(weighing->diff, side, more, less);
+
+	if (excuse)
+		diff_leave_out(weighing->diff, "%s has far more %s, but %s.",
+			       weighing->diff->runs[side].name,
+			       text->label ? text->label : text->name, excuse);
+	return excuse;
 }
 
 static bool has_far_more(const struct weighing *weighing, const struct pairing *pairing,
@@ -96,7 +113,7 @@ static bool has_far_more(const struct weighing *weighing, const struct pairing *
 	/* Work that has only gone to another rank, as from a queue of tasks, is the same work. */
 	return least && is_far_more(more, less, (double)least) && 2 * net >= more - less &&
 	       !may_be_too_low(weighing, !side, first->role) &&
-	       !is_down_to_recording(weighing->diff, side, more, less);
+	       !is_down_to_recording(weighing, side, measure, more, less);
 }
 
 static void add_change(const struct weighing *weighing, const struct pairing *pairing,

@@ -141,6 +141,30 @@ static void tell_of_run(struct diff *diff, enum diff_side side)
 			run->name);
 }
 
+/* One rank's file against a whole job must not pass for a comparison of the job. */
+static void tell_of_unrecorded(struct diff *diff, enum diff_side side)
+{
+	const struct diff_run *run = &diff->runs[side];
+	const struct ranges *others = &diff->runs[!side].ranks;
+	struct ranges lacking = { 0 };
+	struct buf words = { 0 };
+
+	for (size_t i = 0; i < others->list.count; i++)
+		for (uint64_t rank = others->list.items[i].first;
+		     rank <= others->list.items[i].last && rank < run->size; rank++)
+			if (!ranges_have(&run->ranks, (uint32_t)rank))
+				ranges_add(&lacking, (uint32_t)rank);
+	if (lacking.list.count && diff->common_ranks.list.count) {
+		ranges_describe(&words, "rank", &lacking);
+		diff_leave_out(diff,
+			       "%s has no recording of %s, so settings, amounts and times were not "
+			       "compared there.",
+			       run->name, buf_string(&words));
+	}
+	ranges_free(&lacking);
+	buf_free(&words);
+}
+
 /* With no ranks in common, each run's processes are taken together. */
 static bool can_add_up(const struct diff *diff)
 {
@@ -181,8 +205,10 @@ void diff_compare(struct diff *diff)
 	compare_outcomes(diff);
 	compare_setups(diff);
 	if (diff_runs_are_alike(diff)) {
-		tell_of_run(diff, GOOD);
-		tell_of_run(diff, BAD);
+		for (enum diff_side side = GOOD; side < SIDES; side++) {
+			tell_of_run(diff, side);
+			tell_of_unrecorded(diff, side);
+		}
 		compare_work(diff);
 	} else {
 		tell_of_sorts(diff);
