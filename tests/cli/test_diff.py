@@ -1,7 +1,7 @@
 """Each kind of difference on built jobs, beside the nearest change that is none."""
 
 import pytest
-from diffs import CREATE, OTHER, REGISTER, Process, between, brief, build, compare, functions
+from diffs import CREATE, OTHER, REGISTER, Process, between, brief, build, compare, functions, work
 
 MIB = 1 << 20
 LIBRARY = {"frames": {"library": "/lib/libucx.so.0"}}
@@ -323,6 +323,19 @@ def test_registrations(tmp_path, good, bad, is_told):
     result = between(tmp_path, {"regions": good}, regions=bad)
     assert brief(result) == [("registrations", 4 * good, 4 * bad)] * is_told
     assert all(functions(d) == ["stage", "main"] for d in result["differences"])
+
+
+@pytest.mark.parametrize(
+    "bad, expected",
+    [([100] + [10] * 9, [("registrations", 100, 190)]), ([30] + [10] * 9, []), ([91] + [1] * 9, [])],
+    ids=["tenfold", "threefold", "moved"],
+)
+def test_the_registrations_of_one_process_among_many_with_no_ranks(tmp_path, bad, expected):
+    for seed, counts in enumerate(([10] * 10, bad), 1):
+        (tmp_path / str(seed)).mkdir()
+        for number, count in enumerate(counts):
+            work(number, seed, 10, regions=count, has_ranks=False).save(tmp_path / str(seed))
+    assert brief(compare(tmp_path / "1", tmp_path / "2")) == expected
 
 
 @pytest.mark.parametrize("length, is_told", [(3 * MIB, False), (10 * MIB, True)])

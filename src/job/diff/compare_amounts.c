@@ -99,6 +99,18 @@ static bool is_down_to_recording(const struct weighing *weighing, enum diff_side
 	return excuse;
 }
 
+/* Processes with no ranks are added up, and the many that stayed the same would hide the one. */
+static bool has_one_with_far_more(const struct weighing *weighing, const struct pairing *pairing,
+				  enum diff_side side, double least)
+{
+	const struct batch_sum *more = &pairing->sums[side], *less = &pairing->sums[!side];
+
+	return weighing->topic == TOPIC_REGISTRATION && pairing->batch.first->role == NO_RANK &&
+	       more->samples == less->samples && more->count >= less->count &&
+	       is_far_more((double)more->largest->count, (double)less->largest->count, least) &&
+	       2 * (more->count - less->count) >= more->largest->count - less->largest->count;
+}
+
 static bool has_far_more(const struct weighing *weighing, const struct pairing *pairing,
 			 enum diff_side side, enum measure measure)
 {
@@ -110,8 +122,13 @@ static bool has_far_more(const struct weighing *weighing, const struct pairing *
 
 	if (least && weighing->diff->runs[side].sorts & SORT_KERNEL && *first->name)
 		least = least_in_kernel[measure];
+
+	bool is_large = is_far_more(more, less, (double)least) ||
+			(measure == COUNTED &&
+			 has_one_with_far_more(weighing, pairing, side, (double)least));
+
 	/* Work that has only gone to another rank, as from a queue of tasks, is the same work. */
-	return least && is_far_more(more, less, (double)least) && 2 * net >= more - less &&
+	return least && is_large && 2 * net >= more - less &&
 	       !may_be_too_low(weighing, !side, first->role) &&
 	       !is_down_to_recording(weighing, side, measure, more, less);
 }

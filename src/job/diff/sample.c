@@ -40,6 +40,7 @@ struct batch_sum batch_add_up(struct batch batch, enum diff_side side)
 	for_each_sample(sample, batch) {
 		if (sample->side != side)
 			continue;
+		sum.samples++;
 		sum.count += sample->count;
 		sum.bytes += sample->bytes;
 		if (!sum.largest || sample->count > sum.largest->count)

@@ -107,7 +107,7 @@ struct batch batch_from(struct batch all, struct sample *first, enum kinship kin
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct batch_sum {
-	uint64_t count, bytes;
+	uint64_t samples, count, bytes;
 	const struct sample *largest; /* NULL if that run has none */
 };
 
