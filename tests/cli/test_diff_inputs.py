@@ -156,6 +156,25 @@ def test_the_text_gives_values_ranks_and_the_place(tmp_path):
     assert done.returncode == 0 and done.stdout.startswith("No differences.")
 
 
+def test_the_text_says_which_run_has_a_refusal(tmp_path):
+    def refusals(count):
+        return lambda it: [it.refused() for _ in range(count)]
+
+    for seed, count in enumerate((0, 1, 30), 1):
+        build(tmp_path / str(count), seed, only=[0], more=refusals(count))
+    for good, bad, words in (
+        (0, 1, ": only in the bad run, on rank 0"),
+        (30, 0, ": only in the good run, 30 times, on rank 0"),
+        (1, 30, ": 1 -> 30 times, on rank 0"),
+    ):
+        assert words in run("diff", tmp_path / str(good), tmp_path / str(bad)).stdout
+
+
+def test_the_text_does_not_put_traffic_where_its_qp_was_created(tmp_path):
+    between(tmp_path, traffic={"requests": 10_000})
+    assert "on QPs created in create (" in run("diff", "good", "bad", cwd=tmp_path).stdout
+
+
 def test_output_is_bounded(tmp_path):
     def more(it):
         for stack in range(100, 250):

@@ -111,15 +111,38 @@ static void add_scope(struct buf *out, const struct change *change)
 	}
 }
 
-void change_describe(struct buf *out, const struct change *change)
+static void add_values(struct buf *out, const struct change *change)
 {
-	add_title(out, change);
 	for (enum diff_side side = GOOD; side < SIDES; side++) {
 		buf_adds(out, side == GOOD ? ": " : " -> ");
 		add_value(out, attribute_texts[change->attribute].unit, change->values[side]);
 		if (change->bytes[side])
 			buf_addf(out, " (%s)", show_bytes(change->bytes[side]).text);
 	}
+}
+
+/* "0 -> 1" would read as a status or as ranks. */
+static void add_occurrences(struct buf *out, const struct change *change)
+{
+	uint64_t good = change->values[GOOD], bad = change->values[BAD];
+
+	if (good && bad)
+		buf_addf(out, ": %s -> %s times", show_count(good).text, show_count(bad).text);
+	else
+		buf_addf(out, ": only in the %s run", bad ? "bad" : "good");
+	if ((!good || !bad) && good + bad > 1)
+		buf_addf(out, ", %s times", show_count(good + bad).text);
+}
+
+void change_describe(struct buf *out, const struct change *change)
+{
+	enum change_kind kind = change_kind(change);
+
+	add_title(out, change);
+	if (kind == CHANGE_FINDING || kind == CHANGE_REFUSAL)
+		add_occurrences(out, change);
+	else
+		add_values(out, change);
 	add_scope(out, change);
 }
 
@@ -129,6 +152,10 @@ void change_describe_place(struct buf *out, const struct change *change)
 	uint64_t more = elapsed(1, ranges_count(&change->sites));
 
 	call_stack_add_path(&path, change->locus ? &change->locus->stack : NULL);
+	/* Nothing is sent, and no time is spent, at the place that these are known by. */
+	if (path.length &&
+	    (change_kind(change) == CHANGE_TRAFFIC || change_kind(change) == CHANGE_LATENCY))
+		buf_adds(out, "on QPs created ");
 	if (path.length)
 		buf_adds(out, buf_string(&path) + strlen(" "));
 	if (path.length && more)
