@@ -74,8 +74,10 @@ def test_storage(tmp_path, bad, expected):
     assert [attribute for attribute, *_ in brief(result)] == expected
 
 
-@pytest.mark.parametrize("pause, expected", [(0.1, []), (0.01, [("registrations", 30, 300)])])
-def test_the_kernels_registrations_count_by_their_rate(tmp_path, pause, expected):
+@pytest.mark.parametrize(
+    "count, pause, is_told", [(30, 0.1, False), (30, 0.01, True), (10, 0.01, True), (5, 0.01, False)]
+)
+def test_the_kernels_registrations_count_by_their_rate(tmp_path, count, pause, is_told):
     def uses(count, pause):
         trace = Trace()
         for _ in range(count):
@@ -85,7 +87,8 @@ def test_the_kernels_registrations_count_by_their_rate(tmp_path, pause, expected
             trace.wait(pause)
         return trace.text()
 
-    assert brief(of_texts(tmp_path, uses(30, 0.1), uses(300, pause))) == expected
+    result = of_texts(tmp_path, uses(count, 0.1), uses(10 * count, pause))
+    assert brief(result) == [("registrations", count, 10 * count)] * is_told
 
 
 @pytest.mark.parametrize("is_sampled", [True, False])

@@ -4,7 +4,7 @@
 #define MIB (UINT64_C(1) << 20)
 
 /* The kernel works for every user of the host, so a small count there is chance. */
-static const uint64_t least_in_kernel[] = { 100, 256 * MIB };
+static const uint64_t least_in_kernel[] = { 64, 256 * MIB };
 
 enum measure { COUNTED, BYTES, MEASURES };
 
@@ -20,7 +20,7 @@ static const struct scale {
 	[TOPIC_FLOW] = { { ATTRIBUTE_REQUESTS, ATTRIBUTE_BYTES },
 			 { 50, MIB / 4 },
 			 { 500, 4 * MIB } },
-	[TOPIC_IO] = { { ATTRIBUTE_IOS }, { 100 }, { 100 } },
+	[TOPIC_IO] = { { ATTRIBUTE_IOS }, { 64 }, { 64 } },
 };
 
 /* What one role did at one site, in each run. */
