@@ -347,6 +347,22 @@ def test_larger_regions(tmp_path, length, is_told):
     assert brief(result) == [("registered_bytes", MIB, length)] * is_told
 
 
+def test_a_librarys_paths_from_one_call_of_the_program_are_one_line(tmp_path):
+    def registers(count):
+        def more(it):
+            for stack, path in (7, "send"), (8, "receive"):
+                for depth, name in enumerate(("reg", path, "main")):
+                    module = "/bin/app" if name == "main" else "/lib/libucx.so.0"
+                    place = {"depth": depth, "function": name, "module": module}
+                    it.add("rdmatrace_frame", stack=it.id(stack), **place)
+                it.registers(count, stack)
+
+        return {"more": more, "only": [0]}
+
+    found = the_difference(between(tmp_path, registers(2), **registers(40)))
+    assert (found["good"], found["bad"], found["places"]) == (4, 80, 2)
+
+
 def test_a_library_grows_its_pool_under_whichever_call(tmp_path):
     def grows(first, second):
         return LIBRARY | {"regions": first, "more": lambda it: it.registers(second, OTHER)}

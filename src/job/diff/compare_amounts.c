@@ -133,6 +133,18 @@ static bool has_far_more(const struct weighing *weighing, const struct pairing *
 	       !is_down_to_recording(weighing, side, measure, more, less);
 }
 
+/* A library has several paths to one call, and lines for each would look the same. */
+static uint64_t fold_of(const struct weighing *weighing, const struct sample *sample)
+{
+	const struct locus *locus = sample->at[0];
+	const struct frame *own = call_stack_own_frame(&locus->stack);
+
+	if (weighing->topic != TOPIC_REGISTRATION || !sample->is_librarys || !own)
+		return sample->site;
+	return hash_bytes((uint64_t[]){ locus->keys[LIKE_ENDS], own->offset },
+			  2 * sizeof(uint64_t));
+}
+
 static void add_change(const struct weighing *weighing, const struct pairing *pairing,
 		       enum diff_side side, enum measure measure)
 {
@@ -140,7 +152,7 @@ static void add_change(const struct weighing *weighing, const struct pairing *pa
 	const struct change pattern = { scales[weighing->topic].attributes[measure],
 					.subject = largest->name };
 	struct change *change = changes_obtain(&weighing->diff->changes, &pattern,
-					       (uint64_t)largest->site * SIDES + side);
+					       fold_of(weighing, largest) * SIDES + side);
 
 	for (enum diff_side each = GOOD; each < SIDES; each++) {
 		const struct batch_sum *sum = &pairing->sums[each];
