@@ -109,6 +109,11 @@ def test_a_further_port_that_has_no_cable(tmp_path):
     assert not brief(of_texts(tmp_path, Storage().text(), spare.text()))
 
 
+def test_the_kernels_recordings_say_what_they_cannot_show():
+    (words,) = compare(HEALTHY, HEALTHY)["not_compared"]
+    assert "QP attributes" in words and "rdmatrace run" in words
+
+
 def test_another_kernel(tmp_path):
     release = json.loads(run("report", "--json", HEALTHY).stdout)["files"][0]["kernel"]
     other = "9" + release[1:]

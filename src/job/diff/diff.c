@@ -210,6 +210,10 @@ void diff_compare(struct diff *diff)
 			tell_of_unrecorded(diff, side);
 		}
 		compare_work(diff);
+		if (!(diff->runs[GOOD].sorts & SORT_PROGRAM))
+			diff_leave_out(diff,
+				       "Recordings of the kernel lack QP attributes, firmware and a "
+				       "program's traffic. `rdmatrace run` records those.");
 	} else {
 		tell_of_sorts(diff);
 	}
