@@ -327,7 +327,11 @@ def test_registrations(tmp_path, good, bad, is_told):
 
 @pytest.mark.parametrize(
     "bad, expected",
-    [([100] + [10] * 9, [("registrations", 100, 190)]), ([30] + [10] * 9, []), ([91] + [1] * 9, [])],
+    [
+        ([100] + [10] * 9, [("registrations", 100, 190)]),
+        ([30] + [10] * 9, []),
+        ([91] + [1] * 9, []),
+    ],
     ids=["tenfold", "threefold", "moved"],
 )
 def test_the_registrations_of_one_process_among_many_with_no_ranks(tmp_path, bad, expected):

@@ -75,7 +75,8 @@ def test_storage(tmp_path, bad, expected):
 
 
 @pytest.mark.parametrize(
-    "count, pause, is_told", [(30, 0.1, False), (30, 0.01, True), (10, 0.01, True), (5, 0.01, False)]
+    "count, pause, is_told",
+    [(30, 0.1, False), (30, 0.01, True), (10, 0.01, True), (5, 0.01, False)],
 )
 def test_the_kernels_registrations_count_by_their_rate(tmp_path, count, pause, is_told):
     def uses(count, pause):

@@ -211,9 +211,9 @@ void diff_compare(struct diff *diff)
 		}
 		compare_work(diff);
 		if (!(diff->runs[GOOD].sorts & SORT_PROGRAM))
-			diff_leave_out(diff,
-				       "Recordings of the kernel lack QP attributes, firmware and a "
-				       "program's traffic. `rdmatrace run` records those.");
+			diff_leave_out(
+				diff, "Recordings of the kernel lack QP attributes, firmware and a "
+				      "program's traffic. `rdmatrace run` records those.");
 	} else {
 		tell_of_sorts(diff);
 	}
