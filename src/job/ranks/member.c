@@ -133,9 +133,10 @@ void member_describe_ending(struct buf *out, const struct member *member)
 	} else {
 		fate_describe(out, member->fate);
 		/* It follows a list of ranks. */
-		if (member->fate->how == PROCESS_KILLED)
-			memmove(out->data, out->data + strlen("was "),
-				out->length -= strlen("was "));
+		if (member->fate->how == PROCESS_KILLED) {
+			out->length -= strlen("was ");
+			memmove(out->data, out->data + strlen("was "), out->length);
+		}
 		if (member->outcome == WAS_STOPPED &&
 		    (member->fate->told_at || member->origin->program.told_at))
 			buf_adds(out, ", when told to stop");

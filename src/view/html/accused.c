@@ -2,8 +2,10 @@
 
 #include "base/address.h"
 
-/* Past the second, a life leads only if it is twice as near, since each costs a story. */
-enum { MAX_LIVES_OF_OBJECT = 40, MAX_NARROW_LEADS = 1000 };
+enum { MAX_LIVES_OF_OBJECT = 40 };
+
+/* Each change of the lead costs a story. After so many, the next must be twice as near. */
+enum { MAX_NARROW_LEADS = 1000 };
 
 #define NAMING_PARTS (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER)
 

@@ -13,7 +13,9 @@ function showCulprits() {
     button(finding.rule, () => reveal(byId(`finding-${finding.index}`)), "link"),
     ...(finding.place.subject ? [": ", element("strong", "", finding.place.subject)] : [])));
 
-  if (data.job.suspects) named.push(element("div", "", "Suspect, as its recording is missing or stops early: ", element("strong", "", data.job.suspects)));
+  if (data.job.suspects) {
+    named.push(element("div", "", "Suspect, as its recording is missing or stops early: ", element("strong", "", data.job.suspects)));
+  }
   byId("culprit").hidden = !named.length;
   byId("culprit").append(...named);
 }
@@ -61,8 +63,8 @@ function addWays(card, finding) {
 /* Its time is on its own host's clock, as its evidence is, and the pictures have one clock for all. */
 function whenOf(finding) {
   const own = finding.time.toFixed(6), shared = timestamp(finding.place.time);
-  const isShifted = Math.abs(own - shared) > 1e-5;
-  const at = finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${own}${isShifted ? ` (${shared} in the pictures)` : ""}` : "";
+  const time = Math.abs(own - shared) > 1e-5 ? `${own} (${shared} in the pictures)` : own;
+  const at = finding.line ? `at line ${finding.line}` : finding.evidence.length ? `at ${time}` : "";
 
   return finding.count > 1 ? `${count(finding.count)} times${at && ", first "}${at}` : at;
 }
@@ -88,5 +90,6 @@ function showFindings() {
   const leftOut = data.findingCount - findings.length;
 
   byId("findings").append(...findings.map(findingCard));
-  if (leftOut) byId("findings").append(element("p", "", `There is no room for ${counted(leftOut, "more finding")}; 'rdmatrace report --full' shows them all.`));
+  if (!leftOut) return;
+  byId("findings").append(element("p", "", `There is no room for ${counted(leftOut, "more finding")}; 'report --full' shows them all.`));
 }

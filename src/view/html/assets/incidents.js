@@ -1,6 +1,6 @@
 /* The timeline of what happened: a row for each finding, and one for each way in which ranks ended. */
 /* global data, findings, processes, memberWord, titleOf, describeProcess, Axis, AXIS_HEIGHT, TimePicture, makeMovable,
-   drawOpenEnd, fitted, byId, reveal, panel, counted, duration, timestamp */
+   drawOpenEnd, fitted, byId, reveal, panel, count, counted, duration, timestamp */
 /* exported showIncidents */
 
 const INCIDENT_ROW_HEIGHT = 36, INCIDENT_BAR_HEIGHT = 12, FINDING_ROWS = 30, ENDING_ROWS = 10;
@@ -18,7 +18,7 @@ function findingRow(finding) {
   }));
   const length = marks.length === 1 && marks[0].end > marks[0].start ? marks[0].end - marks[0].start : 0;
   const extent = length ? ` (${marks[0].isOpen ? "at least " : ""}${duration(length)})` : "";
-  const cut = finding.place.lacksEpisodes ? ` (of ${counted(finding.count, "time")}, only ${marks.length - 1} early ones and the last)` : "";
+  const cut = finding.place.lacksEpisodes ? ` (${marks.length - 1} early times and the last, of ${count(finding.count)})` : "";
 
   return { finding, marks, colour: `--${finding.level}`, title: title + extent + cut };
 }
@@ -112,5 +112,7 @@ function showIncidents() {
 
   const picture = new IncidentTimeline(rows);
   makeMovable(picture);
-  for (const row of rows.filter(({ finding }) => finding)) row.finding.ways.push({ label: "Timeline", kind: "timeline", go: () => picture.goTo(row) });
+  for (const row of rows.filter(({ finding }) => finding)) {
+    row.finding.ways.push({ label: "Timeline", kind: "timeline", go: () => picture.goTo(row) });
+  }
 }

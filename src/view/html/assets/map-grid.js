@@ -5,7 +5,8 @@
 function readCells(numbers) {
   const cells = [];
   for (let at = 0; at < numbers.length; at += 5) {
-    cells.push({ from: numbers[at], to: numbers[at + 1], requests: numbers[at + 2], bytes: numbers[at + 3], median: numbers[at + 4] / 1000 });
+    const [from, to, requests, sent, nanoseconds] = numbers.slice(at, at + 5);
+    cells.push({ from, to, requests, bytes: sent, median: nanoseconds / 1000 });
   }
   return cells;
 }

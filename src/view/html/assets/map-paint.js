@@ -9,7 +9,8 @@ const LEAST_RANGE = 16;
 
 function mixer(least, most) {
   const [from, to] = [least, most].map((colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
-  const shades = Array.from({ length: 33 }, (_, step) => `rgb(${from.map((part, at) => Math.round(part + ((to[at] - part) * step) / 32))})`);
+  const mix = (share) => `rgb(${from.map((part, at) => Math.round(part + (to[at] - part) * share))})`;
+  const shades = Array.from({ length: 33 }, (_, step) => mix(step / 32));
   return (share) => shades[Math.round(share * 32)];
 }
 
@@ -48,7 +49,8 @@ function drawLabels(map, pen, colour) {
     const y = Math.max(map.y(process.place), MAP_TOP), middle = map.y(process.place + 0.5) + 4;
     if (numberWidth && middle > MAP_TOP + 4) pen.fillText(label(process), map.left - numberWidth, middle);
     if ((at && !beginsHost(process)) || y < free) return;
-    pen.fillText(fitted(pen, shortHost(process.host) || (numberWidth ? "" : label(process)), map.left - numberWidth - 4), 0, numberWidth && at ? middle : y + 11);
+    const name = shortHost(process.host) || (numberWidth ? "" : label(process));
+    pen.fillText(fitted(pen, name, map.left - numberWidth - 4), 0, numberWidth && at ? middle : y + 11);
     free = y + (perRank >= 2 ? LABEL_ROOM : 3 * LABEL_ROOM);
   });
 }

@@ -1,6 +1,6 @@
 /* The map of who sent what to whom: a row for each sender, and a column for each receiver. */
-/* global data, findings, isGrave, processes, memberWord, nameOf, blames, MEASURES, slowLinks, finestGrid, gridFor, describeGroup, Axis, pictures,
-   makeMovable, palette, penFor, paintMap, MAP_TOP, byId, element, button, reveal, panel, counted, bytes, duration */
+/* global data, findings, isGrave, processes, memberWord, nameOf, blames, MEASURES, slowLinks, finestGrid, gridFor, describeGroup,
+   Axis, pictures, makeMovable, palette, penFor, paintMap, MAP_TOP, byId, element, button, reveal, panel, counted, bytes, duration */
 /* exported showMap */
 
 const LEAST_CELL = 6, MOST_CELL = 72, PAIRS_LISTED = 8, NEAR_RANKS = 24, MARKS = 12;
@@ -63,12 +63,13 @@ class TrafficMap {
 
   /* The nearest, since a cell may be smaller than a finger. */
   cellAt({ x, y }) {
-    const starts = this.grid.starts, outside = (at, from, to) => Math.max(from - at, at - to, 0);
+    const starts = this.grid.starts, beyond = (at, from, to) => Math.max(from - at, at - to, 0);
     let best = null, least = 4;
 
     if (x < this.left || y < MAP_TOP) return null;
     for (const cell of this.inView) {
-      const distance = outside(x, this.x(starts[cell.to]), this.x(starts[cell.to + 1])) + outside(y, this.y(starts[cell.from]), this.y(starts[cell.from + 1]));
+      const distance = beyond(x, this.x(starts[cell.to]), this.x(starts[cell.to + 1])) +
+        beyond(y, this.y(starts[cell.from]), this.y(starts[cell.from + 1]));
       if (distance < least) [best, least] = [cell, distance];
     }
     return best;
@@ -76,8 +77,11 @@ class TrafficMap {
 
   describeAt(point) {
     const cell = this.cellAt(point);
-    return cell && `From ${describeGroup(this.grid, cell.from)}\nto ${describeGroup(this.grid, cell.to)}\n` +
-      `${bytes(cell.bytes)} in ${counted(cell.requests, "request")}${cell.median ? `, median latency ${this.isJoined ? "up to " : ""}about ${duration(cell.median)}` : ""}`;
+    if (!cell) return "";
+
+    const latency = cell.median ? `, median latency ${this.isJoined ? "up to " : ""}about ${duration(cell.median)}` : "";
+    return `From ${describeGroup(this.grid, cell.from)}\nto ${describeGroup(this.grid, cell.to)}\n` +
+      `${bytes(cell.bytes)} in ${counted(cell.requests, "request")}${latency}`;
   }
 
   clickAt(point, height) {
@@ -93,12 +97,12 @@ class TrafficMap {
     const { key, format, pairs } = this.measure, isExact = key === "median" && slowLinks.length && !hasEveryPair;
     const grid = isExact ? { starts: [...processes.keys(), processes.length], cells: slowLinks } : finestGrid, starts = grid.starts;
     const short = (group) => (starts[group + 1] - starts[group] === 1 ? nameOf(processes[starts[group]]) : describeGroup(grid, group));
+    const goNear = ({ from, to }) => this.centre(starts[from] + 0.5, starts[to] + 0.5, NEAR_RANKS);
     const leaders = grid.cells.filter((cell) => cell[key]).sort((a, b) => b[key] - a[key]).slice(0, PAIRS_LISTED);
 
     byId("pairs-title").textContent = pairs;
     byId("pairs").replaceChildren(...leaders.map((cell) => element("li", "",
-      button(`${short(cell.from)} → ${short(cell.to)}`, () => this.centre(starts[cell.from] + 0.5, starts[cell.to] + 0.5, NEAR_RANKS), "link"),
-      ` ${format(cell[key])}`)));
+      button(`${short(cell.from)} → ${short(cell.to)}`, () => goNear(cell), "link"), ` ${format(cell[key])}`)));
   }
 
   colourBy(measure) {
@@ -118,13 +122,14 @@ class TrafficMap {
 
   sayGrain() {
     const starts = this.grid.starts, size = Math.round(processes.length / (starts.length - 1));
+    const { key, title, joined } = this.measure;
     const unmapped = data.job.bytes - finestGrid.cells.reduce((sum, cell) => sum + cell.bytes, 0);
 
     this.isJoined = starts.length <= processes.length;
     byId("map-grain").textContent = [
-      this.isJoined ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${this.measure.joined} of their pairs.` : "",
+      this.isJoined ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${joined} of their pairs.` : "",
       !hasEveryPair ? "The job has too many pairs for the page to hold each one." : "",
-      this.inView.some((cell) => !cell[this.measure.key]) ? `A grey dot is a connection with no ${this.measure.title.toLowerCase()} on record.` : "",
+      this.inView.some((cell) => !cell[key]) ? `A grey dot is a connection with no ${title.toLowerCase()} on record.` : "",
       data.job.isEstimated ? "Some figures are estimates, from samples of the NIC's rings." : "",
       unmapped > 0 ? `Another ${bytes(unmapped)} went as datagrams, or to peers that are not in the recordings.` : "",
     ].join(" ").trim();

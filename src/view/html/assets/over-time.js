@@ -59,7 +59,8 @@ function sayWhatIsLeftOut() {
   byId("left-out").hidden = told === data.lifeCount;
   byId("left-out").textContent = (lives.length === data.lifeCount ? "Every life is drawn. " :
     `${count(data.lifeCount - lives.length)} of ${count(data.lifeCount)} lives are left out of the timeline: those of up to ` +
-    `${duration(data.shortestDrawn)}${data.lacksTracks ? ", and those of ranks whose tracks find no room" : ""}. The charts, totals and histograms count them all. `) +
+    `${duration(data.shortestDrawn)}${data.lacksTracks ? ", and those of ranks whose tracks find no room" : ""}. ` +
+    "The charts, totals and histograms count them all. ") +
     `Stories are kept for ${count(told)}: the longest, and those of the findings.`;
 }
 
@@ -86,7 +87,7 @@ function showOverTime() {
   pictures.push({ draw: sayRange });
   sayWhatIsLeftOut();
   for (const finding of findings.filter(({ place }) => place.episodes.length)) {
-    const hasStory = livesById.has(finding.place.life);
-    finding.ways.push({ label: hasStory ? "Its story" : "Lives at that time", kind: hasStory ? "story" : "lives", go: () => goToFinding(finding) });
+    const way = livesById.has(finding.place.life) ? { label: "Its story", kind: "story" } : { label: "Lives at that time", kind: "lives" };
+    finding.ways.push({ ...way, go: () => goToFinding(finding) });
   }
 }

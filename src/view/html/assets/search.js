@@ -12,7 +12,8 @@ function readings(text) {
 function fits(object, numbers) {
   const names = [object.key, object.lkey, object.qpn, object.xid];
   const covers = (start, number) => start && number >= BigInt(start) && number < BigInt(start) + BigInt(Math.max(object.len || 0, 1));
-  return numbers.some((number) => names.includes(`0x${number.toString(16)}`) || covers(object.addr, number) || covers(object.userAddr, number));
+  const isNamed = (number) => names.includes(`0x${number.toString(16)}`);
+  return numbers.some((number) => isNamed(number) || covers(object.addr, number) || covers(object.userAddr, number));
 }
 
 /* What has no bar may still be in a finding or a table. */
@@ -45,7 +46,7 @@ function startSearch() {
     elsewhere = found.length ? [] : storiesElsewhere(numbers);
     shown = -1;
     timeline.matches = text ? new Set(found) : null;
-    byId("matches").textContent = !text ? "" : numbers.length ? sayMatches(found.length, elsewhere.length) : "Give a number, in hex or decimal";
+    byId("matches").textContent = text && (numbers.length ? sayMatches(found.length, elsewhere.length) : "Give a hex or decimal number");
     panel.close();
     timeline.draw();
     step(1);

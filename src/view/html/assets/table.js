@@ -68,7 +68,8 @@ class Table {
   }
 
   rowElement(row) {
-    const made = element("tr", row.isBlamed ? "blamed" : "", ...this.columns.map((column) => element("td", this.classOf(column), this.textOf(row, column))));
+    const cells = this.columns.map((column) => element("td", this.classOf(column), this.textOf(row, column)));
+    const made = element("tr", row.isBlamed ? "blamed" : "", ...cells);
     const choose = () => this.choose(row, made.getBoundingClientRect().bottom);
     made.tabIndex = 0;
     made.addEventListener("click", choose);
@@ -85,7 +86,8 @@ class Table {
 
     this.body.replaceChildren(...shown.map((row) => this.rowElement(row)));
     this.status.replaceChildren(
-      `${shown.length < rows.length ? `${count(shown.length)} of ` : ""}${counted(rows.length, "row")}${this.only ? ` ${this.only.words}` : ""}. `,
+      shown.length < rows.length ? `${count(shown.length)} of ` : "",
+      `${counted(rows.length, "row")}${this.only ? ` ${this.only.words}` : ""}. `,
       ...(shown.length < rows.length ? [button("Show more", more, "link"), " "] : []),
       ...(this.only ? [button("Show all rows", () => this.narrow(null), "link"), " "] : []),
       this.note || "");

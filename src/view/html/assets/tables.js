@@ -21,7 +21,9 @@ function addTable(description) {
   table.card.id = `table-${description.name}`;
   byId("tables").append(table.card);
   for (const finding of new Set(table.rows.flatMap((row) => row.findings))) {
-    const only = { test: (row) => row.findings.includes(finding), words: `for the finding ${finding.rule}${description.name !== "ranks" && finding.place.lacksObjects ? `, which names only the first few of its ${count(finding.count)} occurrences` : ""}` };
+    const isPartial = description.name !== "ranks" && finding.place.lacksObjects;
+    const caveat = isPartial ? `, which names only the first few of its ${count(finding.count)} occurrences` : "";
+    const only = { test: (row) => row.findings.includes(finding), words: `for the finding ${finding.rule}${caveat}` };
     finding.ways.push({ label: table.title, kind: "table", go: () => table.goTo(only) });
   }
   return table;
@@ -45,8 +47,9 @@ function addRankTable() {
   const column = (key, title, type, isCost = false) => ({ key, title, type, isCost });
   const columns = [
     column("rank", "Rank", "id"), ...(hasSeveralJobs ? [column("job", "Job", "text")] : []), column("host", "Host", "text"),
-    column("ending", "End", "text"), column("end", "Ended or last seen at", "time"), column("lastWait", "Waiting then for", "duration", true),
-    column("waited", "Earlier waits", "duration", true), column("sent", "Sent", "bytes", true), column("requests", "Requests", "number", true),
+    column("ending", "End", "text"), column("end", "Ended or last seen at", "time"),
+    column("lastWait", "Waiting then for", "duration", true), column("waited", "Earlier waits", "duration", true),
+    column("sent", "Sent", "bytes", true), column("requests", "Requests", "number", true),
     column("median", "Median latency", "duration", true), column("qps", "QPs", "number", true), column("pid", "Process", "id"),
   ];
   const ofProcesses = findings.filter((finding) => finding.ranks || finding.place.process >= 0), missing = missingRanks();
@@ -62,7 +65,9 @@ function addRankTable() {
     columns,
     rows,
     note: missing.length === MISSING_RANKS_LISTED && `Only the first ${count(MISSING_RANKS_LISTED)} ranks with no recording have a row.`,
-    choose: ({ process }, height) => panel.show(process.isMissing ? `There is no recording of rank ${process.rank}.` : describeProcess(process), height),
+    choose({ process }, height) {
+      panel.show(process.isMissing ? `There is no recording of rank ${process.rank}.` : describeProcess(process), height);
+    },
   });
 }
 
@@ -87,8 +92,11 @@ function addLifeTable({ name, title, count: total, columns, rows }) {
     title,
     columns: columns.map((column) => ({ ...column, type: typeOf(column) })),
     rows: rows.map(rowOf).sort((a, b) => b.leads - a.leads || rising("waited_us", b, a) || rising("bytes", b, a) || rising("start", a, b)),
-    note: total > rows.length && `Of ${count(total)}, the page keeps those of the findings and the highest in each column of costs; 'rdmatrace list ${name}' has them all.`,
-    choose: (row, height) => panel.show(row.life ? storyOf(row.life) : leftOutStory(row.qpn ? `QP ${row.qpn}` : title, row.command), height),
+    note: total > rows.length &&
+      `Of ${count(total)}, the page keeps those of the findings and the highest of each cost; 'rdmatrace list ${name}' has them all.`,
+    choose(row, height) {
+      panel.show(row.life ? storyOf(row.life) : leftOutStory(row.qpn ? `QP ${row.qpn}` : title, row.command), height);
+    },
   }));
 }
 

@@ -1,5 +1,5 @@
 /* The graph of who waits for whom. Its root is at the left, and what does not fit is folded into groups. */
-/* global data, findings, processes, memberWord, nameOf, describeProcess, byId, element, shape, reveal, panel, counted, duration */
+/* global data, findings, processes, memberWord, nameOf, describeProcess, byId, element, shape, reveal, panel, count, counted, duration */
 /* exported showWaitGraphs */
 
 const NODE = { width: 196, height: 44, column: 260, row: 54 };
@@ -58,17 +58,24 @@ function growNodes(tree, kind) {
   return { roots, loose };
 }
 
+function openChain(node, steps) {
+  if (!steps || node.followers.length !== 1) return;
+  node.shown = 1;
+  openChain(node.followers[0], steps - 1);
+}
+
 class WaitGraph {
   constructor(tree) {
     const kind = GRAPH_KINDS[tree.kind], { roots, loose } = growNodes(tree, kind);
     const closer = processes[tree.closesCircle];
+    const key = roots.length ? kind.key : "All wait, and the recordings show no root.";
     const notes = [
-      closer ? `${CYCLE_KEY} Here ${roots[0].title} waits for ${nameOf(closer)}.` : roots.length ? kind.key : "All wait, and the recordings show no root.",
+      closer ? `${CYCLE_KEY} Here ${roots[0].title} waits for ${nameOf(closer)}.` : key,
       roots.length && loose.length ? "Those with no arrow have no traced connection that leads to the root." : "",
     ];
 
     Object.assign(this, { finding: findings[tree.finding], closer, top: closer ? 26 : 2 });
-    Object.assign(this, { tops: [{ followers: roots, shown: ROOTS_SHOWN }, { followers: loose, shown: roots.length ? 0 : ROOTS_SHOWN }] });
+    this.tops = [{ followers: roots, shown: ROOTS_SHOWN }, { followers: loose, shown: roots.length ? 0 : ROOTS_SHOWN }];
     this.svg = shape("svg", { class: `graph ${this.finding.level}`, role: "group", "aria-label": kind.title });
     this.card = element("div", "card", element("div", "tools", element("h2", "", kind.title), element("span", "quiet", this.finding.rule)),
       element("div", "scroller", this.svg), element("p", "quiet", notes.join(" ").trim()));
@@ -81,13 +88,13 @@ class WaitGraph {
     const rest = node.followers.slice(shown), size = rest.reduce((sum, follower) => sum + follower.size, 0);
     const open = () => {
       node.shown = shown + FOLLOWERS_ADDED;
-      for (let next = rest[0], steps = 1; next.followers.length === 1 && steps < CHAIN_ADDED; next = next.followers[0], steps++) next.shown = 1;
+      openChain(rest[0], CHAIN_ADDED - 1);
       this.draw();
       this.boxes.get(rest[0]).focus();
     };
+    const group = { title: `${count(size)} more ${memberWord[1]}`, state: "click to open", followers: [], open };
 
-    if (size <= 1) return node.followers;
-    return [...node.followers.slice(0, shown), { title: counted(size, ...memberWord.map((word) => `more ${word}`)), state: "click to open", followers: [], open }];
+    return size > 1 ? [...node.followers.slice(0, shown), group] : node.followers;
   }
 
   /* A node is level with its first follower. Returns the next free row. */
@@ -107,7 +114,8 @@ class WaitGraph {
   box({ node, x, y }) {
     const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
     const mark = node.isUnseen ? "Suspect: " : node.isRoot && !this.closer ? "Root: " : "";
-    const made = shape("g", { class: node.isRoot || node.isInCycle ? `root${node.isUnseen ? " unseen" : ""}` : node.open ? "group" : "node", transform: `translate(${x} ${y})` },
+    const look = node.isUnseen ? "root unseen" : node.isRoot || node.isInCycle ? "root" : node.open ? "group" : "node";
+    const made = shape("g", { class: look, transform: `translate(${x} ${y})` },
       shape("title", {}, `${node.title}: ${node.state}`), shape("rect", { width: NODE.width, height: NODE.height, rx: 6 }),
       shape("text", { x: 10, y: 18 }, cut(mark + node.title, 23)), shape("text", { x: 10, y: 35, class: "quiet" }, cut(node.state, 27)));
     const act = node.open || (node.process && (() => panel.show(describeProcess(node.process), made.getBoundingClientRect().bottom)));
@@ -131,8 +139,13 @@ class WaitGraph {
   /* From the first of a cycle, over the top row, to the last or to the group that holds it. */
   closingArrow(placed) {
     const last = placed.find(({ node, y }) => y === this.top && (node.process === this.closer || node.open));
+    if (!last) return [];
+
     const [from, to] = [placed[0], last].map(({ x }) => x + NODE.width / 2), tip = this.top - 2;
-    return [shape("path", { d: `M${from} ${this.top}V2H${to}V${tip - 8}` }), shape("path", { class: "head", d: `M${to} ${tip}l-6 -11h12z` })];
+    return [
+      shape("path", { d: `M${from} ${this.top}V2H${to}V${tip - 8}` }),
+      shape("path", { class: "head", d: `M${to} ${tip}l-6 -11h12z` }),
+    ];
   }
 
   draw() {
