@@ -40,8 +40,9 @@ static void *await_cut(void *context)
 	_Atomic uint32_t *word = &line->shared->word;
 	struct waits before = own_waits();
 	long sleeps = 0;
+	uint32_t value;
 
-	for (uint32_t value; (value = *word) & FUTEX_TID_MASK;) {
+	while ((value = *word) & FUTEX_TID_MASK) {
 		if (!atomic_compare_exchange_strong(word, &value, value | FUTEX_WAITERS))
 			continue;
 		if (line->is_dropped)
@@ -54,13 +55,21 @@ static void *await_cut(void *context)
 	uint64_t now = monotonic_now();
 	struct waits after = own_waits();
 
-	/* A second sleep means that we were stopped, and may have woken much later. */
-	line->held_until = after.is_known && sleeps == 1
+	/* A second sleep means that we were stopped, and without the flag the kernel woke nobody.
+	 * Either way we may have woken much later. */
+	line->held_until = after.is_known && sleeps == 1 && value & FUTEX_WAITERS
 				   ? elapsed(after.queued - before.queued + WAKING_TIME, now)
 				   : 0;
 	line->is_cut = true;
 	bell_ring(line->bell, BELL_LOOK);
 	return NULL;
+}
+
+/* The word changes too, since a wake alone is lost on a thread that is only about to wait. */
+static void rouse(const struct lifeline *line)
+{
+	line->shared->word &= ~(uint32_t)FUTEX_WAITERS;
+	futex_wake_all(&line->shared->word);
 }
 
 static void end_thread(struct lifeline *line)
@@ -104,7 +113,7 @@ uint64_t lifeline_held_until(struct lifeline *line, bool has_gone)
 void lifeline_resume(const struct lifeline *line)
 {
 	if (line->has_thread)
-		futex_wake_all(&line->shared->word);
+		rouse(line);
 }
 
 void lifeline_give_back(struct shared_session *session, uint32_t member)
@@ -121,7 +130,6 @@ void lifeline_drop(struct lifeline *line)
 	if (!line->has_thread)
 		return;
 	line->is_dropped = true;
-	line->shared->word &= ~(uint32_t)FUTEX_WAITERS;
-	futex_wake_all(&line->shared->word);
+	rouse(line);
 	end_thread(line);
 }
