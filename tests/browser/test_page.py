@@ -54,6 +54,15 @@ def test_figures_findings_and_search(page, name, charts):
     assert page.one("#matches").text == "0 matches"
 
 
+def test_the_charts_add_up(page):
+    page.open(shared("rdmavt/rnr_mixed.dat"))
+    lost = page.js(
+        "const [chart] = data.charts;"
+        "return valuesInView(chart, CHART_KINDS[chart.kind]).values.pop()"
+    )
+    assert lost == pytest.approx(page.result["rnr"]["waited_us"], rel=1e-4)
+
+
 def test_keyboard_and_pointer(page):
     page.open(FAULT)
     timeline, whole = page.one("#timeline"), page.shown()
