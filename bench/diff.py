@@ -12,7 +12,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
@@ -20,16 +19,14 @@ from functools import partial
 from pathlib import Path
 
 from read import PROGRAM, Command
-from softnic import MPIRUN, PROGRAMS, TIME_LIMIT, start
+from softnic import MPIRUN, PROGRAMS, await_listener, output_of, start
 
 Recorder = Callable[[Command], None]  # Runs a program, given what goes before each process.
 
 
 def finish(*processes: subprocess.Popen[str]) -> None:
     for process in processes:
-        process.communicate(timeout=TIME_LIMIT)
-        if process.returncode:
-            sys.exit(f"{process.args!r} failed")
+        output_of(process)
 
 
 def on_standin(tracer: Command) -> None:
@@ -42,10 +39,7 @@ def both_ends(command: Command, tracer: Command, **settings: str) -> None:
         port = probe.getsockname()[1]
     settings["SOFTNIC_FABRIC"] = str(uuid.uuid4())
     server = start([*tracer, *command, "-p", str(port)], **settings)
-    while server.poll() is None and f":{port:04X} 00000000:0000 0A" not in (
-        Path("/proc/net/tcp").read_text()
-    ):
-        time.sleep(0.01)
+    await_listener(server, port)
     finish(start([*tracer, *command, "-p", str(port), "127.0.0.1"], **settings), server)
 
 

@@ -13,7 +13,7 @@ static int take(struct diff *diff, enum diff_side side, char **path,
 	int status = pipeline_read_files(&pipeline, (struct operands){ path, 1 }, error);
 
 	if (!status)
-		diff_take(diff, side, strcmp(*path, "-") ? *path : "standard input", pipeline.job);
+		diff_take(diff, side, strcmp(*path, "-") ? *path : STANDARD_INPUT, pipeline.job);
 	pipeline_free(&pipeline);
 	return status;
 }

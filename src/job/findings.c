@@ -5,11 +5,6 @@ static uint64_t time_of(const struct finding *finding)
 	return fitted_time(finding->trace, finding->time);
 }
 
-static uint64_t id_of(const struct call_stack *stack)
-{
-	return stack ? stack->id : 0;
-}
-
 /* Ranks run one program, so what they did at the same places has one cause. */
 static bool is_of_any_rank(const struct finding *finding)
 {
@@ -23,8 +18,9 @@ static uint64_t blame_in_job(const struct job *job, const struct finding *findin
 {
 	const struct object *object = &finding->objects[0];
 	const struct host *host = &job->origins.items[finding->trace->index]->host;
-	const uint64_t places[] = { id_of(object->made_at), id_of(object->ended_at),
-				    id_of(object->created_at), id_of(object->called_at) };
+	const uint64_t places[] = { call_stack_id(object->made_at), call_stack_id(object->ended_at),
+				    call_stack_id(object->created_at),
+				    call_stack_id(object->called_at) };
 	const uint64_t parts[] = { (uintptr_t)host->boot_id, finding->time,
 				   hash_text(finding->message) };
 

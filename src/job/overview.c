@@ -46,26 +46,11 @@ static void measure_skew(struct overview *overview, const struct member *member)
 	}
 }
 
-/* A launcher that ends a job over a death may kill the other ranks' recorders too. */
-static void find_cut_by_launcher(struct ranges *ranks, const struct team *team)
-{
-	const struct wait_tree *fall = &team->trees[WAIT_FALL];
-
-	/* One whose own request had failed may have died of a cut rank's crash. */
-	if (!fall->branches.count || fall->branches.items[0].member->process->fate.failed_at)
-		return;
-	for (size_t i = 1; i < fall->branches.count; i++)
-		if (fall->branches.items[i].member->outcome == CUT_OFF)
-			ranges_add(ranks, fall->branches.items[i].member->place->rank);
-}
-
 /* A cut that comes with everybody's, or after a signal to stop, tells nothing. */
 static void add_suspects(struct overview *overview, const struct team *team)
 {
-	struct ranges explained = { 0 };
 	uint64_t end = 0;
 
-	find_cut_by_launcher(&explained, team);
 	for (size_t i = 0; i < team->members.count; i++) {
 		const struct member *member = team->members.items[i];
 
@@ -79,10 +64,9 @@ static void add_suspects(struct overview *overview, const struct team *team)
 
 		if (member->place->has_rank && member->outcome == CUT_OFF &&
 		    fitted_time(member->origin->trace, member->due_by) < end &&
-		    !ranges_have(&explained, member->place->rank))
+		    !ranges_have(&team->cut_by_launcher, member->place->rank))
 			ranges_add(&overview->suspects, member->place->rank);
 	}
-	ranges_free(&explained);
 }
 
 static void add_member(struct overview *overview, struct map *hosts, const struct member *member)

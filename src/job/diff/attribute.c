@@ -1,5 +1,6 @@
 #include "job/diff/attribute.h"
 
+#include "model/qp/qp.h"
 #include "model/rnr/rnr.h"
 
 const struct attribute_text attribute_texts[ATTRIBUTE_COUNT] = {
@@ -8,6 +9,11 @@ const struct attribute_text attribute_texts[ATTRIBUTE_COUNT] = {
 #include "job/diff/attributes.def"
 #undef ATTRIBUTE
 };
+
+uint64_t value_timeout(uint64_t code)
+{
+	return timeout_of_code(code);
+}
 
 uint64_t value_rnr_delay(uint64_t code)
 {

@@ -55,11 +55,17 @@ struct attribute_text {
 
 extern const struct attribute_text attribute_texts[ATTRIBUTE_COUNT];
 
+static inline const char *attribute_label(const struct attribute_text *text)
+{
+	return text->label ? text->label : text->name;
+}
+
 /* Of UNIT_TEXT, it is the address of a text in the lexicon. */
 static inline const char *value_text(uint64_t value)
 {
 	return (const char *)(uintptr_t)value;
 }
 
-/* Of UNIT_RNR_TIMER, in nanoseconds. */
+/* Of UNIT_TIMEOUT and of UNIT_RNR_TIMER, in nanoseconds. */
+uint64_t value_timeout(uint64_t code);
 uint64_t value_rnr_delay(uint64_t code);

@@ -41,3 +41,8 @@ void compare_setups(struct diff *diff);
 void compare_amounts(struct diff *diff, enum topic topic);
 void compare_flow_times(struct diff *diff);
 void compare_timings(struct diff *diff);
+
+static inline bool is_role_of_both(const struct diff *diff, uint32_t role)
+{
+	return role == NO_RANK || ranges_have(&diff->common_ranks, role);
+}

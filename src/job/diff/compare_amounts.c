@@ -94,8 +94,7 @@ static bool is_down_to_recording(const struct weighing *weighing, enum diff_side
 
 	if (excuse)
 		diff_leave_out(weighing->diff, "%s has far more %s, but %s.",
-			       weighing->diff->runs[side].name,
-			       text->label ? text->label : text->name, excuse);
+			       weighing->diff->runs[side].name, attribute_label(text), excuse);
 	return excuse;
 }
 
@@ -182,8 +181,7 @@ void compare_amounts(struct diff *diff, enum topic topic)
 	struct batch all = batch_of(&diff->samples[topic]);
 
 	for_each_batch(batch, all, SAME_PEER)
-		if (batch.first->role == NO_RANK ||
-		    ranges_have(&diff->common_ranks, batch.first->role))
+		if (is_role_of_both(diff, batch.first->role))
 			add_pairing(&weighing, batch);
 	for (size_t i = 0; i < weighing.pairings.count; i++)
 		weigh(&weighing, &weighing.pairings.items[i]);

@@ -148,8 +148,7 @@ static bool has_grown(const struct diff *diff, enum diff_side side)
 static bool is_on_common_rank(const struct diff *diff, struct batch batch, enum diff_side side)
 {
 	for_each_sample(sample, batch)
-		if (sample->side == side &&
-		    (sample->role == NO_RANK || ranges_have(&diff->common_ranks, sample->role)))
+		if (sample->side == side && is_role_of_both(diff, sample->role))
 			return true;
 	return false;
 }

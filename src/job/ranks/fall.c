@@ -337,7 +337,15 @@ bool fall_report(struct fall *fall)
 	return true;
 }
 
-void fall_grow_tree(struct team *team, const struct fall *fall)
+/* A launcher that ends a job over a death may kill the other ranks' recorders too. */
+static void add_cut_off(struct ranges *ranks, const struct crowd *victims)
+{
+	for (size_t i = 0; i < victims->count; i++)
+		if (victims->items[i]->outcome == CUT_OFF)
+			ranges_add(ranks, victims->items[i]->place->rank);
+}
+
+void fall_tell_team(struct team *team, const struct fall *fall)
 {
 	struct crowd first = { 0 };
 	struct wait_seed seed = {
@@ -349,6 +357,11 @@ void fall_grow_tree(struct team *team, const struct fall *fall)
 
 	if (!fall->first || !fall->first->process->aftermath.is_blamed || !victim_count(fall))
 		return;
+	/* One whose own request had failed may have died of a cut rank's crash. */
+	if (!fall->first->process->fate.failed_at) {
+		add_cut_off(&team->cut_by_launcher, &fall->cut);
+		add_cut_off(&team->cut_by_launcher, &fall->waiting);
+	}
 	crowd_add(&first, fall->first);
 	wait_tree_grow(&team->trees[WAIT_FALL], team->members.count, &seed);
 	crowd_free(&first);

@@ -24,5 +24,5 @@ bool fall_has_victims(const struct fall *fall);
 /* Once all other faults are known. True if the team's end has a cause. */
 bool fall_report(struct fall *fall);
 /* Once it is reported: who went down after the first, if that is the one to blame. */
-void fall_grow_tree(struct team *team, const struct fall *fall);
+void fall_tell_team(struct team *team, const struct fall *fall);
 void fall_free(struct fall *fall);

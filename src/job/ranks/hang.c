@@ -300,15 +300,10 @@ static uint64_t debt_of(const struct tie *tie, const void *stall)
 	return tie_debt(tie, ((const struct stall *)stall)->occasion);
 }
 
-static bool leads_to_source(const struct member *member, const struct tie *tie)
-{
-	return tie->peer && tie->peer == member_source(member);
-}
-
+/* `first` is that of the cycle, or NULL. */
 static void grow_tree(struct team *team, const struct stall *stall, const struct member *named,
-		      enum rule rule)
+		      const struct member *first, enum rule rule)
 {
-	const struct member *first = cycle_find(stall);
 	struct crowd circle = { 0 };
 	struct wait_seed seed = { .rule = rule,
 				  .named = named,
@@ -317,13 +312,13 @@ static void grow_tree(struct team *team, const struct stall *stall, const struct
 					  !first && !stall->culprit &&
 					  (stall->has_unseen_peers || team->missing.list.count),
 				  .followers = { &stall->waiters },
-				  .leads = first ? leads_to_source : NULL,
+				  .awaited_by = first ? member_source : NULL,
 				  .weight = debt_of,
 				  .context = stall };
 	struct wait_tree *tree = &team->trees[WAIT_STALL];
 
 	if (first)
-		crowd_add(&circle, team->members.items[first->index]);
+		crowd_add(&circle, first);
 	wait_tree_grow(tree, team->members.count, &seed);
 	tree->closes_circle = first ? member_source(first) : NULL;
 	crowd_free(&circle);
@@ -336,9 +331,10 @@ bool hang_report(struct team *team, const struct stall *stall)
 	if (!level || has_other_fault(stall))
 		return false;
 
-	const struct member *named = stall->culprit	 ? stall->culprit
-				     : cycle_find(stall) ? cycle_find(stall)
-							 : stall->longest;
+	const struct member *first = cycle_find(stall);
+	const struct member *named = stall->culprit ? stall->culprit
+				     : first	    ? first
+						    : stall->longest;
 	uint64_t since = member_time(named, stall->longest,
 				     member_pulse(stall->longest, stall->occasion)->waiting_since);
 	enum rule rule = level == LEVEL_NOTE	    ? RULE_LONG_WAIT
@@ -367,7 +363,7 @@ bool hang_report(struct team *team, const struct stall *stall)
 									  : &stall->waiters.ranks,
 			       .evidence = &evidence },
 	      "%s", buf_string(&text));
-	grow_tree(team, stall, named, rule);
+	grow_tree(team, stall, named, first, rule);
 	evidence_free(&evidence);
 	buf_free(&text);
 	return level != LEVEL_NOTE;

@@ -57,7 +57,7 @@ void teams_report(struct roster *roster, struct team_verdict *verdicts)
 		bool has_fallen = fall_report(&verdict->fall);
 		bool hangs = hang_report(team, &verdict->stall) && !verdict->stall.has_resumed;
 
-		fall_grow_tree(team, &verdict->fall);
+		fall_tell_team(team, &verdict->fall);
 		excuse_leftovers(team, has_fallen || hangs);
 		if (!slow_links_report(team))
 			stragglers_report(team);

@@ -143,11 +143,9 @@ void member_describe_ending(struct buf *out, const struct member *member)
 	}
 }
 
-void crowd_add(struct crowd *crowd, struct member *member)
+void crowd_add(struct crowd *crowd, const struct member *member)
 {
-	if (!crowd->count++)
-		crowd->first = member;
-	*vector_push(&crowd->members) = member;
+	*vector_push(crowd) = member;
 	if (member->place->has_rank)
 		ranges_add(&crowd->ranks, member->place->rank);
 	else
@@ -157,7 +155,7 @@ void crowd_add(struct crowd *crowd, struct member *member)
 void crowd_describe(struct buf *out, const struct crowd *crowd)
 {
 	if (crowd->count == 1)
-		member_describe(out, crowd->first);
+		member_describe(out, crowd->items[0]);
 	else if (crowd->without_rank || ranges_count(&crowd->ranks) == 1)
 		buf_addf(out, "%s processes", show_count(crowd->count).text);
 	else

@@ -67,14 +67,12 @@ const struct traffic *traffic_or_none(const struct qp *qp);
 
 /* Some members, to be named together. Zeroed is none. */
 struct crowd {
-	uint64_t count;
+	VECTOR(const struct member *);
 	struct ranges ranks;
 	uint64_t without_rank;
-	struct member *first;
-	VECTOR(const struct member *) members;
 };
 
-void crowd_add(struct crowd *crowd, struct member *member);
+void crowd_add(struct crowd *crowd, const struct member *member);
 
 /* Such as "ranks 0-1, 3", "3 processes" or, for one, as member_describe(). */
 void crowd_describe(struct buf *out, const struct crowd *crowd);
@@ -93,5 +91,5 @@ static inline const char *crowd_verb(const struct crowd *crowd, const char *one,
 static inline void crowd_free(struct crowd *crowd)
 {
 	ranges_free(&crowd->ranks);
-	free(crowd->members.items);
+	free(crowd->items);
 }

@@ -213,6 +213,7 @@ void roster_free(struct roster *roster)
 		for (size_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
 			free(roster->teams.items[i].trees[kind].branches.items);
 		ranges_free(&roster->teams.items[i].missing);
+		ranges_free(&roster->teams.items[i].cut_by_launcher);
 	}
 	for (size_t i = 0; i < roster->launches.count; i++) {
 		ranges_free(&roster->launches.items[i]->ranks);

@@ -7,6 +7,7 @@ struct team {
 	VECTOR(struct member *) members;	 /* by rank */
 	bool has_ranks;				 /* two or more */
 	struct ranges missing;			 /* ranks with no recording */
+	struct ranges cut_by_launcher;		 /* ranks whose recorders it killed over a death */
 	struct wait_tree trees[WAIT_KIND_COUNT]; /* each is empty unless a verdict has grown it */
 };
 

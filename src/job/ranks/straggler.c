@@ -176,19 +176,13 @@ static uint64_t time_waited_on(const struct tie *tie, const void *context)
 	return traffic_or_none(tie->qp)->counts.waited;
 }
 
-static bool has_waited_on(const struct member *member, const struct tie *tie)
-{
-	(void)member;
-	return time_waited_on(tie, NULL);
-}
-
 static void grow_tree(struct team *team, const struct survey *survey)
 {
 	struct wait_seed seed = { .rule = RULE_SLOW_PEER,
 				  .named = survey->latest,
 				  .roots = &survey->late,
 				  .followers = { &survey->waiters },
-				  .leads = has_waited_on,
+				  .needs_weight = true,
 				  .weight = time_waited_on };
 
 	wait_tree_grow(&team->trees[WAIT_LATE], team->members.count, &seed);

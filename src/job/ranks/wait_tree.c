@@ -19,15 +19,19 @@ struct growth {
 /* Backwards, so that each list comes out in the order of the ranks. */
 static void add_approaches(struct growth *growth, const struct crowd *crowd)
 {
-	for (size_t i = crowd->members.count; i--;) {
-		const struct member *follower = crowd->members.items[i];
+	const struct wait_seed *seed = growth->seed;
+
+	for (size_t i = crowd->count; i--;) {
+		const struct member *follower = crowd->items[i];
+		const struct member *awaited = seed->awaited_by ? seed->awaited_by(follower) : NULL;
 
 		for (size_t k = 0; k < follower->ties.count; k++) {
 			const struct tie *tie = &follower->ties.items[k];
 			size_t *first = &growth->first_approach[tie->peer ? tie->peer->index
 									  : growth->unseen];
 
-			if (growth->seed->leads && !growth->seed->leads(follower, tie))
+			if ((seed->awaited_by && (!awaited || tie->peer != awaited)) ||
+			    (seed->needs_weight && !seed->weight(tie, seed->context)))
 				continue;
 			*vector_push(&growth->approaches) =
 				(struct approach){ follower, tie, *first };
@@ -49,8 +53,8 @@ static struct branch *hang(struct growth *growth, const struct member *member, i
 
 static void hang_all(struct growth *growth, const struct crowd *crowd, int64_t on)
 {
-	for (size_t i = 0; i < crowd->members.count; i++)
-		hang(growth, crowd->members.items[i], on);
+	for (size_t i = 0; i < crowd->count; i++)
+		hang(growth, crowd->items[i], on);
 }
 
 static void hang_approaches(struct growth *growth, size_t peer, int64_t on)

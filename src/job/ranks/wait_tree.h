@@ -33,9 +33,10 @@ struct wait_seed {
 	const struct crowd *roots;
 	bool has_unseen_root;		  /* a process with no recording */
 	const struct crowd *followers[4]; /* as many as there are */
-	/* Whether a follower can hang by that tie, and with what weight. Either may be NULL. */
-	bool (*leads)(const struct member *member, const struct tie *tie);
+	/* The one peer that a follower can hang on, and the weight of a tie. Either may be NULL. */
+	const struct member *(*awaited_by)(const struct member *follower);
 	uint64_t (*weight)(const struct tie *tie, const void *context);
+	bool needs_weight; /* nobody hangs by a tie that has none */
 	const void *context;
 };
 

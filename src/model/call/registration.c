@@ -180,7 +180,7 @@ static void judge(struct origin *origin, struct refusal *refusal, enum sequel se
 			       .level = probe || trial || retried ? LEVEL_NOTE : 0,
 			       .cause = cause.name,
 			       .time = refusal->time,
-			       .blame = (fact->stack ? fact->stack->id : 0) + (uint32_t)fact->error,
+			       .blame = call_stack_id(fact->stack) + (uint32_t)fact->error,
 			       .is_job_wide = fact->stack,
 			       .advice = cause.advice,
 			       .object = &object,

@@ -21,6 +21,12 @@ struct call_stack {
 	VECTOR(struct frame) frames; /* the innermost first */
 };
 
+/* 0 for NULL. */
+static inline uint64_t call_stack_id(const struct call_stack *stack)
+{
+	return stack ? stack->id : 0;
+}
+
 /* NULL for id 0. Its frames may come later. */
 struct call_stack *call_stack_obtain(struct map *stacks, uint64_t id);
 

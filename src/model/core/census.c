@@ -13,12 +13,12 @@ struct share {
 
 void census_add(struct census *census, const struct call_stack *stack, uint64_t bytes)
 {
-	struct share *share = map_get(&census->by_stack, stack ? stack->id : 0, 0);
+	struct share *share = map_get(&census->by_stack, call_stack_id(stack), 0);
 
 	if (!share) {
 		share = xcalloc(1, sizeof(*share));
 		share->stack = stack;
-		map_put(&census->by_stack, stack ? stack->id : 0, 0, share);
+		map_put(&census->by_stack, call_stack_id(stack), 0, share);
 	}
 	share->count++;
 	share->bytes += bytes;

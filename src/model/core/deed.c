@@ -7,7 +7,7 @@ void deed_done(struct origin *origin, const struct object *object, enum deed_kin
 	       uint32_t value)
 {
 	const struct call_stack *stack = object_stack(object);
-	const uint64_t parts[] = { kind, hash_text(object->call), value, stack ? stack->id : 0 };
+	const uint64_t parts[] = { kind, hash_text(object->call), value, call_stack_id(stack) };
 	uint64_t likeness = hash_bytes(parts, sizeof(parts));
 	struct map *deeds = &deed_in(origin)->by_likeness;
 	struct deed *deed = map_get(deeds, likeness, object->rank);

@@ -43,6 +43,12 @@ struct object {
 /* Such as "key 0x1501, mr 17, 4.0 KiB". Not escaped. */
 void object_describe(struct buf *out, const struct object *object);
 
+/* Whether it has a number by which `explain` can find it. */
+static inline bool object_has_name(const struct object *object)
+{
+	return object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
+}
+
 /* The one that says most about where it comes from; may be NULL. */
 static inline const struct call_stack *object_stack(const struct object *object)
 {

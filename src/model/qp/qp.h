@@ -41,9 +41,14 @@ struct qp_setup {
 };
 
 /* Of one try, in nanoseconds; 0 for none. A NIC may take longer. */
+static inline uint64_t timeout_of_code(uint64_t code)
+{
+	return code ? UINT64_C(4096) << code % 32 : 0;
+}
+
 static inline uint64_t qp_timeout(const struct qp_setup *setup)
 {
-	return setup->timeout_code ? UINT64_C(4096) << setup->timeout_code % 32 : 0;
+	return timeout_of_code(setup->timeout_code);
 }
 
 /* The attribute has three bits. */

@@ -5,7 +5,7 @@
 void caller_registered(struct origin *origin, int32_t pid, const struct call_stack *stack,
 		       uint64_t bytes, uint64_t time)
 {
-	uint64_t id = stack ? stack->id : 0;
+	uint64_t id = call_stack_id(stack);
 	const struct rank_place *place = pid_place(origin, pid);
 	struct caller *caller = map_get(&caller_in(origin)->by_stack, id, place->rank);
 

@@ -42,7 +42,7 @@ static void add_access(struct buf *out, uint64_t access)
 static struct shown meaning_of(enum value_unit unit, uint64_t code)
 {
 	if (unit == UNIT_TIMEOUT)
-		return code ? show_duration(UINT64_C(4096) << code % 32) : show_as("for ever");
+		return code ? show_duration(value_timeout(code)) : show_as("for ever");
 	if (unit == UNIT_RNR_TIMER)
 		return show_duration(value_rnr_delay(code));
 	return show_as("%s", unit == UNIT_RNR_RETRIES && code == 7 ? "for ever" : "");
@@ -75,7 +75,7 @@ static void add_value(struct buf *out, enum value_unit unit, uint64_t value)
 static void add_title(struct buf *out, const struct change *change)
 {
 	const struct attribute_text *text = &attribute_texts[change->attribute];
-	const char *label = text->label ? text->label : text->name;
+	const char *label = attribute_label(text);
 
 	if (text->kind == CHANGE_FINDING || text->kind == CHANGE_REFUSAL)
 		buf_adds(out, change->subject);

@@ -7,8 +7,6 @@ enum { MAX_LIVES_OF_OBJECT = 40 };
 /* Each change of the lead costs a story. After so many, the next must be twice as near. */
 enum { MAX_NARROW_LEADS = 1000 };
 
-#define NAMING_PARTS (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER)
-
 /* One object that a finding names. */
 struct accusation {
 	size_t finding;
@@ -36,7 +34,7 @@ static void accuse(struct accused *accused, struct accusation accusation)
 		add_name(accused, object->qpn, HAS_QPN);
 	else if (object->has & HAS_ADDR)
 		add_name(accused, object->addr, HAS_ADDR);
-	else if (object->has & NAMING_PARTS)
+	else if (object_has_name(object))
 		add_name(accused, object->mr, HAS_MR);
 }
 
@@ -109,7 +107,7 @@ static bool belongs_to(const struct accusation *accusation, const struct object 
 {
 	const struct object *named = accusation->object;
 
-	if (named->has & NAMING_PARTS && !finding_blames_process(accusation->about))
+	if (object_has_name(named) && !finding_blames_process(accusation->about))
 		return false;
 	if (named->has & HAS_PID)
 		return own->has & HAS_PID && own->pid == named->pid;

@@ -41,11 +41,6 @@ static void add_changed_settings(struct buf *out, const struct settings *used)
 		buf_addf(out, " --page-size %" PRIu64, used->page_size);
 }
 
-static bool has_name(const struct object *object)
-{
-	return object->has & (HAS_KEY | HAS_QPN | HAS_ADDR | HAS_MR | HAS_MR_POINTER);
-}
-
 static void add_explain(struct command_text out, const struct object *object,
 			const struct settings *settings)
 {
@@ -93,7 +88,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 
 	if (!finding->evidence.count || finding->trace->is_log)
 		return;
-	if (has_name(&finding->objects[0])) {
+	if (object_has_name(&finding->objects[0])) {
 		add_explain(text, &finding->objects[0], settings);
 		return;
 	}
@@ -105,7 +100,7 @@ void finding_command(struct buf *out, const struct finding *finding,
 
 void life_command(struct command_text out, const struct life *life, const struct settings *settings)
 {
-	if (has_name(&life->object)) {
+	if (object_has_name(&life->object)) {
 		add_explain(out, &life->object, settings);
 		return;
 	}

@@ -5,7 +5,6 @@ struct lane {
 	uint32_t id;
 };
 
-/* A group is kept as one too, and has no name or lanes. */
 struct track {
 	uint32_t group;
 	char *name;		   /* of its lanes */
@@ -60,32 +59,29 @@ static void write_name(struct perfetto *perfetto, struct spot spot, const char *
 
 static struct spot add_group(struct perfetto *perfetto, uint64_t a, uint64_t b, const char *name)
 {
-	struct track *group = xcalloc(1, sizeof(*group));
-	uint32_t id = ++perfetto->last_id;
-	struct spot spot = { id, id };
+	struct spot *group = xcalloc(1, sizeof(*group));
 
-	group->group = spot.process;
+	group->process = group->thread = ++perfetto->last_id;
 	map_put(&perfetto->groups, a, b, group);
-	write_name(perfetto, spot, name);
-	return spot;
+	write_name(perfetto, *group, name);
+	return *group;
 }
 
 struct spot group_named(struct perfetto *perfetto, const char *name)
 {
-	const struct track *group = map_get(&perfetto->groups, hash_text(name), 0);
+	const struct spot *group = map_get(&perfetto->groups, hash_text(name), 0);
 
-	return group ? (struct spot){ group->group, group->group }
-		     : add_group(perfetto, hash_text(name), 0, name);
+	return group ? *group : add_group(perfetto, hash_text(name), 0, name);
 }
 
 struct spot group_of_rank(struct perfetto *perfetto, const struct trace *trace, uint32_t rank)
 {
-	const struct track *group = map_get(&perfetto->groups, rank, trace->index + 1);
+	const struct spot *group = map_get(&perfetto->groups, rank, trace->index + 1);
 	const struct rank_place *place = &perfetto->job->origins.items[trace->index]->program.place;
 	struct buf name = { 0 };
 
 	if (group)
-		return (struct spot){ group->group, group->group };
+		return *group;
 	buf_addf(&name, "Rank %u%s%s", rank, trace->host ? " on " : "",
 		 trace->host ? trace->host : "");
 	if (place->name)
@@ -166,6 +162,6 @@ static void free_track(void *value)
 
 void tracks_free(struct perfetto *perfetto)
 {
-	map_free(&perfetto->groups, free_track);
+	map_free(&perfetto->groups, free);
 	map_free(&perfetto->tracks, free_track);
 }

@@ -1,11 +1,14 @@
 /* What the drawn pictures share: pens, the theme's colours and the axis of time. */
 /* global data, byId, timestamp */
-/* exported AXIS_HEIGHT, pictures, palette, penFor, fitted, drawOpenEnd, TimePicture, startTheme */
+/* exported AXIS_HEIGHT, RIGHT_MARGIN, pictures, outside, palette, penFor, fitted, drawOpenEnd, TimePicture, startTheme */
 
-const AXIS_HEIGHT = 20;
+const AXIS_HEIGHT = 20, RIGHT_MARGIN = 18;
 
 /* All are drawn again when the theme or the width changes. */
 const pictures = [];
+
+/* How far a value lies outside a range. */
+const outside = (value, from, to) => Math.max(from - value, value - to, 0);
 
 function palette() {
   const style = getComputedStyle(document.documentElement), known = {};
@@ -80,10 +83,10 @@ class TimePicture {
 
   draw() {
     const colour = palette();
-    this.width = Math.max(this.canvas.clientWidth - 18, 1);
+    this.width = Math.max(this.canvas.clientWidth - RIGHT_MARGIN, 1);
     this.canvas.style.height = `${this.height}px`;
 
-    const pen = penFor(this.canvas, this.width + 18, this.height);
+    const pen = penFor(this.canvas, this.width + RIGHT_MARGIN, this.height);
     this.drawAxis(pen, colour);
     this.paint(pen, colour);
   }

@@ -1,5 +1,5 @@
 /* Making elements, the tip and the panel. Text from the trace only ever becomes a text node. */
-/* exported byId, element, shape, button, lines, reveal, showTip, panel */
+/* exported byId, element, shape, button, onActivation, lines, reveal, showTip, panel */
 
 const byId = (id) => document.getElementById(id);
 
@@ -22,6 +22,13 @@ function button(label, act, className = "") {
   made.type = "button";
   made.addEventListener("click", act);
   return made;
+}
+
+/* For what acts as a button but cannot be one. */
+function onActivation(target, act) {
+  target.setAttribute("tabindex", 0);
+  target.addEventListener("click", act);
+  target.addEventListener("keydown", (key) => key.key === "Enter" && act());
 }
 
 /* For a <pre>, so that what wraps is indented under its line. */

@@ -1,6 +1,6 @@
 /* The timeline of what happened: a row for each finding, and one for each way in which ranks ended. */
 /* global data, findings, processes, memberWord, titleOf, describeProcess, Axis, AXIS_HEIGHT, TimePicture, makeMovable,
-   drawOpenEnd, fitted, byId, reveal, panel, count, counted, duration, timestamp */
+   RIGHT_MARGIN, outside, drawOpenEnd, fitted, byId, reveal, panel, count, counted, duration, timestamp */
 /* exported showIncidents */
 
 const INCIDENT_ROW_HEIGHT = 36, INCIDENT_BAR_HEIGHT = 12, FINDING_ROWS = 30, ENDING_ROWS = 10;
@@ -52,7 +52,7 @@ class IncidentTimeline extends TimePicture {
 
   markAt({ x, y }) {
     const row = this.rows[Math.floor((y - AXIS_HEIGHT) / INCIDENT_ROW_HEIGHT)];
-    const distance = (mark) => Math.max(this.x(mark.start) - x, x - this.x(mark.end), 0);
+    const distance = (mark) => outside(x, this.x(mark.start), this.x(mark.end));
     const nearest = row && row.marks.reduce((a, b) => (distance(b) < distance(a) ? b : a));
     return nearest && distance(nearest) <= 8 ? nearest : null;
   }
@@ -90,7 +90,7 @@ class IncidentTimeline extends TimePicture {
     this.rows.forEach((row, at) => {
       const top = AXIS_HEIGHT + at * INCIDENT_ROW_HEIGHT;
       pen.fillStyle = colour(row === this.chosen ? "--marked" : "--line");
-      pen.fillRect(0, top, this.width + 18, row === this.chosen ? INCIDENT_ROW_HEIGHT : 1);
+      pen.fillRect(0, top, this.width + RIGHT_MARGIN, row === this.chosen ? INCIDENT_ROW_HEIGHT : 1);
       pen.fillStyle = colour("--ink");
       pen.fillText(fitted(pen, row.title, this.width), 2, top + 15);
       pen.fillStyle = colour(row.colour);

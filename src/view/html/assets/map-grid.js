@@ -1,5 +1,5 @@
 /* The cells of the map at any zoom. Ranks are joined into groups, which keep to their hosts. */
-/* global data, processes, nameOf, titleOf, count, bytes, duration */
+/* global data, processes, beginsHost, nameOf, titleOf, count, bytes, duration */
 /* exported MEASURES, slowLinks, finestGrid, gridFor, describeGroup */
 
 function readCells(numbers) {
@@ -31,11 +31,11 @@ function formGroups(span) {
 
   for (const start of finestGrid.starts.slice(0, -1)) {
     const first = starts[starts.length - 1], host = processes[start].host;
-    const beginsHost = start > 0 && processes[start - 1].host !== host, isFull = start - first >= span;
+    const isNewHost = start > 0 && beginsHost(processes[start]), isFull = start - first >= span;
 
-    if (beginsHost ? isFull || !beganHost : isFull && processes[first].host === host) {
+    if (isNewHost ? isFull || !beganHost : isFull && processes[first].host === host) {
       starts.push(start);
-      beganHost = beginsHost;
+      beganHost = isNewHost;
     }
     groupOf.push(starts.length - 1);
   }

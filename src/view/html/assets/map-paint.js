@@ -1,5 +1,5 @@
 /* Draws the map: its labels, its cells and the marks of the findings. */
-/* global processes, nameOf, slowLinks, fitted, byId, element */
+/* global processes, beginsHost, nameOf, slowLinks, fitted, byId, element */
 /* exported MAP_TOP, paintMap */
 
 const MAP_TOP = 22, LABEL_ROOM = 15, ROOMY_CELL = 62;
@@ -33,7 +33,6 @@ const shortHost = (() => {
 function drawLabels(map, pen, colour) {
   const perRank = map.side / map.rows.length, label = (process) => String(process.rank === null ? process.pid : process.rank);
   const inView = (axis) => processes.slice(Math.floor(axis.from), Math.ceil(axis.to));
-  const beginsHost = ({ place, host }) => !place || processes[place - 1].host !== host;
   const numberWidth = perRank >= LABEL_ROOM ? Math.max(...inView(map.rows).map((process) => pen.measureText(label(process)).width)) + 6 : 0;
   let free = 0;
 
@@ -56,7 +55,7 @@ function drawLabels(map, pen, colour) {
 }
 
 function drawHostLines(map, pen, colour) {
-  const starts = processes.filter(({ place, host }) => place && processes[place - 1].host !== host);
+  const starts = processes.slice(1).filter(beginsHost);
 
   if ((map.side / map.rows.length) * (processes.length / (starts.length + 1)) < 12) return;
   pen.fillStyle = colour("--line");

@@ -1,21 +1,24 @@
 /* The map of who sent what to whom: a row for each sender, and a column for each receiver. */
 /* global data, findings, isGrave, processes, memberWord, nameOf, blames, MEASURES, slowLinks, finestGrid, gridFor, describeGroup,
-   Axis, pictures, makeMovable, palette, penFor, paintMap, MAP_TOP, byId, element, button, reveal, panel, counted, bytes, duration */
+   Axis, pictures, outside, makeMovable, palette, penFor, paintMap, MAP_TOP, byId, element, button, reveal, panel,
+   counted, bytes, duration */
 /* exported showMap */
 
 const LEAST_CELL = 6, MOST_CELL = 72, PAIRS_LISTED = 8, NEAR_RANKS = 24, MARKS = 12;
 
-const hasEveryPair = finestGrid.starts.length > processes.length;
+const joinsRanks = (grid) => grid.starts.length <= processes.length;
+const hasEveryPair = !joinsRanks(finestGrid);
+const unmapped = data.job.bytes - finestGrid.cells.reduce((sum, cell) => sum + cell.bytes, 0);
+const findingsOnMap = findings.filter((finding) => isGrave(finding) && finding.place.process >= 0);
 
 class TrafficMap {
   constructor(measures) {
     const axis = () => new Axis(processes.length, Math.min(processes.length, 4));
     /* One that blames most of the job, as a cycle does, has no culprit to mark. */
     const isOfFew = (finding) => processes.filter((process) => blames(finding, process)).length <= processes.length / 2;
-    const grave = findings.filter((finding) => isGrave(finding) && finding.place.process >= 0);
 
     Object.assign(this, { canvas: byId("map-canvas"), columns: axis(), rows: axis(), measures, left: 0, side: 1 });
-    this.marks = grave.slice(0, MARKS).filter((finding) => isOfFew(finding) && !this.slowLinkOf(finding)).reverse();
+    this.marks = findingsOnMap.slice(0, MARKS).filter((finding) => isOfFew(finding) && !this.slowLinkOf(finding)).reverse();
     this.keys = { ArrowUp: () => this.pan(0, -this.side / 5), ArrowDown: () => this.pan(0, this.side / 5) };
     this.buttons = measures.map((measure) => button(measure.title, () => this.colourBy(measure)));
     byId("measures").append(...this.buttons);
@@ -63,13 +66,13 @@ class TrafficMap {
 
   /* The nearest, since a cell may be smaller than a finger. */
   cellAt({ x, y }) {
-    const starts = this.grid.starts, beyond = (at, from, to) => Math.max(from - at, at - to, 0);
+    const starts = this.grid.starts;
     let best = null, least = 4;
 
     if (x < this.left || y < MAP_TOP) return null;
     for (const cell of this.inView) {
-      const distance = beyond(x, this.x(starts[cell.to]), this.x(starts[cell.to + 1])) +
-        beyond(y, this.y(starts[cell.from]), this.y(starts[cell.from + 1]));
+      const distance = outside(x, this.x(starts[cell.to]), this.x(starts[cell.to + 1])) +
+        outside(y, this.y(starts[cell.from]), this.y(starts[cell.from + 1]));
       if (distance < least) [best, least] = [cell, distance];
     }
     return best;
@@ -79,7 +82,7 @@ class TrafficMap {
     const cell = this.cellAt(point);
     if (!cell) return "";
 
-    const latency = cell.median ? `, median latency ${this.isJoined ? "up to " : ""}about ${duration(cell.median)}` : "";
+    const latency = cell.median ? `, median latency ${joinsRanks(this.grid) ? "up to " : ""}about ${duration(cell.median)}` : "";
     return `From ${describeGroup(this.grid, cell.from)}\nto ${describeGroup(this.grid, cell.to)}\n` +
       `${bytes(cell.bytes)} in ${counted(cell.requests, "request")}${latency}`;
   }
@@ -123,11 +126,11 @@ class TrafficMap {
   sayGrain() {
     const starts = this.grid.starts, size = Math.round(processes.length / (starts.length - 1));
     const { key, title, joined } = this.measure;
-    const unmapped = data.job.bytes - finestGrid.cells.reduce((sum, cell) => sum + cell.bytes, 0);
 
-    this.isJoined = starts.length <= processes.length;
     byId("map-grain").textContent = [
-      this.isJoined ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${joined} of their pairs.` : "",
+      joinsRanks(this.grid)
+        ? `Each cell joins about ${counted(size, ...memberWord)} on each side, and shows ${joined} of their pairs.`
+        : "",
       !hasEveryPair ? "The job has too many pairs for the page to hold each one." : "",
       this.inView.some((cell) => !cell[key]) ? `A grey dot is a connection with no ${title.toLowerCase()} on record.` : "",
       data.job.isEstimated ? "Some figures are estimates, from samples of the NIC's rings." : "",
@@ -161,7 +164,7 @@ function showMap() {
   const map = new TrafficMap(measures);
   makeMovable(map);
   map.colourBy(measures[slowLinks.length ? measures.length - 1 : 0]);
-  for (const finding of findings.filter((each) => each.place.process >= 0 && isGrave(each))) {
+  for (const finding of findingsOnMap) {
     finding.ways.push({ label: "Map", kind: map.slowLinkOf(finding) ? "cause" : "map", go: () => map.goTo(finding) });
   }
   return map;

@@ -1,7 +1,7 @@
 /* The section "Over time": choosing a life on the timeline, and the ways that lead to one. */
 /* global data, findings, lives, livesById, view, describe, storyOf, leftOutStory, LifeTimeline, pictures,
    makeMovable, showCharts, byId, panel, count, duration, timestamp */
-/* exported timeline, goToLife, showOverTime */
+/* exported timeline, showOverTime */
 
 const timeline = lives.length ? new LifeTimeline() : null;
 
@@ -26,7 +26,7 @@ function scrollToHeight(height) {
 }
 
 /* `time` is to be in view too. */
-function goToLife(life, time = life.start) {
+function goToLife(life, time) {
   view.frame(Math.min(life.start, time), Math.max(life.end, time));
   scrollToHeight(heightOf(life));
   choose(life);

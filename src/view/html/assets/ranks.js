@@ -1,6 +1,6 @@
 /* The job's processes, in the order of their hosts. */
 /* global data, findings, isGrave, counted, bytes, duration, timestamp */
-/* exported processes, hasRanks, hasSeveralJobs, memberWord, nameOf, titleOf, describeProcess, blames, rangesOf */
+/* exported processes, hasRanks, hasSeveralJobs, memberWord, beginsHost, nameOf, titleOf, describeProcess, blames, rangesOf */
 
 /* In the order of enum outcome. */
 const OUTCOMES = ["running", "cut", "well", "stopped", "failed"];
@@ -15,6 +15,8 @@ const processes = data.job.processes.map((members, place) => {
 const hasRanks = processes.some((process) => process.rank !== null);
 const hasSeveralJobs = processes.some((process) => process.job !== processes[0].job);
 const memberWord = hasRanks ? ["rank", "ranks"] : ["process", "processes"];
+
+const beginsHost = ({ place, host }) => !place || processes[place - 1].host !== host;
 
 const nameOf = (process) => (process.rank === null ? `process ${process.pid}` : `rank ${process.rank}`);
 const jobOf = (process) => (hasSeveralJobs && process.job ? ` of job ${process.job}` : "");

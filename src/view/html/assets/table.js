@@ -1,5 +1,5 @@
 /* A table that can be sorted and filtered, and that shows its rows a few at a time. */
-/* global element, button, reveal, count, counted, FORMATS */
+/* global element, button, onActivation, reveal, count, counted, FORMATS */
 /* exported Table */
 
 const FIRST_ROWS = 10, MORE_ROWS = 100;
@@ -70,10 +70,7 @@ class Table {
   rowElement(row) {
     const cells = this.columns.map((column) => element("td", this.classOf(column), this.textOf(row, column)));
     const made = element("tr", row.isBlamed ? "blamed" : "", ...cells);
-    const choose = () => this.choose(row, made.getBoundingClientRect().bottom);
-    made.tabIndex = 0;
-    made.addEventListener("click", choose);
-    made.addEventListener("keydown", (key) => key.key === "Enter" && choose());
+    onActivation(made, () => this.choose(row, made.getBoundingClientRect().bottom));
     return made;
   }
 

@@ -1,5 +1,5 @@
 /* Draws a bar for each life, and finds the one at a point. */
-/* global data, findings, lives, view, PHASES, AXIS_HEIGHT, TimePicture, byId, element, penFor, fitted, drawOpenEnd */
+/* global data, findings, lives, view, PHASES, AXIS_HEIGHT, TimePicture, byId, element, penFor, fitted, drawOpenEnd, outside */
 /* exported LifeTimeline */
 
 const TITLE_HEIGHT = 20, LANE_HEIGHT = 14, TRACK_HEIGHT = 240, ALL_TRACKS_HEIGHT = 2400;
@@ -47,8 +47,6 @@ function drawPhase(pen, colour, phase, x, y, width, height) {
   for (let at = 3; phase.striped && at < width - 2; at += 5) pen.fillRect(x + at, top + 1, 1.5, own - 2);
 }
 
-const outside = (value, from, length) => Math.max(from - value, value - from - length, 0);
-
 class LifeTimeline extends TimePicture {
   constructor() {
     super(byId("timeline"), view);
@@ -82,8 +80,8 @@ class LifeTimeline extends TimePicture {
 
     for (const life of this.visible()) {
       const box = this.box(life);
-      const distance = Math.hypot(outside(x, box.x, box.width), outside(y, box.y, box.height)) +
-        outside(x, box.x, this.x(life.end) - box.x) / 1000;
+      const distance = Math.hypot(outside(x, box.x, box.x + box.width), outside(y, box.y, box.y + box.height)) +
+        outside(x, box.x, this.x(life.end)) / 1000;
       if (distance <= least) [best, least] = [life, distance];
     }
     return best;

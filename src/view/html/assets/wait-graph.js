@@ -1,5 +1,6 @@
 /* The graph of who waits for whom. Its root is at the left, and what does not fit is folded into groups. */
-/* global data, findings, processes, memberWord, nameOf, describeProcess, byId, element, shape, reveal, panel, count, counted, duration */
+/* global data, findings, processes, memberWord, nameOf, describeProcess, byId, element, shape, onActivation, reveal, panel,
+   count, counted, duration */
 /* exported showWaitGraphs */
 
 const NODE = { width: 196, height: 44, column: 260, row: 54 };
@@ -121,10 +122,8 @@ class WaitGraph {
     const act = node.open || (node.process && (() => panel.show(describeProcess(node.process), made.getBoundingClientRect().bottom)));
 
     if (!act) return made;
-    made.setAttribute("tabindex", 0);
     made.setAttribute("role", "button");
-    made.addEventListener("click", act);
-    made.addEventListener("keydown", (key) => key.key === "Enter" && act());
+    onActivation(made, act);
     return made;
   }
 
